@@ -1,0 +1,1 @@
+"""Everything of spanpin that needs no terminal."""

@@ -1,0 +1,1 @@
+"""Case files: drafting, grading and keeping a suite."""

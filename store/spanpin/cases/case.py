@@ -1,0 +1,104 @@
+"""The case file's format. Fields are written in the order in which they stand here."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, field
+
+from spanpin.cases.recording import Recording, Status
+from spanpin.messages import Message, Stored, ToolDefinition
+
+VERSION = 1
+SEVERITIES = ("low", "medium", "high", "critical")
+
+Count = Annotated[int, Meta(ge=0)]
+Attempts = Annotated[int, Meta(ge=1)]
+CaseId = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*\Z", max_length=160)]
+
+
+class AnswerExpectation(Stored):
+    contains_any: list[str] = []
+    lacks: list[str] = []
+    matches: str = ""
+    schema: dict[str, Any] = {}
+
+
+class Expect(Stored):
+    first_tool: list[str] = []
+    require_tools: list[str] = []
+    forbid_tools: list[str] = []
+    tool_order: list[str] = []
+    tool_args: dict[str, dict[str, Any]] = {}
+    """Tool → a subset of its arguments. A value may be a comparison, such as `{lte: 100}`."""
+    max_calls: Count | dict[str, Count] | None = None
+    confirm_before: list[str] = []
+    status: Status | list[Status] | None = None
+    max_retries: Count | None = None
+    max_cost: float | str | None = None
+    max_latency: str | None = None
+    answer: AnswerExpectation | None = None
+    judge: str = ""
+
+
+class Source(Stored):
+    trace_id: str = ""
+    run_id: str = ""
+    span_id: str = ""
+    time: str = ""
+    agent: str = ""
+    agent_version: str = ""
+    prompt_version: str = ""
+    use_case: str = ""
+    model: str = ""
+    settings: dict[str, Any] = {}
+
+
+class Input(Stored):
+    system: str = ""
+    messages: list[Message] = []
+    """The conversation up to and including the customer's turn."""
+    tools: list[ToolDefinition] = []
+
+
+class Case(Stored, kw_only=True):
+    version: Literal[1]
+    id: CaseId
+    title: str
+    tags: list[str] = []
+    kind: Literal["incident", "golden"]
+    owner: str = ""
+    reviewed: bool
+    known_failure: str = ""
+    """Why the case is expected to fail until its fix lands."""
+    retired: str = ""
+    """Why the case no longer runs."""
+    expect: Expect
+    follow_ups: list[str] = []
+    runs: Attempts | None = None
+    min_passes: Attempts | None = None
+    stubs: dict[str, Any] = {}
+    """Tool → the result of a call that has no recording. `*` stands for any tool."""
+    source: Source = field(default_factory=Source)
+    input: Input = field(default_factory=Input)
+    recorded: Recording | None = None
+    fakes: list[str] = []
+
+    def __post_init__(self) -> None:
+        if self.passes_needed > self.attempts:
+            raise ValueError(f"min_passes is more than the {self.attempts} runs")
+
+    @property
+    def attempts(self) -> int:
+        return self.runs or 10
+
+    @property
+    def passes_needed(self) -> int:
+        """One forbidden call in ten is one too many; other expectations allow a fifth to miss."""
+        strict = self.expect.forbid_tools or self.expect.confirm_before
+        return self.min_passes or self.attempts - (0 if strict else self.attempts // 5)
+
+    def tagged(self, prefix: str) -> list[str]:
+        """The values of tags such as `incident:INC-1042`."""
+        return [tag.partition(":")[2] for tag in self.tags if tag.startswith(f"{prefix}:")]
+
+    def tag(self, prefix: str) -> str:
+        return next(iter(self.tagged(prefix)), "")

@@ -1,0 +1,62 @@
+"""What an agent did, reduced to what graders and replay need."""
+
+from typing import Any, Literal
+
+from spanpin.messages import Hit, Stored, ToolCall
+from spanpin.units import Cost
+
+Status = Literal["ok", "recovered", "degraded", "escalated", "failed"]
+
+
+class ModelAnswer(Stored, tag="model"):
+    text: str = ""
+    tool_calls: list[ToolCall] = []
+    error: str = ""
+    latency_ms: float | None = None
+
+
+class ToolResult(Stored, tag="tool"):
+    """One attempt at a tool call. `error` is empty when it succeeded."""
+
+    name: str
+    arguments: Any = None
+    result: Any = None
+    error: str = ""
+    id: str = ""
+    latency_ms: float | None = None
+
+
+class Retrieval(Stored, tag="retrieval"):
+    query: str = ""
+    hits: list[Hit] = []
+
+
+class PolicyDecision(Stored, tag="policy"):
+    decision: str
+
+
+class CustomerTurn(Stored, tag="customer"):
+    """What the customer said after the turn that the case starts from."""
+
+    text: str
+
+
+Happening = ModelAnswer | ToolResult | Retrieval | PolicyDecision | CustomerTurn
+
+
+class Recording(Stored, kw_only=True):
+    """A figure that was not recorded is None, or for `cost` empty."""
+
+    status: Status | None = None
+    retries: int | None = None
+    latency_ms: float | None = None
+    cost: Cost = {}
+    cost_partial: bool = False
+    tools_unknown: bool = False
+    """The trace cannot tell which tools ran, so no calls here does not mean that none were made."""
+    answer: str | None = None
+    steps: list[Happening] = []
+
+    @property
+    def tool_results(self) -> list[ToolResult]:
+        return [step for step in self.steps if isinstance(step, ToolResult)]

@@ -1,0 +1,1 @@
+"""DuckDB: the store of loaded runs, and the questions it answers."""

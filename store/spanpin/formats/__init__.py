@@ -1,0 +1,1 @@
+"""Containers: bytes in, raw spans out."""

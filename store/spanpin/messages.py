@@ -1,0 +1,57 @@
+"""What was said and called, in one shape for every provider. Case files store these too."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Role = Literal["system", "user", "assistant", "tool"]
+
+
+class Stored(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """Part of a file that people read and edit: defaults are left out and typos are refused."""
+
+
+class ToolCall(Stored):
+    """A model's request to run a tool."""
+
+    name: str
+    arguments: Any = None
+    id: str = ""
+
+
+class Message(Stored):
+    """A `tool` message answers the call `call_id` with `result`; the other roles carry `text`."""
+
+    role: Role
+    text: str = ""
+    tool_calls: list[ToolCall] = []
+    call_id: str = ""
+    result: Any = None
+    is_error: bool = False
+
+
+class ToolDefinition(Stored):
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = {}
+
+
+class Hit(Stored):
+    """A document that a retrieval step found."""
+
+    text: str
+    id: str = ""
+    score: float | None = None
+
+
+class Content(Struct):
+    """All that one span recorded of the conversation. It is decoded only on demand."""
+
+    inputs: list[Message] = []
+    outputs: list[Message] = []
+    tools: list[ToolDefinition] = []
+    call_id: str = ""
+    arguments: Any = None
+    result: Any = None
+    hits: list[Hit] = []
+    settings: dict[str, Any] = {}

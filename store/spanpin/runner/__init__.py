@@ -1,0 +1,1 @@
+"""Run cases against an agent or a model."""

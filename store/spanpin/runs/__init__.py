@@ -1,0 +1,1 @@
+"""What the spans of one trace mean together."""

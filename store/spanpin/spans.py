@@ -1,0 +1,46 @@
+"""A span as it was recorded, whatever file it came from."""
+
+from typing import Any
+
+from msgspec import Struct
+
+Attributes = dict[str, Any]
+"""Flat, dotted keys. Values are JSON values, and integers fit 64 bits."""
+
+
+class Event(Struct, gc=False):
+    name: str
+    time_ns: int = 0
+    attributes: Attributes = {}
+
+
+class Span(Struct, gc=False):
+    """Keyed by trace id and span id.
+
+    An empty `span_id` makes it a *trace record*: no span, but attributes of the whole run, as
+    Langfuse and MLflow keep them. A time of 0 was not recorded.
+    """
+
+    trace_id: str
+    span_id: str
+    parent_id: str = ""
+    name: str = ""
+    start_ns: int = 0
+    end_ns: int = 0
+    error_status: bool = False
+    status_message: str = ""
+    attributes: Attributes = {}
+    resource: Attributes = {}
+    events: tuple[Event, ...] = ()
+
+
+class Skipped(Struct, frozen=True):
+    """Input that was not loaded, and why. Line 0 stands for the whole file."""
+
+    source: str
+    line: int
+    reason: str
+
+    def __str__(self) -> str:
+        place = f"{self.source}:{self.line}" if self.line else self.source
+        return f"{place}: {self.reason}"

@@ -1,0 +1,1 @@
+"""Everything of spanpin that a terminal shows."""
