@@ -81,6 +81,8 @@ class Case(Stored, kw_only=True):
     input: Input = field(default_factory=Input)
     recorded: Recording | None = None
     fakes: list[str] = []
+    kept: list[str] = []
+    """Findings that the reviewer chose to keep."""
 
     def __post_init__(self) -> None:
         if self.passes_needed > self.attempts:
