@@ -1,0 +1,88 @@
+"""What one span recorded of the conversation, decoded on demand."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from spanpin.conventions.dialect import ContentField
+from spanpin.conventions.envelopes import bare_arguments, bare_result, call_id_within
+from spanpin.conventions.facts import Facts
+from spanpin.conventions.message_shapes import read_messages
+from spanpin.conventions.shapes import read_hits, read_schema, read_settings, read_tools
+from spanpin.conventions.values import as_text, decoded
+from spanpin.messages import Content, Message, Role, ToolDefinition
+
+HOW_TO_CAPTURE = (
+    "This export has no message content. To record it, set "
+    "OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=span_only with "
+    "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental, or TRACELOOP_TRACE_CONTENT=true, "
+    "or pydantic-ai's include_content=True."
+)
+_HIDDEN = "__REDACTED__"  # OpenInference's stand-in when it is told to hide content
+_SPEAKS = ("model", "agent", "wrapper")
+
+
+def candidates(facts: Facts, field: ContentField) -> Iterator[Any]:
+    for _, key, derive in facts.layout.content.get(field, ()):
+        value = derive(facts.mapped) if derive else facts.mapped.attributes[key]
+        if value is not None and value not in ("", _HIDDEN):
+            yield value
+
+
+def value_of(facts: Facts, field: ContentField) -> Any:
+    return next(candidates(facts, field), None)
+
+
+def _messages(facts: Facts, field: ContentField, role: Role) -> list[Message]:
+    for value in candidates(facts, field):
+        if messages := read_messages(value, role):
+            return messages
+    return []
+
+
+def inputs_of(facts: Facts) -> list[Message]:
+    messages = _messages(facts, "inputs", "user")
+    if "system" in facts.layout.content and all(m.role != "system" for m in messages):
+        return _messages(facts, "system", "system") + messages
+    return messages
+
+
+def outputs_of(facts: Facts) -> list[Message]:
+    return _messages(facts, "outputs", "assistant")
+
+
+def arguments_of(facts: Facts) -> Any:
+    return bare_arguments(value_of(facts, "arguments"))
+
+
+def content_of(facts: Facts) -> Content:
+    if facts.kind == "tool":
+        return _tool_content(facts)
+    if facts.kind in _SPEAKS or "arguments" not in facts.layout.content:
+        content = Content(inputs_of(facts), outputs_of(facts))
+    else:
+        content = Content(arguments=arguments_of(facts), result=decoded(value_of(facts, "result")))
+    content.tools = next(filter(None, map(read_tools, candidates(facts, "tools"))), [])
+    for settings in candidates(facts, "settings"):
+        content.settings = read_settings(settings) | content.settings
+    if facts.kind == "retrieval":
+        content.hits = read_hits(value_of(facts, "hits") or value_of(facts, "result"))
+    return content
+
+
+def _tool_content(facts: Facts) -> Content:
+    arguments, result = decoded(value_of(facts, "arguments")), decoded(value_of(facts, "result"))
+    content = Content(
+        call_id=as_text(value_of(facts, "call_id") or call_id_within(arguments, result)),
+        arguments=bare_arguments(arguments),
+        result=bare_result(result),
+    )
+    if arguments is None and result is None:  # some frameworks record a call as two messages
+        for message in inputs_of(facts) + outputs_of(facts):
+            if message.tool_calls:
+                content.arguments = message.tool_calls[0].arguments
+            elif message.role == "tool":
+                content.result = message.result
+    description = as_text(value_of(facts, "tool_description"))
+    schema = read_schema(value_of(facts, "tool_parameters"))
+    content.tools = [ToolDefinition(facts.tool, description, schema)]
+    return content

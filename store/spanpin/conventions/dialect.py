@@ -1,0 +1,120 @@
+"""The form in which a dialect is written down."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from spanpin.conventions.values import dig, unflattened
+from spanpin.spans import Span
+
+Kind = Literal[
+    "agent",
+    "model",
+    "tool",
+    "embedding",
+    "retrieval",
+    "policy",
+    "finish",
+    "step",  # a framework's own stage: a chain, a graph node, a turn
+    "wrapper",  # repeats the usage of calls that need not be its children
+    "plain",  # HTTP, queues, databases: no dialect knows it
+    "gap",  # stands in for a parent that is not in the export
+]
+
+FactField = Literal[
+    "kind",
+    "model",
+    "provider",
+    "tool",
+    "tokens_in",
+    "tokens_out",
+    "tokens_cached",
+    "tokens_cache_write",
+    "cost_eur",
+    "cost_usd",
+    "latency_ms",
+    "error_type",
+    "call_failed",
+    "interrupt",
+    "decision",
+    "outcome",
+]
+"""Read from every span while loading, so they must be cheap."""
+
+ContentField = Literal[
+    "system",
+    "inputs",
+    "outputs",
+    "tools",
+    "tool_description",
+    "tool_parameters",
+    "call_id",
+    "arguments",
+    "result",
+    "hits",
+    "settings",
+    "step",
+    "title",
+]
+"""Read on demand. Messages, catalogues and hits may be in any provider's shape."""
+
+RunField = Literal["run_id", "agent", "agent_version", "prompt_version", "use_case", "conversation"]
+"""Read once per run, from whichever span has them. Their aliases are plain keys."""
+
+
+class Derived(Struct, frozen=True):
+    """An alias that is computed, for spans that have `trigger`.
+
+    The trigger is an attribute key, `prefix.N` for indexed keys, or `@name` for an event.
+    """
+
+    trigger: str
+    read: Callable[[Span], Any]
+
+
+Alias = str | Derived
+
+
+class Dialect(Struct, frozen=True):
+    """Of a field's aliases, the first that gives a value wins. They are never added up."""
+
+    facts: Mapping[FactField, Sequence[Alias]] = {}
+    content: Mapping[ContentField, Sequence[Alias]] = {}
+    run: Mapping[RunField, Sequence[str]] = {}
+    names: Mapping[str, Kind] = {}
+    """Patterns of span names, for spans whose attributes give no kind."""
+    overriding_names: Mapping[str, Kind] = {}
+    """Patterns of span names that are believed even against the attributes."""
+
+
+def inside(key: str, *path: str | int) -> Derived:
+    """A value within an attribute that holds JSON."""
+    return Derived(key, lambda span: dig(span.attributes[key], *path))
+
+
+def indexed(prefix: str) -> Derived:
+    """The list that is spread over `prefix.0.…`, `prefix.1.…`."""
+    return Derived(f"{prefix}.N", lambda span: unflattened(span.attributes, prefix))
+
+
+def on_event(name: str, key: str) -> Derived:
+    def read(span: Span) -> Any:
+        return next(event for event in span.events if event.name == name).attributes.get(key)
+
+    return Derived(f"@{name}", read)
+
+
+def kinds(key: str, table: Mapping[str, Kind]) -> Derived:
+    """The kind that an attribute's value names, in any letter case."""
+    return Derived(key, lambda span: table.get(str(span.attributes[key]).lower()))
+
+
+def prefixed(prefix: str, *names: str) -> list[Derived]:
+    """Those of the attributes `prefix + name` that exist, as one dict by name."""
+
+    def read(span: Span) -> dict[str, Any]:
+        found = span.attributes
+        return {name: found[prefix + name] for name in names if prefix + name in found}
+
+    return [Derived(prefix + name, read) for name in names]

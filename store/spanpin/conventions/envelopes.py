@@ -1,0 +1,73 @@
+"""Frameworks wrap a tool's arguments and result in their own bookkeeping. This unwraps them."""
+
+from typing import Any
+
+from spanpin.conventions.values import as_text, decoded, dig
+
+_CALL_ENVELOPE = {"args", "kwargs", "sanitize_inputs_outputs"}
+_MAX_LAYERS = 8
+
+
+def bare_arguments(value: Any) -> Any:
+    value = decoded(value)
+    if not isinstance(value, dict):
+        return value
+    if "input_str" in value:  # OpenLLMetry's LangChain callback
+        inputs = value.get("inputs") or dig(value, "kwargs", "inputs")
+        return decoded(inputs or value["input_str"])
+    if "kwargs" in value and value.keys() <= _CALL_ENVELOPE:  # a traced Python call
+        positional = value.get("args")
+        if not positional:
+            return value["kwargs"]
+        if not value["kwargs"] and isinstance(positional, list):
+            return decoded(positional[0]) if len(positional) == 1 else positional
+    if value.get("type") == "tool_call" and "args" in value:  # LangChain's ToolCall
+        return value["args"]
+    return value
+
+
+def bare_result(value: Any) -> Any:
+    for _ in range(_MAX_LAYERS):
+        value = decoded(value)
+        if (inner := _inside_result(value)) is value:
+            break
+        value = inner
+    return value
+
+
+def _inside_result(value: Any) -> Any:
+    match value:
+        case {"output": inner, "kwargs": dict()}:  # OpenLLMetry
+            return inner
+        case {"lc": 1, "kwargs": {"content": inner}}:  # LangChain, serialised three ways
+            return inner
+        case {"type": "tool", "data": {"content": inner}}:
+            return inner
+        case {"type": "tool", "content": inner, "tool_call_id": _}:
+            return inner
+        case {"type": "json" | "text" | "error-text" | "error-json", "value": inner}:  # Vercel
+            return inner
+        case [{"json": inner} as block] if len(block) == 1:  # Bedrock
+            return inner
+        case [_, *_] if all(_is_text_block(block) for block in value):
+            return "\n".join(as_text(block["text"]) for block in value)
+    return value
+
+
+def _is_text_block(block: Any) -> bool:
+    return isinstance(block, dict) and "text" in block and block.keys() <= {"type", "text"}
+
+
+def call_id_within(arguments: Any, result: Any) -> Any:
+    """Some envelopes are the only place that names the call."""
+    return (
+        dig(arguments, "kwargs", "tool_call_id")
+        or dig(result, "data", "tool_call_id")
+        or dig(result, "tool_call_id")
+    )
+
+
+def reported_error(result: Any) -> str:
+    """The failure that a result states in a non-empty, top-level `error`."""
+    error = result.get("error") if isinstance(result, dict) else None
+    return as_text(dig(error, "message") or error) if error else ""

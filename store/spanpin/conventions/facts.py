@@ -1,0 +1,148 @@
+"""The cheap facts about one span: its kind, usage and failure."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from msgspec import Struct, structs
+
+from spanpin.conventions.dialect import Kind
+from spanpin.conventions.layout import RUN_KEYS, Layout, kind_by_name, layout_of
+from spanpin.conventions.values import as_number, as_text, first_of
+from spanpin.spans import Attributes, Span
+
+_TOOL_NAME = re.compile(r"(?:tool\.|execute_tool |running tool: )?(.*?)(?:\.tool)?", re.DOTALL)
+_CONTROL_FLOW = re.compile(
+    r"(?:[\w.]*\.)?(?:(ParentCommand)|GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b"
+)
+_ERROR_CLASS = re.compile(r"(?:\w+\.)*(\w*(?:Error|Exception|Timeout))[:(]")
+
+
+class Usage(Struct, gc=False):
+    """Input includes cached tokens, and output includes reasoning. None was not reported."""
+
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    tokens_cached: int | None = None
+    tokens_cache_write: int | None = None
+
+
+class Facts(Struct):
+    span: Span
+    mapped: Span
+    """The span with the team's own attribute names translated."""
+    layout: Layout
+    kind: Kind
+    model: str = ""
+    provider: str = ""
+    tool: str = ""
+    usage: Usage | None = None
+    cost: tuple[float, str] | None = None
+    latency_ms: float | None = None
+    is_error: bool = False
+    error_type: str = ""
+    error_message: str = ""
+    call_failed: bool = False
+    """The call reports a failure, though its span may not be an error."""
+    interrupt: bool = False
+    decision: str = ""
+    outcome: str = ""
+
+
+F = TypeVar("F", bound=Facts)
+
+
+def describe(span: Span, renames: Mapping[str, str], into: type[F]) -> F:
+    """This runs for every span of an export, so it does as little as it can."""
+    mapped = (
+        structs.replace(span, attributes=renamed(span.attributes, renames)) if renames else span
+    )
+    attributes = mapped.attributes
+    events = frozenset([event.name for event in span.events]) if span.events else None
+    layout = layout_of(tuple(attributes), events)
+    found: dict[str, Any] = {}
+    for field, key, derive in layout.facts:
+        if field not in found:
+            value = derive(mapped) if derive else attributes[key]
+            if value is not None and value != "":
+                found[field] = value
+
+    kind, overrides = kind_by_name(span.name)
+    if not overrides:
+        kind = found.get("kind") or kind
+    facts = into(span, mapped, layout, kind or _kind_by_shape(found))
+    if found:
+        _fill_in(facts, found)
+    if facts.kind == "tool":
+        facts.tool = as_text(found.get("tool")) or _TOOL_NAME.sub(r"\1", span.name, count=1)
+    if span.error_status or facts.error_type:
+        _read_failure(facts)
+    return facts
+
+
+def renamed(attributes: Attributes, renames: Mapping[str, str]) -> Attributes:
+    return attributes | {new: attributes[old] for old, new in renames.items() if old in attributes}
+
+
+def run_labels(attributes: Attributes) -> dict[str, str]:
+    """The run's id, agent, versions, use case and conversation, from all of its attributes."""
+    return {field: as_text(first_of(attributes, *keys)) for field, keys in RUN_KEYS.items()}
+
+
+def _kind_by_shape(found: dict[str, Any]) -> Kind:
+    if "decision" in found:
+        return "policy"
+    if "tool" in found:
+        return "tool"
+    return "model" if "model" in found and "tokens_in" in found else "plain"
+
+
+def _fill_in(facts: Facts, found: dict[str, Any]) -> None:
+    if "model" in found:
+        facts.model = as_text(found["model"])
+        facts.provider = as_text(found.get("provider"))
+    if "tokens_in" in found or "tokens_out" in found:
+        facts.usage = _usage(found)
+    if "cost_eur" in found and (amount := as_number(found["cost_eur"])) is not None:
+        facts.cost = amount, "EUR"
+    elif "cost_usd" in found and (amount := as_number(found["cost_usd"])) is not None:
+        facts.cost = amount, "USD"
+    if "latency_ms" in found:
+        facts.latency_ms = as_number(found["latency_ms"])
+    if "error_type" in found:
+        facts.error_type = as_text(found["error_type"])
+    if "call_failed" in found or "interrupt" in found:
+        facts.call_failed = bool(found.get("call_failed"))
+        facts.interrupt = bool(found.get("interrupt"))
+    if "decision" in found or "outcome" in found:
+        facts.decision = as_text(found.get("decision")).lower()
+        facts.outcome = as_text(found.get("outcome")).lower()
+
+
+def _tokens(value: object) -> int | None:
+    return None if value is None or (number := as_number(value)) is None else int(number)
+
+
+def _usage(found: dict[str, Any]) -> Usage | None:
+    tokens_in, tokens_out = _tokens(found.get("tokens_in")), _tokens(found.get("tokens_out"))
+    cached, written = _tokens(found.get("tokens_cached")), _tokens(found.get("tokens_cache_write"))
+    in_cache = (cached or 0) + (written or 0)
+    if in_cache > (tokens_in or 0):  # so this provider counts them beside the input
+        tokens_in = (tokens_in or 0) + in_cache
+    # No call is free of tokens: zeros are what exporters write when they do not know.
+    return Usage(tokens_in, tokens_out, cached, written) if tokens_in or tokens_out else None
+
+
+def _read_failure(facts: Facts) -> None:
+    span = facts.span
+    exception = next((e.attributes for e in reversed(span.events) if e.name == "exception"), {})
+    raised = as_text(exception.get("exception.type"))
+    for name in (facts.error_type, raised, span.status_message):
+        if control := _CONTROL_FLOW.match(name):
+            facts.interrupt, facts.error_type = not control[1], ""
+            return
+    message = as_text(exception.get("exception.message")) or span.status_message
+    named = _ERROR_CLASS.match(span.status_message)
+    facts.is_error = facts.call_failed = True
+    facts.error_type = facts.error_type or raised.rpartition(".")[2] or (named[1] if named else "")
+    facts.error_message = message.strip().partition("\n")[0][:500]

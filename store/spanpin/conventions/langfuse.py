@@ -1,0 +1,5 @@
+"""Langfuse."""
+
+from spanpin.conventions.dialect import Dialect
+
+DIALECT = Dialect()

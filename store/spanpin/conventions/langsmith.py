@@ -1,0 +1,5 @@
+"""LangSmith."""
+
+from spanpin.conventions.dialect import Dialect
+
+DIALECT = Dialect()

@@ -1,0 +1,178 @@
+"""Every provider's way of writing a conversation, read into `Message`s.
+
+The shapes overlap, and any dialect may carry any of them, so they are told apart by their keys:
+OpenAI chat and responses, Anthropic, Gemini, Bedrock, LangChain, Vercel and OpenTelemetry parts.
+"""
+
+from typing import Any
+
+from spanpin.conventions.envelopes import bare_result
+from spanpin.conventions.values import as_dict, as_list, as_text, decoded, dig, first_of
+from spanpin.messages import Message, Role, ToolCall
+
+_ROLES: dict[str, Role] = {
+    "system": "system",
+    "developer": "system",
+    "user": "user",
+    "human": "user",
+    "assistant": "assistant",
+    "ai": "assistant",
+    "model": "assistant",
+    "agent": "assistant",
+    "tool-call": "assistant",
+    "tool": "tool",
+    "function": "tool",
+    "tool-response": "tool",
+}
+_CALL_TYPES = ("tool_call", "tool-call", "tool_use", "function_call", "function")
+_CALL_KEYS = ("toolUse", "function_call", "functionCall", "tool_call")
+_RESULT_TYPES = ("tool_call_response", "tool-result", "tool_result", "function_call_output")
+_RESULT_KEYS = ("toolResult", "function_response", "functionResponse")
+_ID_KEYS = ("tool_call_id", "call_id", "toolCallId", "toolUseId", "tool_use_id", "id")
+_THINKING_TYPES = ("reasoning", "thinking", "redacted_thinking")
+_SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
+_HOLDER_KEYS = (
+    *("messages", "contents", "choices", "candidates", "generations", "new_message"),
+    *("message", "inputs", "outputs", "output", "input", "prompt", "task"),
+)
+_MAX_DEPTH = 12
+
+
+def read_messages(value: Any, role: Role, depth: int = 0) -> list[Message]:
+    """`role` is for content that does not say who spoke."""
+    found = decoded(value)
+    if isinstance(found, list) and depth < _MAX_DEPTH:
+        messages = [m for item in found for m in _read_item(decoded(item), role, depth + 1)]
+    else:
+        messages = _read_item(found, role, depth + 1)
+    if not messages and found and not depth and not _holds_messages(found):
+        return [Message(role, as_text(value))]  # structured input or output
+    return _with_calls_joined(messages)
+
+
+def _holds_messages(value: Any) -> bool:
+    items = value if isinstance(value, list) else [value]
+    return any(isinstance(item, dict) and ("role" in item or "message" in item) for item in items)
+
+
+def _read_item(item: Any, role: Role, depth: int) -> list[Message]:
+    if depth > _MAX_DEPTH:
+        return []
+    if isinstance(item, list):
+        if len(item) == 2 and isinstance(item[0], str) and item[0] in _ROLES:  # ("user", "…")
+            return _read_parts(item[1], _ROLES[item[0]])
+        return read_messages(item, role, depth)
+    if not isinstance(item, dict):
+        return [Message(role, text)] if (text := as_text(item)) else []
+    if isinstance(speaker := item.get("role"), str):
+        return _read_message(item, _ROLES.get(speaker.lower(), role))
+    match item:
+        case {"lc": _, "id": [*_, str(name)], "kwargs": dict(fields)} if "Message" in name:
+            return _read_message(fields, _ROLES.get(name.split("Message")[0].lower(), role))
+        case {"lc": _, "kwargs": dict(fields)}:
+            return _read_item(fields, role, depth + 1)
+        case {"type": str(name), "data": dict(fields)} if name in _ROLES:
+            return _read_message(fields, _ROLES[name])
+        case {"type": str(name), "content": _} if name in _ROLES:
+            return _read_message(item, _ROLES[name])
+        case {"tool_calls": _} | {"parts": list()}:
+            return _read_message(item, role)
+    if len(item) == 1 and (name := next(iter(item))) in _ROLES:  # Monocle's {"human": "…"}
+        return _read_parts(item[name], _ROLES[name])
+    held = first_of(item, *_HOLDER_KEYS)
+    if held is not None and item.get("type") not in _CALL_TYPES + _RESULT_TYPES:
+        system = first_of(item, *_SYSTEM_KEYS) if role == "user" else None
+        return _read_parts(system, "system") + read_messages(held, role, depth)
+    return _read_parts([item], role)
+
+
+def _read_message(fields: dict[str, Any], role: Role) -> list[Message]:
+    body = first_of(fields, "parts", "content", "contents", "blocks", "message", "text")
+    if role == "tool":
+        parts = [part for part in as_list(body) if isinstance(part, dict)]
+        return [found for part in parts if (found := _as_result(part))] or [_result(fields, body)]
+    messages = _read_parts(body, role)
+    calls = fields.get("tool_calls") or dig(fields, "additional_kwargs", "tool_calls")
+    if not calls and "function_call" in fields:
+        calls = fields["function_call"]
+    if calls and (read := [call for item in as_list(calls) if (call := _call(item)).name]):
+        # Some providers list each call twice: as a part, and under `tool_calls`.
+        text = "\n".join(message.text for message in messages if message.text)
+        return [Message("assistant", text, read)]
+    return messages
+
+
+def _read_parts(body: Any, role: Role) -> list[Message]:
+    """One message for the text and the calls, after one for each tool result."""
+    parts = decoded(body)
+    if isinstance(parts, dict):
+        parts = parts.get("parts", [parts])
+    if not isinstance(parts, list):
+        return [Message(role, text)] if (text := as_text(body)) else []
+    messages, texts, calls = [], [], []
+    for part in parts:
+        if not isinstance(part, dict):
+            texts.append(as_text(part))
+            continue
+        part = as_dict(part.get("message_content")) or part
+        kind = part.get("type") or part.get("block_type")
+        if kind in _THINKING_TYPES or part.get("thought") or "reasoningContent" in part:
+            continue
+        if kind == "text":
+            texts.append(as_text(first_of(part, "content", "text")))
+        elif result := _as_result(part):
+            messages.append(result)
+        elif call := _as_call(part):
+            calls.append(call)
+        elif "text" in part or "refusal" in part or part.keys() <= {"content", "finish_reason"}:
+            texts.append(as_text(first_of(part, "text", "refusal", "content")))
+        elif isinstance(body, str):  # JSON that someone wrote, not a list of parts
+            return [Message(role, body)]
+        elif medium := kind or next((key for key in part if key.endswith(("data", "image"))), ""):
+            texts.append(f"[{medium}]")
+    text = "\n".join(filter(None, texts))
+    if text or calls:
+        messages.append(Message("assistant" if calls else role, text, calls))
+    return messages
+
+
+def _as_call(part: dict[str, Any]) -> ToolCall | None:
+    is_call = part.get("type") in _CALL_TYPES or "tool.name" in part or first_of(part, *_CALL_KEYS)
+    return call if is_call and (call := _call(part)).name else None
+
+
+def _call(item: Any) -> ToolCall:
+    outer = as_dict(first_of(as_dict(item), *_CALL_KEYS)) or as_dict(item)
+    inner = as_dict(outer.get("function")) or outer
+    return ToolCall(
+        name=as_text(first_of(inner, "name", "toolName", "tool.name")),
+        arguments=decoded(first_of(inner, "arguments", "args", "input", "tool.args")),
+        id=as_text(first_of(outer, *_ID_KEYS)),
+    )
+
+
+def _as_result(part: dict[str, Any]) -> Message | None:
+    fields = part if part.get("type") in _RESULT_TYPES else as_dict(first_of(part, *_RESULT_KEYS))
+    body = first_of(fields, "response", "result", "output", "content")
+    return _result(fields, body) if fields else None
+
+
+def _result(fields: dict[str, Any], body: Any) -> Message:
+    flagged = fields.get("is_error") or fields.get("isError") or fields.get("status") == "error"
+    return Message(
+        "tool",
+        call_id=as_text(first_of(fields, *_ID_KEYS)),
+        result=bare_result(body),
+        is_error=bool(flagged) or dig(body, "type") in ("error-text", "error-json"),
+    )
+
+
+def _with_calls_joined(messages: list[Message]) -> list[Message]:
+    """The Responses API lists the calls of one answer as separate items."""
+    joined: list[Message] = []
+    for message in messages:
+        if joined and joined[-1].role == "assistant" and message.tool_calls and not message.text:
+            joined[-1].tool_calls = joined[-1].tool_calls + message.tool_calls
+        else:
+            joined.append(message)
+    return joined

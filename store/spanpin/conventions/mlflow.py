@@ -1,0 +1,5 @@
+"""MLflow."""
+
+from spanpin.conventions.dialect import Dialect
+
+DIALECT = Dialect()

@@ -1,0 +1,53 @@
+"""Monocle: entities in numbered attributes, content and tokens in events."""
+
+from spanpin.conventions.dialect import Derived, Dialect, kinds, on_event
+from spanpin.spans import Span
+
+
+def _entity(of_type: str) -> Derived:
+    def read(span: Span) -> object:
+        for number in (1, 2, 3):
+            if str(span.attributes.get(f"entity.{number}.type")).startswith(of_type):
+                return span.attributes.get(f"entity.{number}.name")
+        return None
+
+    return Derived("entity.1.type", read)
+
+
+DIALECT = Dialect(
+    facts={
+        "kind": [
+            kinds(
+                "span.type",
+                {
+                    "inference": "model",
+                    "inference.framework": "model",
+                    "inference.modelapi": "model",
+                    "embedding": "embedding",
+                    "embedding.modelapi": "embedding",
+                    "retrieval": "retrieval",
+                    "agentic.tool.invocation": "tool",
+                    "agentic.mcp.invocation": "tool",
+                    "agentic.invocation": "agent",
+                    "agentic.request": "agent",
+                    "agentic.turn": "agent",
+                    "agentic.delegation": "step",
+                    "workflow": "step",
+                },
+            )
+        ],
+        "model": [_entity("model.")],
+        "tool": [_entity("tool.")],
+        "tokens_in": [on_event("metadata", "prompt_tokens")],
+        "tokens_out": [on_event("metadata", "completion_tokens")],
+    },
+    content={
+        "inputs": [on_event("data.input", "input")],
+        "outputs": [on_event("data.output", "response")],
+        "tool_description": ["entity.1.description"],
+        "arguments": [on_event("data.input", "input"), on_event("data.input", "Inputs")],
+        "result": [on_event("data.output", "response")],
+        "hits": [on_event("data.output", "response")],
+    },
+    run={"agent": ["workflow.name"], "conversation": ["scope.agentic.session"]},
+)

@@ -1,0 +1,5 @@
+"""The OpenAI Agents SDK."""
+
+from spanpin.conventions.dialect import Dialect
+
+DIALECT = Dialect()

@@ -1,0 +1,61 @@
+"""Spans in, runs out."""
+
+from collections.abc import Iterable
+
+from spanpin.config.meaning import Meaning
+from spanpin.conventions.facts import renamed, run_labels
+from spanpin.runs.calls import find_calls
+from spanpin.runs.merging import by_trace
+from spanpin.runs.retries import link_attempts
+from spanpin.runs.run import Run
+from spanpin.runs.status import status_of
+from spanpin.runs.tree import arrange
+from spanpin.runs.usage import count_usage
+from spanpin.spans import Attributes, Span
+from spanpin.units import MS
+
+
+def build_runs(spans: Iterable[Span], meaning: Meaning) -> list[Run]:
+    """One run per trace. A trace of which only a trace record is known has no steps."""
+    return [_build(trace_id, trace, meaning) for trace_id, trace in by_trace(spans).items()]
+
+
+def _build(trace_id: str, spans: dict[str, Span], meaning: Meaning) -> Run:
+    records = [record] if (record := spans.pop("", None)) else []
+    steps = arrange(spans, meaning.attributes)
+    calls = find_calls(steps)
+    link_attempts(calls)
+    status, needed_person = status_of(steps, calls)
+
+    attributes: Attributes = {}
+    resource = None
+    for step in reversed(steps):
+        if step.span.resource is not resource:
+            resource = step.span.resource
+            attributes |= resource
+        attributes |= step.span.attributes
+    for record in records:
+        attributes |= record.resource | record.attributes
+    if meaning.attributes:
+        attributes = renamed(attributes, meaning.attributes)
+    labels = run_labels(attributes)
+    labels["run_id"] = labels["run_id"] or trace_id
+
+    start = min([step.start_ns for step in steps if step.start_ns], default=0)
+    end = max([step.end_ns for step in steps], default=0)
+    return Run(
+        trace_id=trace_id,
+        **labels,
+        status=status,
+        needed_person=needed_person,
+        start_ns=start,
+        duration_ms=(end - start) / MS if end else steps[0].latency_ms if steps else None,
+        spans=len(spans),
+        errors=sum([step.is_error for step in steps]),
+        retries=sum([call.retry > 0 for call in calls]),
+        totals=count_usage(steps, calls, meaning),
+        steps=steps,
+        calls=calls,
+        records=records,
+        attributes=attributes,
+    )

@@ -1,0 +1,151 @@
+"""Find a run's model and tool calls, each once, in the order in which they were made."""
+
+from collections import defaultdict, deque
+from typing import Any
+
+from spanpin.conventions.content import arguments_of, content_of, inputs_of, outputs_of
+from spanpin.conventions.envelopes import reported_error
+from spanpin.conventions.values import as_text
+from spanpin.messages import Content, Message
+from spanpin.runs.run import Call, Step
+
+_PASSED_THROUGH = ("plain", "step")
+
+
+def find_calls(steps: list[Step]) -> list[Call]:
+    calls: list[Call] = []
+    repeated: set[int] = set()
+    has_tools = False
+    for step in steps:
+        if step.kind == "model":
+            call = Call("model", step.model, step)
+        elif step.kind == "tool":
+            has_tools = True
+            if step.interrupt:  # it waits for approval and has not run
+                continue
+            call = Call("tool", step.tool, step)
+        else:
+            continue
+        if step.parent is not None and step.parent.kind != "agent":
+            call.outer = _same_call_above(step)
+            repeated.update(outer.index for outer in call.outer)
+        if step.call_failed or call.outer:
+            _complete(call)
+        calls.append(call)
+    if repeated:
+        calls = [call for call in calls if call.step.index not in repeated]
+    calls.sort(key=lambda call: call.step.start_ns)
+    if not has_tools:
+        return _with_calls_from_messages(calls)
+    _order_parallel_calls(calls)
+    return calls
+
+
+def _same_call_above(step: Step) -> tuple[Step, ...]:
+    """Two layers of instrumentation nest a span each, perhaps with an HTTP span between them."""
+    outer: tuple[Step, ...] = ()
+    ancestor = step.parent
+    for _ in range(8):
+        if ancestor is None:
+            break
+        if ancestor.kind == step.kind and ancestor.tool == step.tool:
+            outer += (ancestor,)
+        elif ancestor.kind not in _PASSED_THROUGH:
+            break
+        ancestor = ancestor.parent
+    return outer
+
+
+def _complete(call: Call) -> None:
+    call.name = call.name or next((step.model for step in call.outer if step.model), "")
+    own = [step for step in call.outer if step.call_failed and not step.has_error_below]
+    if failure := call.step if call.step.call_failed else next(iter(own), None):
+        call.failed = True
+        call.error = failure.error_message or failure.error_type or "error"
+
+
+def call_inputs(call: Call) -> list[Message]:
+    return next(filter(None, map(inputs_of, (call.step, *call.outer))), [])
+
+
+def call_outputs(call: Call) -> list[Message]:
+    return next(filter(None, map(outputs_of, (call.step, *call.outer))), [])
+
+
+def call_arguments(call: Call) -> Any:
+    if call.from_messages:
+        return call.from_messages.arguments
+    found = arguments_of(call.step)
+    return call_content(call).arguments if found is None else found
+
+
+def call_content(call: Call) -> Content:
+    """The layers of a call each record a part: ADK's outer span has the messages."""
+    if call.from_messages:
+        return call.from_messages
+    content = content_of(call.step)
+    for outer in map(content_of, call.outer):
+        for field in Content.__struct_fields__:
+            if getattr(content, field) in (None, "", [], {}):
+                setattr(content, field, getattr(outer, field))
+    return content
+
+
+def _order_parallel_calls(calls: list[Call]) -> None:
+    """Calls that overlap start in any order, so take the order in which the model asked."""
+    asker, first, tangled = None, 0, False
+    for position, call in enumerate((*calls, None)):
+        if call is None or call.kind == "model":
+            if tangled and asker:
+                calls[first:position] = _as_requested(calls[first:position], asker)
+            asker, first, tangled = call, position + 1, False
+        elif position > first:
+            before = calls[position - 1]
+            tangled |= before.name != call.name and call.step.start_ns < before.step.end_ns
+
+
+def _as_requested(batch: list[Call], asker: Call) -> list[Call]:
+    places: dict[str, deque[int]] = defaultdict(deque)
+    requests = [request for message in call_outputs(asker) for request in message.tool_calls]
+    for place, request in enumerate(requests):
+        places[request.name].append(place)
+    return sorted(
+        batch, key=lambda call: places[call.name].popleft() if places[call.name] else len(requests)
+    )
+
+
+def _with_calls_from_messages(model_calls: list[Call]) -> list[Call]:
+    """A request is in one model call's output, and its result in a later one's input."""
+    calls: list[Call] = []
+    waiting: list[Call] = []
+    for model_call in model_calls:
+        if waiting:
+            waiting = _answer(waiting, call_inputs(model_call))
+        calls.append(model_call)
+        for message in call_outputs(model_call):
+            for request in message.tool_calls:
+                content = Content(call_id=request.id, arguments=request.arguments)
+                waiting.append(Call("tool", request.name, model_call.step, from_messages=content))
+                calls.append(waiting[-1])
+    return calls
+
+
+def _answer(waiting: list[Call], inputs: list[Message]) -> list[Call]:
+    """Give the waiting calls their results, and return those that are still without."""
+    results = [message for message in inputs if message.role == "tool"]
+    by_id = {message.call_id: message for message in results if message.call_id}
+    in_order = results[-len(waiting) :] if len(results) >= len(waiting) else []
+    unanswered = []
+    for position, call in enumerate(waiting):
+        content = call_content(call)
+        result = by_id.get(content.call_id)
+        if result is None and in_order and not (content.call_id and by_id):
+            result = in_order[position]
+        if result is None:
+            unanswered.append(call)
+            continue
+        content.result = result.result
+        error = reported_error(result.result)
+        if error or result.is_error:
+            call.failed, call.error = True, (error or as_text(result.result) or "error")[:500]
+    return unanswered[-64:]

@@ -1,0 +1,45 @@
+"""Several records of one span become one, whatever order they came in."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from spanpin.spans import Span
+
+
+def by_trace(spans: Iterable[Span]) -> dict[str, dict[str, Span]]:
+    """Trace id → span id → span."""
+    traces: dict[str, dict[str, Span]] = {}
+    for span in spans:
+        trace = traces.get(span.trace_id)
+        if trace is None:
+            traces[span.trace_id] = {span.span_id: span}
+        elif (known := trace.setdefault(span.span_id, span)) is not span and known != span:
+            trace[span.span_id] = _merged(known, span)
+        # Logfire announces each open span with a stand-in, which the real one makes redundant.
+        if span.attributes.get("logfire.span_type") == "pending_span":
+            traces[span.trace_id].pop(span.span_id, None)
+    return {trace_id: trace for trace_id, trace in traces.items() if trace}
+
+
+def _merged(one: Span, other: Span) -> Span:
+    """The record that ends later knows more, so it wins where the two differ."""
+    older, newer = sorted((one, other), key=lambda span: (span.end_ns, _canonical(span)))
+    events = older.events + tuple(event for event in newer.events if event not in older.events)
+    return Span(
+        trace_id=newer.trace_id,
+        span_id=newer.span_id,
+        parent_id=newer.parent_id or older.parent_id,
+        name=newer.name or older.name,
+        start_ns=min(older.start_ns, newer.start_ns) or older.start_ns or newer.start_ns,
+        end_ns=newer.end_ns,
+        error_status=older.error_status or newer.error_status,
+        status_message=newer.status_message or older.status_message,
+        attributes=older.attributes | newer.attributes,
+        resource=older.resource | newer.resource,
+        events=tuple(sorted(events, key=lambda event: event.time_ns)),
+    )
+
+
+def _canonical(span: Span) -> bytes:
+    return msgspec.json.encode(span, order="sorted")

@@ -1,0 +1,136 @@
+"""Tell retries, corrections and loops apart. No framework marks them."""
+
+import re
+from collections import Counter, defaultdict
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from spanpin.conventions.content import value_of
+from spanpin.runs.aim import is_masked, same_aim
+from spanpin.runs.calls import call_arguments, call_inputs
+from spanpin.runs.run import Call
+from spanpin.units import MS
+
+LOOP_LENGTH = 3
+_CLOCK_GRAIN_NS = MS  # JavaScript starts spans on whole milliseconds
+_MAX_COMPARED = 64
+
+
+class _Attempt(Struct):
+    call: Call
+    position: int
+    arguments: Any
+    spelling: bytes
+    masked: bool
+    earlier: "list[Call]" = []
+    """Failed attempts that this one's success would make good."""
+
+
+def link_attempts(calls: list[Call]) -> None:
+    tools = [call for call in calls if call.kind == "tool"]
+    if len(tools) >= LOOP_LENGTH:
+        _flag_loops(tools)
+    if not any(call.failed for call in calls):
+        return
+    failing = {
+        (call.kind, call.name if call.kind == "tool" else "") for call in calls if call.failed
+    }
+    open_failures: dict[tuple[str, str], list[_Attempt]] = defaultdict(list)
+    positions: Counter[str] = Counter()
+    last_model_start = -1
+    for call in calls:
+        positions[call.kind] += 1
+        # All models are one group, since a fallback to another model makes a failure good.
+        group = call.kind, call.name if call.kind == "tool" else ""
+        if group in failing and (call.failed or open_failures[group]):
+            _link(_attempt(call, positions[call.kind]), open_failures[group], last_model_start)
+        if call.kind == "model":
+            last_model_start = call.step.start_ns
+
+
+def _attempt(call: Call, position: int) -> _Attempt:
+    arguments = call_arguments(call) if call.kind == "tool" else call_inputs(call) or None
+    spelling = msgspec.json.encode(arguments, order="sorted")
+    masked = arguments is None or (call.kind == "tool" and is_masked(arguments))
+    return _Attempt(call, position, arguments, spelling, masked)
+
+
+def _link(attempt: _Attempt, open_failures: list[_Attempt], last_model_start: int) -> None:
+    call = attempt.call
+    before = [failure for failure in open_failures if _comes_after(call, failure.call)]
+    if repeated := next((one for one in reversed(before) if _repeats(attempt, one)), None):
+        call.retry = repeated.call.retry + 1
+        made_good = [repeated]
+    else:
+        others = [one for one in before[-_MAX_COMPARED:] if _differs(attempt, one)]
+        made_good = [one for one in others if _same_aim(attempt, one)]
+        if call.kind == "model":
+            call.corrected = bool(made_good)
+        else:
+            seen = [one for one in others if one.call.step.start_ns < last_model_start]
+            call.corrected = any(one in made_good or _is_next(attempt, one) for one in seen)
+    for failure in made_good:
+        attempt.earlier += [*failure.earlier, failure.call]
+        open_failures[:] = [one for one in open_failures if one is not failure]
+    if call.failed:
+        open_failures.append(attempt)
+        del open_failures[: -_MAX_COMPARED * 16]
+    else:
+        for earlier in attempt.earlier:
+            earlier.recovered = True
+
+
+def _comes_after(call: Call, failed: Call) -> bool:
+    if call.from_messages:
+        return call.step is not failed.step
+    return call.step.start_ns + _CLOCK_GRAIN_NS >= failed.step.end_ns
+
+
+def _is_next(attempt: _Attempt, failure: _Attempt) -> bool:
+    """Directly following, or at the same `step`."""
+    step = value_of(attempt.call.step, "step")
+    same_step = step is not None and step == value_of(failure.call.step, "step")
+    return same_step or attempt.position == failure.position + 1
+
+
+def _differs(attempt: _Attempt, failure: _Attempt) -> bool:
+    # A failed model call often lacks the name, or has it without the date of the snapshot.
+    shorter, longer = sorted((attempt.call.name, failure.call.name), key=len)
+    if shorter and not re.fullmatch(r"(-[\d-]{4,})?", longer.removeprefix(shorter)):
+        return True
+    recorded = attempt.arguments is not None and failure.arguments is not None
+    return recorded and attempt.spelling != failure.spelling
+
+
+def _repeats(attempt: _Attempt, failure: _Attempt) -> bool:
+    if _differs(attempt, failure):
+        return False
+    return not (attempt.masked or failure.masked) or _is_next(attempt, failure)
+
+
+def _same_aim(attempt: _Attempt, failure: _Attempt) -> bool:
+    if (attempt.masked or failure.masked) and not _is_next(attempt, failure):
+        return False
+    if attempt.call.kind == "tool":
+        return same_aim(failure.arguments, attempt.arguments)
+    asked = [
+        [message.text for message in one.arguments or () if message.role == "user"][-1:]
+        for one in (attempt, failure)
+    ]
+    return asked[0] == asked[1] or not all(asked)
+
+
+def _flag_loops(tools: list[Call]) -> None:
+    names = [call.name for call in tools if not call.failed]
+    if len(names) - len(set(names)) < LOOP_LENGTH - 1:
+        return
+    frequent = {name for name, count in Counter(names).items() if count >= LOOP_LENGTH}
+    identical: dict[tuple[str, bytes], list[Call]] = defaultdict(list)
+    for call in tools:
+        if call.name in frequent and not call.failed and not (attempt := _attempt(call, 0)).masked:
+            identical[call.name, attempt.spelling].append(call)
+    for group in identical.values():
+        for call in group:
+            call.looping = len(group) >= LOOP_LENGTH

@@ -1,0 +1,107 @@
+"""A run: the spans of one trace, and what they mean together."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from spanpin.conventions.facts import Facts, Usage
+from spanpin.messages import Content
+from spanpin.spans import Attributes, Span
+from spanpin.units import MS, Cost
+
+Status = Literal["ok", "recovered", "degraded", "escalated", "failed"]
+STATUSES: tuple[Status, ...] = ("failed", "degraded", "escalated", "recovered", "ok")
+SUCCESSES: tuple[Status, ...] = ("ok", "recovered")
+
+
+class Step(Facts):
+    """A span in its place in the tree."""
+
+    parent: "Step | None" = None
+    index: int = 0
+    """Its position in `Run.steps`."""
+    depth: int = 0
+    start_ns: int = 0
+    """Like `end_ns`, corrected for clock skew."""
+    end_ns: int = 0
+    has_error_below: bool = False
+    counted_usage: Usage | None = None
+    counted_cost: tuple[float, str] | None = None
+    cost_estimated: bool = False
+
+    @property
+    def is_cause(self) -> bool:
+        """An error of its own, not one that only passes on a descendant's."""
+        return self.is_error and not self.has_error_below
+
+    @property
+    def duration_ms(self) -> float | None:
+        return (self.end_ns - self.start_ns) / MS if self.end_ns else self.latency_ms
+
+
+class Call(Struct):
+    """One attempt at a model or tool call."""
+
+    kind: Literal["model", "tool"]
+    name: str
+    step: Step
+    """Its innermost span, or for a call that only the messages show, the model's span."""
+    failed: bool = False
+    error: str = ""
+    outer: tuple[Step, ...] = ()
+    """Spans around `step` that report the same call again."""
+    from_messages: Content | None = None
+    retry: int = 0
+    """0 for a first attempt."""
+    corrected: bool = False
+    recovered: bool = False
+    looping: bool = False
+
+
+class Totals(Struct):
+    tokens_in: int | None = None
+    tokens_out: int | None = None
+    tokens_cached: int | None = None
+    cost: Cost = {}
+    cost_estimated: bool = False
+    tokens_partial: bool = False
+    cost_partial: bool = False
+
+    @property
+    def tokens(self) -> int | None:
+        known = self.tokens_in is not None or self.tokens_out is not None
+        return (self.tokens_in or 0) + (self.tokens_out or 0) if known else None
+
+
+class Run(Struct, kw_only=True):
+    trace_id: str
+    run_id: str
+    agent: str
+    agent_version: str
+    prompt_version: str
+    use_case: str
+    conversation: str
+    status: Status
+    needed_person: bool
+    start_ns: int
+    duration_ms: float | None
+    spans: int
+    errors: int
+    retries: int
+    totals: Totals
+    steps: list[Step]
+    """Depth first, siblings by start time. Gaps are among them."""
+    calls: list[Call]
+    """In the order in which they were made."""
+    records: list[Span]
+    """Trace records, which are no spans."""
+    attributes: Attributes
+    """Of all spans and resources. Where they differ, the outermost span wins."""
+
+    @property
+    def tool_calls(self) -> list[Call]:
+        return [call for call in self.calls if call.kind == "tool"]
+
+    @property
+    def model_calls(self) -> list[Call]:
+        return [call for call in self.calls if call.kind == "model"]

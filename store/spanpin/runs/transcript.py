@@ -1,0 +1,223 @@
+"""A run as one conversation. Every model call repeats the history; here each message is once."""
+
+from collections import Counter
+from typing import Literal
+
+from msgspec import Struct, field
+
+from spanpin.conventions.content import content_of, inputs_of, outputs_of
+from spanpin.conventions.values import as_text
+from spanpin.messages import Content, Message, ToolCall, ToolDefinition
+from spanpin.runs.aim import is_masked
+from spanpin.runs.calls import call_content, call_inputs
+from spanpin.runs.run import Call, Run, Step
+
+Speaker = Literal["system", "customer", "prompt", "assistant", "tool", "retrieval", "policy"]
+"""A `prompt` is a user message that code or another agent wrote."""
+
+_TASK_PREFIX = "New task:\n"  # smolagents puts it before the customer's words
+_AGENT_KINDS = ("agent", "wrapper")
+
+
+class Turn(Struct):
+    speaker: Speaker
+    step: Step
+    text: str = ""
+    name: str = ""
+    """The tool or the model."""
+    call: Call | None = None
+    content: Content = field(default_factory=Content)
+    earlier: bool = False
+    """It was said before this run, and is known from the history that the model was given."""
+
+    @property
+    def requests(self) -> list[ToolCall]:
+        return [request for message in self.content.outputs for request in message.tool_calls]
+
+
+class Transcript(Struct):
+    opening: list[Message]
+    """What the agent was started with: system prompt, history and the customer's turn."""
+    turns: list[Turn]
+    tools: list[ToolDefinition]
+    answer: str | None
+    """None when the trace does not record what the agent said."""
+
+
+def first_words(run: Run) -> str:
+    """What the customer asked. This decodes one span, not the conversation."""
+    call = next((call for call in run.calls if call.kind == "model"), None)
+    return _last_user_text(call_inputs(call) if call else []) or _last_user_text(_agent_input(run))
+
+
+def _last_user_text(messages: list[Message]) -> str:
+    texts = (message.text for message in reversed(messages) if message.role == "user")
+    return next(texts, "").removeprefix(_TASK_PREFIX)
+
+
+def _agent_input(run: Run) -> list[Message]:
+    outermost = (step for step in run.steps[:8] if step.kind in _AGENT_KINDS or not step.depth)
+    return next(filter(None, map(inputs_of, outermost)), [])
+
+
+def transcribe(run: Run) -> Transcript:
+    turns = _actions(run)
+    answers = [turn for turn in turns if turn.speaker == "assistant"]
+    _pair_with_requests(turns)
+    nested = _inside_tools(run)
+    own = [turn for turn in answers if turn.step.index not in nested] or answers
+    with_input = [turn for turn in own if turn.content.inputs]
+    # A guardrail or a router may go first. The agent proper is the one that has tools.
+    main = next((turn for turn in with_input if turn.content.tools), next(iter(with_input), None))
+    opening = _up_to_customer(main.content.inputs if main else _agent_input(run))
+    start = main.step if main else next(iter(run.steps), None)
+    said = _opening_turns(opening, start) if start else []
+    said += _with_new_messages(turns, opening, nested)
+
+    answer = own[-1].text if own and own[-1].content.outputs else None
+    if not answer and (closing := _agent_answer(run)):
+        said.append(closing)
+        answer = closing.text
+    return Transcript(opening, said, _catalogue(run, turns), answer)
+
+
+def _actions(run: Run) -> list[Turn]:
+    turns = []
+    for call in run.calls:
+        content = call_content(call)
+        if call.kind == "tool":
+            turns.append(Turn("tool", call.step, "", call.name, call, content))
+        else:
+            text = "\n".join(message.text for message in content.outputs if message.text)
+            turns.append(Turn("assistant", call.step, text, call.name, call, content))
+    others = [step for step in run.steps if step.kind in ("policy", "retrieval")]
+    others.sort(key=lambda step: step.start_ns, reverse=True)
+    merged = []
+    for turn in turns:
+        while others and others[-1].start_ns <= turn.step.start_ns:
+            merged.append(_other_action(others.pop()))
+        merged.append(turn)
+    return merged + [_other_action(step) for step in reversed(others)]
+
+
+def _other_action(step: Step) -> Turn:
+    if step.kind == "policy":
+        return Turn("policy", step, step.decision)
+    content = content_of(step)
+    return Turn("retrieval", step, as_text(content.arguments), content=content)
+
+
+def _pair_with_requests(turns: list[Turn]) -> None:
+    """A tool span may lack the call id, argument names or result. The model's messages have them."""
+    results = {
+        message.call_id: message.result
+        for turn in turns
+        for message in turn.content.inputs
+        if message.role == "tool" and message.call_id
+    }
+    pending: list[ToolCall] = []
+    last: dict[str, ToolCall] = {}
+    for turn in turns:
+        content = turn.content
+        if turn.speaker != "tool":
+            pending = pending[-64:] + turn.requests
+            continue
+        if named := [request for request in pending if request.name == turn.name]:
+            request = max(reversed(named), key=lambda one: _fit(one, content, named[0]))
+            pending.remove(request)
+        elif turn.call and turn.call.retry and turn.name in last:
+            request = last[turn.name]
+        else:
+            continue
+        last[turn.name] = request
+        content.call_id = content.call_id or request.id
+        vague = not isinstance(content.arguments, dict) or is_masked(content.arguments)
+        if vague and request.arguments is not None:
+            content.arguments = request.arguments
+        if content.result is None and not (turn.call and turn.call.failed and turn.call.recovered):
+            content.result = results.get(content.call_id)
+
+
+def _fit(request: ToolCall, content: Content, oldest: ToolCall) -> tuple[bool, bool, bool]:
+    values = request.arguments.values() if isinstance(request.arguments, dict) else ()
+    same_arguments = content.arguments in (request.arguments, *values)
+    return bool(request.id) and request.id == content.call_id, same_arguments, request is oldest
+
+
+def _inside_tools(run: Run) -> set[int]:
+    nested: set[int] = set()
+    for step in run.steps:
+        if step.parent and (step.parent.kind == "tool" or step.parent.index in nested):
+            nested.add(step.index)
+    return nested
+
+
+def _up_to_customer(messages: list[Message]) -> list[Message]:
+    users = [place for place, message in enumerate(messages) if message.role == "user"]
+    if not users:
+        return [message for message in messages if message.role == "system"]
+    later_rules = [message for message in messages[users[-1] :] if message.role == "system"]
+    return [*messages[: users[-1]], *later_rules, Message("user", _last_user_text(messages))]
+
+
+def _opening_turns(opening: list[Message], step: Step) -> list[Turn]:
+    turns = []
+    requests: dict[str, ToolCall] = {}
+    for message in opening:
+        requests |= {request.id: request for request in message.tool_calls}
+        earlier = message is not opening[-1] and message.role != "system"
+        if message.role == "tool":
+            request = requests.get(message.call_id, ToolCall("tool"))
+            content = Content(arguments=request.arguments, result=message.result)
+            turns.append(Turn("tool", step, "", request.name, content=content, earlier=True))
+        elif message.text:
+            speaker: Speaker = "customer" if message.role == "user" else message.role
+            turns.append(Turn(speaker, step, message.text, earlier=earlier))
+    return turns
+
+
+def _with_new_messages(turns: list[Turn], opening: list[Message], nested: set[int]) -> list[Turn]:
+    """Put before each answer the system and user messages that no earlier call was given."""
+    seen = Counter((message.role, message.text) for message in opening)
+    asked = _last_user_text(opening)
+    said = []
+    for turn in turns:
+        here: Counter[tuple[str, str]] = Counter()
+        continues = replied = False
+        for message in turn.content.inputs:
+            key = message.role, message.text.removeprefix(_TASK_PREFIX)
+            here[key] += 1
+            replied |= continues and message.role == "assistant" and bool(message.text)
+            continues |= key == ("user", asked)
+            if message.role in ("system", "user") and here[key] > seen[key]:
+                seen[key] += 1
+                customer = replied and turn.step.index not in nested
+                speaker: Speaker = "customer" if customer else "prompt"
+                said.append(Turn("system" if key[0] == "system" else speaker, turn.step, key[1]))
+        said.append(turn)
+    return said
+
+
+def _agent_answer(run: Run) -> Turn | None:
+    for step in run.steps[:8]:
+        if step.kind in _AGENT_KINDS:
+            texts = [m.text for m in outputs_of(step) if m.role == "assistant" and m.text]
+            if texts:
+                return Turn("assistant", step, texts[-1].strip())
+    return None
+
+
+def _catalogue(run: Run, turns: list[Turn]) -> list[ToolDefinition]:
+    """Each source knows a part: Strands names all tools, but describes only those that ran."""
+    agents = [content_of(step) for step in run.steps if step.kind in _AGENT_KINDS]
+    offered = [turn.content for turn in turns if turn.speaker == "assistant"]
+    called = [turn for turn in turns if turn.speaker == "tool"]
+    tools: dict[str, ToolDefinition] = {}
+    for content in (*offered, *agents, *(turn.content for turn in called)):
+        for tool in content.tools:
+            known = tools.setdefault(tool.name, tool)
+            known.description = known.description or tool.description
+            known.parameters = known.parameters or tool.parameters
+    for turn in called:
+        tools.setdefault(turn.name, ToolDefinition(turn.name))
+    return list(tools.values())

@@ -1,0 +1,113 @@
+"""Count tokens and cost once, though frameworks repeat them up the tree."""
+
+from collections.abc import Iterable
+
+from spanpin.config.meaning import Meaning
+from spanpin.runs.prices import estimate
+from spanpin.runs.run import Call, Step, Totals
+
+
+def count_usage(steps: list[Step], calls: list[Call], meaning: Meaning) -> Totals:
+    """Mark the steps whose figures count, and sum them."""
+    reporting = [step for step in steps if (step.usage or step.cost) and step.kind != "wrapper"]
+    with_tokens = _innermost([step for step in reporting if step.usage])
+    with_cost = _innermost([step for step in reporting if step.cost])
+    for step in with_cost:
+        step.counted_cost = step.cost
+    cost_recorded = _Coverage(with_cost)
+    unpriced = False
+    for step in with_tokens:
+        step.counted_usage = step.usage
+        if step.usage and not step.counted_cost and not cost_recorded.includes(step):
+            step.counted_cost = estimate(step, step.usage, meaning)
+            step.cost_estimated = step.counted_cost is not None
+            unpriced |= not step.cost_estimated
+
+    totals = Totals()
+    for step in reporting:
+        if step.counted_cost and meaning.currency and step.counted_cost[1] in meaning.rates:
+            amount, currency = step.counted_cost
+            step.counted_cost = amount * meaning.rates[currency], meaning.currency
+        add_step(totals, step)
+    silent = [call.step for call in calls if call.kind == "model" and not call.step.counted_usage]
+    if silent:
+        tokens_recorded = _Coverage(with_tokens)
+        silent = [step for step in silent if not tokens_recorded.includes(step)]
+        totals.tokens_partial = bool(silent and with_tokens)
+        unpriced |= not all(map(cost_recorded.includes, silent))
+    totals.cost_partial = unpriced and bool(totals.cost)
+    return totals
+
+
+def _innermost(reporting: list[Step]) -> list[Step]:
+    """Those without a descendant that reports too. `agent.finish` repeats the whole run."""
+    if len(reporting) < 2:
+        return reporting
+    above = _ancestors(reporting)
+    inner = [step for step in reporting if step.index not in above and step.kind != "finish"]
+    return inner or [step for step in reporting if step.index not in above]
+
+
+def _ancestors(steps: Iterable[Step]) -> set[int]:
+    found: set[int] = set()
+    for step in steps:
+        ancestor = step.parent
+        while ancestor is not None and ancestor.index not in found:
+            found.add(ancestor.index)
+            ancestor = ancestor.parent
+    return found
+
+
+class _Coverage:
+    """Tells whether a step's share is already in the figures of the counted steps."""
+
+    def __init__(self, counted: list[Step]) -> None:
+        self._counted = counted
+        self._known: dict[int, bool] | None = None
+        self._whole_run = False
+        self._above: set[int] = set()
+
+    def includes(self, step: Step) -> bool:
+        if not self._counted:
+            return False
+        if self._known is None:
+            self._known = dict.fromkeys((counted.index for counted in self._counted), True)
+            self._whole_run = self._counted[0].kind == "finish"
+            self._above = _ancestors(self._counted)
+        path, ancestor = [], step
+        while ancestor.index not in self._known and ancestor.parent is not None:
+            path.append(ancestor.index)
+            ancestor = ancestor.parent
+        below = self._known.get(ancestor.index, False)
+        self._known.update(dict.fromkeys(path, below))
+        return below or self._whole_run or step.index in self._above
+
+
+def add_step(totals: Totals, step: Step) -> None:
+    if usage := step.counted_usage:
+        _add_tokens(totals, usage.tokens_in, usage.tokens_out, usage.tokens_cached)
+    if step.counted_cost:
+        amount, currency = step.counted_cost
+        totals.cost[currency] = totals.cost.get(currency, 0.0) + amount
+        totals.cost_estimated |= step.cost_estimated
+
+
+def _add_tokens(totals: Totals, read: int | None, written: int | None, cached: int | None) -> None:
+    if read is not None:
+        totals.tokens_in = (totals.tokens_in or 0) + read
+    if written is not None:
+        totals.tokens_out = (totals.tokens_out or 0) + written
+    if cached is not None:
+        totals.tokens_cached = (totals.tokens_cached or 0) + cached
+
+
+def subtree_totals(steps: list[Step], index: int) -> Totals:
+    """What a step and its descendants add to the run."""
+    totals = Totals()
+    depth = steps[index].depth
+    add_step(totals, steps[index])
+    for position in range(index + 1, len(steps)):
+        if steps[position].depth <= depth:
+            break
+        add_step(totals, steps[position])
+    return totals
