@@ -4,8 +4,9 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta, field
 
-from spanpin.cases.recording import Recording, Status
+from spanpin.cases.recording import Recording
 from spanpin.messages import Message, Stored, ToolDefinition
+from spanpin.runs.run import Status
 
 VERSION = 1
 SEVERITIES = ("low", "medium", "high", "critical")

@@ -1,11 +1,10 @@
 """What an agent did, reduced to what graders and replay need."""
 
-from typing import Any, Literal
+from typing import Any
 
 from spanpin.messages import Hit, Stored, ToolCall
+from spanpin.runs.run import Status
 from spanpin.units import Cost
-
-Status = Literal["ok", "recovered", "degraded", "escalated", "failed"]
 
 
 class ModelAnswer(Stored, tag="model"):
@@ -54,6 +53,8 @@ class Recording(Stored, kw_only=True):
     cost_partial: bool = False
     tools_unknown: bool = False
     """The trace cannot tell which tools ran, so no calls here does not mean that none were made."""
+    confirmed: bool = False
+    """The run begins with the customer's yes to a question of the agent."""
     answer: str | None = None
     steps: list[Happening] = []
 

@@ -1,0 +1,90 @@
+"""Take from a run what a case needs, and nothing else: this is the allow-list."""
+
+from spanpin.cases.case import Input, Source
+from spanpin.cases.confirmation import ends_in_confirmation
+from spanpin.cases.recording import (
+    CustomerTurn,
+    Happening,
+    ModelAnswer,
+    PolicyDecision,
+    Recording,
+    Retrieval,
+    ToolResult,
+)
+from spanpin.runs.calls import call_content
+from spanpin.runs.run import Run, Step
+from spanpin.runs.transcript import Turn, transcribe
+from spanpin.units import moment
+
+
+def record(run: Run) -> tuple[Input, Recording]:
+    told = transcribe(run)
+    given = Input(
+        system="\n\n".join(message.text for message in told.opening if message.role == "system"),
+        messages=[message for message in told.opening if message.role != "system"],
+        tools=told.tools,
+    )
+    opening_turns = sum(bool(message.text) or message.role == "tool" for message in told.opening)
+    turns = told.turns[opening_turns:]
+    recording = Recording(
+        status=run.status,
+        retries=run.retries,
+        latency_ms=_rounded(run.duration_ms),
+        cost={currency: round(amount, 10) for currency, amount in run.totals.cost.items()},
+        cost_partial=run.totals.cost_partial,
+        tools_unknown=not any(turn.speaker == "tool" or turn.content.outputs for turn in turns),
+        confirmed=ends_in_confirmation(given.messages),
+        answer=told.answer,
+        steps=[step for turn in turns if (step := _happening(turn))],
+    )
+    return given, recording
+
+
+def _happening(turn: Turn) -> Happening | None:
+    call, content = turn.call, turn.content
+    latency = _rounded(turn.step.duration_ms)
+    match turn.speaker:
+        case "assistant" if call:
+            return ModelAnswer(turn.text, turn.requests, call.error, latency)
+        case "tool" if call:
+            latency = None if call.from_messages else latency
+            return ToolResult(
+                call.name, content.arguments, content.result, call.error, content.call_id, latency
+            )
+        case "retrieval":
+            return Retrieval(turn.text, content.hits)
+        case "policy":
+            return PolicyDecision(turn.text)
+        case "customer":
+            return CustomerTurn(turn.text)
+    return None
+
+
+def _rounded(ms: float | None) -> float | None:
+    return None if ms is None else round(ms, 1)
+
+
+def source_of(run: Run, step: Step | None) -> Source:
+    first = next(iter(run.model_calls), None)
+    return Source(
+        trace_id=run.trace_id,
+        run_id="" if run.run_id == run.trace_id else run.run_id,
+        span_id=step.span.span_id if step else "",
+        time=moment(run.start_ns, "%Y-%m-%dT%H:%M:%SZ") if run.start_ns else "",
+        agent=run.agent,
+        agent_version=run.agent_version,
+        prompt_version=run.prompt_version,
+        use_case=run.use_case,
+        model=first.name if first else "",
+        settings=call_content(first).settings if first else {},
+    )
+
+
+def evidence_of(run: Run) -> list[object]:
+    """All that the trace holds. Redaction learns from it; none of it enters a case."""
+    spans = [*run.records, *(step.span for step in run.steps)]
+    evidence: list[object] = list({id(span.resource): span.resource for span in spans}.values())
+    for span in spans:
+        evidence += [span.attributes, span.status_message]
+        evidence += [event.attributes for event in span.events]
+    return [item for item in evidence if item]
