@@ -1,6 +1,7 @@
 """Trace text is hostile. These functions make it safe to show, wherever it goes."""
 
 import re
+from collections.abc import Callable
 
 _INVISIBLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -9,9 +10,9 @@ _BASE64 = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{1000,}={0,2}")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|~#!&@$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
 
 
-def visible(text: str) -> str:
+def visible(text: str, escape: Callable[[int], str] = lambda code: ascii(chr(code))[1:-1]) -> str:
     """Spell out control characters and direction overrides. Newlines and tabs stay."""
-    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+    return _INVISIBLE.sub(lambda match: escape(ord(match[0])), text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, limit: int = 300) -> str:

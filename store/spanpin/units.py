@@ -70,3 +70,7 @@ def parse_money(text: str) -> tuple[float, str | None]:
     currency = (match[1] or match[3] or "").upper()
     codes = {symbol: code for code, symbol in SYMBOLS.items()}
     return float(match[2]), codes.get(currency, currency) or None
+
+
+def divided(cost: Cost, among: int) -> Cost:
+    return {currency: amount / among for currency, amount in cost.items() if among}

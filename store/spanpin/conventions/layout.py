@@ -99,3 +99,15 @@ def kind_by_name(name: str) -> tuple[Kind | None, bool]:
     """The kind that a span's name suggests, and whether that overrides its attributes."""
     matches = ((kind, overrides) for pattern, kind, overrides in _NAMES if pattern.fullmatch(name))
     return next(matches, (None, False))
+
+
+def says_something_else(key: str) -> bool:
+    """Whether a key holds content, a kind, a name or a figure, and so no circumstance of a run."""
+    return key in _OWN_MEANING
+
+
+_OWN_MEANING = {
+    key
+    for field, key, _ in _FACTS + _CONTENT
+    if field not in ("provider", "settings") and key != "metadata"
+}

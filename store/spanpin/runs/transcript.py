@@ -108,7 +108,7 @@ def _other_action(step: Step) -> Turn:
 
 
 def _pair_with_requests(turns: list[Turn]) -> None:
-    """A tool span may lack the call id, argument names or result. The model's messages have them."""
+    """Fill in from the messages what a tool span lacks: call id, argument names, result."""
     results = {
         message.call_id: message.result
         for turn in turns

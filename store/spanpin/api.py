@@ -1,0 +1,31 @@
+"""Read exports and grade cases from Python."""
+
+import warnings
+from os import PathLike, fspath
+from pathlib import Path
+
+from spanpin.cases.case_file import read_case
+from spanpin.cases.graders import grade
+from spanpin.cases.recorder import record
+from spanpin.cases.verdict import Verdict
+from spanpin.config import Project
+from spanpin.errors import SpanpinError
+from spanpin.formats.reading import read_spans
+from spanpin.runs.building import build_runs
+from spanpin.runs.run import Run
+
+
+def read_runs(*paths: str | PathLike[str]) -> list[Run]:
+    """The runs of some exports, newest first. Each skipped record is a warning."""
+    batch = read_spans([fspath(path) for path in paths])
+    runs = [run for run in build_runs(batch.spans, Project.find().settings.traces) if run.steps]
+    if not runs:
+        raise SpanpinError(str(next(iter(batch.skipped), "the export holds no spans")))
+    for skipped in batch.skipped:
+        warnings.warn(f"skipped {skipped}", stacklevel=2)
+    return sorted(runs, key=lambda run: (-run.start_ns, run.trace_id))
+
+
+def check(case: str | PathLike[str], run: Run) -> Verdict:
+    """Grade a run against a case file, with the code graders."""
+    return grade(read_case(Path(case)), record(run)[1], raw=True)

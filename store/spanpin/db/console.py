@@ -1,0 +1,35 @@
+"""The user's own SQL: one query at a time, that can change nothing and reach no file."""
+
+from typing import Any
+
+import duckdb
+from msgspec import Struct
+
+from spanpin.db.schema import CREATE_VIEWS
+from spanpin.db.store import Store
+from spanpin.errors import SpanpinError
+
+VIEWS = ("runs", "spans", "calls")
+
+
+class Answer(Struct):
+    columns: list[str]
+    rows: list[tuple[Any, ...]]
+    is_cut: bool
+
+
+def run_query(store: Store, query: str, limit: int | None = None) -> Answer:
+    with store.cursor() as cursor:
+        statements = cursor.extract_statements(query)
+        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+            raise SpanpinError(f"give one SELECT over the views {', '.join(VIEWS)}")
+        cursor.execute(CREATE_VIEWS)
+        cursor.execute("BEGIN TRANSACTION READ ONLY")
+        cursor.execute(statements[0])
+        columns = [column[0] for column in cursor.description]
+        rows = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
+    return Answer(columns, rows[:limit], limit is not None and len(rows) > limit)
+
+
+def view_columns(store: Store) -> dict[str, list[str]]:
+    return {view: run_query(store, f"FROM {view} LIMIT 0").columns for view in VIEWS}

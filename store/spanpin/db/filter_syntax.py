@@ -1,0 +1,140 @@
+"""The filter language: `status:failed -use_case:refund (tool:mail.* or latency:>2s) "text"`."""
+
+import re
+
+from msgspec import Struct
+
+from spanpin.errors import SpanpinError
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_VALUE = rf'{_QUOTED}|[^\s()",]+'
+_TOKEN = re.compile(
+    rf"""\s*(?:(?P<mark>[()]|[-!](?=\S))
+    |(?P<key>[^\W\d][\w.\-/]*):(?P<operator>>=|<=|>|<|=)?(?P<values>(?:{_VALUE})(?:,(?:{_VALUE}))*)?
+    |(?P<text>{_QUOTED}|[^\s()"]+))""",
+    re.VERBOSE,
+)
+_MAX_TOKENS = 200
+
+
+class FilterError(SpanpinError):
+    pass
+
+
+class Term(Struct, frozen=True):
+    """Free text has no key. In a `literal` value, which was quoted, `*` is no wildcard."""
+
+    key: str
+    value: str
+    operator: str = ""
+    literal: bool = False
+
+    def __str__(self) -> str:
+        value = quote(self.value) if self.literal else self.value
+        return f"{self.key}:{self.operator}{value}" if self.key else value
+
+
+class Not(Struct, frozen=True):
+    inner: "Node"
+
+
+class AllOf(Struct, frozen=True):
+    parts: tuple["Node", ...]
+
+
+class AnyOf(Struct, frozen=True):
+    parts: tuple["Node", ...]
+
+
+Node = Term | Not | AllOf | AnyOf
+
+
+def quote(value: str) -> str:
+    """Spell a value so that the filter reads it back literally."""
+    if (
+        re.fullmatch(r"\w[\w.@/+-]*", value)
+        and ".." not in value
+        and value.lower() not in ("or", "and", "not")
+    ):
+        return value
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
+
+
+def both(one: str, other: str) -> str:
+    """A filter that demands two filters."""
+    parts = [f"({part})" if re.search(r"(?i)\bor\b", part) else part for part in (one, other)]
+    return " ".join(filter(None, parts)) if one and other else one or other
+
+
+def parse(text: str) -> AllOf:
+    tokens = _tokens(text)[::-1]
+    node = _alternatives(tokens) if tokens else AllOf(())
+    if tokens:
+        raise FilterError("a `)` has no `(` before it")
+    return node if isinstance(node, AllOf) else AllOf((node,))
+
+
+def terms(node: Node) -> list[Term]:
+    if isinstance(node, Term):
+        return [node]
+    return terms(node.inner) if isinstance(node, Not) else [t for p in node.parts for t in terms(p)]
+
+
+def _tokens(text: str) -> list[Node | str]:
+    tokens: list[Node | str] = []
+    position, text = 0, text.rstrip()
+    while position < len(text):
+        if not (match := _TOKEN.match(text, position)) or text.startswith(':"', match.end() - 1):
+            raise FilterError("a quotation mark is not closed")
+        position = match.end()
+        if match["key"]:
+            if not match["values"]:
+                raise FilterError(f"`{match[0].strip()}` needs a value, with no space before it")
+            values = re.findall(_VALUE, match["values"])
+            options = [_term(match["key"], value, match["operator"] or "") for value in values]
+            tokens.append(options[0] if len(options) == 1 else AnyOf(tuple(options)))
+        elif match["mark"] or match["text"].lower() in ("or", "not"):
+            tokens.append(match["mark"] or match["text"].lower())
+        elif slip := re.fullmatch(r"([a-z][\w.]*)([<>]=?|=)(.+)", match["text"]):
+            meant = f"{slip[1]}:{slip[2].removeprefix('=')}{slip[3]}"
+            raise FilterError(f"write `{meant}`, or put `{slip[0]}` in quotes to search for it")
+        elif match["text"].lower() != "and":
+            tokens.append(_term("", match["text"], ""))
+    if len(tokens) > _MAX_TOKENS:
+        raise FilterError(f"a filter has at most {_MAX_TOKENS} parts")
+    return tokens
+
+
+def _term(key: str, value: str, operator: str) -> Term:
+    literal = value.startswith('"')
+    return Term(key, re.sub(r"\\(.)", r"\1", value[1:-1]) if literal else value, operator, literal)
+
+
+def _alternatives(tokens: list[Node | str]) -> Node:
+    options = [_sequence(tokens)]
+    while tokens and tokens[-1] == "or":
+        tokens.pop()
+        options.append(_sequence(tokens))
+    return options[0] if len(options) == 1 else AnyOf(tuple(options))
+
+
+def _sequence(tokens: list[Node | str]) -> Node:
+    parts: list[Node] = []
+    while not parts or (tokens and tokens[-1] not in ("or", ")")):
+        part = _single(tokens)
+        parts += part.parts if isinstance(part, AllOf) else [part]
+    return parts[0] if len(parts) == 1 else AllOf(tuple(parts))
+
+
+def _single(tokens: list[Node | str]) -> Node:
+    token = tokens.pop() if tokens else ""
+    if not isinstance(token, str):
+        return token
+    if token in ("-", "!", "not"):
+        return Not(_single(tokens))
+    if token != "(":
+        raise FilterError(f"something is missing {f'before `{token}`' if token else 'at the end'}")
+    inner = _alternatives(tokens)
+    if not tokens or tokens.pop() != ")":
+        raise FilterError("a `(` is not closed")
+    return inner

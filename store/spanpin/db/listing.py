@@ -1,0 +1,116 @@
+"""The list of runs."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+import msgspec
+from arro3.core import Table
+from msgspec import Struct
+
+from spanpin.db.filter_help import why_empty
+from spanpin.db.filter_sql import FIGURES, condition
+from spanpin.db.rows import tuples_of
+from spanpin.db.store import Store
+from spanpin.runs.run import STATUSES, Status, Totals
+from spanpin.units import Cost
+
+ORDERS = {
+    "time": "start_ns",
+    "status": f"-list_position({list(STATUSES)}, status)",
+    **{figure: FIGURES[figure] for figure in ("errors", "retries", "latency", "tokens", "cost")},
+    "agent": "agent",
+    "run": "run_id",
+}
+_PAGE = 128
+
+
+class RunSummary(Struct):
+    """One line of `spanpin runs --json`."""
+
+    trace_id: str
+    run_id: str
+    agent: str
+    agent_version: str
+    prompt_version: str
+    use_case: str
+    conversation: str
+    status: Status
+    start_ns: int
+    duration_ms: float | None
+    spans: int
+    errors: int
+    retries: int
+    model_calls: int
+    tokens_in: int | None
+    tokens_out: int | None
+    tokens_cached: int | None
+    tokens_partial: bool
+    cost_estimated: bool
+    cost_partial: bool
+    first_words: str
+    cost: Cost
+    tool_calls: list[str]
+
+    @property
+    def totals(self) -> Totals:
+        return Totals(**{name: getattr(self, name) for name in Totals.__struct_fields__})
+
+
+class Counts(Struct):
+    runs: int = 0
+    spans: int = 0
+    lacks_content: bool = False
+    """Models were called, but no message was recorded."""
+
+
+class RunList:
+    """A sorted result that stays in Arrow. Only the rows that someone looks at become objects."""
+
+    def __init__(self, table: Table, note: str = "") -> None:
+        self._table = table
+        self._page = lru_cache(maxsize=8)(lambda number: _read_page(table, number))
+        self.note = note
+        """Why the list is empty."""
+
+    def __len__(self) -> int:
+        return self._table.num_rows
+
+    def __getitem__(self, position: int) -> RunSummary:
+        return self._page(position // _PAGE)[position % _PAGE]
+
+    def __iter__(self) -> Iterator[RunSummary]:
+        return map(self.__getitem__, range(len(self)))
+
+    def position_of(self, trace_id: str) -> int | None:
+        start = 0
+        for chunk in self._table["trace_id"].chunks:
+            if trace_id in (ids := chunk.to_pylist()):
+                return start + int(ids.index(trace_id))
+            start += len(ids)
+        return None
+
+
+def _read_page(table: Table, number: int) -> list[RunSummary]:
+    page = table.slice(number * _PAGE, min(_PAGE, table.num_rows - number * _PAGE))
+    rows = tuples_of(page)
+    return [RunSummary(*row[:-2], *map(msgspec.json.decode, row[-2:])) for row in rows]
+
+
+def list_runs(
+    store: Store, filter_: str = "", order: str = "time", *, descending: bool = True
+) -> RunList:
+    matching = condition(store, filter_)
+    query = f"""
+        SELECT {", ".join(RunSummary.__struct_fields__)} FROM run_rows WHERE {matching.sql}
+        ORDER BY {ORDERS[order]} {"DESC" if descending else "ASC"} NULLS LAST,
+                 start_ns DESC, trace_id"""
+    table = store.table(query, matching.parameters)
+    return RunList(table, why_empty(store, filter_) if filter_ and not table.num_rows else "")
+
+
+def count_loaded(store: Store) -> Counts:
+    query = """
+        SELECT count(*), coalesce(sum(spans), 0),
+               coalesce(bool_or(model_calls > 0) AND bool_and(first_words = ''), false)
+        FROM run_rows"""
+    return Counts(*store.rows(query)[0])

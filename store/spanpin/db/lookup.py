@@ -1,0 +1,136 @@
+"""Find runs by id or by likeness, and read them back whole."""
+
+import re
+from collections.abc import Sequence
+
+from arro3.core import Table
+
+from spanpin.db.filter_sql import Condition
+from spanpin.db.rows import spans_of
+from spanpin.db.schema import RECORDED_COLUMNS
+from spanpin.db.store import Store
+from spanpin.errors import SpanpinError
+from spanpin.runs.building import build_runs
+from spanpin.runs.run import Run
+from spanpin.runs.transcript import first_words
+
+_CANDIDATES = """
+WITH ids AS (
+    SELECT trace_id, unnest([run_id, trace_id, conversation]) AS id,
+           unnest([false, false, true]) AS shared FROM run_rows
+    WHERE contains(lower(run_id), $low) OR contains(lower(trace_id), $low)
+       OR contains(lower(conversation), $low)
+    UNION ALL
+    SELECT trace_id, span_id, false FROM step_rows WHERE $spans AND starts_with(span_id, $low)
+)
+SELECT trace_id, run_id, id, shared, lower(id) = $low AS exact
+FROM ids JOIN run_rows USING (trace_id) WHERE starts_with(lower(id), $low)
+ORDER BY exact DESC, shared, start_ns DESC LIMIT 1000
+"""
+
+
+class NoSuchRun(SpanpinError):
+    pass
+
+
+def recorded_spans(store: Store, trace_ids: Sequence[str], since_batch: int = 0) -> Table:
+    columns = ", ".join(RECORDED_COLUMNS).replace("resource_id", "resource")
+    among = "= $ids[1]" if len(trace_ids) == 1 else "IN (SELECT unnest($ids))"
+    query = f"""
+        SELECT {columns} FROM step_rows
+        JOIN (SELECT DISTINCT resource_id, resource FROM resource_rows) USING (resource_id)
+        WHERE batch >= $since AND trace_id {among}"""
+    return store.table(query, {"ids": list(trace_ids), "since": since_batch})
+
+
+def read_runs(store: Store, trace_ids: Sequence[str]) -> list[Run]:
+    """Worked out afresh from their spans, in the order asked for."""
+    if not trace_ids:
+        return []
+    built = build_runs(spans_of(recorded_spans(store, trace_ids)), store.meaning)
+    runs = {run.trace_id: run for run in built}
+    return [runs[trace_id] for trace_id in trace_ids if trace_id in runs]
+
+
+def resolve(store: Store, wanted: str, *, exactly: bool = False) -> str:
+    """The trace id for a run, trace, span or conversation id, or for a unique prefix of one.
+
+    A conversation stands for its latest run.
+    """
+    text = wanted.strip().lower()
+    for low in dict.fromkeys(filter(None, (text, re.sub(r"^(0x|tr-)|-", "", text)))):
+        found = store.rows(_CANDIDATES, {"low": low, "spans": False})
+        if not found or not found[0][4]:
+            found = store.rows(_CANDIDATES, {"low": low, "spans": True})
+        found = [row for row in found if row[4]] or ([] if exactly else found)
+        if not found:
+            continue
+        one_conversation = all(row[3] and row[2] == found[0][2] for row in found)
+        own = [row for row in found if not (row[3] and found[0][4])]
+        if one_conversation or len({row[0] for row in own}) == 1:
+            return str(found[0][0])
+        names = ", ".join(dict.fromkeys(row[0 if row[4] else 1] for row in found[:4]))
+        raise SpanpinError(f"{wanted} fits several runs, such as {names}")
+    raise NoSuchRun(f"no run, trace, span or conversation has the id {wanted}")
+
+
+def find_run(store: Store, wanted: str) -> Run:
+    return read_runs(store, [resolve(store, wanted)])[0]
+
+
+def only_run(store: Store) -> str | None:
+    found = store.rows("SELECT trace_id FROM run_rows LIMIT 2")
+    return found[0][0] if len(found) == 1 else None
+
+
+def conversation_of(store: Store, run: Run) -> list[str]:
+    """The trace ids of the runs of its conversation, oldest first."""
+    query = "SELECT trace_id FROM run_rows WHERE conversation = ? ORDER BY start_ns, trace_id"
+    found = store.rows(query, [run.conversation]) if run.conversation else []
+    return [trace_id for (trace_id,) in found] or [run.trace_id]
+
+
+def most_alike(
+    store: Store, request: str, among: Condition, limit: int, then: str = ""
+) -> list[str]:
+    """Trace ids by how many words the customer's request shares with this one."""
+    stems = sorted({word[:6] for word in re.findall(r"[^\W\d_]{4,}", request.lower())})[:60]
+    query = f"""
+        SELECT trace_id FROM (SELECT *, lower(first_words) AS words FROM run_rows WHERE {among.sql})
+        ORDER BY len(list_filter(?::VARCHAR[], lambda stem: contains(words, stem)))
+                 / sqrt(length(words) + 40) DESC, {then} start_ns DESC
+        LIMIT {limit}"""
+    return [trace_id for (trace_id,) in store.rows(query, [*among.parameters, stems])]
+
+
+def healthy_twin(store: Store, run: Run) -> Run:
+    """The most similar run that went well.
+
+    If this run looks healthy too, its fault lies in what it did, so the twin must differ in that.
+    """
+    healthy = "status = 'ok' AND trace_id <> ?"
+    same_work = Condition(f"{healthy} AND agent = ?", [run.trace_id, run.agent])
+    same_task = same_work & Condition("use_case = ?", [run.use_case])
+    choices = [same_task, same_work, Condition(healthy, [run.trace_id])]
+    if run.status == "ok":
+        tools = [call.name for call in run.tool_calls]
+        choices.insert(0, same_task & Condition("tool_calls::JSON::VARCHAR[] <> ?", [tools]))
+    size = f"abs(spans - {run.spans - run.retries}),"
+    for choice in choices:
+        if found := most_alike(store, first_words(run), choice, 1, size):
+            return read_runs(store, found)[0]
+    raise SpanpinError("no healthy run is loaded to compare this one with")
+
+
+def runs_to_grade(store: Store, sources: Sequence[str], wanted: str | None) -> list[Run]:
+    """For each case: the run asked for, else its source run, else the export's only run."""
+    if wanted:
+        return [find_run(store, wanted)] * len(sources)
+    runs = {run.trace_id: run for run in read_runs(store, sorted(set(sources)))}
+    if missing := set(sources) - runs.keys():
+        if not (only := only_run(store)):
+            raise SpanpinError(
+                "the export does not hold the case's source run; name one with --run"
+            )
+        runs |= dict.fromkeys(missing, read_runs(store, [only])[0])
+    return [runs[source] for source in sources]

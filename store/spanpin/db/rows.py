@@ -1,0 +1,199 @@
+"""Runs become Arrow columns, and stored columns become spans again. Workers do both."""
+
+import hashlib
+import io
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import msgspec
+from arro3.core import Array, DataType, Table
+from arro3.io import read_ipc_stream, write_ipc_stream
+from msgspec import Struct
+
+from spanpin.config.meaning import Meaning
+from spanpin.db.facets import facets_of
+from spanpin.db.schema import TABLES
+from spanpin.runs.building import build_runs
+from spanpin.runs.merging import by_trace
+from spanpin.runs.run import Call, Run, Step
+from spanpin.runs.transcript import first_words
+from spanpin.runs.trouble import error_label, trouble_of
+from spanpin.spans import Attributes, Event, Skipped, Span
+
+FIRST_WORDS = 240
+_ARROW_TYPES = {
+    "VARCHAR": DataType.string(),
+    "JSON": DataType.binary(),
+    "BIGINT": DataType.int64(),
+    "DOUBLE": DataType.float64(),
+    "BOOLEAN": DataType.bool(),
+}
+_NO_CALL = (None, None, None, None)
+_NO_USAGE = (None, None, None)
+_NO_COST = (None, None)
+_encode = msgspec.json.Encoder().encode
+_decode = msgspec.json.Decoder().decode
+_decode_events = msgspec.json.Decoder(tuple[Event, ...]).decode
+
+Row = tuple[Any, ...]
+
+
+class Rows(Struct):
+    """What a worker hands over."""
+
+    tables: dict[str, memoryview] = {}
+    """Arrow streams by table."""
+    trace_ids: list[str] = []
+    skipped: list[Skipped] = []
+    bytes_read: int = 0
+    caught_up: bool = False
+
+
+def rows_of(spans: list[Span], meaning: Meaning) -> Rows:
+    try:
+        return _rows(build_runs(spans, meaning))
+    except Exception as error:
+        traces = by_trace(spans)
+        if len(traces) == 1:
+            reason = f"cannot be worked out ({type(error).__name__})"
+            return Rows(skipped=[Skipped(f"trace {next(iter(traces))}", 0, reason)])
+    # One trace that breaks a rule's assumptions must not cost the others.
+    tried = {key: rows_of(list(trace.values()), meaning).skipped for key, trace in traces.items()}
+    rows = _rows(build_runs([span for span in spans if not tried[span.trace_id]], meaning))
+    rows.skipped = [skipped for found in tried.values() for skipped in found]
+    return rows
+
+
+def _rows(runs: list[Run]) -> Rows:
+    resources = _Resources()
+    keys: set[str] = set()
+    long_keys: set[str] = set()
+    run_rows, step_rows = [], []
+    for run in runs:
+        keys.update(run.attributes)
+        step_rows += _step_rows(run, resources)
+        if run.steps:
+            run_rows.append(_run_row(run, long_keys))
+    tables: dict[str, Sequence[Row]] = {
+        "step_rows": step_rows,
+        "run_rows": run_rows,
+        "resource_rows": list(resources.rows.items()),
+        "key_rows": [(key, key in long_keys) for key in keys],
+    }
+    streams = {name: _as_arrow(TABLES[name], rows) for name, rows in tables.items() if rows}
+    return Rows(streams, [run.trace_id for run in runs])
+
+
+class _Resources:
+    """Spans share a few resources, which can be larger than the spans themselves."""
+
+    def __init__(self) -> None:
+        self.rows: dict[int, bytes] = {}
+        self._ids: dict[int, int] = {}
+
+    def id_of(self, resource: Attributes) -> int:
+        if (known := self._ids.get(id(resource))) is None:
+            spelling = _encode(resource)
+            known = int.from_bytes(hashlib.blake2b(spelling, digest_size=8).digest(), signed=True)
+            self._ids[id(resource)], self.rows[known] = known, spelling
+        return known
+
+
+def _run_row(run: Run, long_keys: set[str]) -> Row:
+    totals = run.totals
+    tools = [call.name for call in run.calls if call.kind == "tool"]
+    return (
+        *(run.trace_id, run.run_id, run.agent, run.agent_version, run.prompt_version),
+        *(run.use_case, run.conversation, run.status, run.needed_person),
+        *(run.start_ns, run.duration_ms, run.spans, run.errors, run.retries),
+        *(len(run.calls) - len(tools), _encode(tools)),
+        *(totals.tokens_in, totals.tokens_out, totals.tokens_cached, totals.tokens_partial),
+        _encode({currency: round(amount, 12) for currency, amount in totals.cost.items()}),
+        *(totals.cost_estimated, totals.cost_partial),
+        first_words(run)[:FIRST_WORDS],
+        max(totals.cost.values(), default=None),
+        trouble_of(run),
+        facets_of(run, long_keys),
+    )
+
+
+def _step_rows(run: Run, resources: _Resources) -> list[Row]:
+    calls = {call.step.index: call for call in run.calls if not call.from_messages}
+    rows = [
+        _recorded(step.span, resources) + _worked_out(step, calls.get(step.index))
+        for step in run.steps
+        if step.kind != "gap"
+    ]
+    width = len(TABLES["step_rows"])
+    rows += [(_recorded(span, resources) + (None,) * width)[:width] for span in run.records]
+    for call in run.calls if len(calls) < len(run.calls) else ():
+        if call.from_messages:
+            place = (run.trace_id, None, None, None, call.step.end_ns, *(None,) * 6)
+            label = error_label(call) if call.failed else None
+            outcome = (call.name, call.failed, call.retry, call.recovered)
+            rows.append((*place, "tool", None, False, label, None, *outcome, *_NO_USAGE, *_NO_COST))
+    return rows
+
+
+def _recorded(span: Span, resources: _Resources) -> Row:
+    return (
+        span.trace_id,
+        span.span_id,
+        span.parent_id,
+        span.name,
+        span.start_ns,
+        span.end_ns,
+        span.error_status,
+        span.status_message,
+        _encode(span.attributes),
+        _encode(span.events) if span.events else None,
+        resources.id_of(span.resource),
+    )
+
+
+def _worked_out(step: Step, call: Call | None) -> Row:
+    usage = step.counted_usage
+    error = error_label(call) if call and call.failed else step.error_type or None
+    return (
+        (step.kind, step.duration_ms, step.is_error, error, step.model or None)
+        + ((call.name, call.failed, call.retry, call.recovered) if call else _NO_CALL)
+        + ((usage.tokens_in, usage.tokens_out, usage.tokens_cached) if usage else _NO_USAGE)
+        + (step.counted_cost or _NO_COST)
+    )
+
+
+def _as_arrow(columns: dict[str, str], rows: Sequence[Row]) -> memoryview:
+    arrays = [
+        Array(values, _ARROW_TYPES[kind])
+        for kind, values in zip(columns.values(), zip(*rows, strict=True), strict=True)
+    ]
+    return to_stream(Table.from_arrays(arrays, names=list(columns)))
+
+
+def to_stream(table: Table) -> memoryview:
+    buffer = io.BytesIO()
+    write_ipc_stream(table, buffer, compression=None)
+    return buffer.getbuffer()
+
+
+def from_streams(streams: Iterable[memoryview]) -> Table:
+    batches = [batch for stream in streams for batch in read_ipc_stream(io.BytesIO(stream))]
+    return Table.from_batches(batches)
+
+
+def tuples_of(table: Table) -> Iterator[Row]:
+    return zip(*(column.to_pylist() for column in table.columns), strict=True)
+
+
+def spans_of(recorded: Table) -> list[Span]:
+    """From the recorded columns, with the resource's JSON in place of its id."""
+    resources: dict[str, Attributes] = {}
+    spans = []
+    for *plain, attributes, events, resource in tuples_of(recorded):
+        span = Span(*plain)
+        span.attributes = _decode(attributes)
+        span.resource = resources.get(resource) or resources.setdefault(resource, _decode(resource))
+        if events:
+            span.events = _decode_events(events)
+        spans.append(span)
+    return spans

@@ -1,0 +1,128 @@
+"""The DuckDB database: in memory by default, or the file that `--db` names."""
+
+import os
+import shutil
+import tempfile
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from arro3.core import Table
+
+from spanpin.config.meaning import Meaning
+from spanpin.db import schema
+from spanpin.errors import SpanpinError
+
+Cursor = duckdb.DuckDBPyConnection
+Parameters = Sequence[Any] | dict[str, Any]
+
+MEMORY_LIMIT = "512MB"  # beyond it, DuckDB spills to a private folder that goes on exit
+
+
+class Cancelled(SpanpinError):
+    """A query was interrupted."""
+
+
+class Store:
+    """Any thread may query it, and any other may cancel that thread's query."""
+
+    def __init__(self, meaning: Meaning, path: Path | None = None) -> None:
+        self.meaning, self.path = meaning, path
+        self._running: dict[Cursor, int] = {}
+        self._cleanup = ExitStack()
+        config: dict[str, Any] = {
+            "autoinstall_known_extensions": False,
+            "autoload_known_extensions": False,
+            "python_enable_replacements": False,
+            "memory_limit": MEMORY_LIMIT,
+            "temp_directory": self._spill_folder(),
+            "threads": min(os.cpu_count() or 1, 4),
+        }
+        try:
+            if path and not path.exists():
+                _create_file(path)
+            self._connection = duckdb.connect(str(path.absolute()) if path else "", config=config)
+            self._cleanup.callback(self._connection.close)
+            if path:
+                self._check_version(path)
+            else:
+                self._connection.execute(schema.CREATE_TABLES)
+            self._connection.execute(
+                "SET enable_external_access = false; SET lock_configuration = true"
+            )
+        except BaseException as error:
+            self._cleanup.close()
+            if not isinstance(error, duckdb.Error):
+                raise
+            in_use = "lock" in str(error)
+            cause = (
+                "is in use by another spanpin" if in_use else f"cannot be opened: {_cause(error)}"
+            )
+            raise SpanpinError(f"{path} {cause}") from None
+
+    def _spill_folder(self) -> str:
+        try:
+            folder = tempfile.mkdtemp(prefix="spanpin-")
+        except OSError:
+            return ""
+        self._cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
+        return folder
+
+    def _check_version(self, path: Path) -> None:
+        try:
+            [(version,)] = self._connection.execute("SELECT version FROM spanpin").fetchall()
+        except duckdb.CatalogException:
+            raise SpanpinError(f"{path} is a database of some other program") from None
+        if version > schema.VERSION:
+            raise SpanpinError(f"{path} has format version {version}; upgrade spanpin to open it")
+
+    @contextmanager
+    def cursor(self) -> Iterator[Cursor]:
+        try:
+            with self._connection.cursor() as cursor:
+                self._running[cursor] = threading.get_ident()
+                try:
+                    yield cursor
+                finally:
+                    del self._running[cursor]
+        except duckdb.Error as error:
+            if isinstance(error, duckdb.InterruptException):
+                raise Cancelled("the query was cancelled") from None
+            raise SpanpinError(_cause(error)) from None
+
+    def rows(self, query: str, parameters: Parameters = ()) -> list[tuple[Any, ...]]:
+        with self.cursor() as cursor:
+            return cursor.execute(query, parameters).fetchall()
+
+    def table(self, query: str, parameters: Parameters = ()) -> Table:
+        """A result that stays in Arrow, so that its size costs the interpreter nothing."""
+        with self.cursor() as cursor:
+            return Table.from_arrow(cursor.sql(query, params=parameters))
+
+    def cancel(self, thread: int | None = None) -> None:
+        """Interrupt one thread's query, or all."""
+        for cursor, owner in self._running.copy().items():
+            if thread in (None, owner):
+                with suppress(duckdb.Error):
+                    cursor.interrupt()
+
+    def close(self) -> None:
+        self.cancel()
+        self._cleanup.close()
+
+
+def _cause(error: duckdb.Error) -> str:
+    return " ".join(str(error).split("\n\nLINE")[0].split())
+
+
+def _create_file(path: Path) -> None:
+    """It gets its name only once it is whole, and is private from its first byte."""
+    with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".spanpin-") as folder:
+        fresh = Path(folder, "store")
+        with duckdb.connect(str(fresh)) as connection:
+            connection.execute(schema.CREATE_TABLES)
+        fresh.chmod(0o600)
+        path.hardlink_to(fresh)

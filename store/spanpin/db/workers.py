@@ -1,0 +1,199 @@
+"""Parse in other processes, so that the interpreter of the user interface stays free."""
+
+import gc
+import multiprocessing
+import os
+import queue
+import signal
+import socket
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+from spanpin.config.meaning import Meaning
+from spanpin.errors import SpanpinError
+
+if TYPE_CHECKING:
+    from spanpin.db.rows import Rows
+    from spanpin.formats.chunks import Chunk
+
+_SPANS_PER_HANDOVER = 1000
+_HANDOVERS_AHEAD = 16  # enough to keep parsing while the other side is still starting
+
+
+class Job(Struct):
+    """Every worker frames all sources, which is cheap, and parses its own share of the chunks."""
+
+    sources: list[str]
+    share: int = 0
+    shares: int = 1
+    follow: bool = False
+
+
+class Worker:
+    """Two sockets lead to it: a job goes down one and rows come back, and the other reworks runs.
+
+    Sockets, since a message of any size crosses one in a single call that frees the GIL.
+    """
+
+    def __init__(self, meaning: Meaning, *, in_process: bool) -> None:
+        self.stream, their_stream = socket.socketpair()
+        self._calls, their_calls = socket.socketpair()
+        self._process = None
+        if in_process:
+            arguments = (their_stream, their_calls, meaning)
+            threading.Thread(target=_serve, args=arguments, daemon=True).start()
+            return
+        can_fork = sys.platform == "linux" and threading.active_count() == 1
+        context = (
+            multiprocessing.get_context("fork")
+            if can_fork
+            else multiprocessing.get_context("spawn")
+        )
+        self._process = context.Process(
+            target=_serve_as_process, args=(their_stream, their_calls, meaning), daemon=True
+        )
+        self._process.start()
+        their_stream.close()
+        their_calls.close()
+
+    def assign(self, job: Job) -> None:
+        _send(self.stream, msgspec.msgpack.encode(job))
+
+    def receive(self) -> "Rows":
+        return _as_rows(_receive(self.stream))
+
+    def rework(self, recorded: memoryview) -> "Rows":
+        _send(self._calls, recorded)
+        return _as_rows(_receive(self._calls))
+
+    def stop(self) -> None:
+        for channel in (self.stream, self._calls):
+            with suppress(OSError):
+                channel.shutdown(socket.SHUT_RDWR)
+        if self._process:
+            self._process.kill()
+            self._process.join()
+
+
+def _as_rows(message: bytearray) -> "Rows":
+    from spanpin.db.rows import Rows
+
+    answer: Rows | str = msgspec.msgpack.decode(message, type=Rows | str)
+    if isinstance(answer, str):
+        raise SpanpinError(answer)
+    return answer
+
+
+def _send(channel: socket.socket, message: bytes | memoryview) -> None:
+    channel.sendall(len(message).to_bytes(8))
+    channel.sendall(message)
+
+
+def _receive(channel: socket.socket) -> bytearray:
+    return _read_exactly(channel, int.from_bytes(_read_exactly(channel, 8)))
+
+
+def _read_exactly(channel: socket.socket, size: int) -> bytearray:
+    message = bytearray(size)
+    rest = memoryview(message)
+    while rest:
+        if not (received := channel.recv_into(rest, len(rest), socket.MSG_WAITALL)):
+            raise ConnectionError("the parser stopped; the machine may be out of memory")
+        rest = rest[received:]
+    return message
+
+
+def _serve_as_process(stream: socket.socket, calls: socket.socket, meaning: Meaning) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    os.nice(10)  # keys come first
+    gc.freeze()
+    gc.set_threshold(200_000)  # runs hold no cycles, so collecting only costs time
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    _serve(stream, calls, meaning)
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(0)
+
+
+def _serve(stream: socket.socket, calls: socket.socket, meaning: Meaning) -> None:
+    from spanpin.db import rows
+
+    threading.Thread(target=_parse, args=(stream, meaning), daemon=True).start()
+    with suppress(OSError), calls:
+        while True:
+            spans = rows.spans_of(rows.from_streams([memoryview(_receive(calls))]))
+            _send(calls, msgspec.msgpack.encode(rows.rows_of(spans, meaning)))
+
+
+def _parse(stream: socket.socket, meaning: Meaning) -> None:
+    outbox: queue.Queue[bytes] = queue.Queue(_HANDOVERS_AHEAD)
+    threading.Thread(target=_deliver, args=(outbox, stream), daemon=True).start()
+    try:
+        job = msgspec.msgpack.decode(_receive(stream), type=Job)
+        for rows in parse_chunks(_chunks_of(job), meaning):
+            outbox.put(msgspec.msgpack.encode(rows))
+    except Exception as error:
+        plain = isinstance(error, SpanpinError)
+        outbox.put(msgspec.msgpack.encode(str(error) if plain else f"loading failed: {error!r}"))
+    outbox.put(b"")
+
+
+def _deliver(outbox: "queue.Queue[bytes]", stream: socket.socket) -> None:
+    with suppress(OSError):
+        for message in iter(outbox.get, b""):
+            _send(stream, message)
+
+
+def _chunks_of(job: Job) -> Iterator["Chunk | None"]:
+    from spanpin.formats.reading import read_chunks
+
+    if job.follow:
+        from spanpin.formats.following import follow_chunks
+
+        yield from follow_chunks(job.sources)
+    else:
+        chunks = (chunk for source in job.sources for chunk in read_chunks(source))
+        yield from islice(chunks, job.share, None, job.shares)
+        yield None
+
+
+def parse_chunks(chunks: Iterable["Chunk | None"], meaning: Meaning) -> Iterator["Rows"]:
+    """None among the chunks says that no more input is waiting."""
+    from spanpin.db.rows import rows_of
+    from spanpin.formats.chunks import Batch
+    from spanpin.formats.reading import parse_chunk
+
+    waiting, size, enough = Batch(), 0, 1
+
+    def handover(*, caught_up: bool = False) -> "Rows":
+        nonlocal waiting, size, enough
+        rows = rows_of(waiting.spans, meaning)
+        rows.skipped += waiting.skipped
+        rows.bytes_read, rows.caught_up = size, caught_up
+        waiting, size, enough = Batch(), 0, _SPANS_PER_HANDOVER
+        return rows
+
+    idle = False
+    for chunk in chunks:
+        if chunk is None:
+            if not idle:
+                yield handover(caught_up=True)
+        else:
+            size += chunk.size
+            more_may_take_long = not os.path.isfile(chunk.source)  # noqa: PTH113
+            for batch in parse_chunk(chunk):
+                waiting.spans += batch.spans
+                waiting.skipped += batch.skipped
+                if len(waiting.spans) >= enough or more_may_take_long:
+                    yield handover()
+        idle = chunk is None

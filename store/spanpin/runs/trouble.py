@@ -1,0 +1,39 @@
+"""Name what went wrong in a run, so that like failures can be counted together."""
+
+import re
+
+from spanpin.runs.run import Call, Run, Step
+from spanpin.text import one_line
+
+_ERROR_CODE = re.compile(r"(?:\d{3} )?[A-Za-z][\w.]{1,40}")
+
+
+def error_label(call: Call) -> str:
+    return (not call.from_messages and call.step.error_type) or one_line(call.error, 60)
+
+
+def worst_call(run: Run) -> Call | None:
+    """The first call that failed for good, else the first that failed, else one in a loop."""
+    notable = [call for call in run.calls if call.failed or call.looping]
+    return min(notable, key=lambda call: (not call.failed, call.recovered), default=None)
+
+
+def step_to_look_at(run: Run) -> Step | None:
+    call = worst_call(run)
+    return call.step if call else next((step for step in run.steps if step.is_cause), None)
+
+
+def trouble_of(run: Run) -> str:
+    """Such as `recovered/mail.send/upstream_timeout`. It holds no free text from the trace."""
+    if call := worst_call(run):
+        if not call.failed:
+            return f"loop/{call.name}"
+        return f"{run.status}/{call.name or call.kind}/{_code(error_label(call))}"
+    if run.status != "failed":
+        return ""
+    step = step_to_look_at(run)
+    return f"failed/run/{_code(step.error_type if step else '')}"
+
+
+def _code(label: str) -> str:
+    return label.replace(" ", "_") if _ERROR_CODE.fullmatch(label) else "error"
