@@ -6,6 +6,7 @@ from importlib import import_module
 
 import click
 
+from spanpin import __version__
 from spanpin.errors import SpanpinError
 from spanpin.text import visible
 
@@ -53,7 +54,7 @@ class LazyCommands(click.Group):
 
 
 @click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="spanpin", message="spanpin %(version)s")
+@click.version_option(__version__, message="spanpin %(version)s")
 def spanpin() -> None:
     """Turn an AI agent's production failure into a regression test.
 

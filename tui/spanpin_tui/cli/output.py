@@ -1,35 +1,56 @@
 """What commands print: results to stdout, the rest to stderr, and trace text always as text."""
 
+import os
+import shutil
+import sys
 from collections.abc import Iterable, Sequence
 
 import click
 import msgspec
-from rich.cells import cell_len
 
-from spanpin.text import one_line, visible
+from spanpin.text import visible
+from spanpin_tui.views.glyphs import as_ascii, needs_ascii
+from spanpin_tui.views.ink import Entry, Line, table, text_of
+
+_PIPE_WIDTH = 160
+
+
+def _encodable(text: str) -> str:
+    return as_ascii(text) if sys.stdout.isatty() and needs_ascii() else text
 
 
 def say(text: str = "") -> None:
-    click.echo(visible(text))
+    click.echo(_encodable(visible(text)))
 
 
 def warn(text: str) -> None:
-    click.echo(visible(text), err=True)
+    click.echo(_encodable(visible(text)), err=True)
 
 
 def say_json(values: Iterable[object]) -> None:
-    """One JSON value a line."""
-    lines = msgspec.json.Encoder().encode_lines(values)
-    click.echo(lines, nl=False)
+    """One JSON value a line. Characters that a terminal would act on are escaped."""
+    lines = msgspec.json.Encoder().encode_lines(values).decode()
+    click.echo(visible(lines, escape=lambda code: f"\\u{code:04x}").encode(), nl=False)
+
+
+def output_width() -> int:
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
+
+
+def say_lines(lines: Iterable[Line]) -> None:
+    if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        from rich.style import Style
+
+        texts = ("".join(Style.parse(p.style).render(p.text) for p in line) for line in lines)
+    else:
+        texts = (text_of(line).rstrip() for line in lines)
+    click.echo(_encodable("\n".join(texts)))
+
+
+def say_report(report: Iterable[Entry]) -> None:
+    say_lines(entry.line for entry in report)
 
 
 def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     """Aligned columns. A title that starts with `>` aligns its column to the right."""
-    lines = [[title.lstrip(">") for title in header], *([*map(one_line, row)] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-
-    def padded(cell: str, title: str, width: int) -> str:
-        gap = " " * (width - cell_len(cell))
-        return gap + cell if title.startswith(">") else cell + gap
-
-    say("\n".join("  ".join(map(padded, line, header, widths)).rstrip() for line in lines))
+    say_report(table(header, [(row, None) for row in rows], sys.maxsize))

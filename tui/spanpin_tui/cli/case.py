@@ -1,0 +1,146 @@
+"""`spanpin case`."""
+
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from spanpin.cases.authoring import Author
+from spanpin.cases.case import SEVERITIES
+from spanpin.cases.draft import Draft
+from spanpin.cases.graders import grade
+from spanpin.cases.others_hit import others_hit
+from spanpin.cases.review import Review
+from spanpin.cases.suite import load_one_case
+from spanpin.config import Project
+from spanpin.db.lookup import find_run
+from spanpin.errors import SpanpinError
+from spanpin.runs.run import Run, Step
+from spanpin.runs.trouble import step_to_look_at
+from spanpin.units import counted
+from spanpin_tui.cli.output import output_width, say, say_json, say_report, warn
+from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of
+from spanpin_tui.views import suite
+from spanpin_tui.views.fields import FIELDS
+
+
+@click.group()
+def case() -> None:
+    """Write a case, or find the other runs that break one."""
+
+
+def _draft_options(command: Callable[..., None]) -> Callable[..., None]:
+    """One option for each field of the form."""
+    for field in reversed([field for field in FIELDS if field.option]):
+        kind = click.Choice(SEVERITIES) if field.name == "severity" else None
+        option = click.option(
+            field.option, field.name, type=kind, multiple=field.is_list, help=field.help
+        )
+        command = option(command)
+    return command
+
+
+@case.command()
+@paths_argument
+@click.option("--run", "run_id", required=True, metavar="ID", help=RUN_HELP)
+@click.option("--span", metavar="ID", help="The span at fault, by its id or a prefix.")
+@click.option("--golden", is_flag=True, help="Pin a run that went right. It needs no incident.")
+@_draft_options
+@click.option(
+    "--cases", type=click.Path(file_okay=False, path_type=Path), help="The folder to write to."
+)
+@click.option("--yes", is_flag=True, help="Accept all replacements unseen: `reviewed: false`.")
+@db_option
+def new(
+    paths: tuple[str, ...],
+    run_id: str,
+    span: str | None,
+    golden: bool,
+    cases: Path | None,
+    yes: bool,
+    db: Path | None,
+    **typed: Any,
+) -> None:
+    """Write a redacted case for one run. Options that take a list can be repeated."""
+    project = Project.find()
+    given = {name: value for name, value in typed.items() if value}
+    defaults = {"kind": "golden" if golden else "incident", "owner": project.settings.suite.owner}
+    draft = msgspec.convert(defaults | given, Draft)
+    with store_of(paths, project, db) as store:
+        run = find_run(store, run_id)
+    author = Author.of_run(project, run, _step(run, span, draft), cases)
+    review = author.review(draft)
+    written, text = author.file_text(review, reviewed=not yes)
+    if twin := author.same_as(written):
+        say(str(twin))
+        warn("That case exists already, and was left as it is.")
+        return
+    _advise(author, draft)
+    if not yes:
+        _confirm(review, text)
+    path = author.write(written, text)
+    say(str(path))
+    if written.recorded:
+        verdict = grade(written, written.recorded)
+        warn(f"On its own recording: {verdict.outcome} ({verdict.reason}).")
+    warn(
+        f"{counted(len(review.findings), 'value')} replaced. Next: spanpin run {shlex.quote(str(path))}"
+    )
+
+
+def _step(run: Run, span: str | None, draft: Draft) -> Step | None:
+    if span is None:
+        suspects = (
+            c.step for c in run.tool_calls if c.name in draft.forbid_tools + draft.confirm_before
+        )
+        return next(suspects, None) or step_to_look_at(run)
+    wanted = span.lower().removeprefix("0x")
+    found = [step for step in run.steps if step.span.span_id.lower().startswith(wanted)]
+    found = [step for step in found if step.span.span_id.lower() == wanted] or found
+    if len(found) != 1:
+        raise SpanpinError(f"{counted(len(found), 'span')} of {run.run_id} start with {span}")
+    return found[0]
+
+
+def _advise(author: Author, draft: Draft) -> None:
+    if author.lacks and not (draft.message and draft.system):
+        warn(f"The trace lacks {', '.join(author.lacks)}. See --message and --system.")
+    known = {tool.name for tool in author.base.input.tools}
+    named = {*draft.forbid_tools, *draft.require_tools, *draft.first_tool, *draft.confirm_before}
+    if unknown := sorted(named - known):
+        warn(f"The trace knows no tool called {', '.join(unknown)}.")
+    if twin := author.near_duplicate(author.compose(draft)):
+        warn(f"This nearly duplicates {twin}.")
+
+
+def _confirm(review: Review, text: str) -> None:
+    if not sys.stdin.isatty():
+        raise SpanpinError("no terminal to review the redaction on; pass --yes to accept it unseen")
+    warn(text)
+    for finding in review.findings:
+        warn(f"{'?' if finding.uncertain else ' '} {finding.original} → {finding.fake}")
+    if not click.confirm("Is the file free of personal data? Write it", err=True):
+        raise SpanpinError("nothing was written; the explorer's preview lets you edit replacements")
+
+
+@case.command()
+@click.argument("case_path", metavar="CASE", type=click.Path())
+@click.option("--traces", multiple=True, type=click.Path(allow_dash=True), help="The exports.")
+@db_option
+@json_option
+def others(case_path: str, traces: tuple[str, ...], db: Path | None, as_json: bool) -> None:
+    """Who else was hit? List the runs that break the same expectation."""
+    project = Project.find()
+    stored = load_one_case(case_path, project)
+    with store_of(traces, project, db) as store:
+        found = others_hit(store, stored.case)
+    if as_json:
+        say_json(found.hits)
+        if found.is_cut:
+            warn("Only the most similar requests were graded.")
+    else:
+        say_report(suite.others_hit(found, output_width()))

@@ -1,0 +1,86 @@
+"""`spanpin postmortem`."""
+
+import sys
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from spanpin.cases.history import read_history
+from spanpin.cases.postmortem import REPORTING_DAYS, Evidence, postmortem_problem, postmortem_text
+from spanpin.cases.suite import load_one_case, readable_cases
+from spanpin.config import Project
+from spanpin.errors import SpanpinError
+from spanpin.files import write_atomically
+from spanpin.units import counted
+from spanpin_tui.cli.output import say, warn
+
+
+@click.group()
+def postmortem() -> None:
+    """Write postmortems, and check that each ends in a case."""
+
+
+@postmortem.command()
+@click.argument("case", type=click.Path())
+@click.option("--trigger", help="What set the incident off. Default: the customer's message.")
+@click.option("--fix", help="What was changed.")
+@click.option("--stage", help="How far the fix is rolled out.")
+@click.option("--owner", help="Default: the case's owner.")
+@click.option("--evidence", is_flag=True, help="Add what an EU AI Act file needs.")
+@click.option("--known", type=click.DateTime(["%Y-%m-%d"]), help="The day it became known.")
+@click.option(
+    "--class", "class_", type=click.Choice(list(REPORTING_DAYS)), help="Under Article 73."
+)
+@click.option("--hypothesis", help="The suspected cause.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="The file to write.")
+def new(
+    case: str,
+    evidence: bool,
+    known: datetime | None,
+    class_: str | None,
+    hypothesis: str | None,
+    out: Path | None,
+    **typed: str | None,
+) -> None:
+    """Write a redacted postmortem for a case. What is not given is left as TODO."""
+    project = Project.find()
+    stored = load_one_case(case, project)
+    path = out or project.root / project.settings.suite.postmortems / f"{stored.case.id}.md"
+    if path.exists():
+        raise SpanpinError(f"{path} exists; edit it, or name another file with --out")
+    given = Evidence(known.date() if known else None, class_ or "", hypothesis or "")
+    text = postmortem_text(
+        stored,
+        {name: value for name, value in typed.items() if value},
+        given if evidence or given != Evidence() else None,
+        read_history(project).get(stored.case.id, []),
+    )
+    write_atomically(path, text.encode(), replace=False)
+    say(str(path))
+    if not stored.case.reviewed:
+        warn("Nobody has reviewed this case's redaction. Read the postmortem before you share it.")
+
+
+@postmortem.command()
+@click.argument(
+    "paths", nargs=-1, type=click.Path(exists=True, path_type=Path), metavar="[PATH...]"
+)
+def check(paths: tuple[Path, ...]) -> None:
+    """Fail unless each postmortem names a case that exists, or says why none is possible."""
+    project = Project.find()
+    places = paths or (project.root / project.settings.suite.postmortems,)
+    files = [place for place in places if place.is_file()]
+    for folder in filter(Path.is_dir, places):
+        files += sorted(
+            f for f in folder.rglob("*.md") if f.stem.lower() not in ("readme", "template")
+        )
+    if not files:
+        raise SpanpinError(f"{', '.join(map(str, places))}: holds no postmortems")
+    cases = readable_cases(project)[0]
+    known = {name for stored in cases for name in (stored.case.id, stored.path.stem)}
+    problems = [f"{file}: {found}" for file in files if (found := postmortem_problem(file, known))]
+    for problem in problems:
+        say(problem)
+    warn(f"{counted(len(files), 'postmortem')}, {counted(len(problems), 'fault')}")
+    sys.exit(bool(problems))

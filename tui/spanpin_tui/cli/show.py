@@ -1,0 +1,83 @@
+"""`spanpin show`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from spanpin.config import Project
+from spanpin.db.filter_syntax import quote
+from spanpin.db.listing import list_runs
+from spanpin.db.lookup import find_run
+from spanpin.runs.calls import call_content
+from spanpin.runs.run import Call, Step
+from spanpin.runs.transcript import transcribe
+from spanpin_tui.cli.output import output_width, say, say_json, say_lines, say_report
+from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of
+from spanpin_tui.views import span_tree
+from spanpin_tui.views.transcript import transcript as transcript_view
+
+
+@click.command()
+@paths_argument
+@click.option("--run", "run_id", required=True, metavar="ID", help=RUN_HELP)
+@click.option("--transcript", is_flag=True, help="Print the conversation, not the tree.")
+@click.option("--summary", is_flag=True, help="Print a redacted Markdown summary.")
+@db_option
+@json_option
+def show(
+    paths: tuple[str, ...],
+    run_id: str,
+    transcript: bool,
+    summary: bool,
+    db: Path | None,
+    as_json: bool,
+) -> None:
+    """Print one run as a span tree, a transcript or a summary."""
+    project = Project.find()
+    with store_of(paths, project, db) as store:
+        run = find_run(store, run_id)
+        listed = list_runs(store, f"trace:{quote(run.trace_id)}", "run", descending=False)
+    if summary:
+        from spanpin.cases.timeline import run_summary
+
+        text = run_summary(run, project.settings.redaction)
+        say_json([{"run_id": run.run_id, "markdown": text}]) if as_json else say(text)
+    elif transcript and as_json:
+        say_json(
+            {"speaker": turn.speaker, "span_id": turn.step.span.span_id, "text": turn.text}
+            | {
+                "name": turn.name,
+                "arguments": turn.content.arguments,
+                "result": turn.content.result,
+            }
+            | {"error": turn.call.error if turn.call else "", "earlier": turn.earlier}
+            for turn in transcribe(run).turns
+        )
+    elif transcript:
+        say_report(transcript_view(transcribe(run), output_width(), whole=True))
+    elif as_json:
+        head = next(one for one in listed if one.trace_id == run.trace_id)
+        tree = [_step(step) for step in run.steps if step.kind != "gap"]
+        say_json([msgspec.to_builtins(head) | {"tree": tree, "calls": [*map(_call, run.calls)]}])
+    else:
+        say_lines(span_tree.printed(run, output_width()))
+
+
+def _step(step: Step) -> dict[str, Any]:
+    names = ("depth", "kind", "duration_ms", "is_error", "is_cause", "error_type")
+    cost = step.counted_cost
+    counted = {"usage": step.counted_usage, "cost": {cost[1]: cost[0]} if cost else {}}
+    return (
+        msgspec.structs.asdict(step.span) | {name: getattr(step, name) for name in names} | counted
+    )
+
+
+def _call(call: Call) -> dict[str, Any]:
+    names = ("kind", "name", "failed", "error", "retry", "corrected", "recovered", "looping")
+    found = {"span_id": call.step.span.span_id} | {name: getattr(call, name) for name in names}
+    if call.kind == "tool":
+        content = call_content(call)
+        found |= {"arguments": content.arguments, "result": content.result}
+    return found

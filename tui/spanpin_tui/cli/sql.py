@@ -1,0 +1,26 @@
+"""`spanpin sql`."""
+
+from pathlib import Path
+
+import click
+
+from spanpin.config import Project
+from spanpin.db.console import run_query
+from spanpin_tui.cli.output import output_width, say_json, say_report
+from spanpin_tui.cli.reading import db_option, json_option, paths_argument, store_of
+from spanpin_tui.views.query import answer, as_plain
+
+
+@click.command()
+@paths_argument
+@click.option("--query", required=True, metavar="SQL", help="One SELECT.")
+@db_option
+@json_option
+def sql(paths: tuple[str, ...], query: str, db: Path | None, as_json: bool) -> None:
+    """Query the views runs, spans and calls. A query can change nothing and read no file."""
+    with store_of(paths, Project.find(), db) as store:
+        found = run_query(store, query)
+    if as_json:
+        say_json(dict(zip(found.columns, map(as_plain, row), strict=True)) for row in found.rows)
+    else:
+        say_report(answer(found, output_width()))

@@ -1,0 +1,134 @@
+"""`spanpin suite`."""
+
+import sys
+from pathlib import Path
+
+import click
+import msgspec
+
+from spanpin.cases import triage as triaging
+from spanpin.cases import upkeep
+from spanpin.cases.case_file import json_schema
+from spanpin.cases.history import read_history
+from spanpin.cases.lint import lint as lint_cases
+from spanpin.cases.suite import case_paths, load_cases, load_one_case
+from spanpin.config import Project
+from spanpin.db.troubles import tools_seen
+from spanpin.errors import SpanpinError
+from spanpin.units import counted
+from spanpin_tui.cli.output import output_width, say, say_json, say_report, warn
+from spanpin_tui.cli.reading import db_option, json_option, paths_argument, store_of
+from spanpin_tui.views import suite as views
+
+_cases_argument = click.argument("cases", nargs=-1, type=click.Path(), metavar="[CASE...]")
+_reason_option = click.option("--reason", required=True, help="Why. It is kept for the team.")
+
+
+@click.group()
+def suite() -> None:
+    """Keep the suite healthy. A CASE is a file, a folder or an id; the default is all."""
+
+
+@suite.command("list")
+@_cases_argument
+@click.option("--by", type=click.Choice(views.GROUPINGS), default=views.GROUPINGS[0])
+@click.option("--tag", "tags", multiple=True, help="Only cases with one of these tags.")
+@json_option
+def list_(cases: tuple[str, ...], by: str, tags: tuple[str, ...], as_json: bool) -> None:
+    """List the cases with their latest verdicts."""
+    project = Project.find()
+    found = [s for s in load_cases(cases, project) if not tags or {*tags} & {*s.case.tags}]
+    history = read_history(project)
+    if not found:
+        warn(f"No cases{' with that tag' * bool(tags)} in {', '.join(cases) or project.cases}.")
+    elif as_json:
+        names = ("id", "title", "kind", "tags", "owner", "reviewed", "known_failure", "retired")
+        say_json(
+            {name: getattr(stored.case, name) for name in names}
+            | {"path": str(stored.path), "results": history.get(stored.case.id, [])[-5:]}
+            for stored in found
+        )
+    else:
+        say_report(views.cases(found, history, by, output_width()))
+
+
+@suite.command()
+@_cases_argument
+@json_option
+def lint(cases: tuple[str, ...], as_json: bool) -> None:
+    """Check the case files, for pre-commit and CI. Exits 1 on any fault."""
+    project = Project.find()
+    if not (paths := case_paths(cases, project)):
+        raise SpanpinError(f"{', '.join(cases) or project.cases}: holds no cases")
+    faults = lint_cases(paths, case_paths((), project), project)
+    if as_json:
+        say_json(faults)
+    elif faults:
+        say("\n".join(map(str, faults)))
+    warn(f"{counted(len(paths), 'case')}, {counted(len(faults), 'fault')}")
+    sys.exit(bool(faults))
+
+
+@suite.command()
+@_cases_argument
+@click.option(
+    "--traces", multiple=True, type=click.Path(), help="Recent exports, to find lost tools."
+)
+@json_option
+def review(cases: tuple[str, ...], traces: tuple[str, ...], as_json: bool) -> None:
+    """Name candidates to merge, repair or retire, and show the suite's growth."""
+    project, seen = Project.find(), None
+    chosen = [stored.case for stored in load_cases(cases, project)]
+    if traces:
+        with store_of(traces, project) as store:
+            seen = tools_seen(store)
+    found = upkeep.review_suite(chosen, read_history(project), seen)
+    if as_json:
+        say_json([found])
+    else:
+        say_report(views.review(found, output_width()))
+
+
+@suite.command()
+@click.argument("case", type=click.Path())
+@_reason_option
+def retire(case: str, reason: str) -> None:
+    """Stop running a case. Its file stays, with the reason."""
+    upkeep.retire(load_one_case(case, Project.find()), reason)
+
+
+@suite.command()
+@paths_argument
+@db_option
+@json_option
+def triage(paths: tuple[str, ...], db: Path | None, as_json: bool) -> None:
+    """Group the failures that no case covers yet."""
+    project = Project.find()
+    with store_of(paths, project, db) as store:
+        found = triaging.uncovered(store, project)
+    if as_json:
+        say_json(found)
+    else:
+        say_report(views.triage(found, output_width()))
+
+
+@suite.command()
+@click.argument("group")
+@click.argument("case", type=click.Path())
+def attach(group: str, case: str) -> None:
+    """Say that a case covers a group from triage."""
+    triaging.attach(group, load_one_case(case, Project.find()))
+
+
+@suite.command()
+@click.argument("group")
+@_reason_option
+def dismiss(group: str, reason: str) -> None:
+    """Leave a group out of triage from now on."""
+    triaging.dismiss(group, reason, Project.find())
+
+
+@suite.command()
+def schema() -> None:
+    """Print the JSON Schema of a case file."""
+    say(msgspec.json.format(msgspec.json.encode(json_schema())).decode())

@@ -1,0 +1,27 @@
+"""`spanpin why`."""
+
+from pathlib import Path
+
+import click
+
+from spanpin.config import Project
+from spanpin.db.why import explain
+from spanpin_tui.cli.output import output_width, say_json, say_report, warn
+from spanpin_tui.cli.reading import db_option, filter_option, json_option, paths_argument, store_of
+from spanpin_tui.views import overview
+
+
+@click.command()
+@paths_argument
+@filter_option
+@db_option
+@json_option
+def why(paths: tuple[str, ...], filter_: str, db: Path | None, as_json: bool) -> None:
+    """Rank the attribute values and the time window that set the matching runs apart."""
+    with store_of(paths, Project.find(), db) as store:
+        found = explain(store, filter_)
+    if as_json:
+        warn(found.summary)
+        say_json(found.explanations)
+    else:
+        say_report(overview.why(found, output_width()))

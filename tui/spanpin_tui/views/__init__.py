@@ -1,0 +1,1 @@
+"""What things look like, as lines of styled text. Commands print them and screens draw them."""

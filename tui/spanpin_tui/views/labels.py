@@ -1,0 +1,84 @@
+"""Small things that look the same on every screen."""
+
+import re
+
+from spanpin import units
+from spanpin.db.overview import ToolFigures
+from spanpin.runs.run import Call, Run, Totals
+from spanpin_tui.views.ink import BAD, BOLD, FAINT, GOOD, NOTE, WARN, Line, Piece, ink, joined, said
+
+STATUS_LOOKS = {
+    "ok": ("✓", GOOD),
+    "recovered": ("↻", WARN),
+    "degraded": ("!", BAD),
+    "escalated": ("↑", NOTE),
+    "failed": ("✗", BAD),
+}
+_OUTCOME_LOOKS = {"pass": ("✓", GOOD), "fail": ("✗", BAD)}
+_HARMLESS_KEY = re.compile(
+    r"(?:agent|prompt|service|deployment|cloud|tokens|cost|latency|policy|run|telemetry)\.[\w.]+"
+    r"|gen_ai\.(?:usage\.[\w.]+|operation\.name|provider\.name|\w+\.(?:model|name|temperature))"
+    r"|step|model|temperature|use_case|tool(?:\.name)?|mcp\.server|error\.type|time"
+    r"|status|agent|version|prompt|failed|loop|trouble|latency|cost|tokens|errors|retries|since"
+)
+
+
+def status(name: str) -> Line:
+    glyph, style = STATUS_LOOKS[name]
+    return ink(f"{glyph} {name}", style)
+
+
+def outcome(name: str) -> Line:
+    glyph, style = _OUTCOME_LOOKS.get(name, ("?", WARN))
+    return ink(f"{glyph} {name}", style)
+
+
+def tokens(totals: Totals) -> str:
+    return units.count(totals.tokens, partial=totals.tokens_partial)
+
+
+def cost(totals: Totals) -> str:
+    return units.money(totals.cost, estimated=totals.cost_estimated, partial=totals.cost_partial)
+
+
+def short_id(run_id: str) -> str:
+    """A prefix is enough to ask for a run."""
+    return run_id if len(run_id) <= 16 else run_id[: 14 if run_id.startswith("trace_") else 8]
+
+
+def is_harmless(key: str) -> bool:
+    """Private mode shows the values of these keys only."""
+    return bool(_HARMLESS_KEY.fullmatch(key))
+
+
+def value_of(key: str, value: str, style: str = "") -> Line:
+    return [said(value, style)[0]._replace(secret=not is_harmless(key))]
+
+
+def call_outcome(call: Call) -> Line:
+    label = f"↻ retry #{call.retry}" if call.retry else "↻ corrected" * call.corrected
+    before = ink(f"{label} ", WARN) if label else []
+    if call.failed:
+        return [*before, Piece("✗ ", BAD), *said(call.error, BAD)]
+    return before + ink("✓", GOOD) + (ink(" loop", WARN) if call.looping else [])
+
+
+def run_title(run: Run) -> Line:
+    agent = f"{run.agent} {run.agent_version}".strip()
+    prompt = run.prompt_version and f"prompt {run.prompt_version}"
+    details = joined([ink(agent, FAINT), ink(prompt, FAINT)])
+    return ink(short_id(run.run_id), BOLD) + ink("  ") + details
+
+
+def error_class(name: str, style: str = "") -> Line:
+    """Where a failure has no class, its message stands in, and that can be personal."""
+    return ink(name, style) if name.replace(".", "_").isidentifier() else said(name, style)
+
+
+def story(tool: ToolFigures) -> Line:
+    """Such as: 7 of 40 first attempts at mail.send failed with upstream_timeout; all recovered."""
+    head = f"{tool.failed:,} of {tool.first_attempts:,} first attempts at {tool.tool} failed"
+    cause = next(iter(tool.errors), "error")
+    mostly = ", mostly" * (len(tool.errors) > 1)
+    ended = {0: "none", tool.failed: "all"}.get(tool.recovered, f"{tool.recovered:,}")
+    return ink(f"{head}{mostly} with ") + error_class(cause) + ink(f"; {ended} recovered.")

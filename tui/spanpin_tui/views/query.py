@@ -1,0 +1,31 @@
+"""The result of the user's SQL."""
+
+import msgspec
+
+from spanpin import units
+from spanpin.db.console import Answer
+from spanpin_tui.views.ink import FAINT, Entry, Line, ink, said, table
+
+
+def as_plain(value: object) -> object:
+    return msgspec.to_builtins(value, enc_hook=str, str_keys=True)
+
+
+def answer(found: Answer, width: int) -> list[Entry]:
+    """A row leads to its run if it has a `trace_id` or a `run_id`."""
+    numeric = [
+        any(type(row[place]) in (int, float) for row in found.rows[:20])
+        for place in range(len(found.columns))
+    ]
+    header = [">" * right + name for name, right in zip(found.columns, numeric, strict=True)]
+    ids = [place for place, name in enumerate(found.columns) if name in ("trace_id", "run_id")]
+    rows = [([_cell(value) for value in row], row[ids[0]] if ids else None) for row in found.rows]
+    count = ("the first " if found.is_cut else "") + units.counted(len(rows), "row")
+    return [*table(header, rows, width), Entry(ink(count, FAINT))]
+
+
+def _cell(value: object) -> Line:
+    if value is None:
+        return ink("NULL", FAINT)
+    plain = round(value, 8) if isinstance(value, float) else as_plain(value)
+    return said(plain if isinstance(plain, str) else msgspec.json.encode(plain).decode())

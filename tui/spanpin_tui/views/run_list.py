@@ -1,0 +1,84 @@
+"""The columns of the run list."""
+
+from collections.abc import Callable, Iterable
+from typing import NamedTuple
+
+from spanpin import units
+from spanpin.db.listing import RunSummary
+from spanpin_tui.views import labels
+from spanpin_tui.views.ink import BAD, BOLD, FAINT, WARN, Line, Piece, fit, ink, said, width_of
+
+
+class Column(NamedTuple):
+    name: str
+    title: str
+    cell: Callable[[RunSummary], Line]
+    right: bool = False
+    from_width: int = 0
+    most: int = 24
+
+
+def _request(run: RunSummary) -> Line:
+    if run.first_words:
+        return said(run.first_words)
+    return ink(run.use_case or " → ".join(run.tool_calls[:8]), FAINT)
+
+
+def _time(pattern: str) -> Callable[[RunSummary], Line]:
+    return lambda run: ink(units.moment(run.start_ns, pattern), FAINT)
+
+
+_REQUEST = Column("request", "REQUEST", _request)
+_COLUMNS = (
+    Column("run", "RUN", lambda run: ink(labels.short_id(run.run_id))),
+    Column("agent", "AGENT", lambda run: ink(run.agent), from_width=110),
+    _REQUEST,
+    Column("status", "STATUS", lambda run: labels.status(run.status)),
+    Column("errors", "ERR", lambda run: ink(str(run.errors or ""), BAD), True),
+    Column("retries", "↻", lambda run: ink(str(run.retries or ""), WARN), True),
+    Column("latency", "LATENCY", lambda run: ink(units.duration(run.duration_ms)), True),
+    Column("tokens", "TOKENS", lambda run: ink(labels.tokens(run.totals)), True, from_width=96),
+    Column("cost", "COST", lambda run: ink(labels.cost(run.totals)), True),
+)
+
+
+class RunColumns:
+    """As wide as the runs that it has been shown need. The request takes the rest."""
+
+    def __init__(self, width: int, order: str = "") -> None:
+        self.width = width
+        pattern = "%Y-%m-%d %H:%M:%S" if width >= 140 else "%m-%d %H:%M"
+        shown = (
+            column for column in _COLUMNS if width >= column.from_width or column.name == order
+        )
+        self._columns = [Column("time", "TIME (UTC)", _time(pattern)), *shown]
+        self._widths = [len(column.title) + (column.name == order) for column in self._columns]
+        self._gap = Piece("  " if width >= 120 else " ")
+
+    def widen_for(self, runs: Iterable[RunSummary]) -> bool:
+        """Tell whether any column changed."""
+        before, request = list(self._widths), self._columns.index(_REQUEST)
+        for run in runs:
+            for place, column in enumerate(self._columns):
+                if place != request:
+                    needed = min(width_of(column.cell(run)), column.most)
+                    self._widths[place] = max(self._widths[place], needed)
+        fixed = sum(self._widths) - self._widths[request] + len(self._gap.text) * (len(before) - 1)
+        self._widths[request] = max(self.width - fixed, 0)
+        return before != self._widths
+
+    def header(self, order: str = "", *, descending: bool = True) -> Line:
+        arrow = "↓" if descending else "↑"
+        return self._line(
+            ink(column.title + arrow, BOLD) if column.name == order else ink(column.title, FAINT)
+            for column in self._columns
+        )
+
+    def row(self, run: RunSummary) -> Line:
+        return self._line(column.cell(run) for column in self._columns)
+
+    def _line(self, cells: Iterable[Line]) -> Line:
+        line: Line = []
+        for cell, column, width in zip(cells, self._columns, self._widths, strict=True):
+            line += [*fit(cell, width, right=column.right), self._gap]
+        return line[:-1]

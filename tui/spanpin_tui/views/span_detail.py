@@ -1,0 +1,168 @@
+"""The tabs of the detail pane. Each yields lines lazily, so that a pane costs only what it shows."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import msgspec
+
+from spanpin import units
+from spanpin.conventions.content import HOW_TO_CAPTURE, content_of
+from spanpin.conventions.values import as_text, decoded
+from spanpin.messages import Content, Message
+from spanpin.runs.calls import call_content
+from spanpin.runs.run import Step
+from spanpin.runs.transcript import first_words
+from spanpin.spans import Attributes
+from spanpin_tui.views import labels
+from spanpin_tui.views.ink import (
+    BAD,
+    BOLD,
+    FAINT,
+    GOOD,
+    NOTE,
+    Line,
+    ink,
+    joined,
+    prose,
+    quoted,
+    said,
+)
+from spanpin_tui.views.span_tree import SpanTree
+
+ROLE_STYLES = {"system": FAINT, "user": GOOD, "assistant": "magenta", "tool": NOTE}
+_JSON_KEY = re.compile(r' *"(?:[^"\\]|\\.)*":')
+
+
+def formatted(value: Any, width: int, indent: int = 2) -> Iterator[Line]:
+    """JSON indented, with the JSON within its strings opened too; other text as it is."""
+    opened = _opened(value)
+    if not isinstance(opened, dict | list):
+        yield from quoted(as_text(opened), width, indent=indent)
+        return
+    compact = msgspec.json.format(as_text(opened), indent=0)
+    text = compact if len(compact) <= width - indent else msgspec.json.format(compact, indent=2)
+    for margin, piece in quoted(text, width, indent=indent):
+        end = key.end() if (key := _JSON_KEY.match(piece.text)) else 0
+        name = piece._replace(text=piece.text[:end], style=NOTE)
+        yield [margin, name, piece._replace(text=piece.text[end:])]
+
+
+def _opened(value: Any, depth: int = 0) -> Any:
+    value = decoded(value)
+    if isinstance(value, dict) and depth < 12:
+        return {key: _opened(inner, depth + 1) for key, inner in value.items()}
+    if isinstance(value, list) and depth < 12:
+        return [_opened(inner, depth + 1) for inner in value]
+    return value
+
+
+def _content(tree: SpanTree, step: Step) -> Content:
+    calls = tree.calls.get(step.index)
+    return call_content(calls[0]) if calls else content_of(step)
+
+
+def _conversation(messages: list[Message], width: int) -> Iterator[Line]:
+    for message in messages:
+        failed = ink(" failed", BAD) if message.is_error else []
+        yield ink(message.role, f"{BOLD} {ROLE_STYLES[message.role]}") + failed
+        if message.text:
+            yield from quoted(message.text, width)
+        if message.result is not None:
+            yield from formatted(message.result, width)
+        for call in message.tool_calls:
+            yield ink(f"  → {call.name}", NOTE)
+            yield from formatted(call.arguments, width, 4)
+
+
+def _call(content: Content, step: Step, width: int) -> Iterator[Line]:
+    titles = ("arguments", "result") if step.kind == "tool" else ("input", "output")
+    for title, value in zip(titles, (content.arguments, content.result), strict=True):
+        if value is not None and not (content.hits and value is content.result):
+            yield ink(title, BOLD)
+            yield from formatted(value, width)
+    for number, hit in enumerate(content.hits, 1):
+        score = "" if hit.score is None else f"score {hit.score:.3g}"
+        yield joined([ink(f"hit {number}", BOLD), said(hit.id), ink(score)])
+        yield from quoted(hit.text, width)
+
+
+def summary(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
+    if step.kind == "gap":
+        yield from prose("The spans below name a parent that cannot be placed above them.", width)
+        return
+    totals, content = tree.totals(step), _content(tree, step)
+    facts = [step.kind, step.model, units.duration(step.duration_ms)]
+    if totals.tokens is not None:
+        cached = f" ({totals.tokens_cached:,} cached)" if totals.tokens_cached else ""
+        facts += [f"{units.count(totals.tokens_in)} in{cached}"]
+        facts += [f"{units.count(totals.tokens_out)} out", labels.cost(totals)]
+    facts.append(f"span {step.span.span_id}")
+    yield joined(ink(fact, FAINT) for fact in facts)
+    if step.usage and not step.counted_usage:
+        yield ink("Its own usage repeats that of other spans and is not counted.", FAINT)
+    if step.start_ns != step.span.start_ns:
+        yield ink("It started before its parent by its host's clock, and is drawn shifted.", FAINT)
+    if step.is_error:
+        passed_on = ink("passed on from below", FAINT) * step.has_error_below
+        yield joined([ink(step.error_type or "error", BAD), said(step.error_message), passed_on])
+    latest = [message for message in content.inputs if message.role != "system"][-1:]
+    if not step.depth and (request := first_words(tree.run)):
+        latest = [Message("user", request)]
+    yield from _conversation(latest + content.outputs, width)
+    yield from _call(content, step, width)
+
+
+def messages(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
+    content = _content(tree, step)
+    if content.inputs or content.outputs or (content.arguments, content.result) != (None, None):
+        yield from _conversation(content.inputs + content.outputs, width)
+        yield from _call(content, step, width)
+    else:
+        note = "This span has no messages." if first_words(tree.run) else HOW_TO_CAPTURE
+        yield from prose(note, width, FAINT)
+    if content.tools and step.kind != "tool":
+        yield ink("tools on offer", BOLD)
+        yield from prose(", ".join(tool.name for tool in content.tools), width, indent=2)
+
+
+def _pairs(pairs: Attributes, width: int) -> Iterator[Line]:
+    column = min(max(map(len, pairs), default=0), width // 2)
+    for key, value in pairs.items():
+        name, text = ink(f"{key:<{column}}  ", NOTE), as_text(value)
+        if max(len(key), column) + len(text) + 2 <= width and "\n" not in text:
+            yield name + labels.value_of(key, text)
+        else:
+            yield name
+            yield from formatted(value, width, 4)
+
+
+def attributes(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
+    yield from _pairs(step.span.attributes, width)
+    of_trace = [("trace", record.attributes) for record in tree.run.records if not step.depth]
+    for title, pairs in [("resource", step.span.resource), *of_trace]:
+        if pairs:
+            yield ink(title, BOLD)
+            yield from _pairs(pairs, width)
+
+
+def events(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
+    if not step.span.events:
+        yield ink("This span has no events.", FAINT)
+    for event in step.span.events:
+        after = max(event.time_ns - step.span.start_ns, 0) / units.MS
+        yield said(event.name, BOLD) + ink(f"  +{units.duration(after)}", FAINT)
+        yield from _pairs(event.attributes, width)
+
+
+def raw(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
+    return quoted(msgspec.json.format(as_text(step.span), indent=2), width, indent=0)
+
+
+TABS: dict[str, Callable[[SpanTree, Step, int], Iterator[Line]]] = {
+    "Summary": summary,
+    "Messages": messages,
+    "Attributes": attributes,
+    "Events": events,
+    "Raw": raw,
+}

@@ -1,0 +1,118 @@
+"""Cases, verdicts and the reports about a suite."""
+
+from collections.abc import Sequence
+
+from spanpin import units
+from spanpin.cases.case import SEVERITIES, Case
+from spanpin.cases.history import Result
+from spanpin.cases.others_hit import CAVEAT, MAX_GRADED, Hits
+from spanpin.cases.suite import StoredCase
+from spanpin.cases.upkeep import SuiteReview
+from spanpin.cases.verdict import Verdict
+from spanpin.db.troubles import Trouble
+from spanpin_tui.views import labels
+from spanpin_tui.views.ink import (
+    BAD,
+    BLANK,
+    BOLD,
+    FAINT,
+    GOOD,
+    WARN,
+    Entry,
+    Line,
+    entries,
+    heading,
+    ink,
+    prose,
+    said,
+    table,
+)
+
+GROUPINGS = ("failure-mode", "severity", "owner", "tag")
+_RESULT_LOOKS = {"pass": ("✓", GOOD), "fail": ("✗", BAD), "error": ("?", WARN)}
+_OWN_COLUMNS = ("failure-mode:", "severity:")
+
+
+def checks(verdict: Verdict, width: int) -> list[Entry]:
+    rows = [
+        (
+            [ink("  ") + labels.outcome(check.outcome), ink(check.expectation), said(check.detail)],
+            None,
+        )
+        for check in verdict.checks
+    ]
+    return table(["", "", ""], rows, width)
+
+
+def cases(
+    stored: Sequence[StoredCase], history: dict[str, list[Result]], by: str, width: int
+) -> list[Entry]:
+    groups: dict[str, list[StoredCase]] = {}
+    for one in stored:
+        for group in _groups_of(one.case, by) or ["(none)"]:
+            groups.setdefault(group, []).append(one)
+    other = "failure-mode" if by != "failure-mode" and width >= 120 else "severity"
+    header = ["CASE", other.upper(), "OWNER", "LATEST", "TITLE" * (width >= 100)]
+    rows: list[tuple[list[Line | str], object]] = []
+    for group in sorted(groups, key=lambda g: (-SEVERITIES.index(g) if g in SEVERITIES else 1, g)):
+        rows.append(([ink(f"{group} ({len(groups[group])})", BOLD), "", "", "", ""], None))
+        for one in groups[group]:
+            case = one.case
+            name = ink(f"  {case.id}", FAINT if case.retired else "")
+            latest = _latest(case, history.get(case.id, []))
+            title = case.title * (width >= 100)
+            rows.append(([name, case.tag(other), case.owner, latest, title], one))
+    return table(header, rows, width)
+
+
+def _groups_of(case: Case, by: str) -> list[str]:
+    if by == "tag":
+        return [tag for tag in case.tags if not tag.startswith(_OWN_COLUMNS)]
+    return list(filter(None, [case.owner])) if by == "owner" else case.tagged(by)
+
+
+def _latest(case: Case, results: list[Result]) -> Line:
+    if case.retired:
+        return ink("retired", FAINT)
+    line = [piece for result in results[-5:] for piece in ink(*_RESULT_LOOKS[result.verdict])]
+    if results:
+        line += ink(f" {results[-1].passes}/{results[-1].attempts}" + " flaky" * results[-1].flaky)
+    note = " unreviewed" * (not case.reviewed) + " known" * bool(case.known_failure)
+    return (line or ink("not run", FAINT)) + ink(note, WARN)
+
+
+def triage(troubles: Sequence[Trouble], width: int) -> list[Entry]:
+    if not troubles:
+        return entries(prose("Every loaded failure is covered by a case or dismissed.", width))
+    rows = [
+        ([t.name, units.count(t.runs), units.money(t.cost), labels.short_id(t.example_run)], t)
+        for t in troubles
+    ]
+    return table(["NOT COVERED BY A CASE", ">RUNS", ">COST", "EXAMPLE"], rows, width)
+
+
+def review(found: SuiteReview, width: int) -> list[Entry]:
+    rows = [([one.action, one.case, one.reason], None) for one in found.candidates]
+    nothing = [Entry(ink("No case needs merging, repair or retiring."))]
+    report = table(["CANDIDATE TO", "CASE", "WHY"], rows, width) if rows else nothing
+    quarters = sorted({quarter for counts in found.growth.values() for quarter in counts})[-6:]
+    growth = [
+        ([mode, *(str(counts.get(q, "")) for q in quarters), str(sum(counts.values()))], None)
+        for mode, counts in found.growth.items()
+    ]
+    header = ["FAILURE MODE", *(f">{quarter}" for quarter in quarters), ">ALL"]
+    return report + heading("Cases by the quarter of their run") + table(header, growth, width)
+
+
+def others_hit(found: Hits, width: int) -> list[Entry]:
+    rows: list[tuple[list[Line | str], object]] = [
+        ([labels.short_id(hit.run_id), said(hit.first_words), said(hit.reason)], hit.trace_id)
+        for hit in found.hits
+    ]
+    cut = f" Only the {MAX_GRADED} most similar requests were graded." * found.is_cut
+    if not rows:
+        return entries(
+            prose(f"No other loaded run breaks what the code graders check.{cut}", width)
+        )
+    listed = table(["RUN", "REQUEST, MOST SIMILAR FIRST", "BREAKS"], rows, width)
+    return [*listed, BLANK, *entries(prose(CAVEAT + cut, width, FAINT))]

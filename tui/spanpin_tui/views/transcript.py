@@ -1,0 +1,52 @@
+"""A run as a conversation. Each turn leads to its span."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from spanpin.conventions.content import HOW_TO_CAPTURE
+from spanpin.runs.transcript import Transcript, Turn
+from spanpin_tui.views import labels
+from spanpin_tui.views.ink import BLANK, BOLD, FAINT, NOTE, Entry, Line, entries, ink, prose, quoted
+from spanpin_tui.views.span_detail import ROLE_STYLES, formatted
+
+_STYLES = ROLE_STYLES | {"customer": ROLE_STYLES["user"]}
+_MAX_LINES = {"system": 6, "prompt": 12, "tool": 24, "retrieval": 12}
+
+
+def transcript(told: Transcript, width: int, *, whole: bool = False) -> list[Entry]:
+    report = [] if told.opening else [*entries(prose(HOW_TO_CAPTURE, width, FAINT)), BLANK]
+    for turn in told.turns:
+        notable = turn.call and (turn.call.failed or turn.call.retry)
+        if turn.speaker == "assistant" and not turn.text and not notable:
+            continue
+        most = None if whole else _MAX_LINES.get(turn.speaker, 200)
+        body = _body(turn, width)
+        lines = [_head(turn), *islice(body, most)]
+        if next(body, None):
+            lines.append(ink("  … Enter opens the span, which has the rest", FAINT))
+        report += [Entry(lines[0], turn.step), *entries(lines[1:])]
+    return report
+
+
+def _head(turn: Turn) -> Line:
+    if turn.speaker == "tool":
+        head = ink(f"→ {turn.name}", f"{BOLD} {NOTE}")
+    else:
+        head = ink(turn.speaker, f"{BOLD} {_STYLES.get(turn.speaker, '')}")
+    if turn.call and (turn.speaker == "tool" or turn.call.failed or turn.call.retry):
+        head += ink("  ") + labels.call_outcome(turn.call)
+    return head + (ink("  before this run", FAINT) if turn.earlier else [])
+
+
+def _body(turn: Turn, width: int) -> Iterator[Line]:
+    content = turn.content
+    if turn.text:
+        yield from quoted(turn.text, width)
+    if turn.speaker == "tool":
+        if content.arguments is not None:
+            yield from formatted(content.arguments, width)
+        for number, line in enumerate(formatted(content.result, width, 4)):
+            if content.result is not None:
+                yield ink("  ← ", FAINT) + line[1:] if number == 0 else line
+    for hit in content.hits:
+        yield from quoted(hit.text or hit.id, width, FAINT, indent=4)
