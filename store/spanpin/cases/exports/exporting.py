@@ -1,0 +1,73 @@
+"""Write cases for another tool, and say what is lost on the way."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from spanpin.cases.case import Case, Expect
+from spanpin.cases.exports import langfuse, openai_evals, promptfoo, pydantic_evals
+from spanpin.cases.exports.target import Target
+from spanpin.cases.graders import expectations
+from spanpin.cases.soundness import own_verdict_problem
+from spanpin.errors import SpanpinError
+
+TARGETS = {
+    "openai-evals": openai_evals.TARGET,
+    "promptfoo": promptfoo.TARGET,
+    "pydantic-evals": pydantic_evals.TARGET,
+    "langfuse": langfuse.TARGET,
+}
+_NO_GUARD = "spanpin does not answer tool calls there: run the agent with tools that do no harm."
+
+
+class Export(msgspec.Struct):
+    content: bytes
+    cases: int
+    notes: list[str]
+
+
+def export_cases(cases: Sequence[Case], to: str, name: str) -> Export:
+    target, kept, notes = TARGETS[to], [], []
+    for case in cases:
+        lost = ", ".join(_lost(case, target.checked(case.expect)))
+        problem = _problem(case, target) if lost else ""
+        if not case.input.messages:
+            notes.append(f"{case.id}: left out, as it holds no conversation")
+        elif problem and not target.carries_expect:
+            notes.append(f"{case.id}: left out; {to} cannot express {lost}, and {problem}")
+        else:
+            kept.append(case)
+            if lost:
+                notes.append(
+                    f"{case.id}: {to} cannot express {lost}{problem and ', and '}{problem}"
+                )
+            if not case.reviewed:
+                notes.append(f"{case.id}: nobody has reviewed its redaction")
+    if not kept:
+        raise SpanpinError(f"nothing to export. {' '.join(notes)}")
+    return Export(target.write(kept, name), len(kept), [*notes, target.note, _NO_GUARD])
+
+
+def _lost(case: Case, checked: Expect) -> Iterator[str]:
+    wanted, kept = _parts(case.expect), _parts(checked)
+    for name, value in wanted.items():
+        if kept.get(name) != value:
+            yield f"part of {name}" if name in kept else name
+    if case.follow_ups:
+        yield "follow_ups"
+
+
+def _parts(expect: Expect) -> dict[str, object]:
+    parts = expectations(expect)
+    answer = msgspec.to_builtins(parts.pop("answer", {}))
+    return parts | {f"answer.{name}": value for name, value in answer.items()}
+
+
+def _problem(case: Case, target: Target) -> str:
+    """Why what is left of the case would be no test of it."""
+    rest = msgspec.structs.replace(case, expect=target.checked(case.expect))
+    if not expectations(rest.expect):
+        return "nothing else is checked"
+    if case.kind == "incident" and own_verdict_problem(rest):
+        return "the rest would pass on the incident itself"
+    return ""

@@ -1,0 +1,48 @@
+"""What a module must say to become an export target."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+import msgspec
+
+from spanpin.cases.case import Case, Expect
+from spanpin.cases.exports.chat import Json, agent_input
+
+
+class Target(msgspec.Struct):
+    file_name: str
+    checked: Callable[[Expect], Expect]
+    """The part of a case's expectations that the tool itself will check."""
+    write: Callable[[Sequence[Case], str], bytes]
+    """Takes the cases and a name for the data set."""
+    note: str
+    carries_expect: bool = False
+    """Its rows hold all expectations as data, so a case is of use even if none is checked."""
+
+
+def task_input(case: Case) -> Json:
+    """What `spanpin run` gives an agent, and what the agent needs to do without spanpin."""
+    results = case.recorded.tool_results if case.recorded else []
+    recorded = [
+        {"name": s.name, "arguments": s.arguments, "result": s.result, "error": s.error}
+        for s in results
+    ]
+    rest = {"follow_ups": case.follow_ups, "tool_results": recorded, "stubs": case.stubs}
+    return agent_input(case) | rest
+
+
+def metadata(case: Case) -> Json:
+    return {
+        "id": case.id,
+        "title": case.title,
+        "tags": case.tags,
+        "expect": case.expect,
+        "runs": case.attempts,
+        "min_passes": case.passes_needed,
+        "known_failure": case.known_failure,
+    }
+
+
+def json_lines(rows: Iterable[Json]) -> bytes:
+    """Some readers split lines at these three characters too."""
+    text = msgspec.json.Encoder().encode_lines(rows).decode()
+    return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}).encode()
