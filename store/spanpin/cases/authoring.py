@@ -106,8 +106,9 @@ class Author(Struct):
         )
         return next((other.path for other in stored if essence(other.case) == essence(case)), None)
 
-    def review(self, draft: Draft) -> Review:
+    def review(self, draft: Draft, *, will_be_read: bool = True) -> Review:
         case = self.compose(draft)
+        case.reviewed = will_be_read
         if objection := self.objection(case):
             raise SpanpinError(objection)
         settings = self.project.settings.redaction
@@ -120,10 +121,9 @@ class Author(Struct):
         return self.stored.path if self.stored else self.folder / f"{case.id}.yaml"
 
     def file_text(
-        self, review: Review, *, reviewed: bool, accept_changed_verdict: bool = False
+        self, review: Review, *, accept_changed_verdict: bool = False
     ) -> tuple[Case, str]:
         """The exact file. Raises rather than let an original through."""
-        review.case.reviewed = reviewed
         case, text = review.gate(accept_changed_verdict=accept_changed_verdict)
         return case, edited_text(self.stored, case) if self.stored else text
 

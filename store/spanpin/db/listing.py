@@ -89,6 +89,12 @@ class RunList:
             start += len(ids)
         return None
 
+    def next_trouble(self, position: int, direction: int) -> int | None:
+        """The nearest run in that direction, going round, that did not simply succeed."""
+        statuses = self._table["status"].to_pylist()
+        onward = ((position + step * direction) % len(self) for step in range(1, len(self) + 1))
+        return next((place for place in onward if statuses[place] not in ("ok", "escalated")), None)
+
 
 def _read_page(table: Table, number: int) -> list[RunSummary]:
     page = table.slice(number * _PAGE, min(_PAGE, table.num_rows - number * _PAGE))

@@ -173,9 +173,13 @@ class Loading:
         """Tell whether loading has ended. A live source never ends."""
         return self._finished.wait(timeout)
 
+    @property
+    def has_runs(self) -> bool:
+        return bool(self.store.rows("SELECT 1 FROM run_rows LIMIT 1"))
+
     def failure(self) -> str:
         """Once loading has ended: why there is nothing to show, if that is so."""
-        if self.progress.error or self.store.rows("SELECT 1 FROM run_rows LIMIT 1"):
+        if self.progress.error or self.has_runs:
             return self.progress.error
         skipped = sorted(self.progress.skipped, key=structs.astuple)
         more = f" (and {len(skipped) - 1:,} more)" if len(skipped) > 1 else ""

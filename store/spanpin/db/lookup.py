@@ -83,6 +83,18 @@ def only_run(store: Store) -> str | None:
     return found[0][0] if len(found) == 1 else None
 
 
+def size_of(store: Store, trace_id: str) -> int:
+    return sum(
+        n for (n,) in store.rows("SELECT spans FROM run_rows WHERE trace_id = ?", [trace_id])
+    )
+
+
+def loaded_among(store: Store, trace_ids: list[str]) -> list[str]:
+    query = "SELECT trace_id FROM run_rows WHERE trace_id IN (SELECT unnest(?::VARCHAR[]))"
+    found = {trace_id for (trace_id,) in store.rows(query, [trace_ids])} if trace_ids else set()
+    return [trace_id for trace_id in trace_ids if trace_id in found]
+
+
 def conversation_of(store: Store, run: Run) -> list[str]:
     """The trace ids of the runs of its conversation, oldest first."""
     query = "SELECT trace_id FROM run_rows WHERE conversation = ? ORDER BY start_ns, trace_id"

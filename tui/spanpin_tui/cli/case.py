@@ -73,8 +73,8 @@ def new(
     with store_of(paths, project, db) as store:
         run = find_run(store, run_id)
     author = Author.of_run(project, run, _step(run, span, draft), cases)
-    review = author.review(draft)
-    written, text = author.file_text(review, reviewed=not yes)
+    review = author.review(draft, will_be_read=not yes)
+    written, text = author.file_text(review)
     if twin := author.same_as(written):
         say(str(twin))
         warn("That case exists already, and was left as it is.")
@@ -87,9 +87,8 @@ def new(
     if written.recorded:
         verdict = grade(written, written.recorded)
         warn(f"On its own recording: {verdict.outcome} ({verdict.reason}).")
-    warn(
-        f"{counted(len(review.findings), 'value')} replaced. Next: spanpin run {shlex.quote(str(path))}"
-    )
+    replaced = counted(len(review.findings), "value")
+    warn(f"{replaced} replaced. Next: spanpin run {shlex.quote(str(path))}")
 
 
 def _step(run: Run, span: str | None, draft: Draft) -> Step | None:

@@ -78,7 +78,8 @@ def fit(line: Line, width: int, *, right: bool = False) -> Line:
     """Exactly this wide: padded, or cut with an ellipsis."""
     if (spare := width - width_of(line)) >= 0:
         return [Piece(" " * spare), *line] if right else [*line, Piece(" " * spare)]
-    cut, room = [], width - 1
+    cut: Line = []
+    room = width - 1
     for piece in line if width > 0 else ():
         if (size := cell_len(piece.text)) > room:
             return [*cut, piece._replace(text=set_cell_size(piece.text, room) + "…")]
@@ -92,11 +93,11 @@ def sides(left: Line, right: Line, width: int) -> Line:
     return fit(left, width - width_of(right) - 1) + ink(" ") + right
 
 
-def wrapped(text: str, width: int) -> Iterator[str]:
+def wrapped(text: str, width: int, *, hanging: bool = True) -> Iterator[str]:
     """Lazy and linear, since a prompt can be megabytes long."""
     for paragraph in re.finditer(r"(?m)^.*$", text):
         rest = visible(paragraph[0].removesuffix("\r")).expandtabs(4)
-        indent = " " * min(len(rest) - len(rest.lstrip(" ")), width // 2)
+        indent = " " * min(len(rest) - len(rest.lstrip(" ")), width // 2 * hanging)
         start, margin = 0, ""
         while True:
             room = max(width - len(margin), 2)

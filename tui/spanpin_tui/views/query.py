@@ -11,7 +11,7 @@ def as_plain(value: object) -> object:
     return msgspec.to_builtins(value, enc_hook=str, str_keys=True)
 
 
-def answer(found: Answer, width: int) -> list[Entry]:
+def answer(found: Answer, width: int, first_column: int = 0) -> list[Entry]:
     """A row leads to its run if it has a `trace_id` or a `run_id`."""
     numeric = [
         any(type(row[place]) in (int, float) for row in found.rows[:20])
@@ -19,9 +19,10 @@ def answer(found: Answer, width: int) -> list[Entry]:
     ]
     header = [">" * right + name for name, right in zip(found.columns, numeric, strict=True)]
     ids = [place for place, name in enumerate(found.columns) if name in ("trace_id", "run_id")]
-    rows = [([_cell(value) for value in row], row[ids[0]] if ids else None) for row in found.rows]
+    first = min(first_column, len(header) - 1)
+    rows = [([*map(_cell, row[first:])], row[ids[0]] if ids else None) for row in found.rows]
     count = ("the first " if found.is_cut else "") + units.counted(len(rows), "row")
-    return [*table(header, rows, width), Entry(ink(count, FAINT))]
+    return [*table(header[first:], rows, width), Entry(ink(count, FAINT))]
 
 
 def _cell(value: object) -> Line:

@@ -1,4 +1,4 @@
-"""The tabs of the detail pane. Each yields lines lazily, so that a pane costs only what it shows."""
+"""The tabs of the detail pane. Each yields lines lazily, so a pane costs only what it shows."""
 
 import re
 from collections.abc import Callable, Iterator

@@ -1,0 +1,55 @@
+"""Photograph the demo for the README: `python -m tests.tools.screenshots`.
+
+It needs tmux, rsvg-convert and the DejaVu fonts.
+"""
+
+import io
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+from rich.console import Console
+from rich.terminal_theme import MONOKAI
+from rich.text import Text
+
+from tests.support.terminal import Terminal
+
+ROOT = Path(__file__).parents[2]
+SIZE = (110, 28)
+FRAME = """<svg viewBox="0 0 {terminal_width} {terminal_height}" xmlns="http://www.w3.org/2000/svg">
+<style>.matrix {{ font-family: "DejaVu Sans Mono"; font-size: {char_height}px; }} {styles}</style>
+<defs>{lines}</defs><rect width="100%" height="100%" fill="#0c0c0c"/>
+{backgrounds}<g class="matrix" xml:space="preserve">{matrix}</g></svg>"""
+SHOTS = {
+    "tree": ("mail-timeout", [("e", "Runs"), ("Enter", "SPAN"), ("e", "first attempts")]),
+    "overview": ("", [("o", "Over time")]),
+    "form": ("account-deleted", [("Enter", "SPAN"), ("jjjjjjm", "◆"), ("c", "RED")]),
+    "preview": ("account-deleted", [("Enter", "◆"), ("c", "RED"), ("C-s", "ORIGINAL")]),
+}
+
+
+def save_png(styled_screen, width, path):
+    console = Console(record=True, width=width, file=io.StringIO())
+    console.print(Text.from_ansi(styled_screen.rstrip("\n")), no_wrap=True, crop=True)
+    svg = console.export_svg(theme=MONOKAI, code_format=FRAME, font_aspect_ratio=0.602)
+    subprocess.run(["rsvg-convert", "-o", path], input=svg.encode(), check=True)
+
+
+def main():
+    (folder := ROOT / "docs" / "screens").mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as state:
+        for name, (sample, steps) in SHOTS.items():
+            path = ROOT / "sample_traces" / (sample and f"{sample}.jsonl")
+            with Terminal(["spanpin", path], SIZE, cwd=state, XDG_STATE_HOME=state) as terminal:
+                terminal.wait_for("REQUEST")
+                for keys, shown in steps:
+                    time.sleep(0.5)
+                    terminal.press(keys)
+                    terminal.wait_for(shown)
+                time.sleep(0.5)
+                save_png(terminal.screen(styled=True), SIZE[0], folder / f"{name}.png")
+
+
+if __name__ == "__main__":
+    main()

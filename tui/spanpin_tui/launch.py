@@ -1,0 +1,75 @@
+"""Open the explorer in this terminal."""
+
+import gc
+import os
+import signal
+import sys
+import time
+from contextlib import suppress
+
+from spanpin.config import Project
+from spanpin.db.loading import Loading
+from spanpin.errors import SpanpinError
+
+_FIRST_LOOK_S = 0.25
+
+
+def launch(
+    loading: Loading,
+    project: Project,
+    *,
+    filter_: str = "",
+    run_id: str | None = None,
+    private: bool = False,
+    guided: bool = False,
+) -> None:
+    """The workers are parsing already, so the time that Textual takes to import is not lost."""
+
+    def hang_up(number: int, _: object) -> None:
+        # The terminal is gone, so there is nothing to restore. Drafts are saved as they are typed.
+        loading.close()
+        os._exit(128 + number)
+
+    signal.signal(signal.SIGHUP, hang_up)
+    try:
+        gc.disable()
+        os.environ.setdefault("TEXTUAL_FPS", "240")  # the longest wait between a key and its redraw
+        from spanpin.db.filter_syntax import parse
+        from spanpin_tui.app import Explorer
+        from spanpin_tui.session import Session
+
+        parse(filter_)
+        _refuse_what_is_unreadable(loading)
+        _take_keys_from_terminal()
+        app = Explorer(Session(loading, project, private, guided), filter_, run_id)
+        signal.signal(signal.SIGTERM, lambda *_: app.call_later(app.exit))
+        gc.freeze()
+        gc.set_threshold(20_000, 20, 100)  # a full collection would be felt as a slow key
+        gc.enable()
+        sys.setswitchinterval(0.001)
+        failure = app.run()
+    finally:
+        loading.close()
+    if failure:
+        raise SpanpinError(failure)
+    if app.return_code:
+        sys.exit(2)
+
+
+def _refuse_what_is_unreadable(loading: Loading) -> None:
+    """Say so in one line, before the screen is taken over."""
+    deadline = time.monotonic() + (_FIRST_LOOK_S if sys.stdout.isatty() else 5)
+    while not loading.wait(0.005) and not loading.has_runs and time.monotonic() < deadline:
+        pass
+    if loading.wait(0) and not loading.has_runs:
+        raise SpanpinError(loading.failure())
+
+
+def _take_keys_from_terminal() -> None:
+    """A worker has the pipe on its own copy of stdin."""
+    if not sys.stdin.isatty():
+        with suppress(OSError):
+            os.dup2(os.open("/dev/tty", os.O_RDWR), 0)
+    if not (os.isatty(0) and sys.stdout.isatty()):
+        advice = "use `ssh -t`, or `spanpin runs` and `spanpin show`"
+        raise SpanpinError(f"the explorer needs a terminal; {advice}")

@@ -1,0 +1,193 @@
+"""Ask for a line, a text or a choice, at the foot of the screen."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widget import Widget
+from textual.widgets import Input
+
+from spanpin.errors import SpanpinError
+from spanpin.text import visible
+from spanpin_tui.session import Session
+from spanpin_tui.views.ink import BAD, BOLD, FAINT, GOOD, Line, fit, ink, prose, sides, text_of
+from spanpin_tui.widgets.canvas import Bar
+from spanpin_tui.widgets.line_input import LineInput
+from spanpin_tui.widgets.rows import Rows
+
+
+class Dialog(ModalScreen[None]):
+    """`then` gets the answer. If it refuses with an error, that is shown and the dialog stays."""
+
+    DEFAULT_CSS = """
+    Dialog { align: left bottom; background: transparent; }
+    Dialog:ansi { background: transparent; }
+    Dialog > Vertical { height: auto; max-height: 100%; background: ansi_default; }
+    Dialog LineInput { margin-left: 1; }
+    """
+    BINDINGS = [Binding("escape", "dismiss", "cancel")]
+    HINT = "enter accept  esc cancel"
+
+    def __init__(self, session: Session, title: str, then: Callable[[Any], object]) -> None:
+        super().__init__()
+        self.session, self._title, self._then, self._problem = session, title, then, ""
+        self._head = Bar(session, self._head_lines)
+
+    def fields(self) -> list[Widget]:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(self._head, *self.fields())
+
+    def _head_lines(self, width: int) -> list[Line]:
+        title = ink("─ ", FAINT) + ink(f"{self._title} ", BOLD)
+        rule = title + ink("─" * (width - len(text_of(title)) - len(self.HINT) - 2), FAINT)
+        problem = prose(self._problem, width, BAD, indent=1) if self._problem else ()
+        return [sides(rule, ink(f"{self.HINT} ", FAINT), width), *problem]
+
+    def answer(self, value: object) -> None:
+        if not self.is_current:
+            return
+        try:
+            self._then(value)
+        except SpanpinError as error:
+            self._problem = str(error)
+            self._head.redraw()
+        else:
+            self.dismiss()
+
+
+class Prompt(Dialog):
+    def __init__(
+        self, session: Session, title: str, then: Callable[[str], object], value: str = ""
+    ) -> None:
+        super().__init__(session, title, then)
+        self._value = value
+
+    def fields(self) -> list[Widget]:
+        return [LineInput(self._value)]
+
+    def on_input_submitted(self, event: Input.Submitted) -> None:
+        self.answer(event.value)
+
+
+class TextPrompt(Prompt):
+    DEFAULT_CSS = "TextPrompt TextArea { height: 12; }"
+    BINDINGS = [Binding("ctrl+s", "accept", "accept")]
+    HINT = "ctrl+s accept  esc cancel"
+
+    def fields(self) -> list[Widget]:
+        from textual.widgets import TextArea
+
+        self._area = TextArea(visible(self._value), compact=True, highlight_cursor_line=False)
+        self._area.cursor_blink = False
+        return [self._area]
+
+    def action_accept(self) -> None:
+        self.answer(self._area.text)
+
+
+class Option(NamedTuple):
+    value: Any
+    label: Line
+
+
+class Picker(Dialog):
+    """One of a list. Typing narrows it down."""
+
+    BINDINGS = [
+        Binding("down", "move(1)", show=False),
+        Binding("up", "move(-1)", show=False),
+        Binding("pagedown", "move(10)", show=False),
+        Binding("pageup", "move(-10)", show=False),
+    ]
+    MAX_HEIGHT = 12
+
+    def __init__(
+        self, session: Session, title: str, options: Sequence[Option], then: Callable[[Any], object]
+    ) -> None:
+        super().__init__(session, title, then)
+        self.options, self.matching = options, list(options)
+        self.rows = Rows(session, lambda index, width: fit(self.row(self.matching[index]), width))
+        self.rows.can_focus = False
+        self.rows.styles.height = max(min(len(options), self.MAX_HEIGHT), 1)
+        self.rows.count = len(options)
+        self.typed = LineInput(placeholder="type to narrow down")
+
+    def fields(self) -> list[Widget]:
+        return [self.rows, self.typed]
+
+    def row(self, option: Option) -> Line:
+        return ink(" ") + option.label
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        self.narrow()
+
+    def narrow(self) -> None:
+        words = self.typed.value.casefold().split()
+        labelled = ((option, text_of(option.label).casefold()) for option in self.options)
+        matching = [option for option, label in labelled if all(word in label for word in words)]
+        if matching != self.matching:
+            self.matching = matching
+            self.rows.show(len(matching), 0)
+
+    def action_move(self, rows: int) -> None:
+        self.rows.action_move(rows)
+
+    def on_input_submitted(self) -> None:
+        self.narrow()
+        self.accept()
+
+    def on_rows_chosen(self) -> None:
+        self.accept()
+
+    def accept(self) -> None:
+        if self.matching and self.is_current:
+            self.dismiss()  # first, since a choice may open another screen
+            self.app.call_later(self._then, self.matching[self.rows.cursor].value)
+
+
+class MultiPicker(Picker):
+    """Several of a list, in the order in which they are picked."""
+
+    BINDINGS = [Binding("space", "toggle_option", "pick", priority=True)]
+    HINT = "space pick  enter accept  esc cancel"
+
+    def __init__(
+        self,
+        session: Session,
+        title: str,
+        options: Sequence[Option],
+        then: Callable[[tuple[str, ...]], object],
+        picked: Sequence[str],
+    ) -> None:
+        super().__init__(session, title, options, then)
+        self._picked, self._touched = list(picked), bool(picked)
+
+    def row(self, option: Option) -> Line:
+        is_picked = option.value in self._picked
+        place = (
+            ink(f" [{self._picked.index(option.value) + 1}] ", GOOD) if is_picked else ink(" [ ] ")
+        )
+        return place + option.label
+
+    def action_toggle_option(self) -> None:
+        self.narrow()
+        if self.matching:
+            value = self.matching[self.rows.cursor].value
+            self._picked.remove(value) if value in self._picked else self._picked.append(value)
+            self._touched = True
+            self.rows.show(len(self.matching))
+
+    def on_rows_chosen(self, event: Rows.Chosen | None = None) -> None:
+        if event:
+            event.prevent_default()
+        self.action_toggle_option()
+
+    def accept(self) -> None:
+        if not self._touched:  # Enter alone, with nothing picked, means the one under the cursor
+            self.action_toggle_option()
+        self.answer(tuple(self._picked))

@@ -1,0 +1,111 @@
+"""A screen that shows one report, worked out in the background."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+
+from spanpin.errors import SpanpinError
+from spanpin_tui.screens.page import Page
+from spanpin_tui.session import Session
+from spanpin_tui.views.ink import BAD, BOLD, FAINT, Entry, Line, entries, ink, prose, text_of
+from spanpin_tui.widgets.rows import Report
+
+Layout = Callable[[int], Sequence[Entry]]
+
+
+class ReportPage(Page):
+    """`prepare` runs in a thread and gives the layout. `choose` gets the cursor's target."""
+
+    TITLE_TEXT = ""
+    FOLLOWS_STORE = False
+    BINDINGS = [
+        Binding("enter,l,right", "choose", "open", tooltip="Open what the row stands for"),
+        Binding("slash", "search", "search", show=False, tooltip="Search this screen"),
+        Binding("n", "find(1)", "next match", show=False),
+        Binding("N", "find(-1)", "previous match", show=False),
+    ]
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.report = Report(session, self.refresh_bindings)
+        self._sought, self._found = "", -1
+        self._revision = 0
+
+    def prepare(self) -> Layout:
+        raise NotImplementedError
+
+    def choose(self, target: Any) -> None:
+        """Most reports lead nowhere."""
+
+    def subtitle(self) -> Line:
+        return []
+
+    def place(self) -> Line:
+        return ink(self.TITLE_TEXT, BOLD) + ink("  ") + self.subtitle()
+
+    def body(self) -> ComposeResult:
+        yield self.report
+
+    def on_mount(self) -> None:
+        self.report.lay_out(lambda _: [Entry(ink("Working…", FAINT))])
+        self.reload()
+
+    def reload(self) -> None:
+        self._revision = self.session.loading.progress.revision
+        self.fetch("report", self.prepare, self.present, self._failed)
+
+    def store_changed(self) -> None:
+        is_stale = self._revision != self.session.loading.progress.revision
+        if self.FOLLOWS_STORE and is_stale and "report" not in self.jobs:
+            self.reload()
+
+    def present(self, layout: Layout) -> None:
+        self.report.lay_out(layout)
+        self.refresh_bindings()
+        self.redraw()
+        self.set_timer(1, self.store_changed)
+
+    def _failed(self, error: SpanpinError) -> None:
+        self.present(lambda width: entries(prose(str(error), width, BAD)))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "choose" or self.report.has_cursor
+
+    def action_choose(self) -> None:
+        if (target := self.report.target) is not None:
+            self.choose(target)
+
+    def on_rows_chosen(self) -> None:
+        self.action_choose()
+
+    def action_search(self) -> None:
+        from spanpin_tui.screens.dialogs import Prompt
+
+        def seek(text: str) -> None:
+            self._sought, self._found = text.casefold(), -1
+            self.action_find(1)
+
+        self.app.push_screen(Prompt(self.session, "Search", seek))
+
+    def action_find(self, direction: int) -> None:
+        lines = self.report.entries
+        for step in range(1, len(lines) + 1) if self._sought else ():
+            index = (self._found + step * direction) % len(lines)
+            if self._sought in text_of(lines[index].line).casefold():
+                self._found = index
+                self.report.go_to(index)
+                return
+        self.tell("No match." if self._sought else "Press / to search.")
+
+
+class TextPage(ReportPage):
+    """Lines that are at hand already."""
+
+    def __init__(self, session: Session, title: str, layout: Layout) -> None:
+        super().__init__(session)
+        self.TITLE_TEXT, self._layout = title, layout
+
+    def prepare(self) -> Layout:
+        return self._layout

@@ -1,0 +1,77 @@
+"""Widgets that draw lines of text, and send the terminal only the lines that changed."""
+
+from collections.abc import Callable
+from functools import cache
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from spanpin_tui.session import Session
+from spanpin_tui.views.ink import Line, fit, masked
+
+
+@cache
+def _style(name: str) -> Style:
+    return Style.parse(name)
+
+
+class Canvas(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, session: Session, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self._session = session
+        self._shown: list[Line] = []
+        self.auto_links = False
+
+    def visible_lines(self, width: int, height: int) -> list[Line]:
+        raise NotImplementedError
+
+    def guarded(self, line: Line) -> Line:
+        return masked(line) if self._session.private else line
+
+    def redraw(self) -> None:
+        width, height = self.size
+        before, self._shown = self._shown, self.visible_lines(width, height) if width else []
+        for y in range(height):
+            if before[y : y + 1] != self._shown[y : y + 1]:
+                self.refresh(Region(0, y, width, 1))
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def render_line(self, y: int) -> Strip:
+        width = self.size.width
+        line = fit(self._shown[y] if y < len(self._shown) else [], width)
+        return Strip([Segment(p.text, _style(p.style)) for p in line if p.text], width).simplify()
+
+
+class Bar(Canvas):
+    """A few lines that a function gives for a width. The bar is as high as they are many."""
+
+    DEFAULT_CSS = "Bar { height: 1; }"
+
+    def __init__(
+        self, session: Session, lines: Callable[[int], list[Line]], id: str | None = None
+    ) -> None:
+        super().__init__(session, id)
+        self._lines, self._height = lines, 1
+
+    def visible_lines(self, width: int, height: int) -> list[Line]:
+        return [self.guarded(line) for line in self._lines(width)]
+
+    def on_mount(self) -> None:
+        self.redraw()
+
+    def redraw(self) -> None:
+        self._shown, before = (
+            self.visible_lines(self.size.width or self.app.size.width, 0),
+            self._shown,
+        )
+        if len(self._shown) != self._height:
+            self.styles.height = self._height = len(self._shown)
+        if self._shown != before:
+            self.refresh()

@@ -1,0 +1,69 @@
+"""The pane below the span tree."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from textual import events
+
+from spanpin.runs.run import Step
+from spanpin_tui.session import Session
+from spanpin_tui.views.ink import FAINT, Line, ink, joined, width_of
+from spanpin_tui.views.span_detail import TABS
+from spanpin_tui.views.span_tree import SpanTree
+from spanpin_tui.widgets.canvas import Canvas
+
+_SEPARATOR = " │ "
+
+
+class DetailPane(Canvas):
+    def __init__(self, session: Session, tree: SpanTree) -> None:
+        super().__init__(session)
+        self.span_tree, self.step = tree, tree.run.steps[0]
+        self.tab, self.lead, self.revealed = "Summary", list[Line](), False
+        self._top = 0
+
+    def show(self, step: Step, lead: list[Line]) -> None:
+        """`lead` stands above the summary."""
+        if step is not self.step:
+            self._top, self.revealed = 0, False
+        self.step, self.lead = step, lead
+        self.redraw()
+
+    def select_tab(self, number: int) -> None:
+        self.tab, self._top = list(TABS)[number % len(TABS)], 0
+        self.redraw()
+
+    def scroll_lines(self, lines: int) -> None:
+        self._top = max(self._top + lines, 0)
+        self.redraw()
+
+    def lines(self, width: int) -> Iterator[Line]:
+        yield from self.lead if self.tab == "Summary" else ()
+        yield from TABS[self.tab](self.span_tree, self.step, width)
+
+    def visible_lines(self, width: int, height: int) -> list[Line]:
+        lines = list(islice(self.lines(width - 2), self._top + height))
+        self._top = max(min(self._top, len(lines) - height + 1), 0)
+        more = ink(" J more ─" * (len(lines) >= self._top + height), FAINT)
+        names = [ink(name, "bold reverse" if name == self.tab else "") for name in TABS]
+        tabs = ink("─ ", FAINT) + joined(names, _SEPARATOR) + ink(" ")
+        rule = ink("─" * (width - width_of(tabs) - width_of(more)), FAINT)
+        body = [ink(" ") + line for line in lines[self._top :]]
+        return [
+            tabs + rule + more,
+            *(body if self.revealed else map(self.guarded, body)),
+        ]
+
+    def on_click(self, event: events.Click) -> None:
+        edge = 1
+        for number, name in enumerate(TABS):
+            edge += len(name + _SEPARATOR)
+            if event.y == 0 and event.x < edge:
+                self.select_tab(number)
+                return
+
+    def on_mouse_scroll_down(self) -> None:
+        self.scroll_lines(3)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.scroll_lines(-3)

@@ -1,0 +1,108 @@
+"""The line in which a filter is typed, with its completions."""
+
+from os.path import commonprefix
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.message import Message
+from textual.timer import Timer
+from textual.widget import Widget
+from textual.widgets import Input
+
+from spanpin.db.filter_help import completions
+from spanpin_tui.views import labels
+from spanpin_tui.views.ink import FAINT, WARN, Line, ink, joined
+from spanpin_tui.widgets.canvas import Bar
+from spanpin_tui.widgets.line_input import RecallingInput
+
+if TYPE_CHECKING:
+    from spanpin_tui.screens.page import Page
+
+_PAUSE_S = 0.12
+
+
+class FilterBar(Widget):
+    DEFAULT_CSS = "FilterBar { height: 2; } FilterBar LineInput { margin-left: 1; }"
+    BINDINGS = [
+        Binding("tab", "complete", "complete", priority=True),
+        Binding("enter", "accept", "keep", priority=True, tooltip="Keep the filter"),
+        Binding("escape", "cancel", "cancel", tooltip="Go back to the earlier filter"),
+    ]
+
+    class Changed(Message):
+        def __init__(self, text: str, *, is_final: bool) -> None:
+            super().__init__()
+            self.text, self.is_final = text, is_final
+
+    def __init__(self, page: "Page", text: str) -> None:
+        super().__init__()
+        self._page, self._before = page, text
+        example = 'status:failed tool:mail.send latency:>2s "free text"'
+        self._input = RecallingInput("filters", text, example)
+        self._hint = Bar(page.session, self._hint_line)
+        self._choices: list[str] = []
+        self._objection = ""
+        self._pause: Timer | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._hint
+        yield self._input
+
+    def take_focus(self) -> None:
+        self.screen.set_focus(self._input)
+        self._input.action_end()
+
+    def _hint_line(self, width: int) -> list[Line]:
+        choices = joined([ink(choice, FAINT) for choice in self._choices], "  ")
+        return [ink(" / ", WARN) + (choices or ink(self._objection, WARN))]
+
+    def object_to(self, problem: str) -> None:
+        self._objection = problem
+        self._hint.redraw()
+
+    def _completions(self, text: str) -> tuple[int, list[str]]:
+        start, choices = completions(self._page.store, text)
+        key = text[:start].rpartition(" ")[2].strip("-(!:")
+        hidden = (
+            self._page.session.private
+            and text[:start].endswith(":")
+            and not labels.is_harmless(key)
+        )
+        return start, [] if hidden else choices
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        def offer(found: tuple[int, list[str]]) -> None:
+            self._choices = found[1]
+            self._hint.redraw()
+
+        def paused() -> None:
+            self._objection = ""
+            self._page.fetch("complete", lambda: self._completions(event.value), offer)
+            self.post_message(self.Changed(event.value, is_final=False))
+
+        if self._pause:
+            self._pause.stop()
+        self._pause = self.set_timer(_PAUSE_S, paused)
+
+    def action_complete(self) -> None:
+        text = self._input.value
+        start, choices = self._completions(text)
+        if choices:
+            shared = commonprefix(choices)  # noqa: RUF071
+            word = shared if len(shared) > len(text) - start else choices[0]
+            done = word in choices and not word.endswith(":")
+            self._input.replace_text(text[:start] + word + " " * done)
+
+    def action_accept(self) -> None:
+        self._input.remember()
+        self._finish(self._input.value)
+
+    def action_cancel(self) -> None:
+        self._finish(self._before)
+
+    def _finish(self, text: str) -> None:
+        if self._pause:
+            self._pause.stop()
+        self._page.cancel("complete")
+        self.post_message(self.Changed(text, is_final=True))

@@ -1,0 +1,99 @@
+"""The rows of the case form."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widget import Widget
+
+from spanpin_tui.session import Session
+from spanpin_tui.views.fields import Field
+from spanpin_tui.views.ink import BOLD, FAINT, KEY, Line, ink
+from spanpin_tui.widgets.canvas import Bar
+from spanpin_tui.widgets.line_input import LineInput
+
+LABEL_WIDTH = 18
+_SEPARATOR = ";"
+
+
+class Pressable(Bar, can_focus=True):
+    """A line that does something on Enter."""
+
+    BINDINGS = [Binding("enter,space", "press", "pick", tooltip="Pick from a list")]
+
+    def __init__(
+        self, session: Session, line: Callable[[], Line], press: Callable[[], object]
+    ) -> None:
+        def lines(_: int) -> list[Line]:
+            return [[p._replace(style="reverse") for p in line()] if self.has_focus else line()]
+
+        super().__init__(session, lines)
+        self._press = press
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        self.redraw()
+
+    def action_press(self) -> None:
+        self._press()
+
+    def on_click(self) -> None:
+        self._press()
+
+
+class FieldRow(Widget):
+    """A label, and either a line to type in or a value that is picked."""
+
+    DEFAULT_CSS = f"""
+    FieldRow {{ height: 1; layout: horizontal; }}
+    FieldRow > #label {{ width: {LABEL_WIDTH}; }}
+    FieldRow > LineInput, FieldRow > Pressable {{ width: 1fr; }}
+    """
+
+    def __init__(
+        self,
+        session: Session,
+        field: Field,
+        value: Any,
+        pick: Callable[["FieldRow"], object],
+        choices: Sequence[str] = (),
+    ) -> None:
+        super().__init__(id=field.name)
+        self.field, self._value = field, value
+        self.label = Bar(session, self._label_line, id="label")
+        self.control: LineInput | Pressable
+        if field.picks:
+            self.control = Pressable(session, self._picked_line, lambda: pick(self))
+        else:
+            self.control = LineInput(_spelled(value, f"{_SEPARATOR} "), choices=choices)
+            self._typed_at_first = self.control.value
+
+    def compose(self) -> ComposeResult:
+        yield self.label
+        yield self.control
+
+    def _label_line(self, width: int) -> list[Line]:
+        if self.control.has_focus:
+            return [ink("▸", KEY) + ink(self.field.label, KEY)]
+        return [ink(f" {self.field.label}", BOLD if self.value else "")]
+
+    def _picked_line(self) -> Line:
+        return ink(_spelled(self._value, ", ")) if self._value else ink("pick…", FAINT)
+
+    @property
+    def value(self) -> Any:
+        """Until it is edited, a value stays exactly as it came, line breaks and all."""
+        if not isinstance(self.control, LineInput) or self.control.value == self._typed_at_first:
+            return self._value
+        text = self.control.value.strip()
+        parts = (part.strip() for part in text.split(_SEPARATOR))
+        return tuple(filter(None, parts)) if self.field.is_list else text
+
+    def set_picked(self, value: Any) -> None:
+        self._value = value
+        if isinstance(self.control, Pressable):
+            self.control.redraw()
+
+
+def _spelled(value: Any, separator: str) -> str:
+    return separator.join(value) if isinstance(value, tuple) else str(value)

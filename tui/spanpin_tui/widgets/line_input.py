@@ -1,0 +1,58 @@
+"""One line of typing."""
+
+from collections.abc import Sequence
+
+from textual.binding import Binding
+from textual.suggester import SuggestFromList
+from textual.widgets import Input
+
+from spanpin.recent import Recent
+from spanpin.text import visible
+
+
+class LineInput(Input):
+    DEFAULT_CSS = """
+    LineInput:ansi > .input--cursor, LineInput:ansi > .input--selection {
+        background: ansi_default; color: ansi_default; text-style: reverse;
+    }
+    """
+
+    def __init__(
+        self,
+        value: str = "",
+        placeholder: str = "",
+        *,
+        choices: Sequence[str] = (),
+        id: str | None = None,
+    ) -> None:
+        suggester = (
+            SuggestFromList(map(visible, choices), case_sensitive=False) if choices else None
+        )
+        shown = visible(value).replace("\n", " ")
+        super().__init__(shown, visible(placeholder), suggester=suggester, id=id, compact=True)
+        self.cursor_blink = False  # blinking costs a slow link 2 KB a second
+
+    def replace_text(self, text: str) -> None:
+        self.value = visible(text)
+        self.cursor_position = len(self.value)
+
+
+class RecallingInput(LineInput):
+    BINDINGS = [
+        Binding("up", "recall(-1)", "history", tooltip="Step through what you typed before"),
+        Binding("down", "recall(1)", "later entry", show=False),
+    ]
+
+    def __init__(self, history: str, value: str = "", placeholder: str = "") -> None:
+        super().__init__(value, placeholder)
+        self.select_on_focus = False
+        self._recent, self._back = Recent(history), 0
+
+    def remember(self) -> None:
+        self._recent.add(self.value)
+        self._back = 0
+
+    def action_recall(self, step: int) -> None:
+        entries = self._recent.entries
+        self._back = max(min(self._back - step, len(entries)), 0)
+        self.replace_text(entries[-self._back] if self._back else "")

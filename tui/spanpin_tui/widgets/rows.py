@@ -1,0 +1,160 @@
+"""The one list of the explorer. It asks only for the rows on screen, however many there are."""
+
+from collections.abc import Callable, Sequence
+
+from textual import events
+from textual.binding import Binding
+from textual.message import Message
+
+from spanpin_tui.session import Session
+from spanpin_tui.views.ink import KEY, Entry, Line, Piece, fit, text_of
+from spanpin_tui.widgets.canvas import Canvas
+
+_WHEEL_ROWS = 3
+
+
+class Rows(Canvas, can_focus=True):
+    DEFAULT_CSS = "Rows { height: 1fr; }"
+    BINDINGS = [
+        Binding("down,j", "move(1)", "down", show=False),
+        Binding("up,k", "move(-1)", "up", show=False),
+        Binding("pagedown,ctrl+f", "page(1)", "next page", show=False),
+        Binding("pageup,ctrl+u", "page(-1)", "previous page", show=False),
+        Binding("home,g", "move_to(0)", "first row", show=False),
+        Binding("end,G", "move_to(-1)", "last row", show=False),
+    ]
+
+    class Chosen(Message):
+        """A click on the row that the cursor is on."""
+
+    def __init__(
+        self,
+        session: Session,
+        row: Callable[[int, int], Line],
+        moved: Callable[[], object] = lambda: None,
+        id: str | None = None,
+    ) -> None:
+        super().__init__(session, id)
+        self._row, self._moved = row, moved
+        self._drawn: dict[tuple[int, int], Line] = {}
+        self.count = self.cursor = self.top = 0
+        self.has_cursor, self.marks_cursor_in_margin = True, False
+        self.revealed = range(0)
+        """Rows that private mode shows until the cursor moves."""
+
+    def show(self, count: int, cursor: int | None = None) -> None:
+        """The rows have changed. A cursor that follows its row keeps its place on the screen."""
+        self._drawn.clear()
+        if cursor is not None:
+            self.top += cursor - self.cursor
+            self.cursor = cursor
+        self.count = count
+        self.cursor = max(min(self.cursor, count - 1), 0)
+        self.redraw()
+
+    def visible_lines(self, width: int, height: int) -> list[Line]:
+        if self.has_cursor and not self.top <= self.cursor < self.top + height:
+            # Scrolling resends every line, so on a slow link it is better done rarely and far.
+            self.top = self.cursor - height // 2
+        self.top = max(min(self.top, self.count - height), 0)
+        if len(self._drawn) > 8 * height:
+            self._drawn.clear()
+        return [self._line(i, width) for i in range(self.top, min(self.top + height, self.count))]
+
+    def _line(self, index: int, width: int) -> Line:
+        if (line := self._drawn.get((index, width))) is None:
+            line = self._drawn[index, width] = self._row(index, width)
+        if index not in self.revealed:
+            line = self.guarded(line)
+        if self.has_cursor and index == self.cursor:
+            if self.marks_cursor_in_margin:
+                return [Piece("▸", KEY), *line[1:]] if text_of(line[:1]) == " " else line
+            # Reversed blocks would be holes in the bar, so those keep their own look.
+            return [p if _is_bar(p) else Piece(p.text, "reverse") for p in fit(line, width)]
+        return line
+
+    def go_to(self, index: int) -> None:
+        if self.has_cursor:
+            self.cursor = max(min(index, self.count - 1), 0)
+        else:
+            self.top = max(index, 0)
+        self.revealed = range(0)
+        self.redraw()
+        self._moved()
+
+    def reveal(self) -> None:
+        here = range(self.cursor, self.cursor + 1) if self.has_cursor else range(self.count)
+        self.revealed = range(0) if self.revealed else here
+        self.redraw()
+
+    def action_move(self, rows: int) -> None:
+        self.go_to((self.cursor if self.has_cursor else self.top) + rows)
+
+    def action_page(self, pages: int) -> None:
+        rows = pages * max(self.size.height - 1, 1)
+        self.top += rows * self.has_cursor
+        self.action_move(rows)
+
+    def action_move_to(self, index: int) -> None:
+        self.go_to(index % max(self.count, 1))
+
+    def on_click(self, event: events.Click) -> None:
+        if self.has_cursor and (index := self.top + event.y) < self.count:
+            if index == self.cursor:
+                self.post_message(self.Chosen())
+            self.go_to(index)
+
+    def on_mouse_scroll_down(self) -> None:
+        self.action_move(_WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self) -> None:
+        self.action_move(-_WHEEL_ROWS)
+
+
+def _is_bar(piece: Piece) -> bool:
+    return "▁" <= piece.text.strip()[:1] <= "▏"
+
+
+class Report(Rows):
+    """Entries laid out for the width. It has a cursor if any of them leads somewhere."""
+
+    def __init__(
+        self, session: Session, moved: Callable[[], object] = lambda: None, id: str | None = None
+    ) -> None:
+        super().__init__(session, lambda index, _: self.entries[index].line, moved, id)
+        self.entries: Sequence[Entry] = []
+        self._layout: Callable[[int], Sequence[Entry]] = lambda _: []
+        self._width = 0
+
+    def lay_out(self, layout: Callable[[int], Sequence[Entry]]) -> None:
+        was_empty = not self.entries or not self.has_cursor
+        self._layout, self._width = layout, self.size.width
+        self.entries = layout(self._width) if self._width else []
+        targets = (i for i, entry in enumerate(self.entries) if entry.target is not None)
+        first = next(targets, None)
+        self.has_cursor = first is not None
+        if was_empty:
+            self.cursor = first or 0
+        self.show(len(self.entries))
+
+    def on_resize(self) -> None:
+        if self.size.width != self._width:
+            self.lay_out(self._layout)
+            self._moved()
+
+    @property
+    def _item(self) -> range:
+        """The lines from the last one with a target up to the next."""
+        leads = [i for i, entry in enumerate(self.entries) if entry.target is not None]
+        start = max((i for i in leads if i <= self.cursor), default=0)
+        return range(start, min((i for i in leads if i > self.cursor), default=self.count))
+
+    @property
+    def target(self) -> object:
+        return self.entries[self._item.start].target if self.entries else None
+
+    def reveal(self) -> None:
+        super().reveal()
+        if self.revealed and self.has_cursor:
+            self.revealed = self._item
+            self.redraw()
