@@ -30,6 +30,8 @@ class ModelSettings(Endpoint):
 class RunnerSettings(Stored):
     agent: str = ""
     """A shell command, or a Python `module:function`."""
+    folder: str = "."
+    """Where the agent starts."""
     tools: Literal["recorded", "sandboxed"] | None = None
     """Why the agent's tools can do no harm. No agent starts until this is said."""
     local_tools: list[str] = []

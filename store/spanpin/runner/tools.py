@@ -15,15 +15,12 @@ from typing import Any, TypeVar, cast, overload
 URL_VARIABLE = "SPANPIN_TOOLS_URL"
 
 Tool = TypeVar("Tool", bound=Callable[..., Any])
+Raises = Callable[[str], Exception]
 _CONTEXT = ("self", "cls", "ctx")
 
 
 class ToolError(Exception):
-    """The recorded call failed. `result` is whatever the tool returned with the failure."""
-
-    def __init__(self, error: str, result: Any = None) -> None:
-        super().__init__(error)
-        self.result = result
+    """The recorded call threw an error."""
 
 
 def under_test() -> bool:
@@ -41,24 +38,32 @@ def call(name: str, arguments: Any, defaults: Mapping[str, Any] | None = None) -
     with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
         served = json.load(response)
     if served["error"]:
-        raise ToolError(served["error"], served["result"])
+        raise ToolError(served["error"])
     return served["result"]
 
 
 @overload
 def recorded(tool: Tool, /) -> Tool: ...
 @overload
-def recorded(*, name: str = "", skip: Collection[str] = ...) -> Callable[[Tool], Tool]: ...
 def recorded(
-    tool: Tool | None = None, /, *, name: str = "", skip: Collection[str] = _CONTEXT
+    *, name: str = ..., skip: Collection[str] = ..., raises: Raises = ...
+) -> Callable[[Tool], Tool]: ...
+def recorded(
+    tool: Tool | None = None,
+    /,
+    *,
+    name: str = "",
+    skip: Collection[str] = _CONTEXT,
+    raises: Raises = ToolError,
 ) -> Tool | Callable[[Tool], Tool]:
     """Under spanpin the tool's body never runs; anywhere else the tool is left as it is.
 
-    `name` is what the model calls the tool, and `skip` the parameters that the model does not fill.
+    `name` is what the model calls the tool, `skip` the parameters that the model does not fill,
+    and `raises` the exception with which the real tool fails.
     """
 
     def wrap(tool: Tool) -> Tool:
-        return _served(tool, name or tool.__name__, skip) if under_test() else tool
+        return _served(tool, name or tool.__name__, skip, raises) if under_test() else tool
 
     return wrap if tool is None else wrap(tool)
 
@@ -74,7 +79,7 @@ def plain(value: Any) -> Any:
     return getattr(value, "value", str(value))
 
 
-def _served(tool: Tool, name: str, skip: Collection[str]) -> Tool:
+def _served(tool: Tool, name: str, skip: Collection[str], raises: Raises) -> Tool:
     signature = inspect.signature(tool)
     parameters = [p for p in signature.parameters.values() if p.name not in skip]
     defaults = {p.name: p.default for p in parameters if p.default is not p.empty}
@@ -87,7 +92,10 @@ def _served(tool: Tool, name: str, skip: Collection[str]) -> Tool:
                 value = given[parameter.name]
                 spread = parameter.kind is parameter.VAR_KEYWORD
                 arguments |= value if spread else {parameter.name: value}
-        return call(name, arguments, defaults)
+        try:
+            return call(name, arguments, defaults)
+        except ToolError as error:
+            raise raises(str(error)) from None
 
     async def serve_async(*args: Any, **kwargs: Any) -> Any:
         return serve(*args, **kwargs)

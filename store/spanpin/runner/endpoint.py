@@ -1,0 +1,138 @@
+"""A client for OpenAI-compatible chat endpoints, patient with those that are busy."""
+
+import asyncio
+import os
+import random
+import time
+from functools import cache
+from ssl import SSLContext
+from typing import Any
+
+import httpx2
+import msgspec
+
+from spanpin.config.runner import Endpoint
+from spanpin.conventions.message_shapes import read_messages
+from spanpin.conventions.values import as_number
+from spanpin.errors import SpanpinError
+from spanpin.messages import Message
+from spanpin.runner.problems import AttemptError, without_keys
+from spanpin.text import one_line
+
+BACKOFF_SECONDS = (0.5, 1.0, 2.0, 4.0, 8.0)
+CONNECT_SECONDS = 10
+_PATH = "/chat/completions"
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+class _Choice(msgspec.Struct):
+    message: dict[str, Any]
+
+
+class _CacheUsage(msgspec.Struct):
+    cached_tokens: int | None = None
+
+
+class Usage(msgspec.Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    prompt_tokens_details: _CacheUsage | None = None
+
+
+class Completion(msgspec.Struct):
+    choices: list[_Choice]
+    usage: Usage | None = None
+    latency_ms: float = 0
+    """Of the request that succeeded: waiting out a rate limit is not the agent's doing."""
+
+    def __post_init__(self) -> None:
+        if not self.choices:
+            raise ValueError("`choices` is empty")
+
+    @property
+    def answer(self) -> Message:
+        fields = self.choices[0].message | {"role": "assistant"}
+        *_, answer = Message("assistant"), *read_messages([fields], "assistant")
+        if isinstance(content := fields.get("content"), str):
+            answer.text = content  # as it was said, even if it is JSON that looks like parts
+        return answer
+
+
+class ChatEndpoint:
+    def __init__(self, endpoint: Endpoint, default_key_env: str) -> None:
+        self.model = endpoint.name
+        self._url = _address(endpoint.url)
+        self._key_env = endpoint.key_env or default_key_env
+        self._key = os.environ.get(self._key_env, "").strip()
+        if not self.model:
+            raise SpanpinError(f"no model is named for {self.place}; give --model or `name`")
+        if endpoint.key_env and not self._key:
+            raise SpanpinError(f"the variable that `key_env` names for {self.place} is not set")
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise SpanpinError(f"${self._key_env} holds characters that no key has")
+
+    @property
+    def place(self) -> str:
+        """The address without the parts that can hold credentials."""
+        return f"{self._url.scheme}://{self._url.netloc.decode()}"
+
+    async def complete(self, request: dict[str, Any]) -> Completion:
+        """The caller sets the deadline."""
+        body = msgspec.json.encode({**request, "model": self.model})
+        try:
+            response, latency_ms = await self._post(body)
+        except httpx2.HTTPError as error:
+            reason = str(error) or type(error).__name__
+            raise self._error(f"cannot be reached: {reason}") from None
+        if not response.is_success:
+            hint = f" (set ${self._key_env})" * (response.status_code == 401 and not self._key)
+            raise self._error(f"answered {response.status_code}{hint}: {response.text}")
+        try:
+            completion = msgspec.json.decode(response.content, type=Completion)
+        except msgspec.DecodeError as error:
+            raise self._error(f"sent no chat completion ({error}): {response.text}") from None
+        completion.latency_ms = latency_ms
+        return completion
+
+    async def _post(self, body: bytes) -> tuple[httpx2.Response, float]:
+        headers = {"content-type": "application/json"}
+        if self._key:
+            headers["authorization"] = f"Bearer {self._key}"
+        async with httpx2.AsyncClient(
+            headers=headers,
+            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
+            verify=_trusted_certificates(),
+            trust_env=self._url.host not in _LOOPBACK,
+        ) as client:
+            pauses = iter(BACKOFF_SECONDS)
+            while True:
+                started = time.perf_counter()
+                response = await client.post(self._url, content=body)
+                busy = response.status_code == 429 or response.is_server_error
+                if not busy or (pause := next(pauses, None)) is None:
+                    return response, (time.perf_counter() - started) * 1000
+                await asyncio.sleep(_pause_after(response, pause))
+
+    def _error(self, problem: str) -> AttemptError:
+        return AttemptError(f"{self.place} {one_line(without_keys(problem, self._key_env))}")
+
+
+def _address(url: str) -> httpx2.URL:
+    try:
+        address = httpx2.URL(url)
+    except httpx2.InvalidURL:
+        address = httpx2.URL()
+    if address.scheme not in ("http", "https") or not address.host:
+        raise SpanpinError("a model's URL must look like http://localhost:8000/v1")
+    return address.copy_with(path=address.path.rstrip("/").removesuffix(_PATH) + _PATH)
+
+
+def _pause_after(response: httpx2.Response, backoff: float) -> float:
+    asked = as_number(response.headers.get("retry-after"))
+    # Jitter keeps parallel attempts from coming back all at once.
+    return backoff * random.uniform(0.5, 1) if asked is None else asked
+
+
+@cache
+def _trusted_certificates() -> SSLContext:
+    return httpx2.create_ssl_context()

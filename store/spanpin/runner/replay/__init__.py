@@ -1,0 +1,1 @@
+"""Rerun an agent against recorded model answers and tool results."""

@@ -1,0 +1,27 @@
+import json
+from pathlib import Path
+
+from tests.store.runner.support import EXAMPLE_CASE, copy_example, fix_example, script_project
+from tests.store.runner.test_replay import LOOP
+
+
+def test_the_example_follows_its_recording_until_it_is_fixed(spanpin):
+    copy_example()
+    same = spanpin("replay", EXAMPLE_CASE)
+    fix_example()
+    changed = spanpin("replay", EXAMPLE_CASE)
+
+    assert (same.returncode, same.stderr) == (0, "")
+    assert changed.returncode == 1
+    assert "departs at step 1 of 3" in changed.stdout
+    assert "-tool unsubscribe_marketing(email): Change newsletter preferences." in changed.stdout
+
+
+def test_a_run_replays_straight_from_an_export(spanpin, incidents):
+    Path("spanpin.yaml").write_text("run: {tools: recorded}")
+    export, agent = incidents / "account-deleted.jsonl", script_project(LOOP).settings.run.agent
+    result = spanpin("replay", export, "--run", "r-3d9a60", "--agent", agent, "--json")
+
+    assert (result.returncode, result.stderr) == (0, "")
+    assert json.loads(result.stdout)["departure"] is None
+    assert "with --run" in spanpin("replay", export, "--agent", agent).stderr

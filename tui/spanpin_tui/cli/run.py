@@ -1,0 +1,86 @@
+"""`spanpin run`: run cases against an agent or a model."""
+
+import signal
+import sys
+import threading
+from pathlib import Path
+from typing import Any
+
+import click
+
+from spanpin.cases.exports.selection import select
+from spanpin.cases.suite import load_cases
+from spanpin.config import Project
+from spanpin.files import write_atomically
+from spanpin.runner.api import Runner
+from spanpin.runner.overrides import with_options
+from spanpin.runner.reports import Report, read_baseline
+from spanpin_tui.cli.output import say, say_json, warn
+
+_FILE = click.Path(dir_okay=False, path_type=Path)
+
+agent_option = click.option("--agent", metavar="COMMAND", help="A command, or module:function.")
+timeout_option = click.option("--timeout", metavar="TIME", help="For one attempt, such as 30s.")
+
+
+def cancel_on_signals() -> threading.Event:
+    """Agents run in sessions of their own, so a signal that ends spanpin must first end them."""
+    cancel = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, lambda *_: cancel.set())
+    return cancel
+
+
+@click.command()
+@click.argument("paths", metavar="[CASE]...", nargs=-1, type=click.Path())
+@agent_option
+@click.option("--model-url", metavar="URL", help="An OpenAI-compatible endpoint.")
+@click.option("--model", metavar="NAME", help="The model to ask there.")
+@click.option("--system-prompt", type=_FILE, help="Today's prompt, for the model.")
+@click.option("--tools", type=_FILE, help="Today's tool catalogue, as JSON or YAML.")
+@click.option("--tag", "tags", multiple=True, help="Only cases with this tag (repeatable).")
+@click.option("--parallel", type=click.IntRange(1), help="How many attempts run at once.")
+@timeout_option
+@click.option("--no-judge", is_flag=True, help="Skip `judge` rubrics.")
+@click.option("--baseline", type=_FILE, help="An earlier JSON report to compare with.")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+@click.option("--junit", type=_FILE, help="Also write the report as JUnit XML.")
+@click.option("--markdown", type=_FILE, help="Also write the report as Markdown.")
+def run(
+    paths: tuple[str, ...],
+    tags: tuple[str, ...],
+    no_judge: bool,
+    baseline: Path | None,
+    as_json: bool,
+    junit: Path | None,
+    markdown: Path | None,
+    **target: Any,
+) -> None:
+    """Run cases against your agent, or against a model with the recorded tool results.
+
+    What the options leave open comes from the `run` section of spanpin.yaml.
+    """
+    project = with_options(Project.find(), **target)
+    runner = Runner(project, skip_judge=no_judge)
+    cases = select((each.case for each in load_cases(paths, project)), tags)
+    passed_before = read_baseline(baseline) if baseline else None
+    with click.progressbar(
+        length=sum(case.attempts for case in cases),
+        label="attempts",
+        show_pos=True,
+        file=sys.stderr,
+        hidden=not sys.stderr.isatty(),
+    ) as bar:
+        results = runner.run(cases, lambda *_: bar.update(1), cancel_on_signals())
+    report = Report(runner.target.label, results, runner.target.notes, passed_before)
+    if as_json:
+        warn(report.text())
+        say_json([report.json()])
+    else:
+        say(report.text())
+    if junit:
+        write_atomically(junit, report.junit())
+    if markdown:
+        write_atomically(markdown, report.markdown().encode())
+    sys.exit(report.exit_code)
