@@ -1,0 +1,219 @@
+"""The review of a draft's redaction, and the gate that a case passes before it is written."""
+
+import re
+from collections import Counter
+
+import msgspec
+from msgspec import Struct
+
+from spanpin.cases.case import Case
+from spanpin.cases.case_file import dump_case
+from spanpin.cases.graders import grade
+from spanpin.cases.review_fields import (
+    as_data,
+    case_leaves,
+    is_free_text,
+    map_case,
+    protected_values,
+    where,
+)
+from spanpin.config.redaction import RedactionSettings
+from spanpin.errors import SpanpinError
+from spanpin.redaction.escapes import Plain
+from spanpin.redaction.findings import Finding, Mark
+from spanpin.redaction.leaves import KEY, Leaf, Path
+from spanpin.redaction.redactor import Redactor
+from spanpin.redaction.spelling import key_of
+
+
+class Leak(SpanpinError):  # noqa: N818
+    """An original survives that the user did not keep."""
+
+
+class VerdictChanged(SpanpinError):  # noqa: N818
+    """The case grades its own recording differently once it is redacted."""
+
+
+class Passage(Struct, frozen=True):
+    """One text of the case, before and after."""
+
+    where: str
+    original: str
+    redacted: str
+    is_free_text: bool
+    marks: list[Mark]
+    path: Path
+
+
+class Review:
+    """`evidence` is all that the trace holds: what is found in it is found in the case too.
+
+    `earlier` is the case as it stood before an edit. What passed its review starts out as kept.
+    """
+
+    def __init__(
+        self,
+        case: Case,
+        evidence: object,
+        settings: RedactionSettings,
+        earlier: Case | None = None,
+    ) -> None:
+        self._settings, self._fakes, self._kept = settings, case.fakes, case.kept
+        self._data = as_data(case)
+        self._leaves = case_leaves(self._data)
+        self._redactor = Redactor(
+            settings, protected=protected_values(case, self._leaves), fakes=case.fakes
+        )
+        self._redactor.learn(self._leaves.values())
+        self._redactor.learn_evidence(evidence)
+        self._passages: list[Passage] = []
+        self._rewritten: set[Path] = set()
+        self.findings: list[Finding] = []
+        """Those that occur in the case, in reading order."""
+        self._refresh()
+        if case.kept or earlier:
+            self._keep_what_passed(case.kept, earlier)
+
+    def passages(self) -> list[Passage]:
+        """Each text that has a finding or is free text, in the order of the file."""
+        return [
+            passage
+            for passage in self._passages
+            if passage.marks or passage.is_free_text or passage.path in self._rewritten
+        ]
+
+    def toggle(self, finding: Finding) -> None:
+        """Keep the value everywhere, or redact it again."""
+        finding.kept = not finding.kept
+        self._refresh()
+
+    def add(self, phrase: str) -> Finding:
+        """Redact a phrase that detection missed."""
+        phrase = Plain(phrase.strip()).text
+        probe = Redactor(RedactionSettings(deny=[phrase])) if key_of(phrase) else None
+        if not probe or not any(any(probe.survivors(leaf)) for leaf in self._leaves.values()):
+            raise SpanpinError(f"`{phrase}` does not occur in the case; give whole words")
+        finding = self._redactor.add(phrase)
+        self._refresh()
+        return finding
+
+    def set_fake(self, finding: Finding, text: str) -> None:
+        self._redactor.set_fake(finding, text)
+        finding.kept = False
+        self._refresh()
+
+    def rewrite(self, passage: Passage, text: str) -> None:
+        """Put `text` in place of the passage's original, and of its copies. It is checked too."""
+        self._redactor.spare(finding.fake for finding in self.findings if finding.fake in text)
+        self._fakes = [
+            *self._fakes,
+            *(
+                finding.fake
+                for finding in self.findings
+                if finding.fake in text and not finding.kept
+            ),
+        ]
+        for path, leaf in self._leaves.items():
+            is_copy = passage.is_free_text and is_free_text(path) and leaf.text == passage.original
+            if path == passage.path or is_copy:
+                self._leaves[path] = leaf._replace(text=text)
+                self._rewritten.add(path)
+        self._redactor.learn(self._leaves.values())
+        self._refresh()
+
+    def redacted(self) -> Case:
+        case = self._case_of({passage.path: passage.redacted for passage in self._passages})
+        marked = [(passage, mark) for passage in self._passages for mark in passage.marks]
+        fakes = [
+            Plain(p.redacted[m.redacted_start : m.redacted_end]).text
+            for p, m in marked
+            if not m.finding.kept
+        ]
+        case.fakes = _distinct([*self._fakes, *fakes])
+        case.kept = _distinct([finding.original for finding in self.findings if finding.kept])
+        # Next to a fake, a harmless word can look like a name. It has been reviewed all the same.
+        case.kept += [finding.original for finding in unreviewed_findings(case, self._settings)]
+        return case
+
+    def gate(self, *, accept_changed_verdict: bool = False) -> tuple[Case, str]:
+        """The redacted case and the exact text of its file, if it is safe to write."""
+        case = self.redacted()
+        text = dump_case(case)
+        finished = [
+            Leaf(text, fixed=True),
+            Leaf(case.id, fixed=True),
+            *case_leaves(as_data(case)).values(),
+        ]
+        if leaked := {
+            id(found): found
+            for leaf in dict.fromkeys(finished)
+            for found in self._redactor.survivors(leaf)
+        }:
+            kinds = ", ".join(sorted({finding.label for finding in leaked.values()}))
+            raise Leak(
+                f"nothing was written: an original value ({kinds}) is still in the case; change its fake, rewrite the text or keep it in the preview"
+            )
+        raw = self._case_of({path: leaf.text for path, leaf in self._leaves.items()})
+        if raw.recorded and case.recorded and not accept_changed_verdict:
+            before, after = grade(raw, raw.recorded), grade(case, case.recorded)
+            if [check.outcome for check in before.checks] != [
+                check.outcome for check in after.checks
+            ]:
+                raise VerdictChanged(
+                    f"redaction changes how the case grades its own recording ({before.outcome} before, {after.outcome} after); an expectation probably depends on a replaced value"
+                )
+        return case, text
+
+    def _case_of(self, texts: dict[Path, str]) -> Case:
+        data = map_case(self._data, lambda _, path: texts[path])
+        data["id"] = re.sub(r"[^A-Za-z0-9._-]+", "-", data["id"]).lstrip("._-")[:160] or "case"
+        return msgspec.convert(data, Case)
+
+    def _refresh(self) -> None:
+        done = {leaf: self._redactor.redact(leaf) for leaf in dict.fromkeys(self._leaves.values())}
+        self._passages = []
+        for path, leaf in self._leaves.items():
+            redacted, marks = done[leaf]
+            is_free = is_free_text(path) and bool(leaf.text) and path[-1] != KEY
+            self._passages.append(
+                Passage(where(self._data, path), leaf.text, redacted, is_free, marks, path)
+            )
+        counts = Counter(mark.finding for passage in self._passages for mark in passage.marks)
+        self.findings = list(counts)
+        for finding, count in counts.items():
+            finding.occurrences = count
+            finding.fake = self._redactor.fake_of(finding, finding.original)
+
+    def _keep_what_passed(self, kept: list[str], earlier: Case | None) -> None:
+        """A sure finding that no review has kept came from a hand edit, and is still redacted."""
+        passed = {key_of(value) for value in (*kept, *(earlier.kept if earlier else ()))}
+        old = (
+            {leaf.text for leaf in case_leaves(as_data(earlier)).values()}
+            if earlier and earlier.reviewed
+            else set()
+        )
+        read = {
+            mark.finding
+            for passage in self._passages
+            if passage.original in old
+            for mark in passage.marks
+        }
+        for finding in self.findings:
+            finding.kept = key_of(finding.original) in passed or (
+                finding.uncertain and finding in read
+            )
+        self._refresh()
+
+
+def _distinct(values: list[str]) -> list[str]:
+    by_key = {key_of(value): value for value in reversed(values)}
+    return [by_key[key] for key in dict.fromkeys(map(key_of, values)) if key]
+
+
+def unreviewed_findings(case: Case, settings: RedactionSettings) -> list[Finding]:
+    """Personal data or secrets that are neither listed as fakes nor kept by a review."""
+    leaves = case_leaves(as_data(case))
+    redactor = Redactor(
+        settings, protected=protected_values(case, leaves), fakes=[*case.fakes, *case.kept]
+    )
+    return redactor.findings_in(leaves.values())

@@ -1,0 +1,107 @@
+"""Read through escapes, and write a replacement back in the form that the original had.
+
+Nested JSON, reprs and URLs are not parsed and dumped again. They are seen through, so that
+truncated ones work too and every byte outside a finding stays as it was.
+"""
+
+import html
+import re
+import unicodedata
+from bisect import bisect_left
+from urllib.parse import quote, unquote
+
+_ESCAPES = r"""
+    (?P<verbatim>:\\++(?:Users|Benutzer)\\++)
+  | (?P<code>\\++u[dD][89abAB]\w\w\\++u[dD][c-fC-F]\w\w|\\++u[0-9a-fA-F]{4}|\\++U000[0-9a-fA-F]{5})
+  | (?P<bytes>\\++x[cC][2-9a-fA-F]\\++x[89abAB][0-9a-fA-F])
+  | (?P<byte>\\++x[0-9a-fA-F]{2})
+  | (?P<short>\\++(?:[nrt]|[^\w\\]%s))
+  | (?P<backslashes>\\++)
+  | (?P<percent>%%(?:25){0,2}(?:[0-7][0-9a-fA-F]|[cdCD]\w(?:%%(?:25){0,2}[89abAB]\w)
+                              |[eE]\w(?:%%(?:25){0,2}[89abAB]\w){2}))
+  | (?P<entity>&(?:\#\d{2,5}|\#x[0-9a-fA-F]{2,4}|[A-Za-z]{2,8});)
+  | (?P<combined>[A-Za-z][\u0300-\u036f]{1,3})
+  | (?P<invisible>[\u00ad\u200b-\u200d\u2060\ufeff])
+"""
+_IN_TEXT = re.compile(_ESCAPES % "", re.VERBOSE)
+_IN_PATTERN = re.compile(_ESCAPES % "|[bBsSdDwWAZ]", re.VERBOSE)
+_MAY_ESCAPE = re.compile(r"[\\%&\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
+_CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+def _decoded(kind: str | None, escape: str) -> str:
+    """The character that an escape stands for, or the escape itself if it is none after all."""
+    try:
+        match kind:
+            case "code" | "byte":
+                units = "".join(chr(int(unit[1:], 16)) for unit in escape.split("\\") if unit)
+                return units.encode("utf-16", "surrogatepass").decode("utf-16")
+            case "bytes":
+                return bytes.fromhex(re.sub(r"\\+x", "", escape)).decode()
+            case "short":
+                return _CONTROLS.get(escape[-1], " " if escape[-1].isalpha() else escape[-1])
+            case "percent":
+                return unquote(re.sub("%(?:25)+(?=..)", "%", escape), errors="strict")
+            case "entity":
+                return html.unescape(escape)
+            case "combined":
+                return unicodedata.normalize("NFC", escape)[0]
+            case "invisible":
+                return ""
+    except ValueError:
+        pass
+    return escape
+
+
+class Plain:
+    """`text` is `raw` without its escapes. Offsets into it can be turned back."""
+
+    def __init__(self, raw: str, *, is_pattern: bool = False) -> None:
+        self.raw = self.text = raw
+        self._places: list[int] = []
+        self._saved = [0]  # by how much `raw` is ahead after each escape
+        if not _MAY_ESCAPE.search(raw):
+            return
+        self.text = (_IN_PATTERN if is_pattern else _IN_TEXT).sub(self._decode, raw)
+
+    def _decode(self, match: re.Match[str]) -> str:
+        character = _decoded(match.lastgroup, match[0])
+        if len(character) > 1 or character == match[0]:
+            return match[0]
+        # A character that vanishes is counted to the one before it.
+        self._places.append(match.start() - self._saved[-1] - (not character))
+        self._saved.append(self._saved[-1] + len(match[0]) - len(character))
+        return character
+
+    def raw_offset(self, offset: int) -> int:
+        return offset + self._saved[bisect_left(self._places, offset)]
+
+    def raw_at(self, offset: int) -> str:
+        """How the character at `offset` is written."""
+        return self.raw[self.raw_offset(offset) : self.raw_offset(offset + 1)]
+
+    def escaped_like(self, start: int, end: int, replacement: str) -> str:
+        """`replacement`, escaped as `text[start:end]` was."""
+        places = self._places[bisect_left(self._places, start) : bisect_left(self._places, end)]
+        if not places:
+            return replacement
+        written = {self.text[place]: self.raw_at(place) for place in places}
+        model = next((raw for character, raw in written.items() if not character.isascii()), "")
+        return "".join(
+            written.get(character)
+            or (character if character.isascii() else _like(model, character))
+            for character in replacement
+        )
+
+
+def _like(model: str, character: str) -> str:
+    if model.startswith("%"):
+        return quote(character).replace("%", "%25" if model.startswith("%25") else "%")
+    if model.startswith("&"):
+        return f"&#{ord(character)};"
+    if backslashes := model[: len(model) - len(model.lstrip("\\"))]:
+        if model.count("x") > 1:
+            return "".join(f"{backslashes}x{byte:02x}" for byte in character.encode())
+        form = "x{:02x}" if "x" in model and ord(character) < 256 else "u{:04x}"
+        return backslashes + form.format(ord(character))
+    return unicodedata.normalize("NFD", character) if model else character

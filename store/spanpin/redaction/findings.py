@@ -1,0 +1,77 @@
+"""What detection finds, and how it is shown to a reviewer."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import Struct
+
+PERSON = "PERSON"
+USERNAME = "USERNAME"
+ADDRESS = "ADDRESS"
+EMAIL = "EMAIL"
+PHONE = "PHONE"
+IBAN = "IBAN"
+CARD = "CARD"
+IP = "IP"
+DOB = "DOB"
+ID = "ID"
+SECRET = "SECRET"
+PHRASE = "PHRASE"
+"""Named by the user or the deny-list."""
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    label: str
+    uncertain: bool = False
+
+
+class Finding(Struct, eq=False):
+    """One personal value, however often and in whatever spelling it occurs."""
+
+    original: str
+    label: str
+    uncertain: bool = False
+    fake: str = ""
+    kept: bool = False
+    occurrences: int = 0
+
+
+class Mark(Struct, frozen=True):
+    """One occurrence of a finding, with its offsets in the original and in the redacted text."""
+
+    finding: Finding
+    start: int
+    end: int
+    redacted_start: int
+    redacted_end: int
+
+
+def disjoint(spans: Iterable[Span], text: str) -> list[Span]:
+    """Spans in reading order. The longer or earlier given wins; the other keeps what sticks out."""
+    ranked = sorted(spans, key=lambda span: span.start - span.end)
+    if len(ranked) < 2:
+        return ranked
+    taken, chosen = bytearray(len(text)), []
+    for span in ranked:
+        start = taken.find(0, span.start, span.end)
+        if start < 0:
+            continue
+        end = taken.rfind(0, start, span.end) + 1
+        if (start, end) != span[:2]:
+            span = trimmed(span._replace(start=start, end=end), text)
+        if span.start < span.end:
+            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+            chosen.append(span)
+    return sorted(chosen)
+
+
+def trimmed(span: Span, text: str) -> Span:
+    """The span from its first letter or digit to its last."""
+    start, end = span.start, span.end
+    while start < end and not text[start].isalnum():
+        start += 1
+    while start < end and not text[end - 1].isalnum():
+        end -= 1
+    return Span(start, end, span.label, span.uncertain)

@@ -1,0 +1,169 @@
+"""What a key says about its value: `email`, `billing.line1`, `Kundennummer`, `X-Api-Key`."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from spanpin.redaction.findings import (
+    ADDRESS,
+    CARD,
+    DOB,
+    EMAIL,
+    IBAN,
+    ID,
+    IP,
+    PERSON,
+    PHONE,
+    SECRET,
+    USERNAME,
+)
+from spanpin.redaction.spelling import words_of_key
+
+TECHNICAL = "technical"
+"""Amounts, codes and settings: nothing in them is guessed at."""
+MAYBE_PERSON = "maybe person"
+"""A `name` or a `to`, which only the value can decide."""
+ANY_ID = "any id"
+"""The id of something that need not be a person's."""
+
+_PEOPLE = (
+    "user|enduser|customer|client|kunde|kundin|kunden|patient|patienten|member|mitglied|mitglieds"
+    "|employee|mitarbeiter|guest|gast|passenger|travell?er|contact|kontakt|person|people|profile"
+    "|holder|cardholder|inhaber|kontoinhaber|owner|buyer|payer|payee|beneficiary|recipient"
+    "|empfaenger|sender|absender|author|requester|assignee|subscriber|driver|student|applicant"
+    "|candidate|caller|attendee|visitor|spouse|ansprechpartner|manager|approver|reporter|insured"
+)
+_THEIR_THINGS = (
+    "account|acct|konto|order|bestell|bestellung|auftrags?|invoice|rechnungs?|contract|vertrags?"
+    "|policy|versicherungs?|versicherten|insurance|claim|ticket|case|vorgangs?|booking|buchungs?"
+    "|reservation|reservierungs?|confirmation|tracking|sendungs?|shipment|parcel|device|geraete?"
+    "|serial|serien|meter|zaehler|session|conversation|subscription|payment|payment method|charge"
+    "|transaction|refund|tax|steuer|vat|ust|passport|pass|ausweis|personalausweis|licen[sc]e"
+    "|national|social security|sozialversicherungs|personal|loyalty|routing|mandate|mandats|cart"
+    "|advertising|anonymous|distinct|external|record|voucher|gutschein"
+)
+_PLACES = (
+    "address|addr|adresse|anschrift|shipping|billing|delivery|residence|home|lieferadresse"
+    "|rechnungsadresse|ship to|bill to"
+)
+_NUMBER = "id|uuid|guid|number|num|no|nr|nummer|ref|reference|code|identifier|hash"
+
+
+def _ending(words: str) -> re.Pattern[str]:
+    return re.compile(rf"(?:^| )(?:{words})(?:e?s)?(?: \d+)*(?: value)?$")
+
+
+_RULES = [
+    (
+        TECHNICAL,
+        _ending(
+            r"(?:max|input|output|total|prompt|completion|cached|reasoning|num|usage) tokens?"
+            r"|tokens|(?:trace|span|run|parent|call|tool use|response|model|agent|prompt) id"
+            r"|(?:status|error|exit|country|currency|language|reason|http) code"
+        ),
+    ),
+    (
+        SECRET,
+        _ending(
+            r"pass ?(?:word|wort|wd|phrase|code)|pwd|kennwort|secret|token|credential|cookie|pin"
+            r"|(?:api|access|private|secret|license|subscription|signing|auth|account) ?key"
+            r"|authorization|cvv|cvc|otp|tan|(?:security|verification|recovery|auth) code"
+            r"|security answer|password hash|signature"
+        ),
+    ),
+    (EMAIL, _ending(r"e? ?mail(?: ?address| ?adresse)?")),
+    (IP, _ending(r"ip(?: ?addr(?:ess)?)?|ipv|forwarded for|(?:client|peer|remote) addr(?:ess)?")),
+    (
+        PHONE,
+        _ending(
+            r"(?:\w*phone|tel|telefon|mobile?|handy|fax|cell|ruf)(?: ?(?:number|n[or]|nummer))?|msisdn"
+        ),
+    ),
+    (IBAN, _ending(r"iban")),
+    (
+        CARD,
+        _ending(
+            r"(?:card|karten|kreditkarten|cc) ?(?:number|num|no|nummer)|credit card|pan|last ?(?:4|four)(?: digits)?"
+        ),
+    ),
+    (DOB, _ending(r"dob|birth ?(?:date|day)|date of birth|born|geburts(?:datum|tag)|geboren")),
+    (
+        USERNAME,
+        _ending(
+            r"user ?name|login|benutzer(?:name)?|nick ?name|handle|screen name|process owner|host ?name|device name"
+        ),
+    ),
+    (
+        PERSON,
+        _ending(
+            r"(?:first|last|middle|given|family|maiden|full|legal|sur|vor|nach|familien|geburts"
+            rf"|preferred|{_PEOPLE}) ?name|name on card|(?:account|card) ?holder|kontoinhaber"
+        ),
+    ),
+    (
+        ID,
+        _ending(
+            rf"(?:{_PEOPLE}|{_THEIR_THINGS}) ?(?:{_NUMBER})|ssn|nino|mrn|imei|imsi|iccid|udid|idfa"
+            r"|vin|pnr|fingerprint|serial|mac(?: address)?|(?:licen[sc]e|number) plate|kennzeichen"
+            r"|passport|sort code|uid|aktenzeichen"
+        ),
+    ),
+    (
+        ADDRESS,
+        _ending(
+            r"(?:street|strasse)(?: name| number| address)?|(?:house|haus) ?(?:number|no|nr|nummer)"
+            r"|zip(?: ?code)?|post(?:al)? ?code|plz|postleitzahl|address line|wohnort|place of birth"
+            r"|geburtsort|(?<!server )(?<!url )(?<!base )(?:address|addr|\w*adresse|anschrift)"
+        ),
+    ),
+    (MAYBE_PERSON, _ending(rf"{_PEOPLE}|to|from|cc|bcc|by|display name|attn")),
+    (ANY_ID, _ending(rf"{_THEIR_THINGS}|id|uuid|ref|reference")),
+    (
+        TECHNICAL,
+        _ending(
+            r"status|type|kind|role|model|version|currency|amount|price|total|cost|balance|limit"
+            r"|count|quantity|qty|level|plan|tier|method|format|language|lang|locale|region|unit"
+            r"|time ?zone|category|priority|severity|code|sku|ms|seconds|eur|usd|cents|size|score"
+            r"|timestamp|time|created|updated|at|provider|tool|function|carrier|brand|colou?r"
+            r"|country|betrag|preis|summe|menge|product|produkt|finish reason|class|enum"
+        ),
+    ),
+]
+_PERSON_OWNER = _ending(_PEOPLE)
+_ID_OWNER = _ending(f"{_PEOPLE}|{_THEIR_THINGS}")
+_ADDRESS_OWNER = _ending(_PLACES)
+_ADDRESS_PART = _ending(r"line|city|town|ort|stadt|apartment|apt|suite|number")
+_NAME_PART = _ending(r"name|first|last|given|family|middle")
+_THING_OWNER = _ending(r"product|item|tool|function|article|artikel|plan|model|agent|file|service")
+
+
+@lru_cache(maxsize=4096)
+def meaning_of(key: str, owner: str = "") -> str | None:
+    """A label or one of this module's hints. `owner` names the object that holds the key."""
+    words, owner = words_of_key(key[-80:]), words_of_key(owner[-80:])
+    if _ADDRESS_PART.search(words) and any(
+        map(
+            _ADDRESS_OWNER.match,
+            (owner.removesuffix(" user").rpartition(" ")[2], words.partition(" ")[0]),
+        )
+    ):
+        return ADDRESS
+    if _NAME_PART.match(words):
+        if _PERSON_OWNER.search(owner) or _ADDRESS_OWNER.search(owner) or owner == "name":
+            return PERSON
+        if words in ("name", "names"):
+            return TECHNICAL if _THING_OWNER.search(owner) else MAYBE_PERSON
+    if words in ("id", "number", "uuid") and owner:
+        if (meaning := meaning_of(f"{owner} {words}")) in (PHONE, CARD):
+            return meaning
+        if _ID_OWNER.search(owner):
+            return ID
+    return next((meaning for meaning, rule in _RULES if rule.search(words)), None)
+
+
+def owner_of(key: str, inner_keys: Iterable[str]) -> str:
+    """What an object is. One with a street is an address and one with an e-mail is a person."""
+    meanings = {meaning_of(inner) for inner in inner_keys}
+    if ADDRESS in meanings and not _THING_OWNER.search(words_of_key(key)):
+        return "address" if meanings.isdisjoint((EMAIL, PHONE, DOB)) else "address user"
+    return key if meanings.isdisjoint((EMAIL, PHONE, DOB, IBAN, PERSON)) else "user"

@@ -1,0 +1,100 @@
+"""Values that were found once, and the search for them in every other spelling."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from itertools import accumulate
+from typing import Generic, NamedTuple, TypeVar
+
+from spanpin.redaction.spelling import TOKEN, fold, key_of, unaccented
+
+T = TypeVar("T")
+
+_INDEXED = 4
+_SEPARATORS = frozenset(" \u00a0\u202f-\u2011\u2013./_()+")
+_NOT_ALPHANUMERIC = re.compile(r"[\W_]")
+
+
+class Reach(IntEnum):
+    """How surely a match is the value and no coincidence."""
+
+    CUED = 0
+    """`42`, or `Will`: only where the surroundings agree."""
+    WORD = 1
+    """`20253`, or `Koch`: as a whole word in what people wrote."""
+    EVERYWHERE = 2
+    """Also inside identifiers and with other spacing."""
+
+
+class Entry(NamedTuple, Generic[T]):
+    item: T
+    reach: Reach
+    tokens: int
+    separators: frozenset[str]
+
+
+class Known(Generic[T]):
+    """The search takes time in proportion to the text, however many values there are."""
+
+    def __init__(self) -> None:
+        self._entries: dict[str, Entry[T]] = {}
+        self._lengths: dict[str, set[int]] = {}
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def add(self, value: str, item: T, reach: Reach = Reach.EVERYWHERE) -> None:
+        separators = _SEPARATORS.union(_NOT_ALPHANUMERIC.findall(value))
+        entry = Entry(item, reach, len(TOKEN.findall(value)), separators)
+        for key in {key_of(value), key_of(unaccented(value))} - {""}:
+            if key not in self._entries or reach >= self._entries[key].reach:
+                self._entries[key] = entry
+                self._lengths.setdefault(key[:_INDEXED], set()).add(len(key))
+
+    def find(self, text: str) -> Iterator[tuple[int, int, Entry[T]]]:
+        """The longest match at each place, in reading order."""
+        if not self._entries:
+            return
+        matches = list(TOKEN.finditer(text))
+        tokens = [fold(match[0]) for match in matches]
+        squeezed = "".join(tokens)
+        starts = list(accumulate(map(len, tokens), initial=0))
+        token_before = {offset: index - 1 for index, offset in enumerate(starts)}
+        short = range(_INDEXED - 1, 0, -1)
+        done = -1
+        for first, token in enumerate(tokens):
+            if first <= done:
+                continue
+            at = starts[first]
+            lengths = self._lengths.get(squeezed[at : at + _INDEXED])
+            for length in [*sorted(lengths, reverse=True), *short] if lengths else short:
+                last = token_before.get(at + length)
+                if last is None or not (entry := self._entries.get(squeezed[at : at + length])):
+                    continue
+                if _is_spelling(entry, text, matches[first : last + 1]):
+                    yield matches[first].start(), matches[last].end(), entry
+                    done = last
+                    break
+            else:
+                # The German genitive has no apostrophe.
+                if (
+                    token[-1:] == "s"
+                    and token.isalpha()
+                    and (entry := self._entries.get(token[:-1]))
+                ):
+                    if entry.reach is Reach.EVERYWHERE:
+                        yield matches[first].start(), matches[first].end() - 1, entry
+
+
+def _is_spelling(entry: Entry[T], text: str, tokens: list[re.Match[str]]) -> bool:
+    start, end = tokens[0].start(), tokens[-1].end()
+    if len(tokens) > entry.tokens and (
+        entry.reach < Reach.EVERYWHERE or text[start:end].replace(" ", "").isalpha()
+    ):
+        return False
+    for before, after in zip(tokens, tokens[1:], strict=False):
+        gap = text[before.end() : after.start()]
+        if not entry.separators.issuperset(gap) or len(gap.strip()) > 4:
+            return False
+    inside_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
+    return not inside_word or (entry.reach is Reach.EVERYWHERE and end - start > _INDEXED)

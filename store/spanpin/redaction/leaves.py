@@ -1,0 +1,110 @@
+"""Walk a JSON-like value, with what the surrounding keys say about each text and number."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Mapping
+from datetime import date, time
+from enum import Enum
+from typing import Any, NamedTuple
+
+import msgspec
+
+from spanpin.redaction.keys import owner_of
+
+Path = tuple[str | int, ...]
+
+_COMPARISONS = {"eq", "ne", "lt", "lte", "gt", "gte", "in", "not_in", "contains", "matches"}
+
+
+class Leaf(NamedTuple):
+    text: str
+    key: str = ""
+    owner: str = ""
+    fixed: bool = False
+    """Part of a program, such as a key or a schema: only what is certain is replaced in it."""
+    is_pattern: bool = False
+
+
+Rewrite = Callable[[Leaf, Path], str]
+KEY = -1
+"""Ends the path of a dictionary's key, to tell it from the path of the value."""
+
+
+def map_leaves(
+    value: Any, rewrite: Rewrite, path: Path = (), key: str = "", owner: str = ""
+) -> Any:
+    """A copy of `value` with each text, number and key rewritten. Types hold where they can."""
+    if isinstance(value, str):
+        return rewrite(
+            Leaf(value, key, owner, False, path[-1:] in (("matches",), ("pattern",))), path
+        )
+    if value is None or isinstance(value, bool | Enum):
+        return value
+    if isinstance(value, int | float):
+        return _number(value, rewrite(Leaf(str(value), key, owner, True), path))
+    if isinstance(value, Mapping):
+        inner_owner, copy = owner_of(key, map(str, value)), {}
+        for name, item in value.items():
+            place = (*path, str(name))
+            context = (key, owner) if name in _COMPARISONS else (str(name), inner_owner)
+            new = rewrite(Leaf(str(name), fixed=True), (*place, KEY))
+            new_name = name if new == str(name) else _number(name, new)
+            copy[new_name] = map_leaves(item, rewrite, place, *context)
+        return copy
+    if isinstance(value, list | tuple | set | frozenset):
+        items = [map_leaves(item, rewrite, (*path, i), key, owner) for i, item in enumerate(value)]
+        return tuple(items) if isinstance(value, tuple) else items
+    return map_leaves(_as_data(value), rewrite, path, key, owner)
+
+
+def _number(original: object, text: str) -> object:
+    if text == str(original):
+        return original
+    try:
+        return type(original)(text) if isinstance(original, int | float) else text
+    except ValueError:
+        return text
+
+
+def _as_data(value: Any) -> object:
+    """An object left as it is would be serialised after us, with all that it holds."""
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="replace")
+    if isinstance(value, date | time):
+        return value.isoformat()
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.asdict(value)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if not isinstance(value, type) and callable(dump := getattr(value, "model_dump", None)):
+        return dump()
+    public = {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
+    return public if public and type(value).__repr__ is object.__repr__ else str(value)
+
+
+def leaves_of(value: object, path: Path = ()) -> list[tuple[Leaf, Path]]:
+    found = []
+
+    def note(leaf: Leaf, place: Path) -> str:
+        found.append((leaf, place))
+        return leaf.text
+
+    map_leaves(value, note, path)
+    return found
+
+
+def distinct_leaves(evidence: object) -> Iterator[Leaf]:
+    """Each leaf once, with JSON texts opened: every model call repeats the conversation."""
+    seen: set[Leaf] = set()
+    pending = [evidence]
+    while pending:
+        for leaf, _ in leaves_of(pending.pop()):
+            if leaf in seen:
+                continue
+            seen.add(leaf)
+            try:
+                if leaf.text.startswith(("{", "[")):
+                    pending.append({leaf.key: msgspec.json.decode(leaf.text)})
+                    continue
+            except (ValueError, RecursionError):
+                pass
+            yield leaf

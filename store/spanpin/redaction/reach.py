@@ -1,0 +1,96 @@
+"""How far a found value spreads: which of its parts count alone, and where a match is chance."""
+
+import re
+from collections.abc import Iterator
+
+from spanpin.redaction import findings as labels
+from spanpin.redaction.addresses import GENERIC_WORD
+from spanpin.redaction.findings import Finding
+from spanpin.redaction.keys import TECHNICAL, meaning_of
+from spanpin.redaction.known import Entry, Reach
+from spanpin.redaction.leaves import Leaf
+from spanpin.redaction.name_cues import ARTICLES, PARTICLES, TITLES
+from spanpin.redaction.shapes import ID_CUE
+from spanpin.redaction.spelling import CHUNK, TOKEN, key_of
+from spanpin.redaction.words import Kind, kind_of
+
+_ID_CUE = re.compile(rf"(?i)(?:\b(?:{ID_CUE})s?(?:[ _]id)?\W{{1,4}}|#)$")
+_AMOUNT = re.compile(r"[.,]\d| ?(?:[€$£%]|(?:euro?|usd|ms)\b)", re.IGNORECASE)
+_KEY_OF_AMOUNT = re.compile(r"""(\w{1,40})["']?\s?[:=]\s?["']?$""")
+
+
+def reach_of(value: str, label: str) -> Reach:
+    key = key_of(value)
+    if key.isdigit():
+        return Reach.EVERYWHERE if len(key) > 6 else Reach.WORD if len(key) > 3 else Reach.CUED
+    if not key.isalpha():
+        return Reach.EVERYWHERE if len(key) > 4 else Reach.CUED
+    words = CHUNK.findall(value)
+    if len(words) > 1:
+        return Reach.EVERYWHERE if len(key) > 5 else Reach.WORD
+    about = kind_of(words[0])
+    if about.kind is Kind.FUNCTION or len(key) < 3:
+        return Reach.CUED
+    is_own = about.kind >= Kind.RARE and len(key) > 3 and not about.is_place
+    return Reach.EVERYWHERE if is_own else Reach.WORD
+
+
+def parts_of(value: str, label: str) -> Iterator[tuple[str, str]]:
+    """The pieces of a value that identify someone by themselves, each with its label."""
+    if label == labels.EMAIL:
+        value = value.partition("@")[0]
+        if not value.isalpha():
+            yield value, labels.USERNAME
+    if label in (labels.PERSON, labels.EMAIL, labels.USERNAME):
+        for word in TOKEN.findall(value):
+            if word.isalpha() and len(word) > 1 and word.lower() not in PARTICLES | TITLES:
+                if label == labels.PERSON or (
+                    kind_of(word).kind >= Kind.WORD_OR_NAME and len(word) > 2
+                ):
+                    yield word, labels.PERSON
+    elif label == labels.ADDRESS:
+        for word in CHUNK.findall(value):
+            about = kind_of(word)
+            is_proper = about.is_city or (about.kind >= Kind.RARE and not about.is_region)
+            is_street = len(word) > 8 and word.istitle() and about.frequency < 3.5
+            if (
+                not GENERIC_WORD.fullmatch(word)
+                and len(word) > 3
+                and (is_proper or is_street or word.isdigit())
+            ):
+                yield word, label
+    elif label in (labels.ID, labels.PHONE, labels.SECRET):
+        shortest = 5 if label == labels.ID else 6
+        for chunk in CHUNK.findall(value):
+            if len(chunk) >= shortest and not chunk.isalpha():
+                yield chunk, label
+
+
+def applies(entry: Entry[Finding], leaf: Leaf, text: str, start: int, end: int) -> bool:
+    """Whether this match of a known value is that value, and no word or amount that equals it."""
+    finding, found = entry.item, text[start:end]
+    if entry.reach is Reach.EVERYWHERE:
+        return not (leaf.fixed and finding.uncertain and found.isalpha())
+    meaning = meaning_of(leaf.key, leaf.owner)
+    if len(found) == len(text) and meaning not in (None, TECHNICAL):
+        return True
+    before = text[max(0, start - 48) : start]
+    if leaf.fixed or (meaning == TECHNICAL and len(found) == len(text)):
+        return False
+    if key := _KEY_OF_AMOUNT.search(before):
+        if (meaning := meaning_of(key[1])) is not None:
+            return meaning != TECHNICAL
+    if not found.isalpha():
+        is_amount = _AMOUNT.match(text, end) or re.search(r"(?:\d[.,:]|[€$£] ?)$", before)
+        return not is_amount and (entry.reach is Reach.WORD or bool(_ID_CUE.search(before)))
+    if text.startswith(("_", '":', "':"), end) or before.endswith("_"):
+        return False
+    previous = before.split()[-1].lower() if before.strip() else ""
+    if entry.reach is Reach.CUED:
+        return found.istitle() and bool(re.search(r"[\w,] $", before)) and previous not in ARTICLES
+    is_word = kind_of(found).kind <= Kind.WORD_OR_NAME
+    return (
+        not is_word
+        or not found.islower()
+        or (finding.original.islower() and previous not in ARTICLES)
+    )

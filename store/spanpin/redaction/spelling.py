@@ -1,0 +1,44 @@
+"""One value has many spellings. These functions see through case, accents and separators."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+CHUNK = re.compile(r"[^\W_]+")
+TOKEN = re.compile(r"\d+|[^\W\d_](?:(?<![a-zß-ÿ])[A-ZÀ-Þ]|[^\W\d_A-ZÀ-Þ])*+")
+"""A run of digits or of letters. `jonasBrandt82` has three."""
+
+_TRANSLITERATED = str.maketrans(
+    {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"}
+    | {"ø": "o", "æ": "ae", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
+)
+
+
+def unaccented(text: str) -> str:
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
+def transliterated(text: str) -> str:
+    """`Jördis` as it is written in an e-mail address: `Joerdis`."""
+    return unaccented(text.translate(_TRANSLITERATED))
+
+
+def fold(token: str) -> str:
+    return token.lower() if token.isascii() else transliterated(token.lower())
+
+
+def key_of(value: str) -> str:
+    """What all spellings of a value share."""
+    return fold("".join(CHUNK.findall(value)))
+
+
+def in_case_of(model: str, word: str) -> str:
+    if model.islower():
+        return word.lower()
+    return word.upper() if model.isupper() else word
+
+
+@lru_cache(maxsize=4096)
+def words_of_key(key: str) -> str:
+    """`billingAddress.line_1` becomes `billing address line 1`."""
+    return " ".join(map(fold, TOKEN.findall(key)))

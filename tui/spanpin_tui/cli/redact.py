@@ -1,0 +1,42 @@
+"""`spanpin redact`: a filter for text and JSON."""
+
+import click
+import msgspec
+
+from spanpin.config import Project
+from spanpin.errors import SpanpinError
+from spanpin.redaction.leaves import Leaf
+from spanpin.redaction.redactor import Redactor
+from spanpin_tui.cli.output import say_json
+
+
+class _Message(msgspec.Struct):
+    text: str
+
+
+@click.command()
+@click.option("--json", "as_json", is_flag=True, help='Read {"text": ...} lines and report spans.')
+def redact(as_json: bool) -> None:
+    """Replace personal data in the text or JSON on stdin with believable fakes.
+
+    Everything else is passed through byte for byte.
+    """
+    settings = Project.find().settings.redaction
+    stdin = click.get_binary_stream("stdin")
+    if not as_json:
+        try:
+            text = stdin.read().decode()
+        except UnicodeDecodeError:
+            raise SpanpinError("stdin is not UTF-8 text") from None
+        click.echo(Redactor(settings).redact(Leaf(text))[0].encode(), nl=False)
+        return
+    for number, line in enumerate(stdin, 1):
+        if not line.strip():
+            continue
+        try:
+            message = msgspec.json.decode(line.decode("utf-8-sig"), type=_Message)
+        except ValueError as error:
+            raise SpanpinError(f'stdin:{number}: expected {{"text": "..."}}: {error}') from None
+        text, marks = Redactor(settings).redact(Leaf(message.text))
+        spans = [{"start": m.start, "end": m.end, "label": m.finding.label} for m in marks]
+        say_json([{"text": text, "spans": spans}])
