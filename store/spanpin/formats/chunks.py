@@ -1,0 +1,32 @@
+"""What framing hands to parsing, and what parsing hands on."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from spanpin.spans import Skipped, Span
+
+Syntax = Literal["json", "csv", "protobuf", "parquet", "fault"]
+
+
+class Chunk(Struct, gc=False):
+    """Whole records that can be parsed on their own, in any process and any order."""
+
+    syntax: Syntax
+    data: bytes = b""
+    line: int = 0
+    """Where it starts. 0 in binary files."""
+    source: str = ""
+    size: int = 0
+    """The bytes on disk that it stands for. The sizes of a file's chunks add up to the file's."""
+    note: str = ""
+    """The reason of a fault, or the header line of a table."""
+
+
+class Batch(Struct):
+    spans: list[Span] = []
+    skipped: list[Skipped] = []
+
+
+def fault(reason: str, line: int = 0, source: str = "") -> Chunk:
+    return Chunk("fault", line=line, source=source, note=reason)

@@ -1,0 +1,188 @@
+"""OTLP/JSON as exporters write it, decoded straight into types. This is the hot path.
+
+A document that misses these types in any way goes to `otlp`, which takes it span by span.
+"""
+
+import re
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from spanpin.formats.values import (
+    ERROR_CODES,
+    MAX_NS,
+    SPAN_DIGITS,
+    SPAN_KINDS,
+    TRACE_DIGITS,
+    BadRecordError,
+    id_of,
+    required_id,
+)
+from spanpin.spans import Attributes, Event, Span
+
+_Time = Annotated[int, Meta(ge=0, le=MAX_NS)]
+_Int64 = Annotated[int, Meta(ge=-MAX_NS - 1, le=MAX_NS)]
+_MAX_DEPTH = 20
+
+
+class _Value(Struct, gc=False, rename="camel", forbid_unknown_fields=True):
+    string_value: str | None = None
+    int_value: _Int64 | None = None
+    double_value: Annotated[float, Meta(ge=-1.7e308, le=1.7e308)] | None = None
+    bool_value: bool | None = None
+    array_value: "_Array | None" = None
+    kvlist_value: "_Pairs | None" = None
+    bytes_value: str | None = None
+
+
+class _Pair(Struct, gc=False):
+    key: str
+    value: _Value
+
+
+class _Array(Struct, gc=False):
+    values: tuple[_Value, ...] = ()
+
+
+class _Pairs(Struct, gc=False):
+    values: tuple[_Pair, ...] = ()
+
+
+class _Status(Struct, gc=False, frozen=True):
+    code: int | str = 0
+    message: str = ""
+
+
+class _Event(Struct, gc=False, rename="camel"):
+    time_unix_nano: _Time
+    name: str = ""
+    attributes: tuple[_Pair, ...] = ()
+
+
+class _Span(Struct, gc=False, rename="camel"):
+    trace_id: str
+    span_id: str
+    parent_span_id: str = ""
+    name: str = ""
+    kind: int | str = 0
+    start: _Time = field(default=0, name="startTimeUnixNano")
+    end: _Time = field(default=0, name="endTimeUnixNano")
+    attributes: tuple[_Pair, ...] = ()
+    events: tuple[_Event, ...] = ()
+    status: _Status = _Status()
+
+
+class _Scope(Struct, gc=False):
+    spans: tuple[_Span, ...] = ()
+
+
+class _Resource(Struct, gc=False, frozen=True):
+    attributes: tuple[_Pair, ...] = ()
+
+
+class _ResourceSpans(Struct, gc=False, rename="camel", forbid_unknown_fields=True):
+    resource: _Resource = _Resource()
+    scope_spans: tuple[_Scope, ...] = ()
+    instrumentation_library_spans: tuple[_Scope, ...] = ()
+    schema_url: str = ""
+
+
+class _Request(Struct, gc=False, rename="camel", forbid_unknown_fields=True):
+    resource_spans: tuple[_ResourceSpans, ...] = ()
+    batches: tuple[_ResourceSpans, ...] = ()
+    result: "_Request | None" = None
+    trace: "_Request | None" = None
+
+
+_decode = msgspec.json.Decoder(_Request | tuple[_Request, ...], strict=False).decode
+_LOOKS_RIGHT = re.compile(
+    rb'[\s\[{]*(?:"(?:result|trace)"\s*:\s*\{\s*)?"(?:resourceSpans|batches)"'
+)
+_LOWER_HEX = b"0123456789abcdef"
+
+
+def read_typed(document: bytes) -> list[Span] | None:
+    """The spans of a flawless document, else None."""
+    if not _LOOKS_RIGHT.match(document):
+        return None
+    spans: list[Span] = []
+    try:
+        decoded = _decode(document)
+        for outer in decoded if isinstance(decoded, tuple) else (decoded,):
+            request = outer.result or outer.trace or outer
+            for group in request.resource_spans + request.batches:
+                resource = _attributes(group.resource.attributes)
+                for scope in group.scope_spans + group.instrumentation_library_spans:
+                    spans += _spans(scope.spans, resource)
+        _normalise_ids(spans)
+    except (msgspec.DecodeError, UnicodeError, RecursionError, BadRecordError):
+        return None
+    return spans
+
+
+def _spans(records: tuple[_Span, ...], resource: Attributes) -> list[Span]:
+    spans = []
+    for record in records:
+        attributes = {}
+        for pair in record.attributes:  # `_attributes`, without the call
+            value = pair.value
+            attributes[pair.key] = value.string_value or value.int_value or _plain(value)
+        if record.kind in SPAN_KINDS:
+            attributes.setdefault("span.kind", SPAN_KINDS[record.kind])
+        status = record.status
+        spans.append(
+            Span(
+                record.trace_id,
+                record.span_id,
+                record.parent_span_id,
+                record.name,
+                record.start,
+                record.end,
+                status.code in ERROR_CODES,
+                status.message,
+                attributes,
+                resource,
+                tuple(map(_event, record.events)) if record.events else (),
+            )
+        )
+    return spans
+
+
+def _event(event: _Event) -> Event:
+    return Event(event.name, event.time_unix_nano, _attributes(event.attributes))
+
+
+def _attributes(pairs: tuple[_Pair, ...], depth: int = 0) -> Attributes:
+    return {pair.key: pair.value.string_value or _plain(pair.value, depth) for pair in pairs}
+
+
+def _plain(value: _Value, depth: int = 0) -> Any:
+    if value.double_value is not None:
+        return value.double_value
+    if value.string_value is not None:
+        return value.string_value
+    if value.int_value is not None:
+        return value.int_value
+    if value.bool_value is not None:
+        return value.bool_value
+    if depth > _MAX_DEPTH:
+        raise RecursionError
+    if value.array_value:
+        return [item.string_value or _plain(item, depth + 1) for item in value.array_value.values]
+    if value.kvlist_value:
+        return _attributes(value.kvlist_value.values, depth + 1)
+    return value.bytes_value
+
+
+def _normalise_ids(spans: list[Span]) -> None:
+    """One test over all ids shows that they are lower-case hex already, as nearly all are."""
+    ids = " ".join([f"{span.trace_id} {span.span_id} {span.parent_id}" for span in spans])
+    separators = ids.encode().translate(None, _LOWER_HEX)
+    whole = all([span.trace_id and span.span_id for span in spans])  # noqa: C419 (faster)
+    if whole and len(separators) == 3 * len(spans) - 1 and "0" * SPAN_DIGITS not in ids:
+        return
+    for span in spans:
+        span.trace_id = required_id(span.trace_id, TRACE_DIGITS)
+        span.span_id = required_id(span.span_id, SPAN_DIGITS)
+        span.parent_id = id_of(span.parent_id, SPAN_DIGITS)

@@ -1,0 +1,21 @@
+"""How much input is read before it is refused. All lie well above real use."""
+
+MB = 1 << 20
+
+CHUNK_BYTES = MB
+"""No limit: the size that chunks aim at."""
+
+RECORD_BYTES = 128 * MB
+"""One record that cannot be divided: a span, a CSV row, a protobuf message."""
+
+REQUEST_BYTES = 64 * MB
+"""The body of one request to the listener, as sent."""
+
+NESTING = 100
+"""Levels within one attribute value. A deeper value is kept as JSON text."""
+
+EXPANSION = 500
+FREE_EXPANSION_BYTES = 256 * MB
+"""Compressed input may unpack to this much, or to `EXPANSION` times its size if that is more."""
+
+TOO_LARGE = f"a record is larger than the limit of {RECORD_BYTES // MB} MB"

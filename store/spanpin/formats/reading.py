@@ -1,0 +1,86 @@
+"""Bytes in, raw spans out.
+
+Reading has two steps, so that processes can share the second: `read_chunks` only cuts a source
+into pieces, and `parse_chunk` turns any one piece into spans. Neither raises on bad input.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from spanpin.formats.chunks import Batch, Chunk
+from spanpin.formats.foreign import EMPTY, FOREIGN, LOGS, METRICS, mentions_spans
+from spanpin.formats.framing import Framer
+from spanpin.formats.json_records import TEXT, Located, read_json
+from spanpin.formats.sources import find_sources, read_blocks
+from spanpin.spans import Skipped, Span
+
+__all__ = ["Batch", "Chunk", "find_sources", "parse_chunk", "read_chunks", "read_spans"]
+
+_BATCH_SPANS = 4000
+_REASONS_PER_CHUNK = 20
+_LINES_NAMED = 5
+
+
+def read_spans(paths: Sequence[str]) -> Batch:
+    """Everything at once. Records of the same span are not merged."""
+    everything = Batch()
+    for source in find_sources(paths):
+        for chunk in read_chunks(source):
+            for batch in parse_chunk(chunk):
+                everything.spans += batch.spans
+                everything.skipped += batch.skipped
+    return everything
+
+
+def read_chunks(source: str) -> Iterator[Chunk]:
+    """A regular file gives the same chunks every time. A pipe gives them as they arrive."""
+    return filter(None, Framer(source, read_blocks(source)))
+
+
+def parse_chunk(chunk: Chunk) -> Iterator[Batch]:
+    spans: list[Span] = []
+    faults: dict[str, list[int]] = {}
+    barren = True
+    for line, records in _records(chunk):
+        for found in records:
+            if isinstance(found, str):
+                if found not in faults and len(faults) >= _REASONS_PER_CHUNK:
+                    found = "a record that cannot be read"
+                faults.setdefault(found, []).append(line)
+                continue
+            spans.append(found)
+            if len(spans) >= _BATCH_SPANS:
+                yield Batch(spans)
+                spans, barren = [], False
+    if barren and not spans and chunk.syntax == "json" and chunk.line <= 1:
+        faults = _as_whole_file(chunk, faults)
+    if spans or faults:
+        yield Batch(spans, [_skipped(chunk.source, *fault) for fault in faults.items()])
+
+
+def _records(chunk: Chunk) -> Located:
+    if chunk.syntax == "json":
+        yield from read_json(chunk)
+    elif chunk.syntax == "protobuf":
+        from spanpin.formats.containers import otlp_protobuf
+
+        yield 0, otlp_protobuf.read(chunk.data)
+    else:
+        yield chunk.line, [chunk.note]
+
+
+def _as_whole_file(chunk: Chunk, faults: dict[str, list[int]]) -> dict[str, list[int]]:
+    """A file that begins without spans gets one reason, not one for each of its lines."""
+    if not faults:
+        return {EMPTY: [0]} if chunk.data.strip() and not mentions_spans(chunk.data) else {}
+    if faults.keys() & {FOREIGN, TEXT} and not faults.keys() & {LOGS, METRICS}:
+        return {FOREIGN: [0]}
+    return faults
+
+
+def _skipped(source: str, reason: str, lines: list[int]) -> Skipped:
+    if len(lines) > 1:
+        others = list(dict.fromkeys(lines))[1:]
+        named = ", ".join(map(str, others[:_LINES_NAMED])) + ", …" * (len(others) > _LINES_NAMED)
+        where = f", also line{'s' * (len(others) > 1)} {named}" if others else ""
+        reason = f"{reason} ({len(lines):,} times{where})"
+    return Skipped(source, lines[0], reason)

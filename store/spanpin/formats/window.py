@@ -1,0 +1,61 @@
+"""A view of a byte stream that may pause, as a pipe or a growing file does.
+
+A stream yields None when it has nothing for now, and every generator built on it passes that
+None on. One thread can so follow many files, each suspended in the middle of a record.
+"""
+
+from collections.abc import Generator, Iterable, Iterator
+
+Blocks = Iterator[bytes | None]
+Waiting = Generator[None, None, bool]
+
+
+class Window:
+    def __init__(self, blocks: Iterable[bytes | None], line: int = 1) -> None:
+        self._blocks = iter(blocks)
+        self.data = b""
+        self.line = line
+
+    def more(self, wanted: int = 1) -> Waiting:
+        """Add `wanted` bytes, or fewer if the stream pauses. False if it has ended."""
+        parts = [self.data] if self.data else []
+        added = 0
+        for block in self._blocks:
+            if block:
+                parts.append(block)
+                added += len(block)
+            elif block is None and not added:
+                yield None
+            if added >= wanted or (added and block is None):
+                break
+        self.data = b"".join(parts)
+        return added > 0
+
+    def fill(self, size: int) -> Waiting:
+        """Hold at least `size` bytes. False if the stream ends first."""
+        while len(self.data) < size:
+            if not (yield from self.more(size - len(self.data))):
+                return False
+        return True
+
+    def take(self, size: int) -> bytes:
+        taken, self.data = self.data[:size], self.data[size:]
+        return taken
+
+    def take_text(self, size: int) -> bytes:
+        """Take bytes, and keep count of their lines."""
+        taken = self.take(size)
+        self.line += count_lines(taken, 0, size)
+        return taken
+
+    def rest(self) -> Blocks:
+        yield self.take(len(self.data))
+        yield from self._blocks
+
+
+def count_lines(text: bytes, start: int, end: int) -> int:
+    """Hopping from newline to newline is ten times faster than `count` while lines are long."""
+    for lines in range(8):
+        if not (start := text.find(b"\n", start, end) + 1):
+            return lines
+    return 8 + text.count(b"\n", start, end)
