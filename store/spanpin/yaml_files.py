@@ -94,7 +94,7 @@ class _Dumper(yaml.SafeDumper):
         return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
     def represent_list(self, data: Any) -> yaml.SequenceNode:
-        words = all(isinstance(item, str) and not re.search(r"\s", item) for item in data)
+        words = all(isinstance(item, str) and not re.search(r"[\s:]", item) for item in data)
         flow = words and sum(map(len, data)) < _FLOW_WIDTH
         return self.represent_sequence("tag:yaml.org,2002:seq", data, flow_style=flow)
 

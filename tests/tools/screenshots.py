@@ -23,7 +23,7 @@ FRAME = """<svg viewBox="0 0 {terminal_width} {terminal_height}" xmlns="http://w
 {backgrounds}<g class="matrix" xml:space="preserve">{matrix}</g></svg>"""
 SHOTS = {
     "tree": ("mail-timeout", [("e", "Runs"), ("Enter", "SPAN"), ("e", "first attempts")]),
-    "overview": ("", [("o", "Over time")]),
+    "overview": ("mail-timeout", [("o", "Over time")]),
     "form": ("account-deleted", [("Enter", "SPAN"), ("jjjjjjm", "◆"), ("c", "RED")]),
     "preview": ("account-deleted", [("Enter", "◆"), ("c", "RED"), ("C-s", "ORIGINAL")]),
 }
@@ -40,7 +40,7 @@ def main():
     (folder := ROOT / "docs" / "screens").mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as state:
         for name, (sample, steps) in SHOTS.items():
-            path = ROOT / "sample_traces" / (sample and f"{sample}.jsonl")
+            path = ROOT / "sample_traces" / f"{sample}.jsonl"
             with Terminal(["spanpin", path], SIZE, cwd=state, XDG_STATE_HOME=state) as terminal:
                 terminal.wait_for("REQUEST")
                 for keys, shown in steps:

@@ -1,5 +1,6 @@
 """The explorer: the stack of screens, the keys that work on all, and the load's progress."""
 
+import asyncio
 import traceback
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -22,6 +23,7 @@ from spanpin.errors import SpanpinError
 from spanpin.runs.run import Run
 from spanpin.text import visible
 from spanpin_tui import keys
+from spanpin_tui.key_order import feed_in_order
 from spanpin_tui.screens.page import Page
 from spanpin_tui.screens.runs import RunsPage
 from spanpin_tui.session import Session
@@ -61,7 +63,8 @@ class Explorer(App[str]):
         self.unfinished: Note | None = None
         self._home = RunsPage(session, filter_)
         self._seen: Progress | None = None
-        self._has_arrived = self._is_untouched = False
+        self._has_arrived, self._is_untouched = False, True
+        self.typed: asyncio.Queue[events.Event] = asyncio.Queue()
         self._extra_filters = [AsciiOnly()] * needs_ascii()
 
     def get_line_filters(self) -> Sequence[LineFilter]:
@@ -79,14 +82,19 @@ class Explorer(App[str]):
         return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
 
     def on_mount(self) -> None:
-        self._is_untouched = True
+        self.run_worker(feed_in_order(self, self.typed, self._dispatch_typed))
         self._poller = self.set_interval(_POLL_S, self._poll)
         self._poll()
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key) and not event.is_forwarded and self.screen_stack:
-            self._is_untouched = False
-            self.page.tell("")
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.typed.put_nowait(event)
+        else:
+            await super().on_event(event)
+
+    async def _dispatch_typed(self, event: events.Event) -> None:
+        self._is_untouched = False
+        self.page.tell("")
         await super().on_event(event)
 
     async def run_action(
@@ -240,7 +248,10 @@ class Explorer(App[str]):
         for rows in self.page.query(Rows):
             rows.reveal()
 
+    def panic(self, *renderables: object) -> None:
+        """Textual's own reports print local variables, which here hold customers' messages."""
+        error = getattr(self._exception, "error", self._exception)
+        super().panic(Text(visible("".join(traceback.format_exception(error)))))
+
     def _fatal_error(self) -> None:
-        """Textual's own report prints local variables, which here hold customers' messages."""
-        self._exit_renderables.append(Text(visible(traceback.format_exc())))
-        self._close_messages_no_wait()
+        self.panic()

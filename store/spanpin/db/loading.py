@@ -3,6 +3,7 @@
 import os
 import queue
 import stat
+import tempfile
 import threading
 import time
 from collections.abc import Iterator, Sequence
@@ -27,7 +28,7 @@ if TYPE_CHECKING:  # these load DuckDB, which can wait until the workers are par
 
 _BYTES_PER_WORKER = 2_000_000
 _MAX_WORKERS = 4
-_GATHER_S = 0.1  # an insert has a fixed cost, so handovers go in together
+_GATHER_S = 0.2  # an insert has a fixed cost, so handovers go in together
 _SETTLE_EVERY_S = 0.5
 
 
@@ -61,14 +62,20 @@ class Loading:
         self._meaning, self._db, self._follow = project.settings.traces, db, follow
         self._sources = self.paths if follow else find_sources(paths)
         self._sizes, self._stamps = _measure([] if follow else self._sources)
-        self._inbox: queue.Queue[Rows | BaseException] = queue.Queue(32)
+        self._inbox: queue.Queue[Rows | BaseException] = queue.Queue(20)
         self._stopping, self._finished = threading.Event(), threading.Event()
         self._cleanup = ExitStack()
 
+        self._spill_folder = ""
+        with suppress(OSError):  # without one, all has to fit in memory
+            spill = tempfile.TemporaryDirectory(prefix="spanpin-", ignore_cleanup_errors=True)
+            self._spill_folder = self._cleanup.enter_context(spill)
         all_files = len(self._sizes) == len(self._sources) and not in_process
         wanted = sum(self._sizes.values()) // _BYTES_PER_WORKER if all_files else 1
         count = max(1, min(wanted, os.cpu_count() or 1, _MAX_WORKERS))
-        self._workers = [Worker(self._meaning, in_process=in_process) for _ in range(count)]
+        self._workers = [
+            Worker(self._meaning, self._spill_folder, in_process=in_process) for _ in range(count)
+        ]
         for worker in self._workers:
             self._cleanup.callback(worker.stop)
         if not db:
@@ -83,7 +90,7 @@ class Loading:
         from spanpin.db.store import Store
         from spanpin.db.writer import Writer
 
-        self.store = Store(self._meaning, self._db)
+        self.store = Store(self._meaning, self._db, self._spill_folder)
         self._cleanup.callback(self.store.close)
         writer = Writer(self.store)
         if self._db:
@@ -156,7 +163,7 @@ class Loading:
         handovers: list[Rows] = []
         deadline = time.monotonic() + _GATHER_S
         with suppress(queue.Empty):
-            while len(handovers) < self._inbox.maxsize // 2:
+            while len(handovers) < self._inbox.maxsize:
                 item = self._inbox.get(timeout=max(deadline - time.monotonic(), 0))
                 if isinstance(item, BaseException):
                     raise item
@@ -191,6 +198,8 @@ class Loading:
         for worker in self._workers:
             worker.stop()
         self.store.cancel()
+        with suppress(queue.Full):
+            self._inbox.put_nowait(SpanpinError("closed"))  # wakes the writer
         self._writing.join()
         self._cleanup.close()
 

@@ -12,7 +12,8 @@ from spanpin.runs.run import SUCCESSES
 from spanpin.units import Cost
 
 SUCCESS_MEANS = "Success means status ok or recovered. It does not say that the agent was right."
-TIME_BUCKETS = 60
+_BUCKET_COUNTS = (60, 30, 15)
+_RUNS_PER_BUCKET = 3
 
 
 class KeyFigures(Struct):
@@ -79,10 +80,9 @@ class Overview(Struct):
 
 
 _CHOOSE = """
-CREATE TEMP TABLE chosen AS SELECT * EXCLUDE (facets, first_words, tool_calls, cost),
-    ((start_ns - min(nullif(start_ns, 0)) OVER ()) // ((max(start_ns) OVER ()
-        - min(nullif(start_ns, 0)) OVER ()) // {buckets} + 1)) AS bucket
+CREATE TEMP TABLE chosen AS SELECT * EXCLUDE (facets, first_words, tool_calls, cost)
 FROM run_rows WHERE {matching}"""
+_BUCKET = "CASE WHEN chosen.start_ns > 0 THEN (chosen.start_ns - $first) // $width END"
 _KEY_FIGURES = f"""
 SELECT use_case, count(*), coalesce(sum(spans), 0), coalesce(sum(errors), 0),
     coalesce(sum(retries), 0), sum(tokens_in), sum(tokens_out),
@@ -101,18 +101,18 @@ SELECT call, count(DISTINCT trace_id), count(*) FILTER (retry = 0),
     quantile_cont(duration_ms, 0.95), histogram(error_type) FILTER (retry = 0 AND failed)
 FROM step_rows WHERE kind = 'tool' AND call IS NOT NULL AND {among}
 GROUP BY call ORDER BY first_failed DESC, count(*) DESC, call"""
-_MODEL = "CASE WHEN kind = 'model' THEN coalesce(model, call, '') ELSE model END"
+_MODEL = "coalesce(model, CASE WHEN kind = 'model' THEN call END, '')"
 _MODELS = f"""
 SELECT {_MODEL} AS used, prompt_version, count(*) FILTER (kind = 'model' AND call IS NOT NULL),
     sum(s.tokens_in), sum(s.tokens_out),
     sum(s.tokens_cached) / nullif(sum(s.tokens_in), 0)
 FROM step_rows s JOIN chosen USING (trace_id)
-WHERE used IS NOT NULL AND (call IS NOT NULL OR s.tokens_in IS NOT NULL)
+WHERE kind = 'model' AND call IS NOT NULL OR coalesce(s.tokens_in, s.tokens_out, cost) IS NOT NULL
 GROUP BY ALL ORDER BY 3 DESC, 1, 2"""
 _COSTS = f"""
 SELECT use_case, {_MODEL} AS used, prompt_version,
     CASE WHEN kind = 'tool' AND retry > 0 THEN call END AS retried,
-    CASE WHEN chosen.start_ns > 0 THEN bucket END, currency, fsum(cost)
+    {_BUCKET}, currency, fsum(cost)
 FROM step_rows JOIN chosen USING (trace_id) WHERE cost IS NOT NULL GROUP BY ALL"""
 
 
@@ -120,14 +120,14 @@ def overview_of(store: Store, filter_: str = "") -> Overview:
     matching = condition(store, filter_)
     with store.cursor() as cursor:
         cursor.begin()  # one snapshot, though loading may go on
-        choose = _CHOOSE.format(buckets=TIME_BUCKETS, matching=matching.sql)
-        cursor.execute(choose, matching.parameters)
+        cursor.execute(_CHOOSE.format(matching=matching.sql), matching.parameters)
         total, *use_cases = (KeyFigures(*row) for row in cursor.execute(_KEY_FIGURES).fetchall())
         among = "trace_id IN (SELECT trace_id FROM chosen)" if filter_ else "true"
         tools = list(map(_tool_figures, cursor.execute(_TOOLS.format(among=among)).fetchall()))
         models = [ModelFigures(*row) for row in cursor.execute(_MODELS).fetchall()]
-        overview = Overview(total, use_cases, tools, models, _timeline(cursor))
-        _add_costs(overview, cursor.execute(_COSTS).fetchall())
+        scale = _time_scale(cursor)
+        overview = Overview(total, use_cases, tools, models, _timeline(cursor, scale))
+        _add_costs(overview, cursor.execute(_COSTS, scale).fetchall())
     return overview
 
 
@@ -141,17 +141,21 @@ def _tool_figures(row: tuple[Any, ...]) -> ToolFigures:
     return figures
 
 
-def _timeline(cursor: Cursor) -> list[Bucket]:
-    query = """
-        SELECT bucket, min(start_ns), max(start_ns), count(*), sum(errors)
-        FROM chosen WHERE start_ns > 0 GROUP BY bucket ORDER BY bucket"""
-    if not (rows := cursor.execute(query).fetchall()):
-        return []
-    first, width = rows[0][1], (rows[-1][2] - rows[0][1]) // TIME_BUCKETS + 1
-    buckets = [Bucket(first + n * width, first + (n + 1) * width) for n in range(rows[-1][0] + 1)]
-    for number, _, _, runs, errors in rows:
-        buckets[number].runs, buckets[number].errors = runs, errors
-    return buckets
+def _time_scale(cursor: Cursor) -> dict[str, int]:
+    query = "SELECT min(start_ns), max(start_ns), count(*) FROM chosen WHERE start_ns > 0"
+    [(first, last, runs)] = cursor.execute(query).fetchall()
+    count = next((n for n in _BUCKET_COUNTS if runs >= n * _RUNS_PER_BUCKET), _BUCKET_COUNTS[-1])
+    return {"first": first or 0, "width": (last - first) // count + 1 if runs else 1}
+
+
+def _timeline(cursor: Cursor, scale: dict[str, int]) -> list[Bucket]:
+    query = f"SELECT {_BUCKET}, count(*), sum(errors) FROM chosen WHERE start_ns > 0 GROUP BY ALL"
+    counts = {row[0]: row[1:] for row in cursor.execute(query, scale).fetchall()}
+    first, width = scale["first"], scale["width"]
+    return [
+        Bucket(first + number * width, first + (number + 1) * width, *counts.get(number, ()))
+        for number in range(max(counts, default=-1) + 1)
+    ]
 
 
 def _add_costs(overview: Overview, rows: list[tuple[Any, ...]]) -> None:

@@ -1,7 +1,6 @@
 """The DuckDB database: in memory by default, or the file that `--db` names."""
 
 import os
-import shutil
 import tempfile
 import threading
 from collections.abc import Iterator, Sequence
@@ -19,7 +18,7 @@ from spanpin.errors import SpanpinError
 Cursor = duckdb.DuckDBPyConnection
 Parameters = Sequence[Any] | dict[str, Any]
 
-MEMORY_LIMIT = "512MB"  # beyond it, DuckDB spills to a private folder that goes on exit
+MEMORY_LIMIT = "600MB"  # beyond it, DuckDB spills to disk
 
 
 class Cancelled(SpanpinError):
@@ -29,7 +28,7 @@ class Cancelled(SpanpinError):
 class Store:
     """Any thread may query it, and any other may cancel that thread's query."""
 
-    def __init__(self, meaning: Meaning, path: Path | None = None) -> None:
+    def __init__(self, meaning: Meaning, path: Path | None, spill_folder: str) -> None:
         self.meaning, self.path = meaning, path
         self._running: dict[Cursor, int] = {}
         self._cleanup = ExitStack()
@@ -38,9 +37,11 @@ class Store:
             "autoload_known_extensions": False,
             "python_enable_replacements": False,
             "memory_limit": MEMORY_LIMIT,
-            "temp_directory": self._spill_folder(),
+            "temp_directory": spill_folder,
             "threads": min(os.cpu_count() or 1, 4),
         }
+        if not path:  # a checkpoint would only compress, which costs more than the parsing
+            config["checkpoint_threshold"] = "1TB"
         try:
             if path and not path.exists():
                 _create_file(path)
@@ -62,14 +63,6 @@ class Store:
                 "is in use by another spanpin" if in_use else f"cannot be opened: {_cause(error)}"
             )
             raise SpanpinError(f"{path} {cause}") from None
-
-    def _spill_folder(self) -> str:
-        try:
-            folder = tempfile.mkdtemp(prefix="spanpin-")
-        except OSError:
-            return ""
-        self._cleanup.callback(shutil.rmtree, folder, ignore_errors=True)
-        return folder
 
     def _check_version(self, path: Path) -> None:
         try:

@@ -4,14 +4,16 @@ import gc
 import multiprocessing
 import os
 import queue
+import shutil
 import signal
 import socket
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Struct
@@ -42,23 +44,17 @@ class Worker:
     Sockets, since a message of any size crosses one in a single call that frees the GIL.
     """
 
-    def __init__(self, meaning: Meaning, *, in_process: bool) -> None:
+    def __init__(self, meaning: Meaning, spill_folder: str, *, in_process: bool) -> None:
         self.stream, their_stream = socket.socketpair()
         self._calls, their_calls = socket.socketpair()
         self._process = None
+        serve = partial(_serve, their_stream, their_calls, meaning)
         if in_process:
-            arguments = (their_stream, their_calls, meaning)
-            threading.Thread(target=_serve, args=arguments, daemon=True).start()
+            threading.Thread(target=serve, daemon=True).start()
             return
         can_fork = sys.platform == "linux" and threading.active_count() == 1
-        context = (
-            multiprocessing.get_context("fork")
-            if can_fork
-            else multiprocessing.get_context("spawn")
-        )
-        self._process = context.Process(
-            target=_serve_as_process, args=(their_stream, their_calls, meaning), daemon=True
-        )
+        context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
+        self._process = context.Process(target=_as_process, args=(serve, spill_folder), daemon=True)
         self._process.start()
         their_stream.close()
         their_calls.close()
@@ -110,19 +106,18 @@ def _read_exactly(channel: socket.socket, size: int) -> bytearray:
     return message
 
 
-def _serve_as_process(stream: socket.socket, calls: socket.socket, meaning: Meaning) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    os.nice(10)  # keys come first
+def _as_process(serve: Callable[[], None], spill_folder: str) -> None:
+    """If the parent is killed, its workers are still there to remove what it spilled."""
+    for number in (signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, signal.SIG_IGN)
+    os.nice(2)  # keys come first, but a busy host must not starve the load
     gc.freeze()
     gc.set_threshold(200_000)  # runs hold no cycles, so collecting only costs time
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-    _serve(stream, calls, meaning)
-
-
-def _exit_with_parent() -> None:
+    threading.Thread(target=serve, daemon=True).start()
     if parent := multiprocessing.parent_process():
         parent.join()
-        os._exit(0)
+    shutil.rmtree(spill_folder, ignore_errors=True)
+    os._exit(0)
 
 
 def _serve(stream: socket.socket, calls: socket.socket, meaning: Meaning) -> None:

@@ -13,6 +13,7 @@ from spanpin.cases.authoring import Author
 from spanpin.cases.case import SEVERITIES, Case
 from spanpin.cases.draft import Draft, draft_of
 from spanpin.cases.graders import grade
+from spanpin.cases.likeness import request_of
 from spanpin.cases.proposal import Proposal, propose
 from spanpin.cases.review import Review
 from spanpin.cases.suite import StoredCase
@@ -34,6 +35,7 @@ from spanpin_tui.widgets.line_input import LineInput
 
 _CHOICES = {"status": STATUSES, "severity": SEVERITIES, "kind": ("incident", "golden")}
 _VERDICT_LINES = 2
+_FRAME_LINES = 10
 
 
 class FormPage(Page):
@@ -104,12 +106,16 @@ class FormPage(Page):
 
     def on_mount(self) -> None:
         self._regrade()
+        if self.app.size.height >= len(self._rows) + _FRAME_LINES:
+            self._toggle_more()
         self.fetch("warm up", warm_up, lambda _: None)
         if self.session.notes.of(self._key).edits:
             self.tell("Your unfinished draft is restored. ctrl+r starts over.")
 
     def _advice_lines(self, width: int) -> list[Line]:
-        lines = list(prose(self._proposal.advice, width, indent=1))
+        request = request_of(self._author.base)
+        lines = [ink(" Customer: ", FAINT) + said(request)] * bool(request)
+        lines += prose(self._proposal.advice, width, indent=1)
         if lacks := self._author.lacks:
             lines += prose(f"The trace lacks {', '.join(lacks)}.", width, WARN, indent=1)
         return [*lines, ink("─" * width, FAINT)]

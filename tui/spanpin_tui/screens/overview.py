@@ -32,7 +32,7 @@ class FilteredReport(ReportPage):
 
 class OverviewPage(FilteredReport):
     TITLE_TEXT = "Overview"
-    GUIDE = "Move to the line about mail.send and press w to learn why it fails."
+    GUIDE = "Press w on the line about mail.send to learn why it fails."
     BINDINGS = [Binding("w", "why", "why", tooltip="What sets this row's runs apart")]
 
     def prepare(self) -> Layout:

@@ -18,6 +18,7 @@ Layout = Callable[[int], Sequence[Entry]]
 class ReportPage(Page):
     """`prepare` runs in a thread and gives the layout. `choose` gets the cursor's target."""
 
+    DEFAULT_CSS = "ReportPage Report { margin-left: 1; }"
     TITLE_TEXT = ""
     FOLLOWS_STORE = False
     BINDINGS = [

@@ -171,7 +171,7 @@ class RunsPage(RunPage):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "resume":
             return self.explorer.unfinished is not None
-        return self._filter_bar is None or action not in ("open", "leave")
+        return self._filter_bar is None or action not in ("open", "leave", "filter")
 
     def action_open(self) -> None:
         from spanpin_tui.screens.tree import TreePage

@@ -43,7 +43,10 @@ def overview(found: Overview, width: int) -> list[Entry]:
         "{} tokens in, {} out".format(*tokens),
         cost,
     ]
-    report = [*entries(prose(" · ".join(facts), width, BOLD)), BLANK]
+    report = [*entries(prose(" · ".join(facts), width, BOLD))]
+    for tool in found.tools[:1]:
+        report += [Entry(labels.story(tool), f"failed:{quote(tool.tool)}")] * bool(tool.failed)
+    report.append(BLANK)
     report += _key_figures([total, *found.use_cases * (len(found.use_cases) > 1)], width)
     report += entries(prose(SUCCESS_MEANS, width, FAINT))
     if found.tools:
@@ -91,9 +94,7 @@ def _tools(found: Overview, width: int) -> list[Entry]:
             cause = ink("  ") + labels.error_class(error, FAINT)
             target = f"failed:{quote(tool.tool)} error:{quote(error)}"
             rows.append(([cause, ink(units.count(count), FAINT), "", "", "", ""], target))
-    worst = found.tools[0]
-    story = [Entry(labels.story(worst), f"failed:{quote(worst.tool)}")] if worst.failed else []
-    return story + table(header, rows, width)
+    return table(header, rows, width)
 
 
 def _models(found: Overview, width: int) -> list[Entry]:
@@ -102,8 +103,11 @@ def _models(found: Overview, width: int) -> list[Entry]:
     for used in found.models:
         counts = map(units.count, (used.calls, used.tokens_in, used.tokens_out))
         cost = units.money(used.cost, estimated=found.total.cost_estimated)
-        names = [used.model or "(unknown)", used.prompt_version]
-        target = f"model:{quote(used.model)} prompt:{quote(used.prompt_version)}"
+        names = [used.model or "(none named)", used.prompt_version]
+        target = (
+            f"model:{quote(used.model)} " * bool(used.model)
+            + f"prompt:{quote(used.prompt_version)}"
+        )
         rows.append(([*names, *counts, units.percent(used.cache_share), cost], target))
     return table(header, rows, width)
 

@@ -30,7 +30,7 @@ from spanpin_tui.views.ink import (
 )
 from spanpin_tui.views.span_tree import SpanTree
 
-ROLE_STYLES = {"system": FAINT, "user": GOOD, "assistant": "magenta", "tool": NOTE}
+ROLE_STYLES = {"system": FAINT, "user": GOOD, "assistant": "blue", "tool": NOTE}
 _JSON_KEY = re.compile(r' *"(?:[^"\\]|\\.)*":')
 
 

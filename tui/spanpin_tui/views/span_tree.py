@@ -28,7 +28,7 @@ from spanpin_tui.views.ink import (
 from spanpin_tui.views.outline import Outline
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
-_BAR_STYLES = {"model": "magenta", "tool": NOTE, "agent": "blue", "wrapper": "blue"}
+_BAR_STYLES = {"model": "blue", "tool": NOTE}
 _MEASURED_ROWS = 120
 
 
@@ -139,7 +139,7 @@ class SpanTree:
         bar = ("█" * (eighths // 8) + _EIGHTHS[eighths % 8].strip())[: width - start]
         retried = any(call.retry for call in self.calls.get(step.index, ()))
         style = BAD if step.is_cause else WARN if retried else _BAR_STYLES.get(step.kind, FAINT)
-        return [Piece(" " * start), Piece(bar, style)]
+        return [Piece(" " * start + bar, style)]
 
 
 def span_label(step: Step) -> Line:

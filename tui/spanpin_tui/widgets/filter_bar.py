@@ -1,6 +1,5 @@
 """The line in which a filter is typed, with its completions."""
 
-from os.path import commonprefix
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
@@ -12,7 +11,7 @@ from textual.widgets import Input
 
 from spanpin.db.filter_help import completions
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import FAINT, WARN, Line, ink, joined
+from spanpin_tui.views.ink import FAINT, KEY, WARN, Line, ink, joined
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.line_input import RecallingInput
 
@@ -54,7 +53,7 @@ class FilterBar(Widget):
         self._input.action_end()
 
     def _hint_line(self, width: int) -> list[Line]:
-        choices = joined([ink(choice, FAINT) for choice in self._choices], "  ")
+        choices = joined((ink(c, FAINT if n else KEY) for n, c in enumerate(self._choices)), "  ")
         return [ink(" / ", WARN) + (choices or ink(self._objection, WARN))]
 
     def object_to(self, problem: str) -> None:
@@ -89,10 +88,7 @@ class FilterBar(Widget):
         text = self._input.value
         start, choices = self._completions(text)
         if choices:
-            shared = commonprefix(choices)  # noqa: RUF071
-            word = shared if len(shared) > len(text) - start else choices[0]
-            done = word in choices and not word.endswith(":")
-            self._input.replace_text(text[:start] + word + " " * done)
+            self._input.replace_text(text[:start] + choices[0] + " " * (choices[0][-1] != ":"))
 
     def action_accept(self) -> None:
         self._input.remember()

@@ -69,8 +69,10 @@ class Rows(Canvas, can_focus=True):
         if self.has_cursor and index == self.cursor:
             if self.marks_cursor_in_margin:
                 return [Piece("▸", KEY), *line[1:]] if text_of(line[:1]) == " " else line
-            # Reversed blocks would be holes in the bar, so those keep their own look.
-            return [p if _is_bar(p) else Piece(p.text, "reverse") for p in fit(line, width)]
+            # Reversed, a chart would show its gaps, so the cursor ends where one begins.
+            line = fit(line, width)
+            end = next((place for place, piece in enumerate(line) if _is_bar(piece)), len(line))
+            return [Piece(text_of(line[:end]), "reverse"), *line[end:]]
         return line
 
     def go_to(self, index: int) -> None:

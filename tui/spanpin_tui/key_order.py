@@ -1,0 +1,38 @@
+"""Keys take effect in the order in which they were typed.
+
+A slow link delivers them in bursts. Textual would hand a whole burst to the widget that has the
+focus now, so that `/status` would run the commands s, t and a before the filter had opened.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from textual import events
+from textual.app import App
+from textual.message_pump import MessagePump
+
+
+async def feed_in_order(
+    app: App[Any],
+    typed: "asyncio.Queue[events.Event]",
+    dispatch: Callable[[events.Event], Awaitable[None]],
+) -> None:
+    while True:
+        event = await typed.get()
+        screen, focused = app.screen, app.focused
+        await dispatch(event)
+        for node in (focused or screen).ancestors_with_self:
+            if node.is_running:
+                await _caught_up(node)
+        if app.screen is not screen:
+            await _caught_up(app.screen)
+        typed.task_done()
+
+
+async def _caught_up(node: MessagePump) -> None:
+    """Wait until it has handled all that was sent to it so far, or has been removed."""
+    reached: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
+    if node.call_later(reached.set_result, None):
+        removed = () if isinstance(node, App) else (node.task,)
+        await asyncio.wait((reached, *removed), return_when=asyncio.FIRST_COMPLETED)
