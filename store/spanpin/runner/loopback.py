@@ -4,7 +4,8 @@ import secrets
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from typing import Any
 
 import msgspec
@@ -84,10 +85,13 @@ def serving(handle: Handler) -> Iterator[str]:
     with _Server(("127.0.0.1", 0), Request) as server:
         threading.Thread(target=server.serve_forever, args=(0.005,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}{prefix}"
+            yield f"http://127.0.0.1:{server.server_address[1]}{prefix}"
         finally:
             server.shutdown()
 
 
-class _Server(ThreadingHTTPServer):
+class _Server(ThreadingTCPServer):
+    """Not an HTTPServer, which would ask DNS for the name of the host."""
+
+    daemon_threads = True
     request_queue_size = 128  # agents call tools in parallel

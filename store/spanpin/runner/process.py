@@ -74,7 +74,7 @@ class AgentProcess:
                 stdout=stdout,
                 stderr=stderr,
                 cwd=self._folder,
-                env=_environment(listener.port) | dict(variables),
+                env=_environment(listener.url) | dict(variables),
                 start_new_session=True,
             )
             try:
@@ -89,9 +89,8 @@ class AgentProcess:
                 raise AttemptError(f"the agent {ending}{_last_words(_tail(stderr))}")
 
 
-def _environment(port: int) -> dict[str, str]:
+def _environment(address: str) -> dict[str, str]:
     """Every span comes here: none goes to the team's collector, and none is sampled away."""
-    address = f"http://127.0.0.1:{port}"
     kept = {name: v for name, v in os.environ.items() if not name.startswith(_FOREIGN_TRACING)}
     direct = ",".join(filter(None, [kept.get("no_proxy") or kept.get("NO_PROXY"), "127.0.0.1"]))
     return kept | {
