@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator
 
 from spanpin.formats import unpacking
 from spanpin.formats.chunks import Chunk, fault
+from spanpin.formats.csv_tables import frame_csv, header_end
 from spanpin.formats.foreign import EMPTY, FOREIGN, without_foreign_stretches
 from spanpin.formats.json_framing import frame_json
 from spanpin.formats.limits import CHUNK_BYTES
+from spanpin.formats.parquet_tables import MAGIC, frame_parquet
 from spanpin.formats.protobuf_framing import frame_protobuf, is_protobuf, whole_fields_end
 from spanpin.formats.window import Blocks, Window
 
@@ -65,6 +67,8 @@ class Framer:
             yield from self._frame_messages(window, layers + 1)
         elif is_protobuf(head):
             yield from frame_protobuf(window)
+        elif head.startswith(MAGIC):
+            yield from frame_parquet(window)
         elif archive := next((_ARCHIVES[m] for m in _ARCHIVES if head.startswith(m)), None):
             yield fault(f"{archive}; unpack it first, or use gzip or zstd")
         else:
@@ -98,6 +102,8 @@ def _frame_text(window: Window) -> Iterator[Chunk | None]:
     yield from window.fill(_ENOUGH_TO_TELL)
     if b"\0" in window.data[:_ENOUGH_TO_TELL].lstrip(b"\0"):
         yield fault(FOREIGN)
+    elif header_end(window.data):
+        yield from frame_csv(window)
     else:
         yield from frame_json(window)
 

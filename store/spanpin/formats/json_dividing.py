@@ -20,11 +20,11 @@ ENVELOPES = (
 )
 """Keys under which exports list their records."""
 
-_SCOPES = (
+SCOPES = (
     *("scopeSpans", "scope_spans"),
     *("instrumentationLibrarySpans", "instrumentation_library_spans"),
 )
-_LISTS = {*ENVELOPES, *_SCOPES, "resourceSpans", "resource_spans", "batches"}
+_LISTS = {*ENVELOPES, *SCOPES, "resourceSpans", "resource_spans", "batches"}
 _KEY = re.compile(rb'[\s,]*"([^"]*)"\s*:\s*')
 _FIRST_KEY = re.compile(rb'\{\s*"[^"]{0,99}"')
 _MAX_DEPTH = 12
@@ -148,6 +148,6 @@ def _open_member(scan: Scanner, start: int) -> re.Match[bytes] | None:
 
 def _needs_rest(key: str, head: bytes) -> bool:
     """Whether the elements would lose a service name that comes after their list."""
-    if key in _SCOPES:
+    if key in SCOPES:
         return b'"resource"' not in head
     return key == "spans" and b'"traceID"' in head and b'"processes"' not in head

@@ -11,6 +11,12 @@ RECORD_BYTES = 128 * MB
 REQUEST_BYTES = 64 * MB
 """The body of one request to the listener, as sent."""
 
+PARQUET_BYTES = 512 * MB
+"""A Parquet file, which is held in memory while it is read."""
+
+LITERAL_BYTES = 8 * MB
+"""A table cell that holds a Python literal. Parsing one takes many times its size."""
+
 NESTING = 100
 """Levels within one attribute value. A deeper value is kept as JSON text."""
 

@@ -7,9 +7,11 @@ into pieces, and `parse_chunk` turns any one piece into spans. Neither raises on
 from collections.abc import Iterator, Sequence
 
 from spanpin.formats.chunks import Batch, Chunk
+from spanpin.formats.csv_tables import read_csv
 from spanpin.formats.foreign import EMPTY, FOREIGN, LOGS, METRICS, mentions_spans
 from spanpin.formats.framing import Framer
 from spanpin.formats.json_records import TEXT, Located, read_json
+from spanpin.formats.parquet_tables import read_parquet
 from spanpin.formats.sources import find_sources, read_blocks
 from spanpin.spans import Skipped, Span
 
@@ -51,7 +53,7 @@ def parse_chunk(chunk: Chunk) -> Iterator[Batch]:
             if len(spans) >= _BATCH_SPANS:
                 yield Batch(spans)
                 spans, barren = [], False
-    if barren and not spans and chunk.syntax == "json" and chunk.line <= 1:
+    if barren and not spans and chunk.syntax in ("json", "parquet") and chunk.line <= 1:
         faults = _as_whole_file(chunk, faults)
     if spans or faults:
         yield Batch(spans, [_skipped(chunk.source, *fault) for fault in faults.items()])
@@ -64,6 +66,10 @@ def _records(chunk: Chunk) -> Located:
         from spanpin.formats.containers import otlp_protobuf
 
         yield 0, otlp_protobuf.read(chunk.data)
+    elif chunk.syntax == "csv":
+        yield from read_csv(chunk)
+    elif chunk.syntax == "parquet":
+        yield from read_parquet(chunk)
     else:
         yield chunk.line, [chunk.note]
 

@@ -1,9 +1,21 @@
 """Which container a decoded record belongs to."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
-from spanpin.formats.containers import otlp, span_dump
+from spanpin.formats.containers import (
+    clickhouse,
+    jaeger,
+    langfuse,
+    langsmith,
+    mlflow,
+    openai_agents,
+    otlp,
+    phoenix,
+    span_dump,
+    zipkin,
+)
 from spanpin.formats.foreign import FOREIGN, LOGS, METRICS
 from spanpin.formats.json_dividing import ENVELOPES
 from spanpin.formats.values import WRONG_SHAPE, BadRecordError, Found, Record, wrong_shape
@@ -15,8 +27,22 @@ CONTAINERS: list[tuple[Reader, list[str]]] = [
     (otlp.read_group, ["scopeSpans", "scope_spans"]),
     (lambda _: [LOGS], ["resourceLogs", "resource_logs"]),
     (lambda _: [METRICS], ["resourceMetrics", "resource_metrics"]),
+    (jaeger.read_trace, ["spans processes", "spans traceID"]),
+    (jaeger.read_span, ["spanID operationName"]),
+    (clickhouse.read, ["TraceId SpanId"]),
+    (langsmith.read, ["run_type", "dotted_order"]),
+    (mlflow.read_trace, ["info data"]),
+    (mlflow.read_row, ["spans trace_metadata", "spans request_metadata"]),
+    (openai_agents.read_span, ["span_data trace_id"]),
+    (openai_agents.read_trace, ["object workflow_name"]),
+    (phoenix.read, ["context.trace_id", "context span_kind"]),
+    (langfuse.read_observation, ["parentObservationId", "parent_observation_id"]),
+    (langfuse.read_observation, ["id traceId type startTime", "id trace_id type start_time level"]),
+    (langfuse.read_trace, ["observations trace", "observations id", "id timestamp bookmarked"]),
     (span_dump.read, ["context name", "spanContext", "_spanContext", "span_context"]),
     (span_dump.read, ["span_id", "spanId", "spanID"]),
+    (zipkin.read, ["traceId id localEndpoint", "traceId id duration timestamp", "traceId id tags"]),
+    (span_dump.read, ["id trace_id start_time", "id traceId startTime"]),
 ]
 """A reader, and the sets of keys that each mark a record as its own. The first match wins."""
 
@@ -24,7 +50,8 @@ _SIGNATURES = [(frozenset(keys.split()), read) for read, marks in CONTAINERS for
 _MAX_ENVELOPES = 12
 
 
-def reader_for(keys: Iterable[str]) -> Reader | None:
+@lru_cache(maxsize=1024)
+def reader_for(keys: tuple[str, ...]) -> Reader | None:
     present = frozenset(keys)
     return next((read for signature, read in _SIGNATURES if signature <= present), None)
 
@@ -36,7 +63,7 @@ def read_record(record: Any, depth: int = 0) -> Iterator[Found]:
     elif isinstance(record, list):
         for element in record:
             yield from read_record(element, depth + 1)
-    elif read := reader_for(record):
+    elif read := reader_for(tuple(record)):
         try:
             yield from read(record)
         except BadRecordError as error:

@@ -3,12 +3,8 @@
 from collections.abc import Iterator
 
 from spanpin.formats.containers.span_dump import attributes_of, read_span
+from spanpin.formats.json_dividing import SCOPES
 from spanpin.formats.values import WRONG_SHAPE, Found, Record, each, first, wrong_shape
-
-_SCOPES = (
-    *("scopeSpans", "scope_spans"),
-    *("instrumentationLibrarySpans", "instrumentation_library_spans"),
-)
 
 
 def read(request: Record) -> Iterator[Found]:
@@ -25,7 +21,7 @@ def read_group(group: Record) -> Iterator[Found]:
     except WRONG_SHAPE:
         resource = {}
         yield "a resource cannot be read; its spans were loaded without it"
-    for key in _SCOPES:
+    for key in SCOPES:
         for scope in group.get(key) or ():
             try:
                 yield from each(read_span, scope.get("spans") or (), resource)

@@ -45,14 +45,14 @@ def read(record: Record) -> Iterator[Found]:
 
 def read_span(record: Record, resource: Attributes | None = None) -> Span:
     context = first(record, *_CONTEXTS)
-    context = record | context if type(context) is dict else record
+    context = context if type(context) is dict and first(context, *_SPAN_IDS) else record
     start = nanoseconds(first(record, *_STARTS_NS)) or time_of(first(record, *_STARTS))
     end = nanoseconds(first(record, *_ENDS_NS)) or time_of(first(record, *_ENDS))
     attributes = attributes_of(record.get("attributes"))
     if kind := _kind(record):
         attributes.setdefault("span.kind", kind)
     return Span(
-        required_id(first(context, *_TRACE_IDS), TRACE_DIGITS),
+        required_id(first(context, *_TRACE_IDS) or first(record, *_TRACE_IDS), TRACE_DIGITS),
         required_id(first(context, *_SPAN_IDS), SPAN_DIGITS),
         id_of(first(record, *_PARENT_IDS) or _parent(record), SPAN_DIGITS),
         text_of(first(record, "name", "span_name", "operation_name")),
