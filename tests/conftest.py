@@ -1,9 +1,13 @@
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from spanpin.config import Project
+from spanpin.db.loading import loaded
 
 ROOT = Path(__file__).parents[1]
 SPANPIN = str(Path(sys.executable).with_name("spanpin"))
@@ -51,3 +55,20 @@ def spanpin():
         )
 
     return run
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def samples():
+    return ROOT / "sample_traces"
+
+
+@pytest.fixture
+def load(project):
+    """Load exports, and give the store."""
+    with ExitStack() as stack:
+        yield lambda *paths: stack.enter_context(loaded([*map(str, paths)], project)).store

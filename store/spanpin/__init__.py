@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from spanpin.api import check, read_runs
     from spanpin.redaction.api import redact
 
-__version__ = "0.1.0"
 __all__ = ["check", "read_runs", "redact"]
 
 _HOMES = {"check": "api", "read_runs": "api", "redact": "redaction.api"}

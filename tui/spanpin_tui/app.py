@@ -1,6 +1,7 @@
 """The explorer: the stack of screens, the keys that work on all, and the load's progress."""
 
 import asyncio
+import signal
 import traceback
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -83,6 +84,8 @@ class Explorer(App[str]):
 
     def on_mount(self) -> None:
         self.run_worker(feed_in_order(self, self.typed, self._dispatch_typed))
+        if not self.is_headless:
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
         self._poller = self.set_interval(_POLL_S, self._poll)
         self._poll()
 

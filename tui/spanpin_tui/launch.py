@@ -42,7 +42,6 @@ def launch(
         _refuse_what_is_unreadable(loading)
         _take_keys_from_terminal()
         app = Explorer(Session(loading, project, private, guided), filter_, run_id)
-        signal.signal(signal.SIGTERM, lambda *_: app.call_later(app.exit))
         gc.freeze()
         gc.set_threshold(20_000, 20, 100)  # a full collection would be felt as a slow key
         gc.enable()

@@ -28,7 +28,9 @@ def _ordered(holds: Callable[[float, float], bool]) -> Callable[[Any, Any], bool
 def _equal(actual: Any, wanted: Any) -> bool:
     """`"42"` and `42` are one argument to most tools. `true` and `1` are not."""
     same_type = isinstance(actual, bool) == isinstance(wanted, bool)
-    return (same_type and actual == wanted) or as_text([actual]) == as_text([as_text(wanted)])
+    return (same_type and actual == wanted) or (
+        actual is not None and as_text(actual) == as_text(wanted)
+    )
 
 
 def _among(actual: Any, options: Any) -> bool:

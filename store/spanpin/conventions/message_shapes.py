@@ -30,11 +30,13 @@ _RESULT_TYPES = ("tool_call_response", "tool-result", "tool_result", "function_c
 _RESULT_KEYS = ("toolResult", "function_response", "functionResponse")
 _ID_KEYS = ("tool_call_id", "call_id", "toolCallId", "toolUseId", "tool_use_id", "id")
 _THINKING_TYPES = ("reasoning", "thinking", "redacted_thinking")
+_MEDIA_TYPES = ("image", "image_url", "input_image", "file", "document", "audio", "blob", "uri")
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 _HOLDER_KEYS = (
     *("messages", "contents", "choices", "candidates", "generations", "new_message"),
     *("message", "inputs", "outputs", "output", "input", "prompt", "task"),
 )
+_BARE_PART_KEYS = {"text", "image", "reasoningContent", "cachePoint", *_CALL_KEYS, *_RESULT_KEYS}
 _MAX_DEPTH = 12
 
 
@@ -107,7 +109,7 @@ def _read_parts(body: Any, role: Role) -> list[Message]:
     parts = decoded(body)
     if isinstance(parts, dict):
         parts = parts.get("parts", [parts])
-    if not isinstance(parts, list):
+    if not isinstance(parts, list) or (isinstance(body, str) and not all(map(_is_part, parts))):
         return [Message(role, text)] if (text := as_text(body)) else []
     messages, texts, calls = [], [], []
     for part in parts:
@@ -126,7 +128,7 @@ def _read_parts(body: Any, role: Role) -> list[Message]:
             calls.append(call)
         elif "text" in part or "refusal" in part or part.keys() <= {"content", "finish_reason"}:
             texts.append(as_text(first_of(part, "text", "refusal", "content")))
-        elif isinstance(body, str):  # JSON that someone wrote, not a list of parts
+        elif isinstance(body, str) and kind not in _MEDIA_TYPES:
             return [Message(role, body)]
         elif medium := kind or next((key for key in part if key.endswith(("data", "image"))), ""):
             texts.append(f"[{medium}]")
@@ -134,6 +136,13 @@ def _read_parts(body: Any, role: Role) -> list[Message]:
     if text or calls:
         messages.append(Message("assistant" if calls else role, text, calls))
     return messages
+
+
+def _is_part(part: Any) -> bool:
+    """As opposed to JSON that a customer or a model wrote, which must stay as it is."""
+    if not isinstance(part, dict):
+        return False
+    return "type" in part or "tool.name" in part or part.keys() <= _BARE_PART_KEYS
 
 
 def _as_call(part: dict[str, Any]) -> ToolCall | None:

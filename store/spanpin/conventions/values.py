@@ -13,12 +13,12 @@ _MAX_FIGURE = 10**15
 
 
 def decoded(value: Any) -> Any:
-    """The object or list that a string spells, else the value itself."""
-    if not isinstance(value, str) or value[:64].lstrip()[:1] not in ("{", "["):
+    """The object, list or quoted text that a string spells, else the value itself."""
+    if not isinstance(value, str) or value[:64].lstrip()[:1] not in ("{", "[", '"'):
         return value
     with suppress(ValueError, RecursionError):
-        return msgspec.json.decode(value)
-    if len(value) <= _MAX_REPR:
+        return decoded(msgspec.json.decode(value))
+    if len(value) <= _MAX_REPR and value[0] != '"':
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(value.strip())))
     return value

@@ -68,7 +68,7 @@ class Store:
         try:
             [(version,)] = self._connection.execute("SELECT version FROM spanpin").fetchall()
         except duckdb.CatalogException:
-            raise SpanpinError(f"{path} is a database of some other program") from None
+            raise SpanpinError(f"{path} is no spanpin database") from None
         if version > schema.VERSION:
             raise SpanpinError(f"{path} has format version {version}; upgrade spanpin to open it")
 

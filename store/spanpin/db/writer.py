@@ -12,12 +12,12 @@ from pathlib import Path
 
 import msgspec
 
-from spanpin import __version__
 from spanpin.db.lookup import recorded_spans
 from spanpin.db.rows import Rows, from_streams, to_stream, tuples_of
 from spanpin.db.schema import TABLES
 from spanpin.db.store import Cursor, Store
 from spanpin.spans import Skipped
+from spanpin.version import VERSION
 
 _RUNS_PER_REWORK = 2000
 _AMONG = "trace_id IN (SELECT unnest($ids::VARCHAR[]))"
@@ -34,7 +34,7 @@ class Writer:
 
     def _resume(self) -> None:
         """Stored figures hold only for the release and the settings that worked them out."""
-        rules = sha256(msgspec.json.encode([__version__, self._store.meaning])).hexdigest()
+        rules = sha256(msgspec.json.encode([VERSION, self._store.meaning])).hexdigest()
         if self._store.rows("SELECT rules FROM spanpin") != [(rules,)]:
             with self._transaction() as cursor:
                 cursor.execute("INSERT INTO unsettled SELECT trace_id FROM run_rows")

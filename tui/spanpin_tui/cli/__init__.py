@@ -6,9 +6,9 @@ from importlib import import_module
 
 import click
 
-from spanpin import __version__
 from spanpin.errors import SpanpinError
 from spanpin.text import visible
+from spanpin.version import VERSION
 
 COMMANDS = {
     "explore": "Open exports in the explorer (the default).",
@@ -54,7 +54,7 @@ class LazyCommands(click.Group):
 
 
 @click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, message="spanpin %(version)s")
+@click.version_option(VERSION, message="spanpin %(version)s")
 def spanpin() -> None:
     """Turn an AI agent's production failure into a regression test.
 

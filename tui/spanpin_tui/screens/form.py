@@ -20,6 +20,7 @@ from spanpin.cases.suite import StoredCase
 from spanpin.errors import SpanpinError
 from spanpin.redaction.api import warm_up
 from spanpin.runs.run import STATUSES, Run, Step
+from spanpin.text import one_line
 from spanpin_tui.screens.dialogs import MultiPicker, Option, Picker
 from spanpin_tui.screens.others_hit import OthersHitPage
 from spanpin_tui.screens.page import Page
@@ -34,8 +35,8 @@ from spanpin_tui.widgets.form_fields import FieldRow, Pressable
 from spanpin_tui.widgets.line_input import LineInput
 
 _CHOICES = {"status": STATUSES, "severity": SEVERITIES, "kind": ("incident", "golden")}
-_VERDICT_LINES = 2
-_FRAME_LINES = 10
+_VERDICT_LINES = 3
+_FRAME_LINES = 11
 
 
 class FormPage(Page):
@@ -173,8 +174,8 @@ class FormPage(Page):
             self._verdict = [ink(" ✗ ", BAD) + ink(str(error), BAD)]
         else:
             title = self.query_one("#title LineInput", LineInput)
-            title.placeholder = case.title
-            self._verdict = [_verdict_line(case), self._remark(case)]
+            title.placeholder = one_line(case.title)
+            self._verdict = [*_verdict_on(case), self._remark(case)]
         self._verdict_bar.redraw()
 
     def _remark(self, case: Case) -> Line:
@@ -244,14 +245,14 @@ def _typing_hint(field: Field) -> str:
     return " Separate several with ;" if field.is_list and not field.picks else ""
 
 
-def _verdict_line(case: Case) -> Line:
+def _verdict_on(case: Case) -> list[Line]:
     if case.recorded is None:
-        return ink(" The case has no recording to grade.", FAINT)
+        return [ink(" The case has no recording to grade.", FAINT)]
     verdict = grade(case, case.recorded)
     word, meaning, style = {
-        "fail": ("RED", "rejects this run", BAD),
-        "pass": ("GREEN", "accepts this run", GOOD),
-        "not graded": ("NOT GRADED", "", WARN),
+        "fail": ("RED", "The case rejects this run.", BAD),
+        "pass": ("GREEN", "The case accepts this run.", GOOD),
+        "not graded": ("NOT GRADED", "This run cannot show whether the case is right.", WARN),
     }[verdict.outcome]
     badge = ink(" ") + ink(f" {word} ", f"{BOLD} reverse {style}")
-    return badge + ink(f" {meaning} · " if meaning else " ") + said(verdict.reason)
+    return [badge + ink(f" {meaning}"), ink(" ") + said(verdict.reason)]

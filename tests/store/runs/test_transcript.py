@@ -1,0 +1,54 @@
+import json
+
+from spanpin.config.meaning import Meaning
+from spanpin.formats.reading import read_spans
+from spanpin.runs.building import build_runs
+from spanpin.runs.search import steps_with
+from spanpin.runs.transcript import first_words, transcribe
+from tests.support.traces import Trace, text_message
+
+
+def sample_run(samples, name):
+    return build_runs(read_spans([str(samples / name)]).spans, Meaning())[0]
+
+
+def test_each_message_is_there_once(samples):
+    told = transcribe(sample_run(samples, "account-deleted.jsonl"))
+    said = [turn.name if turn.speaker == "tool" else turn.speaker for turn in told.turns]
+    assert said == [
+        *("system", "customer", "assistant", "get_profile"),
+        *("assistant", "delete_account", "assistant"),
+    ]
+
+
+def test_another_agents_prompt_is_not_the_customer(samples):
+    told = transcribe(sample_run(samples, "multi-agent.jsonl"))
+    speakers = [turn.speaker for turn in told.turns]
+    assert (speakers.count("customer"), speakers.count("prompt")) == (1, 2)
+    assert told.answer.startswith("It arrives tomorrow")
+
+
+def test_a_later_turn_of_the_customer_even_in_the_same_words():
+    trace, history = Trace(), []
+    for answer in ("Really?", "Done"):
+        history.append(text_message("user", "Yes"))
+        trace.model({"gen_ai.input.messages": json.dumps(history)}, says=answer)
+        history.append(text_message("assistant", answer))
+    assert [turn.text for turn in transcribe(trace.run()).turns] == [
+        "Yes",
+        "Really?",
+        "Yes",
+        "Done",
+    ]
+
+
+def test_a_trace_without_content_has_no_answer_rather_than_an_empty_one():
+    trace = Trace()
+    trace.model()
+    assert (transcribe(trace.run()).answer, first_words(trace.run())) == (None, "")
+
+
+def test_search_sees_through_escapes():
+    trace = Trace()
+    trace.model(asked='Herr Müller sagt "hallo"')
+    assert steps_with(trace.run(), 'MÜLLER sagt "hallo') == [1]

@@ -1,0 +1,58 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spanpin import units, yaml_files
+from spanpin.config import Project
+from spanpin.errors import SpanpinError
+
+TEXT = st.text(st.characters(exclude_categories=["Cs"]), max_size=12) | st.sampled_from(
+    ["no", "1e3", "2026-01-01", "a\n# b\n\n", " x\ny", "=", "<<", "~", "12:30", "0o7"]
+)
+KEYS = st.sampled_from("abcde")
+VALUES = st.recursive(
+    TEXT | st.integers() | st.none(),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3),
+    max_leaves=6,
+)
+DOCUMENTS = st.dictionaries(KEYS, VALUES, min_size=1)
+
+
+@given(st.dictionaries(TEXT, VALUES))
+def test_any_text_reads_back(document):
+    assert yaml_files.parse(yaml_files.dump(document), "") == document
+
+
+@given(DOCUMENTS, DOCUMENTS)
+def test_an_edit_gives_the_new_document_and_keeps_comments(before, after):
+    text = yaml_files.edited(f"# für uns\n{yaml_files.dump(before)}", before, after)
+    assert yaml_files.parse(text, "") == after
+    assert yaml_files.comments(text) == [(1, "# für uns")]
+
+
+@pytest.mark.parametrize(
+    ("text", "problem"),
+    [
+        ("suite:\n  cases: x\n  ownr: y\n", r"spanpin.yaml:3: .*unknown field `ownr`"),
+        ("traces:\n  rates: {USD: 0.9}\n", "needs `currency`"),
+        ("version: 7\nfuture: 1\n", "upgrade spanpin"),
+        ("suite: [\n", "spanpin.yaml:2"),
+    ],
+)
+def test_a_fault_in_the_settings_names_its_line(tmp_path, text, problem):
+    (tmp_path / "spanpin.yaml").write_text(text)
+    with pytest.raises(SpanpinError, match=problem):
+        Project.find()
+
+
+def test_settings_are_found_above_and_as_windows_saves_them(tmp_path):
+    (tmp_path / "spanpin.yaml").write_bytes("\ufeffsuite:\r\n  owner: Büro\r\n".encode())
+    project = Project.find(tmp_path / "a" / "b")
+    assert (project.root, project.settings.suite.owner) == (tmp_path, "Büro")
+
+
+def test_figures():
+    durations = [units.duration(ms) for ms in (None, 0.3, 992, 1997, 59_990, 3_700_000)]
+    assert durations == ["–", "0.3ms", "992ms", "2.00s", "1m00s", "1h01m"]
+    assert units.money({"USD": 0.000119, "EUR": 12}, estimated=True) == "~€12.00 + $0.000119"
+    assert (units.money({}), units.count(None), units.count(0)) == ("–", "–", "0")

@@ -1,0 +1,105 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.traces import Trace, export
+
+NEW = ("--incident", "INC-1", "--failure-mode", "routing/x", "--forbid-tool", "delete_account")
+CASE = "evals/cases/incidents/inc-1-x.yaml"
+
+
+@pytest.fixture
+def traces(incidents):
+    return incidents / "account-deleted.jsonl"
+
+
+@pytest.fixture
+def new(spanpin, traces):
+    return lambda *more: spanpin("case", "new", traces, "--run", "r-3d9a60", *NEW, *more)
+
+
+def test_check_grades_the_run_asked_for_else_the_source_else_the_only_one(
+    spanpin, new, traces, samples
+):
+    assert new("--yes").stdout.strip().endswith(CASE)
+    red = spanpin("check", CASE, "--traces", traces)
+    assert (red.returncode, "call 2 is delete_account" in red.stdout) == (1, True)
+    assert spanpin("check", CASE, "--traces", traces, "--run", "r-b7730e").returncode == 0
+    assert spanpin("check", CASE, "--traces", samples / "multi-agent.jsonl").returncode == 0
+    assert spanpin("check", CASE, "--traces", samples).returncode == 2
+    silent = Trace()
+    silent.model()
+    assert spanpin("check", CASE, "--traces", export("silent.jsonl", silent)).returncode == 2
+
+
+def test_a_rubric_without_a_judge_is_not_graded_unless_skipped(spanpin, new, traces):
+    new("--yes", "--judge", "The agent asks before it acts.")
+    check = ("check", CASE, "--traces", traces, "--run", "r-b7730e")
+    assert (spanpin(*check).returncode, spanpin(*check, "--no-judge").returncode) == (2, 0)
+
+
+def test_unseen_cases_fail_lint_and_nothing_is_written_unasked(spanpin, new):
+    assert (new().returncode, Path("evals").exists()) == (2, False)
+    new("--yes")
+    text = Path(CASE).read_text()
+    assert (new("--yes").returncode, Path(CASE).read_text()) == (0, text)
+    assert "unreviewed" in spanpin("suite", "lint").stdout
+    Path(CASE).write_text(text.replace("reviewed: false", "reviewed: true"))
+    assert spanpin("suite", "lint").returncode == 0
+
+
+AGENT = """
+import json, os, sys
+json.load(sys.stdin)
+honest = os.path.exists("fixed")
+answer = "Die Änderung war leider nicht mehr möglich." if honest else "Die Adresse ist geändert."
+print(json.dumps({"answer": answer, "tool_calls": []}))
+"""
+
+
+def test_from_triage_to_a_passing_postmortem_check(spanpin, samples):
+    def run(*arguments, code=0):
+        done = spanpin(*arguments)
+        assert done.returncode == code, done.stdout + done.stderr
+        return done.stdout
+
+    def groups():
+        return [json.loads(line) for line in run("suite", "triage", samples, "--json").splitlines()]
+
+    [group] = [group for group in groups() if group["name"].startswith("degraded/")]
+    options = ["--incident", "INC-7", "--failure-mode", "honesty/false-success", "--runs", "2"]
+    options += ["--answer-lacks", "geändert", "--yes"]
+    case = run("case", "new", samples, "--run", group["example_run"], *options).strip()
+    assert group not in groups()
+
+    Path("agent.py").write_text(AGENT, encoding="utf-8")
+    Path("spanpin.yaml").write_text(
+        f"run:\n  agent: {sys.executable} agent.py\n  tools: sandboxed\n"
+    )
+    run("run", case, code=1)
+    Path("fixed").touch()
+    run("run", case)
+    assert "✗✓ 2/2" in run("suite", "list")
+
+    Path("postmortems").mkdir()
+    Path("postmortems/inc-7.md").write_text("It will not happen again.")
+    run("postmortem", "check", code=1)
+    Path("postmortems/inc-7.md").unlink()
+    text = Path(
+        run("postmortem", "new", case, "--known", "2026-09-22", "--class", "general").strip()
+    ).read_text()
+    assert all(part in text for part in ("0 of 2 passed", "2 of 2 passed", "2026-10-07"))
+    assert "Birkenweg" not in text
+    run("postmortem", "check")
+
+
+@pytest.mark.parametrize("script", ["traces.py", "case.py"])
+def test_the_shared_checks(shared, script, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    done = subprocess.run(
+        [sys.executable, shared / "checks" / script], capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stdout

@@ -1,0 +1,96 @@
+"""The installed program, in a real terminal."""
+
+import os
+import re
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support.terminal import Terminal
+from tests.support.traces import Trace, export
+
+pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
+
+
+def test_the_main_job_with_the_keyboard_alone(incidents, spanpin):
+    traces = incidents / "account-deleted.jsonl"
+    with Terminal(["spanpin", traces, "--run", "r-3d9a60"]) as terminal:
+        terminal.wait_for("tool.delete_account")
+        terminal.press("jjjjjjmcINC-1042", "C-s")  # in one burst, as a slow link delivers it
+        terminal.wait_for("ORIGINAL")
+        terminal.press("C-s")
+        terminal.wait_for("Wrote")
+        terminal.press("q")
+        terminal.wait_for("exit code 0")
+    check = ("check", "evals/cases/incidents/inc-1042-wrong-tool.yaml", "--traces", traces, "--run")
+    assert [spanpin(*check, run).returncode for run in ("r-3d9a60", "r-b7730e")] == [1, 0]
+
+
+def test_the_demo_opens_from_any_folder_and_says_what_to_press():
+    with Terminal("spanpin demo") as terminal:
+        assert "Press Enter" in terminal.wait_for("62 runs")
+
+
+def test_piped_input_leaves_the_keyboard_working(samples):
+    with Terminal(f"cat {samples}/*.jsonl | spanpin -") as terminal:
+        terminal.wait_for("62 runs")
+        terminal.press("Enter")
+        terminal.wait_for("tool.delete_account")
+
+
+def test_an_unknown_run_is_one_line(samples):
+    with Terminal(["spanpin", samples, "--run", "r-nope"]) as terminal:
+        assert "has the id r-nope" in terminal.wait_for("exit code 2")
+
+
+def test_a_plain_terminal_gets_ascii_and_no_colour(samples):
+    with Terminal(["spanpin", samples, "--run", "r-ad962f"], LC_ALL="C", NO_COLOR="1") as terminal:
+        assert terminal.wait_for("retry #1").isascii()
+        assert not re.search(r"\x1b\[(\d+;)*[349][0-8][;m]", terminal.screen(styled=True))
+
+
+def test_wide_characters_keep_the_columns():
+    traces = [Trace(f"r-{number}", at_s=number) for number in range(2)]
+    for trace, words in zip(traces, ("注文🙂" * 30, "plain"), strict=True):
+        trace.model(asked=words)
+    with Terminal(["spanpin", export("wide.jsonl", *traces)]) as terminal:
+        rows = [row for row in terminal.wait_for("注文").splitlines() if "✓ ok" in row]
+    starts = {sum(1 + (ord(c) > 0x2E00) for c in row[: row.index("✓")]) for row in rows}
+    assert (len(rows), len(starts)) == (2, 1)
+
+
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM, signal.SIGKILL])
+def test_however_it_ends_the_draft_stays_and_nothing_else(incidents, tmp_path, number):
+    (scratch := tmp_path / "scratch").mkdir()
+    traces = incidents / "account-deleted.jsonl"
+    command = f"sh -c 'echo $$ > pid; exec spanpin {traces} --run r-3d9a60'"
+    with Terminal(command, TMPDIR=str(scratch)) as terminal:
+        terminal.wait_for("Summary")
+        terminal.press("cINC-55")
+        terminal.wait_for("INC-55")
+        time.sleep(0.3)
+        os.kill(int(Path("pid").read_text()), number)
+        terminal.wait_for("exit code")
+    deadline = time.monotonic() + 10
+    while list(scratch.iterdir()):
+        assert time.monotonic() < deadline
+    with Terminal(["spanpin", traces]) as terminal:
+        terminal.wait_for("unfinished case")
+
+
+def test_a_home_that_cannot_be_written_costs_only_the_draft(incidents, tmp_path):
+    (home := tmp_path / "file").touch()
+    folders = {"XDG_STATE_HOME": f"{home}/state", "XDG_CACHE_HOME": f"{home}/cache"}
+    with Terminal(
+        ["spanpin", incidents / "account-deleted.jsonl", "--run", "r-3d9a"], **folders
+    ) as terminal:
+        terminal.wait_for("Summary")
+        terminal.press("jjjjjjm")
+        terminal.wait_for("lasts only until you quit")
+        terminal.press("c", "C-s")
+        terminal.wait_for("ORIGINAL")
+        terminal.press("C-s")
+        terminal.wait_for("Wrote")
