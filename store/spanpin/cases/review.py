@@ -21,16 +21,16 @@ from spanpin.config.redaction import RedactionSettings
 from spanpin.errors import SpanpinError
 from spanpin.redaction.escapes import Plain
 from spanpin.redaction.findings import Finding, Mark
-from spanpin.redaction.leaves import KEY, Leaf, Path
+from spanpin.redaction.leaves import KEY, Leaf, KeyPath
 from spanpin.redaction.redactor import Redactor
 from spanpin.redaction.spelling import key_of
 
 
-class Leak(SpanpinError):  # noqa: N818
+class Leak(SpanpinError):
     """An original survives that the user did not keep."""
 
 
-class VerdictChanged(SpanpinError):  # noqa: N818
+class VerdictChanged(SpanpinError):
     """The case grades its own recording differently once it is redacted."""
 
 
@@ -42,7 +42,7 @@ class Passage(Struct, frozen=True):
     redacted: str
     is_free_text: bool
     marks: list[Mark]
-    path: Path
+    path: KeyPath
 
 
 class Review:
@@ -58,16 +58,14 @@ class Review:
         settings: RedactionSettings,
         earlier: Case | None = None,
     ) -> None:
-        self._settings, self._fakes, self._kept = settings, case.fakes, case.kept
+        self._settings, self._fakes = settings, case.fakes
         self._data = as_data(case)
         self._leaves = case_leaves(self._data)
-        self._redactor = Redactor(
-            settings, protected=protected_values(case, self._leaves), fakes=case.fakes
-        )
+        self._redactor = _redactor_for(case, self._leaves, settings, case.fakes)
         self._redactor.learn(self._leaves.values())
         self._redactor.learn_evidence(evidence)
         self._passages: list[Passage] = []
-        self._rewritten: set[Path] = set()
+        self._rewritten: set[KeyPath] = set()
         self.findings: list[Finding] = []
         """Those that occur in the case, in reading order."""
         self._refresh()
@@ -91,7 +89,7 @@ class Review:
         """Redact a phrase that detection missed."""
         phrase = Plain(phrase.strip()).text
         probe = Redactor(RedactionSettings(deny=[phrase])) if key_of(phrase) else None
-        if not probe or not any(any(probe.survivors(leaf)) for leaf in self._leaves.values()):
+        if not probe or not any(probe.survivors(self._leaves.values())):
             raise SpanpinError(f"`{phrase}` does not occur in the case; give whole words")
         finding = self._redactor.add(phrase)
         self._refresh()
@@ -104,15 +102,9 @@ class Review:
 
     def rewrite(self, passage: Passage, text: str) -> None:
         """Put `text` in place of the passage's original, and of its copies. It is checked too."""
-        self._redactor.spare(finding.fake for finding in self.findings if finding.fake in text)
-        self._fakes = [
-            *self._fakes,
-            *(
-                finding.fake
-                for finding in self.findings
-                if finding.fake in text and not finding.kept
-            ),
-        ]
+        typed = [found.fake for found in self.findings if found.fake in text and not found.kept]
+        self._redactor.spare(typed)
+        self._fakes = [*self._fakes, *typed]
         for path, leaf in self._leaves.items():
             is_copy = passage.is_free_text and is_free_text(path) and leaf.text == passage.original
             if path == passage.path or is_copy:
@@ -144,27 +136,18 @@ class Review:
             Leaf(case.id, fixed=True),
             *case_leaves(as_data(case)).values(),
         ]
-        if leaked := {
-            id(found): found
-            for leaf in dict.fromkeys(finished)
-            for found in self._redactor.survivors(leaf)
-        }:
-            kinds = ", ".join(sorted({finding.label for finding in leaked.values()}))
+        if kinds := sorted({finding.label for finding in self._redactor.survivors(finished)}):
             raise Leak(
-                f"nothing was written: an original value ({kinds}) is still in the case; change its fake, rewrite the text or keep it in the preview"
+                f"nothing was written: an original value ({', '.join(kinds)}) is still in the "
+                "case; in the preview, change its fake, rewrite the text or keep it"
             )
-        raw = self._case_of({path: leaf.text for path, leaf in self._leaves.items()})
-        if raw.recorded and case.recorded and not accept_changed_verdict:
-            before, after = grade(raw, raw.recorded), grade(case, case.recorded)
-            if [check.outcome for check in before.checks] != [
-                check.outcome for check in after.checks
-            ]:
-                raise VerdictChanged(
-                    f"redaction changes how the case grades its own recording ({before.outcome} before, {after.outcome} after); an expectation probably depends on a replaced value"
-                )
+        if not accept_changed_verdict:
+            _require_same_verdict(
+                self._case_of({path: leaf.text for path, leaf in self._leaves.items()}), case
+            )
         return case, text
 
-    def _case_of(self, texts: dict[Path, str]) -> Case:
+    def _case_of(self, texts: dict[KeyPath, str]) -> Case:
         data = map_case(self._data, lambda _, path: texts[path])
         data["id"] = re.sub(r"[^A-Za-z0-9._-]+", "-", data["id"]).lstrip("._-")[:160] or "case"
         return msgspec.convert(data, Case)
@@ -180,6 +163,9 @@ class Review:
             )
         counts = Counter(mark.finding for passage in self._passages for mark in passage.marks)
         self.findings = list(counts)
+        for passage in reversed(self._passages):
+            for mark in reversed(passage.marks):  # the spelling that a reader meets first
+                mark.finding.original = Plain(passage.original[mark.start : mark.end]).text
         for finding, count in counts.items():
             finding.occurrences = count
             finding.fake = self._redactor.fake_of(finding, finding.original)
@@ -205,6 +191,18 @@ class Review:
         self._refresh()
 
 
+def _require_same_verdict(raw: Case, redacted: Case) -> None:
+    if not raw.recorded or not redacted.recorded:
+        return
+    before, after = grade(raw, raw.recorded), grade(redacted, redacted.recorded)
+    for old, new in zip(before.checks, after.checks, strict=False):
+        if old.outcome != new.outcome:
+            raise VerdictChanged(
+                f"redaction changes the verdict of `{new.expectation}` on the recording from "
+                f"{old.outcome} to {new.outcome}; it depends on a value that was replaced"
+            )
+
+
 def _distinct(values: list[str]) -> list[str]:
     by_key = {key_of(value): value for value in reversed(values)}
     return [by_key[key] for key in dict.fromkeys(map(key_of, values)) if key]
@@ -213,7 +211,13 @@ def _distinct(values: list[str]) -> list[str]:
 def unreviewed_findings(case: Case, settings: RedactionSettings) -> list[Finding]:
     """Personal data or secrets that are neither listed as fakes nor kept by a review."""
     leaves = case_leaves(as_data(case))
-    redactor = Redactor(
-        settings, protected=protected_values(case, leaves), fakes=[*case.fakes, *case.kept]
-    )
+    redactor = _redactor_for(case, leaves, settings, [*case.fakes, *case.kept])
     return redactor.findings_in(leaves.values())
+
+
+def _redactor_for(
+    case: Case, leaves: dict[KeyPath, Leaf], settings: RedactionSettings, fakes: list[str]
+) -> Redactor:
+    catalogue = " ".join(f"{tool.name} {tool.description}" for tool in case.input.tools)
+    protected = protected_values(case, leaves)
+    return Redactor(settings, protected=protected, vocabulary=catalogue, fakes=fakes)

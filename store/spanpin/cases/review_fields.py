@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from spanpin.cases.case import Case
-from spanpin.redaction.leaves import KEY, Leaf, Path, Rewrite, map_leaves
+from spanpin.redaction.leaves import KEY, Leaf, KeyPath, Rewrite, map_leaves
 
 _PAYLOADS = {"arguments", "result", "tool_args", "stubs", "settings", "parameters", "schema"}
 """Below these, the keys are data and no longer the case's own."""
@@ -56,20 +56,20 @@ _FIXED = _TOOL_LISTS | {
 _ROLES = {"user": "customer", "customer": "customer", "assistant": "agent", "model": "agent"}
 
 
-def field_of(path: Path) -> str:
+def field_of(path: KeyPath) -> str:
     """The case's own field that a path leads to or into."""
     names = [part for part in path if isinstance(part, str)]
     return next((name for name in names if name in _PAYLOADS or name == "max_calls"), names[-1])
 
 
-def is_free_text(path: Path) -> bool:
+def is_free_text(path: KeyPath) -> bool:
     return field_of(path) in _FREE_TEXT
 
 
 def map_case(data: dict[str, Any], rewrite: Rewrite) -> dict[str, Any]:
     """Rewrite what may hold personal data. Figures, enumerations and field names never do."""
 
-    def routed(leaf: Leaf, path: Path) -> str:
+    def routed(leaf: Leaf, path: KeyPath) -> str:
         field = field_of(path)
         is_own = path[-1] == KEY and path[-2] == field and path.count(field) == 1
         if is_own or field not in _PROSE | _FIXED:
@@ -85,8 +85,8 @@ def map_case(data: dict[str, Any], rewrite: Rewrite) -> dict[str, Any]:
     return result
 
 
-def case_leaves(data: dict[str, Any]) -> dict[Path, Leaf]:
-    leaves: dict[Path, Leaf] = {}
+def case_leaves(data: dict[str, Any]) -> dict[KeyPath, Leaf]:
+    leaves: dict[KeyPath, Leaf] = {}
     map_case(data, lambda leaf, path: leaves.setdefault(path, leaf).text)
     return leaves
 
@@ -96,7 +96,7 @@ def as_data(case: Case) -> dict[str, Any]:
     return data
 
 
-def protected_values(case: Case, leaves: dict[Path, Leaf]) -> Iterator[str]:
+def protected_values(case: Case, leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
     """The names and ids that tie a case to its agent and its trace."""
     yield from case.tagged("incident")
     for path, leaf in leaves.items():
@@ -115,7 +115,7 @@ def protected_values(case: Case, leaves: dict[Path, Leaf]) -> Iterator[str]:
             yield leaf.text
 
 
-def where(data: dict[str, Any], path: Path) -> str:
+def where(data: dict[str, Any], path: KeyPath) -> str:
     """Such as `customer message` or `get_profile result`."""
     field = field_of(path)
     holder: Any = data

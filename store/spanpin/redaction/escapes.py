@@ -26,6 +26,7 @@ _ESCAPES = r"""
 _IN_TEXT = re.compile(_ESCAPES % "", re.VERBOSE)
 _IN_PATTERN = re.compile(_ESCAPES % "|[bBsSdDwWAZ]", re.VERBOSE)
 _MAY_ESCAPE = re.compile(r"[\\%&\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
+_MOST_LAYERS = 3
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 
@@ -58,11 +59,39 @@ class Plain:
 
     def __init__(self, raw: str, *, is_pattern: bool = False) -> None:
         self.raw = self.text = raw
+        self._layers: list[_Layer] = []
+        while len(self._layers) < _MOST_LAYERS and _MAY_ESCAPE.search(self.text):
+            layer = _Layer(self.text, _IN_PATTERN if is_pattern else _IN_TEXT)
+            if layer.text == self.text:
+                break
+            self._layers.insert(0, layer)
+            self.text = layer.text
+
+    def raw_offset(self, offset: int) -> int:
+        for layer in self._layers:
+            offset = layer.raw_offset(offset)
+        return offset
+
+    def raw_width(self, offset: int) -> int:
+        """How many characters the one at `offset` is written with."""
+        return self.raw_offset(offset + 1) - self.raw_offset(offset)
+
+    def escaped_like(self, start: int, end: int, replacement: str) -> str:
+        """`replacement`, escaped as `text[start:end]` was."""
+        for layer in self._layers:
+            replacement = layer.escaped_like(start, end, replacement)
+            start, end = layer.raw_offset(start), layer.raw_offset(end)
+        return replacement
+
+
+class _Layer:
+    """One pass of decoding. JSON inside a URL takes two."""
+
+    def __init__(self, raw: str, escapes: re.Pattern[str]) -> None:
+        self._raw = raw
         self._places: list[int] = []
-        self._saved = [0]  # by how much `raw` is ahead after each escape
-        if not _MAY_ESCAPE.search(raw):
-            return
-        self.text = (_IN_PATTERN if is_pattern else _IN_TEXT).sub(self._decode, raw)
+        self._saved = [0]  # by how much the raw text is ahead after each escape
+        self.text = escapes.sub(self._decode, raw)
 
     def _decode(self, match: re.Match[str]) -> str:
         character = _decoded(match.lastgroup, match[0])
@@ -76,16 +105,13 @@ class Plain:
     def raw_offset(self, offset: int) -> int:
         return offset + self._saved[bisect_left(self._places, offset)]
 
-    def raw_at(self, offset: int) -> str:
-        """How the character at `offset` is written."""
-        return self.raw[self.raw_offset(offset) : self.raw_offset(offset + 1)]
-
     def escaped_like(self, start: int, end: int, replacement: str) -> str:
-        """`replacement`, escaped as `text[start:end]` was."""
         places = self._places[bisect_left(self._places, start) : bisect_left(self._places, end)]
         if not places:
             return replacement
-        written = {self.text[place]: self.raw_at(place) for place in places}
+        written = {
+            self.text[at]: self._raw[self.raw_offset(at) : self.raw_offset(at + 1)] for at in places
+        }
         model = next((raw for character, raw in written.items() if not character.isascii()), "")
         return "".join(
             written.get(character)

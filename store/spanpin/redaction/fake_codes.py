@@ -1,62 +1,22 @@
 """Fakes for numbers and codes. Length, separators, prefixes and validity hold; the rest is new."""
 
-import hashlib
 import ipaddress
 import re
-import string
 from collections.abc import Callable
-from datetime import date
+from itertools import cycle
 
 from stdnum import iban, luhn
 
 from spanpin.redaction import findings as labels
-from spanpin.redaction.shapes import MONTHS
+from spanpin.redaction.dice import Dice
+from spanpin.redaction.fake_dates import fake_birth_date
 from spanpin.redaction.spelling import CHUNK, in_case_of
 
 _DOCUMENTATION_NETWORKS = ("192.0.2", "198.51.100", "203.0.113")
-_MONTH_NAMES = {
-    "de": "Januar Februar März April Mai Juni Juli August September Oktober November Dezember",
-    "en": "January February March April May June July August September October November December",
-}
 _SECRET_PREFIX = re.compile(
     r"(?:[a-z]{2,6}[_-]){1,2}(?=[\w-]{12})|eyJ(?=.{9})|(?:A[KS]IA|AIza)(?=.{9})"
 )
-_PHONE_PREFIX = re.compile(
-    r"\W*(?:(?:\+|00) ?(?:[17]|\d\d)\W*(?:0\W+)?|0)?(?:\d\W*){0,2}?(?=(?:\d\W*){7})"
-)
-
-
-class Dice:
-    """Choices that a secret key fixes. Without the key, a fake says nothing of its original."""
-
-    def __init__(self, key: bytes, attempt: int = 0) -> None:
-        self._hash = hashlib.blake2b(key=key, salt=attempt.to_bytes(8), digest_size=8)
-
-    def below(self, limit: int, subject: str) -> int:
-        state = self._hash.copy()
-        state.update(subject.encode(errors="surrogatepass"))
-        return int.from_bytes(state.digest()) % limit
-
-    def scrambled(self, chunk: str) -> str:
-        """Every letter and digit changes. Equal endings stay equal, as in `card ending in 1881`."""
-        lower = [character.lower()[0] for character in chunk]
-        is_hex = all(character in string.hexdigits for character in lower)
-        letters = string.ascii_lowercase[: 6 if is_hex else 26]
-        fake = []
-        for at, character in enumerate(lower):
-            alphabet = string.digits if character.isdigit() else letters
-            shift = 1 + self.below(len(alphabet) - 1, "".join(lower[at + 1 : at + 17]))
-            new = alphabet[(alphabet.find(character) + shift) % len(alphabet)]
-            fake.append(new.upper() if chunk[at].isupper() else new)
-        return "".join(fake)
-
-    def number(self, chunk: str) -> str:
-        """Padding zeros stay and none appear, so that a JSON number remains one."""
-        digits = chunk.lstrip("0") or chunk[-1:]
-        fake = self.scrambled(digits)
-        if fake.startswith("0"):
-            fake = str(1 + self.below(9, chunk)) + fake[1:]
-        return chunk[: len(chunk) - len(digits)] + fake
+_DIALLING_PREFIX = re.compile(r"[ (]*+(?:(?:\+|00) ?(?:[17]|\d\d)\W*+(?:0\W++)?|0)(?=.{6})")
 
 
 def laid_over(model: str, characters: str) -> str:
@@ -81,7 +41,7 @@ def _iban(value: str, dice: Dice) -> str:
     fake = compact[:4] + dice.scrambled(compact[4:])
     fake = _with_validity(compact, fake, 2, lambda text: iban.is_valid(text, check_country=False))
     if iban.is_valid(compact) and not iban.is_valid(fake):
-        return value  # a national check failed: another attempt is due
+        return ""  # a national check failed: another attempt is due
     return laid_over(value, fake)
 
 
@@ -94,99 +54,26 @@ def _card(value: str, dice: Dice) -> str:
 
 
 def _phone(value: str, dice: Dice) -> str:
-    prefix = _PHONE_PREFIX.match(value)
-    kept = prefix.end() if prefix else 0
-    digits = re.sub(r"\D", "", value[kept:])
-    # One or two more digits tell a mobile number from a landline.
-    plain = min(2, max(0, len(digits) - 6))
-    fake = iter(
-        digits[:plain] + dice.scrambled(digits[plain:]) if plain else dice.number(digits or "0")
-    )
-    return value[:kept] + re.sub(r"\d", lambda _: next(fake), value[kept:])
+    """The country and up to three digits of the network stay, in whatever form they are given."""
+    kept = prefix.end() if (prefix := _DIALLING_PREFIX.match(value)) else 0
+    digits = re.sub(r"\D", "", value[kept:]) or "0"
+    network = min(3, max(0, len(digits) - 6))
+    fake = digits[:network] + dice.scrambled(digits[network:]) if network else dice.number(digits)
+    fresh = iter(fake)
+    return value[:kept] + re.sub(r"\d", lambda _: next(fresh), value[kept:])
 
 
 def _ip(value: str, dice: Dice) -> str:
     try:
         address = ipaddress.ip_address(value)
-    except ValueError:
-        return re.sub(
-            r"\d+",
-            lambda part: (
-                part[0] if int(part[0][:4]) > 255 else str(dice.below(255, value + part[0]))
-            ),
-            value,
-        )
+    except ValueError:  # it stays malformed: as many parts, and those out of range too
+        fake_parts = [*_DOCUMENTATION_NETWORKS[0].split("."), str(dice.below(255, value))]
+        parts = zip(value.split("."), cycle(fake_parts))
+        return ".".join("999" if old.isdigit() and int(old) > 255 else new for old, new in parts)
     if address.version == 6:
         fake = ipaddress.IPv6Address((0x20010DB8 << 96) + dice.below(2**48, str(address)))
         return in_case_of(value, str(fake) if "::" in value else fake.exploded)
     return f"{_DOCUMENTATION_NETWORKS[dice.below(3, value)]}.{1 + dice.below(254, 'host' + value)}"
-
-
-def _birth_date(value: str, dice: Dice) -> str:
-    """Each part is mapped alone, so every format of one date gives the same day."""
-
-    def part(match: re.Match[str]) -> str:
-        text = match[0]
-        if not text.isdigit():
-            return _month_name(text, day_or_month)
-        if len(text) == 8:
-            cuts = (0, 4, 6, 8) if text.startswith(("19", "20")) else (0, 2, 4, 8)
-            return _birth_date(
-                "-".join(text[a:b] for a, b in zip(cuts, cuts[1:], strict=False)), dice
-            ).replace("-", "")
-        is_short_year = len(text) == 2 and (
-            int(text) > 31
-            or (
-                match.end() == len(value)
-                and not re.search(r"\d{4}", value)
-                and len(re.findall(r"\d+|[^\W\d]{3,}", value)) > 2
-            )
-        )
-        if len(text) == 4 or is_short_year:
-            return f"{_birth_year(int(text), dice)}"[-len(text) :]
-        return (
-            f"{day_or_month(int(text)):0{len(text) if text[0] == '0' or is_padded else 1}}"
-            if len(text) < 3
-            else dice.number(text)
-        )
-
-    def day_or_month(number: int) -> int:
-        if 1 <= number <= 12:
-            return (number + dice.below(11, f"month {number}")) % 12 + 1
-        return (
-            13 + (number - 12 + dice.below(15, f"day {number}")) % 16
-            if 13 <= number <= 31
-            else number
-        )
-
-    is_padded = not re.search(r"(?<!\d)\d(?!\d)|[^\W\d]{3}", value)
-    day, time = re.split(r"(?=[T ]\d\d:\d\d)|$", value, maxsplit=1)
-    fake = re.sub(rf"(?i)\d+|\b(?:{MONTHS})\b", part, day)
-    return re.sub(r"(\d+)(?:st|nd|rd|th)\b", lambda match: _ordinal(int(match[1])), fake) + time
-
-
-def _ordinal(day: int) -> str:
-    return f"{day}{'th' if 10 < day < 14 else {1: 'st', 2: 'nd', 3: 'rd'}.get(day % 10, 'th')}"
-
-
-def _birth_year(year: int, dice: Dice) -> int:
-    """A few years off, with a minor still a minor and an adult still an adult."""
-    this_year = date.today().year
-    if year < 100:
-        year += 2000 if 2000 + year <= this_year else 1900
-    age, shift = this_year - year, 1 + dice.below(3, f"year {year}")
-    if age == 18:
-        return year
-    return year + shift if 12 < age < 18 else year - shift
-
-
-def _month_name(name: str, mapped: Callable[[int], int]) -> str:
-    for names in map(str.split, reversed(_MONTH_NAMES.values())):
-        for number, month in enumerate(names, 1):
-            if month.lower().startswith(name.lower()):
-                fake = names[mapped(number) - 1]
-                return in_case_of(name, fake if len(name) == len(month) else fake[:3])
-    return in_case_of(name, _MONTH_NAMES["de"].split()[mapped(1) - 1])
 
 
 def _secret(value: str, dice: Dice) -> str:
@@ -224,15 +111,15 @@ def _code(value: str, dice: Dice) -> str:
     return laid_over(value, "".join(fake(*numbered) for numbered in enumerate(chunks)))
 
 
-FAKERS: dict[str, Callable[[str, Dice], str]] = {
+_FAKERS: dict[str, Callable[[str, Dice], str]] = {
     labels.IBAN: _iban,
     labels.CARD: _card,
     labels.PHONE: _phone,
     labels.IP: _ip,
-    labels.DOB: _birth_date,
+    labels.DOB: fake_birth_date,
     labels.SECRET: _secret,
 }
 
 
 def fake_code(value: str, label: str, dice: Dice) -> str:
-    return FAKERS.get(label, _code)(value, dice)
+    return _FAKERS.get(label, _code)(value, dice)

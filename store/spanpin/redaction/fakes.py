@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable, Container, Iterable
+from itertools import pairwise
 
 from spanpin.redaction import findings as labels
-from spanpin.redaction.addresses import GENERIC_WORD, STREET_ENDINGS
-from spanpin.redaction.fake_codes import Dice, fake_code, laid_over
+from spanpin.redaction.address_words import GENERIC_WORD, STREET_ENDINGS
+from spanpin.redaction.dice import Dice
+from spanpin.redaction.fake_codes import fake_code, laid_over
+from spanpin.redaction.findings import Finding
 from spanpin.redaction.lexicon import Listed, lexicon
-from spanpin.redaction.name_cues import PARTICLES, TITLES
+from spanpin.redaction.name_cues import PARTICLES, SUFFIXES, TITLES
 from spanpin.redaction.spelling import (
     CHUNK,
     TOKEN,
@@ -17,36 +20,52 @@ from spanpin.redaction.spelling import (
     transliterated,
     unaccented,
 )
-from spanpin.redaction.words import Kind, kind_of
+from spanpin.redaction.words import Kind, look_up
 
-WORDY = (labels.PERSON, labels.USERNAME, labels.ADDRESS, labels.EMAIL, labels.PHRASE)
-
-_ATTEMPTS = 400
-_ATTEMPTS_WITH_ONE_WORD = 30
-_RESERVED_DOMAIN = re.compile(r"(?i)(?:^|\.)example\.(?:com|org|net)$|^example$")
-_MAILBOX = re.compile(r"(?i)(.*?)(@| ?[\[(](?:at|ät)[\])] ?| at )(.*)", re.DOTALL)
-_STREET_ENDING = re.compile(rf"(?i)(?<=...)(?:{STREET_ENDINGS})$")
-_ROLE_WORDS = {"info", "support", "service", "mail", "kontakt", "contact", "dot", "punkt"}
+_WORDY = (labels.PERSON, labels.USERNAME, labels.ADDRESS, labels.EMAIL, labels.PHRASE)
+_SEPARATORS_COUNT = (labels.IP, labels.DOB, labels.SECRET)
+_ATTEMPTS = 200
+_ATTEMPTS_PER_WORD = 10
+"""When the pool runs low, a fake is made of two names."""
+_RESERVED_DOMAIN = re.compile(r"(?i)example(?:\.(?:com|org|net))?")
+_MAILBOX = re.compile(r"(?is)(.*?)( ?@+ ?| ?[\[(](?:at|ät)[\])] ?| at )(.*)")
+_STREET_ENDING = re.compile(rf"(?i)(?<=...)(?:{STREET_ENDINGS})\Z")
+_CONNECTIVES = PARTICLES | SUFFIXES | TITLES | {"dot", "punkt"}
+_MAILBOX_ROLES = {"info", "support", "service", "kontakt", "contact", "billing", "noreply"}
 
 
 class Fakes:
-    """`is_taken` tells whether a key belongs to an original; no fake may equal one."""
+    """No fake has a key that `is_taken`. Words in `spared` are fakes already and stay."""
 
-    def __init__(self, key: bytes, is_taken: Callable[[str], bool], spared: Container[str]) -> None:
+    def __init__(
+        self,
+        key: bytes,
+        findings: Iterable[Finding],
+        is_taken: Callable[[str], bool],
+        spared: Container[str],
+    ) -> None:
         self._key, self._is_taken, self._spared = key, is_taken, spared
-        self._dice = Dice(key)
         self._words: dict[str, str] = {}
         self._codes: dict[str, tuple[str, str]] = {}
+        self._domains: dict[str, str] = {}
         self._used: set[str] = set()
         self._names: set[str] = set()
         self._accented: dict[str, str] = {}
+        self._is_first_name: dict[str, bool] = {}
+        for finding in findings:
+            if finding.label in _WORDY:
+                self._study(finding)
 
-    def announce(self, names: Iterable[str]) -> None:
-        """Tell of the original names before asking for fakes, so that their spellings agree."""
-        for word in (word for name in names for word in TOKEN.findall(name) if word.isalpha()):
-            self._names.add(fold(word))
+    def _study(self, finding: Finding) -> None:
+        """All spellings of a word are to agree, whichever is asked for first."""
+        words = [word for word in TOKEN.findall(finding.original) if word.isalpha()]
+        self._names.update(map(fold, words))
+        for word in words:
             if not word.isascii():
                 self._accented[fold(word)] = self._accented[fold(unaccented(word))] = word
+        if finding.label == labels.PERSON and " " in finding.original and words:
+            self._is_first_name.setdefault(fold(words[-1]), False)
+            self._is_first_name.setdefault(fold(words[0]), True)
 
     def choose(self, original: str, fake: str) -> None:
         """Let the words of a name follow the user's choice wherever they stand alone."""
@@ -57,142 +76,140 @@ class Fakes:
 
     def fake(self, value: str, label: str) -> str:
         if label == labels.EMAIL and (parts := _MAILBOX.fullmatch(value)):
-            return self._worded(parts[1], label) + parts[2] + self._domain(parts[3])
-        if label in WORDY:
+            mailbox, at, domain = parts.groups()
+            is_role = mailbox in _MAILBOX_ROLES and not _RESERVED_DOMAIN.fullmatch(domain)
+            return (
+                (mailbox if is_role else self._worded(mailbox, label)) + at + self._domain(domain)
+            )
+        if label in _WORDY:
             return self._worded(value, label)
         if label == labels.ID and any(map(self._is_name, CHUNK.findall(value))):
-            return CHUNK.sub(
-                lambda m: self._word(m[0], "") if self._is_name(m[0]) else self._code(m[0], label),
-                value,
-            )
+            return self._worded(value, label)
         return self._code(value, label)
 
     def _is_name(self, chunk: str) -> bool:
-        is_word = chunk.isalpha() and len(chunk) > 2
-        return is_word and (
-            fold(chunk) in self._names
-            or (
-                not chunk.isupper()
-                and kind_of(chunk).kind is Kind.NAME
-                and kind_of(chunk).is_local_name
-            )
-        )
+        """The prefix of `mia_1990` is no prefix."""
+        if not chunk.isalpha() or len(chunk) < 3:
+            return False
+        word = look_up(chunk)
+        is_first_name = word.kind is Kind.NAME and word.is_first_name and not chunk.isupper()
+        return fold(chunk) in self._names or (is_first_name and word.frequency > 3)
 
-    def _unused(self, make: Callable[[int], str]) -> str:
-        """When a shape has no free value left, such as one digit, two originals must share."""
+    def _unused(
+        self, make: Callable[[Dice, int], str], identity: Callable[[str], str] = key_of
+    ) -> str:
+        """When a shape has no free value left, as with one digit, two originals must share."""
         fake = ""
         for attempt in range(_ATTEMPTS):
-            fake = make(attempt)
-            if (key := key_of(fake)) and key not in self._used and not self._is_taken(key):
+            fake = make(Dice(self._key, attempt), attempt)
+            if fake and identity(fake) not in self._used and not self._is_taken(key_of(fake)):
                 break
-        self._used.add(key_of(fake))
+        self._used.add(identity(fake))
         return fake
 
     def _code(self, value: str, label: str) -> str:
-        key = value if label in (labels.IP, labels.DOB, labels.SECRET) else key_of(value)
+        def make(dice: Dice, attempt: int) -> str:
+            if attempt < _ATTEMPTS - 20:
+                return fake_code(value, label, dice)
+            return laid_over(value, "".join(map(dice.number, CHUNK.findall(value))))
+
+        identity: Callable[[str], str] = str if label in _SEPARATORS_COUNT else key_of
+        key = identity(value)
         if key not in self._codes:
-
-            def make(attempt: int) -> str:
-                fake = fake_code(value, label, Dice(self._key, attempt))
-                is_stuck = attempt > _ATTEMPTS // 2
-                if key_of(fake) != key_of(value) and not is_stuck:
-                    return fake
-                return (
-                    laid_over(
-                        value, Dice(self._key, attempt).scrambled("".join(CHUNK.findall(value)))
-                    )
-                    if is_stuck
-                    else ""
-                )
-
-            self._codes[key] = value, self._unused(make)
+            self._codes[key] = value, self._unused(make, identity)
         first, fake = self._codes[key]
         return fake if value == first else laid_over(value, fake)
 
     def _worded(self, value: str, label: str) -> str:
-        tokens = TOKEN.findall(value)
-
         def is_generic(token: str) -> bool:
             if label == labels.ADDRESS:
-                about = kind_of(token)
-                is_country = about.is_region and not about.is_city and not about.is_listed_name
+                word = look_up(token)
+                is_country = word.is_region and not word.is_city and not word.is_listed_name
                 return bool(GENERIC_WORD.fullmatch(token)) or is_country
-            is_connective = token in PARTICLES or token.lower() in TITLES
-            return (
-                fold(token) in self._spared
-                or token in _ROLE_WORDS
-                or (is_connective and " " in value)
-            )
+            is_connective = " " in value and token.lower() in _CONNECTIVES
+            return fold(token) in self._spared or is_connective
 
-        changes_all = all(map(is_generic, tokens))
+        tokens = TOKEN.findall(value)
+        generic = {token for token in tokens if is_generic(token)}
+        staying = generic if generic != set(tokens) else set()
+        # `Wall Street` is made of generic words, and `Hill` may be someone's name as well.
+        for run in (*zip(tokens), *pairwise(tokens)):
+            key = fold("".join(run))
+            if (
+                generic.issuperset(run)
+                and len(key) > 3
+                and key not in self._spared
+                and self._is_taken(key)
+            ):
+                staying = staying - {run[0]}
 
         def fake(match: re.Match[str]) -> str:
             token = match[0]
-            if not changes_all and is_generic(token):
+            if token in staying:
                 return token
             if token.isdigit() or len(token) == 1 or (token.isupper() and len(token) < 3):
-                return self._short(token)
+                return self._short(token, is_whole=token == value)
             if label != labels.ADDRESS:
-                return self._word(token, "")
+                return self._word(token)
             if ending := _STREET_ENDING.search(token):
                 return self._word(token[: ending.start()], "surname") + ending[0]
-            is_town = kind_of(token).is_city or re.search(
-                r"\d{4} $", value[max(0, match.start() - 5) : match.start()]
-            )
+            follows_postcode = value[max(0, match.start() - 5) : match.start() - 1].isdigit()
+            is_town = look_up(token).is_city or (follows_postcode and match.start() > 5)
             return self._word(token, "city" if is_town else "surname")
 
         return TOKEN.sub(fake, value)
 
-    def _short(self, token: str) -> str:
+    def _short(self, token: str, *, is_whole: bool) -> str:
         """Initials and house numbers are too few to keep apart from every other value."""
-        if len(token) > 3:
+        if len(token) > 3 or is_whole:
             return self._code(token, labels.ID)
-        return (
-            self._dice.number(token) if token.isdigit() else in_case_of(token, self._letters(token))
-        )
+        dice = Dice(self._key)
+        # The z keeps a letter from being read as hexadecimal.
+        return dice.number(token) if token.isdigit() else dice.scrambled(token + "z")[:-1]
 
-    def _letters(self, token: str) -> str:
-        return self._dice.scrambled(token + "z")[:-1]  # the z keeps it from being read as hex
-
-    def _word(self, word: str, pool_name: str) -> str:
+    def _word(self, word: str, pool_name: str = "") -> str:
         spelled = self._accented.get(fold(word), word)
         key = fold(spelled)
         if key not in self._words:
-            pool = lexicon().pools[pool_name or _pool_for(spelled)]
             # An umlaut is often what broke the agent.
-            pool = [name for name in pool if name.isascii() == spelled.isascii()]
+            pools, name = lexicon().pools, pool_name or self._pool_for(spelled)
+            pool = pools[name if spelled.isascii() else f"{name} with umlaut"]
 
-            def make(attempt: int) -> str:
-                dice = Dice(self._key, attempt)
+            def make(dice: Dice, attempt: int) -> str:
                 fake = pool[dice.below(len(pool), key)]
-                for extra in range(attempt // _ATTEMPTS_WITH_ONE_WORD):
-                    fake += transliterated(pool[dice.below(len(pool), f"{key} {extra}")]).lower()
-                return "" if self._holds_a_name(fold(fake)) else fake
+                for extra in range(min(3, attempt // _ATTEMPTS_PER_WORD)):
+                    fake += pools["city"][dice.below(len(pools["city"]), f"{key} {extra}")].lower()
+                is_last_resort = attempt > _ATTEMPTS // 2
+                return fake if is_last_resort or not self._holds_a_name(fold(fake)) else ""
 
-            self._words[key] = self._unused(make) or self._letters(word)
+            self._words[key] = self._unused(make)
         fake = self._words[key]
         return in_case_of(word, transliterated(fake) if word.isascii() else fake)
 
+    def _pool_for(self, word: str) -> str:
+        listed = lexicon().look_up(word).listed
+        is_only_first_name = bool(listed & Listed.FIRST_NAME) and not listed & Listed.LOCAL_SURNAME
+        if not self._is_first_name.get(fold(word), is_only_first_name):
+            return "surname"
+        return "male" if listed & Listed.MALE else "female"
+
     def _holds_a_name(self, fake: str) -> bool:
-        """`Johanna` is no fake for a text about `Anna`."""
-        pieces = (
-            fake[start:end] for start in range(len(fake)) for end in range(start + 3, len(fake) + 1)
-        )
-        return not self._names.isdisjoint(pieces)
+        """`Johanna` is no fake in a text about `Anna`."""
+        ends = range(len(fake) + 1)
+        return any(fake[start:end] in self._names for start in ends for end in ends[start + 3 :])
 
     def _domain(self, domain: str) -> str:
-        """A reserved domain. One that had no dot gets none."""
+        """A reserved domain, which is as malformed as the original."""
         if not domain or _RESERVED_DOMAIN.fullmatch(domain):
             return domain
-        if domain.lower() not in self._codes:
-            ending = ".example" if re.search(r"\w\.\w", domain) else ""
-            name = self._word("".join(filter(str.isalpha, domain)) + "mail", "city").lower()
-            self._codes[domain.lower()] = domain, transliterated(name) + ending
-        return in_case_of(domain, self._codes[domain.lower()][1])
+        if domain.lower() not in self._domains:
+            pool = lexicon().pools["city"]
 
+            def make(dice: Dice, attempt: int) -> str:
+                number = str(dice.below(10**6, domain.lower())) if attempt > 9 else ""
+                return pool[dice.below(len(pool), domain.lower())].lower() + number
 
-def _pool_for(word: str) -> str:
-    about = kind_of(word)
-    if about.listed & Listed.FIRST_NAME == Listed.FEMALE:
-        return "female"
-    return "male" if about.is_first_name else "surname"
+            last_dot = re.search(r"([.,]{1,2}| ?\W?(?:dot|punkt)\W? ?)\w+\Z", domain)
+            ending = last_dot[1] + "example" if last_dot else ""
+            self._domains[domain.lower()] = self._unused(make) + ending
+        return in_case_of(domain, self._domains[domain.lower()])

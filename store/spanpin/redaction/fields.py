@@ -84,9 +84,9 @@ def _values(plain: Plain, key: str, at: int, is_open_ended: bool) -> Iterator[Fi
 
 def _closing_quote(plain: Plain, opening: int) -> int:
     """A quote with more backslashes than the opening one belongs to a string nested deeper."""
-    text, depth = plain.text, len(plain.raw_at(opening))
+    text, depth = plain.text, plain.raw_width(opening)
     at, limit = opening, min(len(text), opening + _LONGEST_VALUE)
     while (at := text.find(text[opening], at + 1, limit)) >= 0:
-        if len(plain.raw_at(at)) <= depth:
+        if plain.raw_width(at) <= depth:
             return at
     return limit

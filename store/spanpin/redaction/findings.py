@@ -26,6 +26,9 @@ class Span(NamedTuple):
     label: str
     uncertain: bool = False
 
+    def moved(self, distance: int) -> "Span":
+        return self._replace(start=self.start + distance, end=self.end + distance)
+
 
 class Finding(Struct, eq=False):
     """One personal value, however often and in whatever spelling it occurs."""
@@ -65,6 +68,11 @@ def disjoint(spans: Iterable[Span], text: str) -> list[Span]:
             taken[span.start : span.end] = b"\1" * (span.end - span.start)
             chosen.append(span)
     return sorted(chosen)
+
+
+def tight(span: Span, text: str) -> Span:
+    """Punctuation at the ends is part of a phone number or a password, and of nothing else."""
+    return span if span.label in (PHONE, SECRET) else trimmed(span, text)
 
 
 def trimmed(span: Span, text: str) -> Span:

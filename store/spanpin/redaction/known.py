@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from spanpin.redaction.spelling import TOKEN, fold, key_of, unaccented
@@ -76,14 +76,18 @@ class Known(Generic[T]):
                     done = last
                     break
             else:
-                # The German genitive has no apostrophe.
-                if (
-                    token[-1:] == "s"
-                    and token.isalpha()
-                    and (entry := self._entries.get(token[:-1]))
-                ):
-                    if entry.reach is Reach.EVERYWHERE:
-                        yield matches[first].start(), matches[first].end() - 1, entry
+                if token.isalpha():
+                    yield from self._inside(token, matches[first])
+
+    def _inside(self, token: str, match: re.Match[str]) -> Iterator[tuple[int, int, Entry[T]]]:
+        """A German genitive has no apostrophe, and a login joins initials to a surname."""
+        for before, after in ((0, 1), (1, 0), (2, 0)):
+            entry = self._entries.get(token[before : len(token) - after])
+            if entry and entry.reach is Reach.EVERYWHERE and match[0][:before].isascii():
+                is_affixed = token.endswith("s") if after else len(token) - before > 5
+                if is_affixed:
+                    yield match.start() + before, match.end() - after, entry
+                    return
 
 
 def _is_spelling(entry: Entry[T], text: str, tokens: list[re.Match[str]]) -> bool:
@@ -92,7 +96,7 @@ def _is_spelling(entry: Entry[T], text: str, tokens: list[re.Match[str]]) -> boo
         entry.reach < Reach.EVERYWHERE or text[start:end].replace(" ", "").isalpha()
     ):
         return False
-    for before, after in zip(tokens, tokens[1:], strict=False):
+    for before, after in pairwise(tokens):
         gap = text[before.end() : after.start()]
         if not entry.separators.issuperset(gap) or len(gap.strip()) > 4:
             return False

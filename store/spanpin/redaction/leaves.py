@@ -10,7 +10,7 @@ import msgspec
 
 from spanpin.redaction.keys import owner_of
 
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 _COMPARISONS = {"eq", "ne", "lt", "lte", "gt", "gte", "in", "not_in", "contains", "matches"}
 
@@ -24,13 +24,13 @@ class Leaf(NamedTuple):
     is_pattern: bool = False
 
 
-Rewrite = Callable[[Leaf, Path], str]
+Rewrite = Callable[[Leaf, KeyPath], str]
 KEY = -1
 """Ends the path of a dictionary's key, to tell it from the path of the value."""
 
 
 def map_leaves(
-    value: Any, rewrite: Rewrite, path: Path = (), key: str = "", owner: str = ""
+    value: Any, rewrite: Rewrite, path: KeyPath = (), key: str = "", owner: str = ""
 ) -> Any:
     """A copy of `value` with each text, number and key rewritten. Types hold where they can."""
     if isinstance(value, str):
@@ -78,13 +78,13 @@ def _as_data(value: Any) -> object:
     if not isinstance(value, type) and callable(dump := getattr(value, "model_dump", None)):
         return dump()
     public = {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
-    return public if public and type(value).__repr__ is object.__repr__ else str(value)
+    return public if public and " object at 0x" in str(value) else str(value)
 
 
-def leaves_of(value: object, path: Path = ()) -> list[tuple[Leaf, Path]]:
+def leaves_of(value: object, path: KeyPath = ()) -> list[tuple[Leaf, KeyPath]]:
     found = []
 
-    def note(leaf: Leaf, place: Path) -> str:
+    def note(leaf: Leaf, place: KeyPath) -> str:
         found.append((leaf, place))
         return leaf.text
 

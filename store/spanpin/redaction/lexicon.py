@@ -26,14 +26,16 @@ class Listed(IntFlag):
     FEMALE = 1
     MALE = 2
     SURNAME = 4
-    LOCAL = 8
-    """A name in German- or English-speaking countries."""
+    LOCAL_FIRST_NAME = 8
+    """In use in German- or English-speaking countries."""
+    LOCAL_SURNAME = 128
     CITY = 16
     REGION = 32
     """A country, a state, a nationality or a language."""
     VOCABULARY = 64
     FIRST_NAME = FEMALE | MALE
     NAME = FIRST_NAME | SURNAME
+    LOCAL = LOCAL_FIRST_NAME | LOCAL_SURNAME
 
 
 class Entry(NamedTuple):

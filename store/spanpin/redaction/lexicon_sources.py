@@ -11,12 +11,18 @@ from typing import Any
 import faker.providers.person
 import msgspec
 import wordfreq
+from mimesis import datasets
 
 from spanpin.redaction.lexicon import Lexicon, Listed
 
 _RAREST = 2.0
-_LOCAL = re.compile(r"de|en(?:[_-](?:US|GB|gb)|$)")
 _POOL_WORD = re.compile(r"[A-Z][a-zäöü]{3,9}")
+_SUPPORT_WORDS = (
+    "login logins logout checkout hotline chatbot webhook backend frontend onboarding timeout retoure"
+    " storno amex sepa giropay venmo ebay zalando netflix outlook gmail dhl dpd"
+    " fedex wifi bluetooth firefox safari chrome linux ubuntu json yaml sql openai anthropic"
+)
+"""Words of support chats that the lists lack. Replacing them would change what a case is about."""
 _FAKER_LISTS = {
     "first_names_female": Listed.FEMALE,
     "first_names_male": Listed.MALE,
@@ -27,12 +33,13 @@ _FAKER_LISTS = {
     "last_names_male": Listed.SURNAME,
     "last_romanized_names": Listed.SURNAME,
 }
+_UNGENDERED_LISTS = {"first_names": Listed.FIRST_NAME, "last_names": Listed.SURNAME}
 
 
 def build() -> Lexicon:
     listed: defaultdict[str, int] = defaultdict(int)
     for flags, phrases in (*_names(), *_places(), *_vocabulary()):
-        bits = int(flags)
+        bits = int(flags)  # arithmetic on an enum is slow
         for word in " ".join(phrases).casefold().replace("-", " ").split():
             listed[word] |= bits
     lexicon = Lexicon(dict(listed), _frequencies("de"), _frequencies("en"), {})
@@ -43,7 +50,9 @@ def build() -> Lexicon:
         "surname": (*german.last_names, *_faker("person", "en_US").last_names),
         "city": _mimesis("de", "address")["city"],
     }.items():
-        lexicon.pools[pool] = sorted({word for word in words if _is_plain_name(word, lexicon)})
+        plain = sorted({word for word in words if _is_plain_name(word, lexicon)})
+        lexicon.pools[pool] = [word for word in plain if word.isascii()]
+        lexicon.pools[f"{pool} with umlaut"] = [word for word in plain if not word.isascii()]
     return lexicon
 
 
@@ -51,7 +60,8 @@ def _is_plain_name(word: str, lexicon: Lexicon) -> bool:
     """A fake that is also a word would change what a sentence says."""
     listed, german, english = lexicon.look_up(word)
     is_word = listed & (Listed.VOCABULARY | Listed.REGION) or max(german, english) > 4.1
-    return bool(_POOL_WORD.fullmatch(word)) and german > 2.4 and not is_word
+    is_familiar = german > 2.4 or not word.isascii()
+    return bool(_POOL_WORD.fullmatch(word)) and is_familiar and not is_word
 
 
 def _frequencies(language: str) -> dict[str, int]:
@@ -83,22 +93,26 @@ def _strings(value: object) -> Iterator[str]:
 def _names() -> Iterator[tuple[int, Iterable[str]]]:
     for module in pkgutil.iter_modules(faker.providers.person.__path__):
         provider = _faker("person", module.name)
-        local = Listed.LOCAL if _LOCAL.match(module.name) and module.name != "en" else 0
-        lists = {name: getattr(provider, name, ()) for name in _FAKER_LISTS}
-        for name, words in lists.items():
-            if not isinstance(words, property):
-                yield _FAKER_LISTS[name] | local, words
-        if not lists["first_names_female"] and not isinstance(provider.first_names, property):
-            yield Listed.FIRST_NAME, provider.first_names
+        lists = _FAKER_LISTS if hasattr(provider, "first_names_female") else _UNGENDERED_LISTS
+        for name, flag in lists.items():
+            if not isinstance(words := getattr(provider, name, ()), property):
+                yield _in_locale(flag, module.name), words
     for folder in (files("mimesis") / "datasets").iterdir():
         person = _mimesis(folder.name, "person")
-        local = Listed.LOCAL if folder.name.startswith("de") else 0
-        yield Listed.SURNAME | local, _strings(person.get("surnames"))
+        yield _in_locale(Listed.SURNAME, folder.name), _strings(person.get("surnames"))
         for gender, flag in (("female", Listed.FEMALE), ("male", Listed.MALE)):
-            yield flag | local, person.get("names", {}).get(gender, ())
+            yield _in_locale(flag, folder.name), person.get("names", {}).get(gender, ())
+
+
+def _in_locale(flag: Listed, locale: str) -> Listed:
+    local = Listed.LOCAL_SURNAME if flag is Listed.SURNAME else Listed.LOCAL_FIRST_NAME
+    return flag | local if locale.startswith(("de", "en_US", "en_GB")) else flag
 
 
 def _places() -> Iterator[tuple[int, Iterable[str]]]:
+    cities = [zone.rpartition("/")[2] for zone in datasets.TIMEZONES]
+    cities += _faker("address", "de_DE").cities
+    yield Listed.CITY, filter(str.isalpha, cities)
     for locale in ("de", "de-at", "de-ch", "en", "en-gb"):
         address, person = _mimesis(locale, "address"), _mimesis(locale, "person")
         yield Listed.CITY, (city for city in address.get("city", ()) if city.isalpha())
@@ -108,6 +122,9 @@ def _places() -> Iterator[tuple[int, Iterable[str]]]:
 
 
 def _vocabulary() -> Iterator[tuple[int, Iterable[str]]]:
+    yield Listed.VOCABULARY, _SUPPORT_WORDS.split()
+    brands = (datasets.MANUFACTURERS, datasets.CREDIT_CARD_NETWORKS, datasets.OS)
+    yield Listed.VOCABULARY, (brand for brand in _strings(brands) if brand.isalpha())
     for locale in ("de_DE", "en_US"):
         yield Listed.VOCABULARY, _faker("lorem", locale).word_list
     yield Listed.VOCABULARY, _strings(dict(_faker("lorem", "en_US").parts_of_speech))

@@ -3,6 +3,8 @@
 import re
 from enum import IntEnum
 
+from spanpin.redaction.shapes import ID_CUE
+
 
 class Cue(IntEnum):
     NONE = 0
@@ -19,72 +21,76 @@ def _words(text: str) -> frozenset[str]:
 
 
 TITLES = _words(
-    "mr mrs ms miss mx dr prof professor doctor doktor sir madam herr herrn frau hr fr familie"
-    " dipl ing med"
+    "mr mrs ms miss mx dr prof professor doctor doktor madam herr herrn frau hr fr familie dipl med"
 )
-PARTICLES = _words(
-    "von van vom zu der den de del della di da do dos du la le ten ter al el bin ibn y"
+RANKS = _words(
+    "sir lord lady king queen prince princess pope saint könig königin kaiser kaiserin prinz"
+    " prinzessin graf gräfin herzog herzogin fürst fürstin baron freiherr freifrau zar papst sultan"
 )
-ARTICLES = _words(
-    "the a an this these my your our their its any some each every no der die das dem den des ein"
-    " eine einen einem einer eines im am zum zur vom beim ins mein meine meinen meinem meiner"
-    " ihr ihre ihren ihrem ihrer sein seine seinen seinem seiner unser unsere unserem unseren"
-    " unserer euer eure eurem euren eurer dein deine kein keine keinen diese dieser dieses diesem"
-    " diesen jeder jede jeden"
-)
+"""Unlike a title, a rank counts as part of the name."""
+SUFFIXES = _words("jr sr jun sen junior senior ii iii iv vi vii viii xiv xv xvi")
+PARTICLES = _words("von van vom zu der den de del della di da do dos du la le ten ter al el bin y")
+ENGLISH_ARTICLES = _words("the a an this these my your our their any some each every no")
+GERMAN_ARTICLES = _words("der die das dem den des im am zum zur vom beim ins") | {
+    stem + ending
+    for stem in _words("ein kein mein dein sein ihr unser eur dies jed")
+    for ending in ("", "e", "em", "en", "er", "es")
+}
+ARTICLES = (ENGLISH_ARTICLES | GERMAN_ARTICLES) - {"an"}
+PRONOUNS = _words("i you u we they he she it someone ich du er sie es wir man")
 
 _RELATIONS = (
     r"wife|husband|partner|spouse|son|daughter|kid|child|baby|mother|mom|mum|father|dad|brother"
     r"|sister|grand\w{2,8}|aunt|uncle|cousin|niece|nephew|(?:boy|girl)?friend|fianc[eé]e?|ex"
     r"|colleague|coworker|boss|manager|neighbou?r|roommate|landlord|tenant|assistant|agent|rep"
     r"|driver|technician|customer|patient|client|guest|passenger|user|holder|recipient|nurse"
-    r"|(?:ehe)?mann|ehefrau|partnerin|sohn|tochter|kind|mutter|mama|vater|papa|bruder|schwester"
-    r"|oma|opa|tante|onkel|enkel(?:in)?|nichte|neffe|freund(?:in)?|kolleg(?:e|en|in)|chef(?:in)?"
-    r"|nachbar(?:in|n)?|(?:ver)?mieter(?:in)?|mitarbeiter(?:in)?|berater(?:in)?|fahrer(?:in)?"
-    r"|techniker(?:in)?|kund(?:e|en|in)|patientin|\w{0,8}inhaber(?:in)?|empfänger(?:in)?|absender"
-    r"|\w{0,10}partner(?:in)?|schwieger\w{4,7}|schwager|schwägerin|gewisser?n?"
+    r"|(?:ehe)?mann|(?:ehe)?frau|sohn|tochter|kind|mutter|mama|vater|papa|bruder|schwester"
+    r"|oma|opa|tante|onkel|nichte|neffe|kolleg(?:e|en|in)|kund(?:e|en|in)|absender|gewisser?n?"
+    r"|(?:enkel|freund|chef|nachbar|(?:ver)?mieter|mitarbeiter|berater|fahrer|techniker|patient"
+    r"|empfänger|\w{0,12}(?:inhaber|partner|präsident|minister|kanzler|sprecher|nehmer))(?:in|e?n)?"
+    r"|schwieger\w{4,7}|schwager|schwägerin|president|senator"
 )
 _SIGN_OFFS = (
-    r"regards|sincerely|cheers|best|wishes|thanks|thank you|thx|yours(?: truly| faithfully)?|love"
-    r"|gr(?:ü|ue|u)(?:ß|ss)(?:en?)?|mfg|lg|vg|danke?|dankeschön|voraus|eure?r?|deine?"
+    r"regards|sincerely|cheers|best|wishes|thanks|thank you|thx|yours(?: truly| faithfully)?"
+    r"|gr(?:ü|ue|u)(?:ß|ss)(?:en?)?|mfg|lg|vg|danke?|dankeschön|voraus"
 )
-_BEFORE = [
-    (
-        Cue.STRONG,
-        r"(?:mrs?|(?<!\d )ms|mx|dr|prof|herrn?|hr|(?<!meine )(?<!eine )(?<!die )(?<!meiner )frau)\.? (?:(?:von|van|de) )?"
-        r"|(?:my|his|her|whose|last|first|full|maiden|family|the|mein|sein) (?:(?:vor|nach|sur)?name)(?: is| was| ist|'s)? "
-        r"|(?:surname|nachname|vorname|geburtsname|mädchenname)(?: is| ist| lautet|:)? |(?:ich hei(?:ß|ss)e|namens|den namen|née|geb\.|z\. ?hd\.?|c/o|attn:?) ",
+_BEFORE = {
+    Cue.STRONG: (
+        r"(?:mrs?|(?<!\d )ms|mx|dr|prof|herrn?|hr|(?<!eine )(?<!einer )(?<!die )frau)\.? "
+        r"(?:(?:von|van|de) )?"
+        r"|(?:my|his|her|last|first|full|maiden|family|mein) (?:vor|nach|sur)?name"
+        r"(?: is| was| ist|'s|:)? "
+        r"|(?:surname|nachname|vorname|geburtsname|mädchenname)(?: is| ist| lautet|:)? "
+        rf"|(?:{'|'.join(sorted(RANKS))}) "
+        r"|(?:ich hei(?:ß|ss)e|namens|auf den namen|née|geb\.|z\. ?hd\.?|c/o|attn:?) "
     ),
-    (
-        Cue.FAIR,
+    Cue.FAIR: (
         rf"(?:{_RELATIONS})(?: is| ist)?[,:]? |(?:{_SIGN_OFFS})[,.!]?\s{{1,4}}(?:[-–] ?)?"
-        r"|(?:hi|hey|hello|dear|hallo|moin|servus|liebe[r]?|guten (?:tag|morgen|abend)|morning),? "
-        r"|(?:i am|i['’]?m|this is|it['’]?s|ich bin|hier (?:ist|spricht|schreibt)|call(?:s|ed)? me|named"
-        r"|called|hei(?:ß|ss)t|miss|familie|sir|doctor|doktor|professor|signed|gez\.|name\??:?|behalf of"
-        r"|(?:spoke|talked|speak|talk|speaking) (?:to|with)|ask for|under)\s{1,4}",
+        r"|(?:hi|hey|hello|dear|hallo|moin|servus|lieber?|guten (?:tag|morgen|abend)|morning),? "
+        r"|(?:i am|i['’]?m|this is|it['’]?s|ich bin|hier (?:ist|spricht|schreibt)|call(?:s|ed)? me"
+        r"|named|called|hei(?:ß|ss)t|miss|familie|doctor|doktor|professor|signed|gez\.|behalf of"
+        r"|name(?:[?:]| is| of)?|(?:spoke|talked|speak|talk|speaking) (?:to|with)|ask for)"
+        r"\s{1,4}"
     ),
-    (
-        Cue.WEAK,
-        r"(?:with|from|by|for|to|and|cc|ask|tell|said|says|mit|von|für|an|und|bei|laut|sagte?|so):? ",
-    ),
-]
-_AFTER = [
-    (Cue.FAIR, r" (?:here|hier|speaking|mein name|nochmal|again)\b"),
-    (
-        Cue.WEAK,
+    Cue.WEAK: r"(?:with|from|by|for|cc|ask|tell|said|says|mit|von|für|an|laut|sagte?|so):? ",
+}
+_AFTER = {
+    Cue.FAIR: r" (?:here|hier|speaking|mein name|nochmal)\b",
+    Cue.WEAK: (
         r"['’]s\b| (?:said|says|told|wrote|asked|called|wants|lives|is|was|has|had|and|from|who"
-        r"|sagte?|meinte?|schrieb|schreibt|wohnt|hat|hatte|war|wurde|und)\b",
+        r"|sagte?|meinte?|schrieb|schreibt|wohnt|hat|hatte|war|und)\b"
     ),
-]
-_BEFORE_PATTERNS = [(cue, re.compile(rf"\b(?=((?:{pattern})))")) for cue, pattern in _BEFORE]
-_AFTER_PATTERNS = [
-    (cue, re.compile(rf"(?<![\w-])[\w-]{{2,40}}+(?={pattern})")) for cue, pattern in _AFTER
+}
+CUE_WORD = re.compile(rf"{_RELATIONS}|{_SIGN_OFFS}|{ID_CUE}|lieber?|ust-idnr|rückruf|tel|fax|mobil")
+"""Announces a value, and so is seldom a name itself."""
+_CUES = [
+    *((cue, re.compile(rf"\b(?=(?:{words})())")) for cue, words in _BEFORE.items()),
+    *((cue, re.compile(rf"(?<![\w-])()[\w-]++(?={words})")) for cue, words in _AFTER.items()),
 ]
 
 
 def cues_in(text: str) -> dict[int, Cue]:
     """Offset → the strongest cue for a name that starts there."""
     lower = text.replace("İ", "I").lower()  # the one letter whose lower case is longer
-    cues = [(cue, m.end(1)) for cue, pattern in _BEFORE_PATTERNS for m in pattern.finditer(lower)]
-    cues += [(cue, m.start()) for cue, pattern in _AFTER_PATTERNS for m in pattern.finditer(lower)]
+    cues = [(cue, match.start(1)) for cue, pattern in _CUES for match in pattern.finditer(lower)]
     return {offset: cue for cue, offset in sorted(cues)}

@@ -4,22 +4,22 @@ import re
 from collections.abc import Iterator
 
 from spanpin.redaction import findings as labels
-from spanpin.redaction.addresses import GENERIC_WORD
+from spanpin.redaction.address_words import GENERIC_WORD, YEAR
 from spanpin.redaction.findings import Finding
 from spanpin.redaction.keys import TECHNICAL, meaning_of
 from spanpin.redaction.known import Entry, Reach
 from spanpin.redaction.leaves import Leaf
-from spanpin.redaction.name_cues import ARTICLES, PARTICLES, TITLES
+from spanpin.redaction.name_cues import ARTICLES, PARTICLES, SUFFIXES, TITLES
 from spanpin.redaction.shapes import ID_CUE
 from spanpin.redaction.spelling import CHUNK, TOKEN, key_of
-from spanpin.redaction.words import Kind, kind_of
+from spanpin.redaction.words import Kind, look_up
 
-_ID_CUE = re.compile(rf"(?i)(?:\b(?:{ID_CUE})s?(?:[ _]id)?\W{{1,4}}|#)$")
+_ID_CUE = re.compile(rf"(?i)(?:\b(?:{ID_CUE})s?(?:[ _]id)?\W{{1,4}}|#)\Z")
 _AMOUNT = re.compile(r"[.,]\d| ?(?:[€$£%]|(?:euro?|usd|ms)\b)", re.IGNORECASE)
-_KEY_OF_AMOUNT = re.compile(r"""(\w{1,40})["']?\s?[:=]\s?["']?$""")
+_KEY_BEFORE = re.compile(r"""\b(\w{1,40})["']?\s?[:=]\s?["']?$""")
 
 
-def reach_of(value: str, label: str) -> Reach:
+def reach_of(value: str) -> Reach:
     key = key_of(value)
     if key.isdigit():
         return Reach.EVERYWHERE if len(key) > 6 else Reach.WORD if len(key) > 3 else Reach.CUED
@@ -28,7 +28,7 @@ def reach_of(value: str, label: str) -> Reach:
     words = CHUNK.findall(value)
     if len(words) > 1:
         return Reach.EVERYWHERE if len(key) > 5 else Reach.WORD
-    about = kind_of(words[0])
+    about = look_up(words[0])
     if about.kind is Kind.FUNCTION or len(key) < 3:
         return Reach.CUED
     is_own = about.kind >= Kind.RARE and len(key) > 3 and not about.is_place
@@ -42,28 +42,32 @@ def parts_of(value: str, label: str) -> Iterator[tuple[str, str]]:
         if not value.isalpha():
             yield value, labels.USERNAME
     if label in (labels.PERSON, labels.EMAIL, labels.USERNAME):
-        for word in TOKEN.findall(value):
-            if word.isalpha() and len(word) > 1 and word.lower() not in PARTICLES | TITLES:
-                if label == labels.PERSON or (
-                    kind_of(word).kind >= Kind.WORD_OR_NAME and len(word) > 2
-                ):
-                    yield word, labels.PERSON
+        words = (word for word in TOKEN.findall(value) if _is_name_part(word, label))
+        yield from ((word, labels.PERSON) for word in words)
     elif label == labels.ADDRESS:
-        for word in CHUNK.findall(value):
-            about = kind_of(word)
-            is_proper = about.is_city or (about.kind >= Kind.RARE and not about.is_region)
-            is_street = len(word) > 8 and word.istitle() and about.frequency < 3.5
-            if (
-                not GENERIC_WORD.fullmatch(word)
-                and len(word) > 3
-                and (is_proper or is_street or word.isdigit())
-            ):
-                yield word, label
+        yield from ((word, label) for word in CHUNK.findall(value) if _is_address_part(word))
     elif label in (labels.ID, labels.PHONE, labels.SECRET):
         shortest = 5 if label == labels.ID else 6
-        for chunk in CHUNK.findall(value):
-            if len(chunk) >= shortest and not chunk.isalpha():
-                yield chunk, label
+        chunks = (chunk for chunk in CHUNK.findall(value) if len(chunk) >= shortest)
+        yield from ((chunk, label) for chunk in chunks if not chunk.isalpha())
+
+
+def _is_name_part(word: str, label: str) -> bool:
+    if not word.isalpha() or len(word) < 2 or word.lower() in PARTICLES | TITLES | SUFFIXES:
+        return False
+    about = look_up(word)
+    is_name = about.kind >= Kind.RARE or (about.kind is Kind.WORD_OR_NAME and about.is_local_name)
+    if label == labels.PERSON:
+        return about.is_listed_name or about.frequency < 4.5
+    return is_name and len(word) > 2
+
+
+def _is_address_part(word: str) -> bool:
+    about = look_up(word)
+    is_proper = about.is_city or (about.kind >= Kind.RARE and not about.is_region)
+    is_street = len(word) > 8 and word.istitle() and about.frequency < 3.5
+    is_own = is_proper or is_street or (word.isdigit() and not YEAR.fullmatch(word))
+    return is_own and len(word) > 3 and not GENERIC_WORD.fullmatch(word)
 
 
 def applies(entry: Entry[Finding], leaf: Leaf, text: str, start: int, end: int) -> bool:
@@ -77,9 +81,8 @@ def applies(entry: Entry[Finding], leaf: Leaf, text: str, start: int, end: int) 
     before = text[max(0, start - 48) : start]
     if leaf.fixed or (meaning == TECHNICAL and len(found) == len(text)):
         return False
-    if key := _KEY_OF_AMOUNT.search(before):
-        if (meaning := meaning_of(key[1])) is not None:
-            return meaning != TECHNICAL
+    if (key := _KEY_BEFORE.search(before)) and (meaning := meaning_of(key[1])):
+        return meaning != TECHNICAL
     if not found.isalpha():
         is_amount = _AMOUNT.match(text, end) or re.search(r"(?:\d[.,:]|[€$£] ?)$", before)
         return not is_amount and (entry.reach is Reach.WORD or bool(_ID_CUE.search(before)))
@@ -88,7 +91,7 @@ def applies(entry: Entry[Finding], leaf: Leaf, text: str, start: int, end: int) 
     previous = before.split()[-1].lower() if before.strip() else ""
     if entry.reach is Reach.CUED:
         return found.istitle() and bool(re.search(r"[\w,] $", before)) and previous not in ARTICLES
-    is_word = kind_of(found).kind <= Kind.WORD_OR_NAME
+    is_word = look_up(found).kind <= Kind.WORD_OR_NAME
     return (
         not is_word
         or not found.islower()

@@ -2,25 +2,50 @@
 
 import secrets
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+import msgspec
 
 from spanpin.config.redaction import RedactionSettings
 from spanpin.redaction import findings as labels
 from spanpin.redaction.anonymizer import replaced
 from spanpin.redaction.detector import detect
 from spanpin.redaction.escapes import Plain
-from spanpin.redaction.fakes import WORDY, Fakes
+from spanpin.redaction.fakes import Fakes
 from spanpin.redaction.findings import Finding, Mark, Span, disjoint
 from spanpin.redaction.known import Known, Reach
 from spanpin.redaction.leaves import Leaf, distinct_leaves
 from spanpin.redaction.reach import applies, parts_of, reach_of
+from spanpin.redaction.shields import Shields
 from spanpin.redaction.spelling import TOKEN, fold, in_case_of, key_of
+from spanpin.redaction.words import Kind, look_up
+
+Detected = tuple[Plain, list[Span]]
+
+
+def _detected(leaf: Leaf, settings: RedactionSettings) -> Detected:
+    plain = Plain(leaf.text, is_pattern=leaf.is_pattern)
+    return plain, detect(leaf, plain, settings)
+
+
+@lru_cache(maxsize=8192)
+def _detected_in_suite(leaf: Leaf, settings: bytes) -> Detected:
+    """The cases of a suite share their prompts and tools. Raw traces never come this way."""
+    return _detected(leaf, msgspec.json.decode(settings, type=RedactionSettings))
+
+
+@lru_cache(maxsize=32)
+def _terms_of(vocabulary: str) -> frozenset[str]:
+    words = {word.lower() for word in TOKEN.findall(vocabulary)}
+    return frozenset(word for word in words if not look_up(word).is_local_first_name)
 
 
 class Redactor:
     """Call `learn` with every text first, then `redact` with each.
 
     `protected` values, such as tool names and run ids, stay unless they hold something personal.
-    `fakes` come from an earlier review. Fakes depend on `key`, which is random and never stored.
+    `vocabulary` is text of the agent's own making, whose words are not guessed to be names.
+    `fakes` come from an earlier review. New fakes depend on `key`, which is never stored.
     """
 
     def __init__(
@@ -28,22 +53,24 @@ class Redactor:
         settings: RedactionSettings,
         *,
         protected: Iterable[str] = (),
+        vocabulary: str = "",
         fakes: Iterable[str] = (),
         key: bytes | None = None,
     ) -> None:
         self._settings, self._key = settings, key or secrets.token_bytes(32)
+        self._shields = Shields(settings.allow, protected)
+        self._terms = _terms_of(vocabulary)
         self._spared: set[str] = set()
-        self.spare(fakes)
-        self._shields: Known[bool] = Known()
-        for values, is_absolute in ((protected, False), (settings.allow, True)):
-            for value in values:
-                self._shields.add(value, is_absolute)
         self._known: Known[Finding] = Known()
         self._findings: dict[str, Finding] = {}
-        self._chosen: dict[str, str] = {}
-        self._detected: dict[Leaf, tuple[Plain, list[Span]]] = {}
+        self._parts: set[Finding] = set()
+        self._noted: set[tuple[str, bool]] = set()
+        self._chosen: dict[Finding, str] = {}
+        self._detected: dict[Leaf, Detected] = {}
         self._located: dict[Leaf, list[Span]] = {}
         self._fakes: Fakes | None = None
+        self.spare(fakes)
+        self._earlier = frozenset(self._spared)
         for phrase in settings.deny:
             self.add(phrase)
 
@@ -52,49 +79,51 @@ class Redactor:
         for fake in fakes:
             self._spared.update((key_of(fake), *map(fold, TOKEN.findall(fake))))
 
-    def findings_in(self, leaves: Iterable[Leaf]) -> list[Finding]:
-        """What each text shows by itself. This is much quicker than redacting."""
-        found: dict[str, Finding] = {}
-        for leaf in dict.fromkeys(leaves):
-            plain, spans = self._detect(leaf)
-            denied = _outside(list(self._recognised(leaf, plain.text)), self._shields, plain.text)
-            for start, end, label, uncertain in (*spans, *denied):
-                if not self._is_spared(value := plain.text[start:end]):
-                    found.setdefault(
-                        key_of(value), Finding(value, label, uncertain)
-                    ).occurrences += 1
-        return list(found.values())
-
     def learn(self, leaves: Iterable[Leaf]) -> None:
         for leaf in leaves:
             if leaf not in self._detected:
-                plain, spans = self._detected[leaf] = self._detect(leaf)
-                for span in spans:
-                    self._note(plain.text[span.start : span.end], span.label, span.uncertain)
+                plain, spans = _detected(leaf, self._settings)
+                spans = self._unexcused(spans, plain.text)
+                self._detected[leaf] = plain, spans
+                for start, end, label, uncertain in spans:
+                    self._note(plain.text[start:end], label, uncertain)
 
     def learn_evidence(self, evidence: object) -> None:
-        """A guess about text that is not going to be written is not worth spreading."""
-        for leaf in distinct_leaves(evidence):
-            if leaf not in self._detected:
-                self.learn([leaf._replace(fixed=True)])
+        """Only what is certain: a guess about text that will not be written should not spread."""
+        read = {leaf.text for leaf in self._detected if len(leaf.text) > 200}
+        leaves = (leaf for leaf in distinct_leaves(evidence) if leaf.text not in read)
+        self.learn(leaf._replace(fixed=True) for leaf in leaves)
 
     def add(self, phrase: str) -> Finding:
         """Replace `phrase` everywhere, whatever detection thinks of it."""
         finding = self._note(phrase, labels.PHRASE, uncertain=False)
         finding.kept = False
         self._known.add(phrase, finding, Reach.EVERYWHERE)
+        self._located.clear()
         return finding
 
     def set_fake(self, finding: Finding, text: str) -> None:
-        self._chosen[key_of(finding.original)] = text
+        self._chosen[finding] = text
         self._fakes = None
+
+    def fake_of(self, finding: Finding, spelling: str) -> str:
+        if (chosen := self._chosen.get(finding)) is not None:
+            return chosen if spelling == finding.original else in_case_of(spelling, chosen)
+        if self._fakes is None:
+            self._fakes = Fakes(self._key, self._findings.values(), self._is_taken, self._spared)
+            for other, text in self._chosen.items():
+                self._fakes.choose(other.original, text)
+        return self._fakes.fake(spelling, finding.label)
 
     def redact(self, leaf: Leaf) -> tuple[str, list[Mark]]:
         """The new text, and each occurrence of a finding in it."""
         self.learn([leaf])
-        plain = self._detected[leaf][0]
+        plain, detected = self._detected[leaf]
+        if leaf not in self._located:
+            recognised = self._shields.outside(self._recognised(leaf, plain.text), plain.text)
+            self._located[leaf] = disjoint([*detected, *recognised], plain.text)
         changes = []
-        for span in self._locate(leaf):
+        for span in self._located[leaf]:
             value = plain.text[span.start : span.end]
             finding = self._finding(value, span.label, span.uncertain)
             start, end = plain.raw_offset(span.start), plain.raw_offset(span.end)
@@ -102,45 +131,48 @@ class Redactor:
             changes.append((finding, start, end, leaf.text[start:end] if finding.kept else new))
         return replaced(leaf.text, changes)
 
-    def fake_of(self, finding: Finding, spelling: str) -> str:
-        if (chosen := self._chosen.get(key_of(finding.original))) is not None:
-            return chosen if spelling == finding.original else in_case_of(spelling, chosen)
-        if self._fakes is None:
-            self._fakes = Fakes(self._key, self._is_taken, self._spared)
-            everyone = self._findings.values()
-            self._fakes.announce(other.original for other in everyone if other.label in WORDY)
-            for key, text in self._chosen.items():
-                self._fakes.choose(self._findings[key].original, text)
-        return self._fakes.fake(spelling, finding.label)
+    def survivors(self, leaves: Iterable[Leaf]) -> Iterator[Finding]:
+        """The findings that stand in finished texts although nobody chose to keep them."""
+        kept = Shields(finding.original for finding in self._findings.values() if finding.kept)
+        for leaf in dict.fromkeys(leaves):
+            text = Plain(leaf.text, is_pattern=leaf.is_pattern).text
+            spans = self._shields.outside(kept.outside(self._recognised(leaf, text), text), text)
+            for start, end, label, uncertain in spans:
+                yield self._finding(text[start:end], label, uncertain)
 
-    def survivors(self, leaf: Leaf) -> Iterator[Finding]:
-        """The findings that stand in a finished text although nobody chose to keep them."""
-        text = Plain(leaf.text, is_pattern=leaf.is_pattern).text
-        kept: Known[bool] = Known()
-        for finding in self._findings.values():
-            if finding.kept:
-                kept.add(finding.original, True)
-        spans = _outside(list(self._recognised(leaf, text)), kept, text)
-        for span in _outside(spans, self._shields, text):
-            yield self._finding(text[span.start : span.end], span.label, span.uncertain)
+    def findings_in(self, leaves: Iterable[Leaf]) -> list[Finding]:
+        """What each finished text shows by itself. This is much quicker than redacting."""
+        found: dict[str, Finding] = {}
+        settings = msgspec.json.encode(self._settings)
+        for leaf in dict.fromkeys(leaves):
+            plain, spans = _detected_in_suite(leaf, settings)
+            denied = self._recognised(leaf, plain.text)
+            for start, end, label, uncertain in self._unexcused([*spans, *denied], plain.text):
+                value = plain.text[start:end]
+                found.setdefault(key_of(value), Finding(value, label, uncertain)).occurrences += 1
+        return list(found.values())
 
     def _is_taken(self, key: str) -> bool:
-        return key in self._known or key in self._spared or key in self._shields
+        return key in self._known or key in self._earlier or key in self._shields
 
-    def _detect(self, leaf: Leaf) -> tuple[Plain, list[Span]]:
-        plain = Plain(leaf.text, is_pattern=leaf.is_pattern)
-        spans = _outside(detect(leaf, plain, self._settings), self._shields, plain.text)
-        return plain, [
-            span for span in spans if not self._is_spared(plain.text[span.start : span.end])
-        ]
+    def _unexcused(self, spans: list[Span], text: str) -> list[Span]:
+        def is_fake(value: str) -> bool:
+            """Also a fake name that has drawn in the ordinary words beside it."""
+            tokens = TOKEN.findall(value)
+            others = [token for token in tokens if fold(token) not in self._spared]
+            are_words = all(
+                token.isalpha() and look_up(token).kind <= Kind.WORD for token in others
+            )
+            return key_of(value) in self._spared or not others or (are_words and others != tokens)
 
-    def _is_spared(self, value: str) -> bool:
-        key = key_of(value)
-        return (
-            not key
-            or key in self._spared
-            or self._spared.issuperset(map(fold, TOKEN.findall(value)))
+        def is_term(span: Span) -> bool:
+            words = TOKEN.findall(text[span.start : span.end].lower())
+            return span.uncertain and span.label == labels.PERSON and self._terms.issuperset(words)
+
+        real = (
+            span for span in spans if not is_term(span) and not is_fake(text[span.start : span.end])
         )
+        return self._shields.outside(real, text)
 
     def _finding(self, value: str, label: str, uncertain: bool) -> Finding:
         key = key_of(value)
@@ -149,54 +181,30 @@ class Redactor:
         return self._findings[key]
 
     def _note(self, value: str, label: str, uncertain: bool) -> Finding:
-        is_new = key_of(value) not in self._findings
         finding = self._finding(value, label, uncertain)
-        if is_new or (finding.uncertain and not uncertain):
-            finding.label, finding.uncertain = label, uncertain
-            self._known.add(value, finding, reach_of(value, label))
-            for part, part_label in parts_of(value, label):
-                if key_of(part) not in self._spared:
-                    whole = self._finding(part, part_label, uncertain)
-                    whole.uncertain &= uncertain
-                    self._known.add(part, whole, reach_of(part, part_label))
-            self._located.clear()
-            self._fakes = None
+        if finding in self._parts:  # so far it was known only as a piece of something else
+            self._parts.remove(finding)
+            finding.original, finding.label = value, label
+        if (value, uncertain) in self._noted:
+            return finding
+        self._noted.add((value, uncertain))
+        self._know(value, label, uncertain)
+        for part, part_label in parts_of(value, label):
+            if key_of(part) not in self._findings:
+                self._parts.add(self._finding(part, part_label, uncertain))
+            if key_of(part) not in self._spared:
+                self._know(part, part_label, uncertain)
+        self._located.clear()
+        self._fakes = None
         return finding
+
+    def _know(self, value: str, label: str, uncertain: bool) -> None:
+        finding = self._finding(value, label, uncertain)
+        if finding.uncertain and not uncertain:
+            finding.label, finding.uncertain = label, False
+        self._known.add(value, finding, reach_of(value))
 
     def _recognised(self, leaf: Leaf, text: str) -> Iterator[Span]:
         for start, end, entry in self._known.find(text):
             if applies(entry, leaf, text, start, end):
                 yield Span(start, end, entry.item.label, entry.item.uncertain)
-
-    def _locate(self, leaf: Leaf) -> list[Span]:
-        if leaf not in self._located:
-            plain, detected = self._detected[leaf]
-            recognised = _outside(
-                list(self._recognised(leaf, plain.text)), self._shields, plain.text
-            )
-            self._located[leaf] = disjoint([*detected, *recognised], plain.text)
-        return self._located[leaf]
-
-
-def _outside(spans: list[Span], shields: Known[bool], text: str) -> list[Span]:
-    """The spans that no shield covers. One that is not absolute lets plain personal data through."""
-    if not spans:
-        return spans
-    cover: dict[int, tuple[int, int, bool]] = {}
-    for start, end, entry in shields.find(text):
-        cover.update(dict.fromkeys(range(start, end), (start, end, entry.item)))
-
-    def is_covered(span: Span) -> bool:
-        inner = labels.trimmed(span, text)
-        if not (shield := cover.get(inner.start)) or shield[1] < inner.end:
-            return False
-        is_whole = shield[:2] == inner[:2]
-        is_one_word = text[inner.start : inner.end].isalpha()
-        return (
-            shield[2]
-            or span.uncertain
-            or is_one_word
-            or (is_whole and span.label in (labels.ID, labels.USERNAME, labels.PHONE, labels.CARD))
-        )
-
-    return [span for span in spans if not is_covered(span)]

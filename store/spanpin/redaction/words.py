@@ -12,13 +12,17 @@ from typing import NamedTuple
 from spanpin.redaction.lexicon import Entry, Listed, lexicon
 
 _SURNAME_ENDING = re.compile(
-    r"..(?:mann|m[ae][iy]er|müller|schmidt|huber|bauer|sk[iay]|[oe]va?|ov[aá]|[wv]i[cć]z?|enko|s+on"
-    r"|ssen|dóttir|oğlu|escu|poulos)$"
+    r"..(?:mann|m[ae][iy]er|müller|schmidt|huber|bauer|sk[iay]|ov[aá]?|eva?|[wv]i[cć]z?|enko|sson"
+    r"|dóttir|oğlu|escu|poulos|berg|bach|stein|hoff|dorf|brink|kamp|hausen|thal)s?$"
 )
-_GERMAN_ENDING = re.compile(
-    r"(?:ung|[hk]eit|schaft|tion|ität|ismus|lich|isch|ierte?)(?:en?|e[mrs])?$"
+_WORD_ENDING = re.compile(
+    r"(?:ung|[hk]eit|schaft|tion|ität|ismus|lich|isch|ierte?|ologie|nis|ness|ment|able|ous|ary|i[sz]e|i[sz]ing)"
+    r"(?:en?|e[mrs]|s)?$"
 )
-_INFLECTION = re.compile(r"(?<=.{4})(?:e?[ns]|e[rmd]?|ing|ly)$")
+_INFLECTION = re.compile(r"(?<=.{4})(?:e?[ns]|e[rmd]?|ern|innen|ing|ly)$")
+_FIRST_NAME, _NAME, _LOCAL = int(Listed.FIRST_NAME), int(Listed.NAME), int(Listed.LOCAL)
+_GIVEN, _CITY, _REGION = int(Listed.LOCAL_FIRST_NAME), int(Listed.CITY), int(Listed.REGION)
+_VOCABULARY = int(Listed.VOCABULARY)
 
 
 class Kind(IntEnum):
@@ -33,94 +37,111 @@ class Kind(IntEnum):
 
 class Word(NamedTuple):
     kind: Kind
-    listed: int
     german: float
     english: float
-
-    @property
-    def frequency(self) -> float:
-        return max(self.german, self.english)
-
-    @property
-    def is_first_name(self) -> bool:
-        return bool(self.listed & _FIRST_NAME)
-
-    @property
-    def is_local_name(self) -> bool:
-        return bool(self.listed & _LOCAL)
-
-    @property
-    def is_listed_name(self) -> bool:
-        return bool(self.listed & _NAME)
-
-    @property
-    def is_city(self) -> bool:
-        return (
-            bool(self.listed & _CITY)
-            and self.kind is not Kind.FUNCTION
-            and not self.listed & _VOCABULARY
-        )
-
-    @property
-    def is_region(self) -> bool:
-        return bool(self.listed & _REGION)
+    frequency: float
+    is_listed_name: bool
+    is_first_name: bool
+    is_local_name: bool
+    is_local_first_name: bool
+    is_vocabulary: bool
+    is_city: bool
+    is_region: bool
 
     @property
     def is_place(self) -> bool:
         return self.is_city or self.is_region
 
 
-_FIRST_NAME, _NAME, _LOCAL = int(Listed.FIRST_NAME), int(Listed.NAME), int(Listed.LOCAL)
-_CITY, _REGION, _VOCABULARY = int(Listed.CITY), int(Listed.REGION), int(Listed.VOCABULARY)
-
-
 @lru_cache(maxsize=50_000)
-def kind_of(word: str) -> Word:
+def look_up(word: str) -> Word:
     word = word.lower()
     entry = lexicon().look_up(word)
-    parts = re.split("[-'’.]", word)
-    if len(parts) == 1 or entry.listed or entry.english > 4:
-        return Word(_kind(word, entry), *entry)
-    # `Krüger-Behrens` and `O'Neill` are names; `Marketing-Mails` and `Bosch-Gerät` are not.
-    words = [kind_of(part) for part in parts if len(part) > 2] or [Word(Kind.WORD, 0, 0, 0)]
-    weakest = min(words)
-    return weakest._replace(kind=max(weakest.kind, Kind.WORD))
+    parts = [part for part in re.split("[-'’.]", word) if len(part) > 2]
+    if parts and parts != [word] and not entry.listed:
+        # `Krüger-Behrens` and `O'Neill` are names; `Marketing-Mails` and `Bosch-Gerät` are not.
+        weakest = min(map(look_up, parts))
+        return weakest._replace(kind=max(weakest.kind, Kind.WORD))
+    listed, german, english = entry
+    kind = _kind(word, entry)
+    if kind is Kind.WORD and not listed and german > english and _is_genitive(word):
+        kind = Kind.WORD_OR_NAME
+    flags = (bool(listed & flag) for flag in (_NAME, _FIRST_NAME, _LOCAL, _GIVEN, _VOCABULARY))
+    is_city = bool(listed & _CITY) and kind is not Kind.FUNCTION and not listed & _VOCABULARY
+    return Word._make(
+        (kind, german, english, max(german, english), *flags, is_city, bool(listed & _REGION))
+    )
 
 
 def _kind(word: str, entry: Entry) -> Kind:
     listed, german, english = entry
     frequency, gap = max(german, english), abs(german - english)
-    is_local_first_name = listed & _LOCAL and listed & _FIRST_NAME
     if frequency >= 5.6:
         return Kind.FUNCTION
     if listed & _NAME:
-        if listed & _VOCABULARY:
-            return Kind.WORD_OR_NAME if listed & _LOCAL or frequency < 4.5 else Kind.WORD
-        if is_local_first_name or frequency < 3.6:
-            return Kind.NAME
-        if listed & _LOCAL:
-            return Kind.NAME if gap < 1 and frequency < 5 else Kind.WORD_OR_NAME
-        if gap < 1 and frequency < 4.5:
-            return Kind.NAME
-        return Kind.WORD_OR_NAME if frequency < 4.6 else Kind.WORD
-    if listed & _VOCABULARY or len(word) < 3:
+        is_plural = word.endswith("s") and gap > 1 and lexicon().look_up(word[:-1]).english > 4.3
+        return min(_kind_of_listed(entry), Kind.WORD_OR_NAME if is_plural else Kind.NAME)
+    if listed & _VOCABULARY or len(word) < 3 or _WORD_ENDING.search(word):
         return Kind.WORD
     if frequency < 3.3 and _SURNAME_ENDING.search(word):
         return Kind.RARE
-    if german and english:
-        is_shared = gap < 1 and frequency < 3.7 or (english - german > -1.3 and frequency < 3.3)
-        return Kind.RARE if is_shared and not _GERMAN_ENDING.search(word) else Kind.WORD
-    is_ordinary = frequency >= 3.1 or _GERMAN_ENDING.search(word) or _is_derived(word)
-    return Kind.WORD if is_ordinary else Kind.RARE
+    if len(word) > 3 and english > max(german - 1.3, 0) and _has_english_forms(word, english):
+        return Kind.WORD
+    if not german or not english:
+        if frequency >= 3.6 or _is_derived(word):
+            return Kind.WORD
+        return Kind.RARE if frequency < 3.1 else _kind_by_forms(word)
+    if frequency < 3.3 or (frequency < 3.7 and gap < 1):
+        return Kind.WORD if gap > 0.9 and _is_derived(word) else Kind.RARE
+    if gap < 1.3:
+        return Kind.WORD_OR_NAME
+    return _kind_by_forms(word) if frequency < 3.9 else Kind.WORD
+
+
+def _is_genitive(word: str) -> bool:
+    if not word.endswith("s") or word.endswith("ss"):
+        return False
+    owner = look_up(word[:-1])
+    return owner.kind >= Kind.WORD_OR_NAME and not owner.is_vocabulary and not owner.is_place
+
+
+def _kind_by_forms(word: str) -> Kind:
+    """An ordinary German word has a plural or other endings. A name has a genitive at most."""
+    german = lexicon().german
+    forms = (word + "e", word + "n", word + "en", word + "er", word + "es")
+    is_inflected = any(german.get(form, 0) > 25 for form in forms) or _is_derived(word)
+    is_name = word in german and german[word] > lexicon().english.get(word, 0) and len(word) < 11
+    return Kind.WORD_OR_NAME if is_name and not is_inflected else Kind.WORD
+
+
+def _kind_of_listed(entry: Entry) -> Kind:
+    listed, german, english = entry
+    frequency, is_shared = max(german, english), abs(german - english) < 1
+    if listed & _VOCABULARY:
+        return Kind.WORD_OR_NAME if listed & _LOCAL or frequency < 4.5 else Kind.WORD
+    if (
+        (listed & _GIVEN and (is_shared or frequency < 5.1))
+        or frequency < 3.6
+        or (is_shared and frequency < 4.5)
+    ):
+        return Kind.NAME
+    return Kind.WORD_OR_NAME if listed & _LOCAL or is_shared or frequency < 4.6 else Kind.WORD
+
+
+def _has_english_forms(word: str, english: float) -> bool:
+    """`Router` and `Parsing` are words, also in German: their other forms are in use too."""
+    stem = word.removesuffix("e")
+    forms = {word + "s", stem + "ed", stem + "ing", stem + "ion", word[:-1] + "ies"}
+    if base := re.fullmatch(r"(.{3,}?)(?:ing|ed|ies|s|ive|al|or)", word):
+        forms |= {base[1] + ending for ending in ("", "e", "y", "ion") if english > 2.4}
+    entries = map(lexicon().look_up, forms - {word})
+    return any(form.english > english - 0.9 and not form.listed & _NAME for form in entries)
 
 
 def _is_native(word: str) -> bool:
     listed, german, english = lexicon().look_up(word)
-    return (
-        bool(listed & _VOCABULARY)
-        or (german >= 3.2 and german - english >= 1)
-        or (english >= 3.6 and english - german >= 1)
-    )
+    is_german, is_english = german >= max(2.9, english + 1), english >= max(3.6, german + 1)
+    return bool(listed & _VOCABULARY) or is_german or is_english
 
 
 def _is_derived(word: str) -> bool:
@@ -128,10 +149,12 @@ def _is_derived(word: str) -> bool:
     stem = _INFLECTION.sub("", word)
     if stem != word and _is_native(stem) and not lexicon().look_up(stem).listed & _NAME:
         return True
+    if len(word) < (8 if word in lexicon().german and word not in lexicon().english else 10):
+        return False
     for split in range(3, min(len(word), 40) - 3):
-        head, modifier = word[split:], word[:split]
-        if _is_native(head) or (len(head) > 5 and _is_native(stem[split:])):
+        modifier, head = word[:split], word[split:]
+        if _is_native(head) or (len(head) > 4 and _is_native(stem[split:])):
             forms = (modifier, modifier.removesuffix("s"), modifier + "e", modifier + "en")
-            if len(head) > 6 or any(max(lexicon().look_up(form)[1:]) >= 3.2 for form in forms):
+            if len(head) > 6 or any(max(lexicon().look_up(form)[1:]) >= 3 for form in forms):
                 return True
     return False

@@ -1,5 +1,7 @@
 """`spanpin redact`: a filter for text and JSON."""
 
+import sys
+
 import click
 import msgspec
 
@@ -22,7 +24,7 @@ def redact(as_json: bool) -> None:
     Everything else is passed through byte for byte.
     """
     settings = Project.find().settings.redaction
-    stdin = click.get_binary_stream("stdin")
+    stdin = sys.stdin.buffer
     if not as_json:
         try:
             text = stdin.read().decode()

@@ -1,0 +1,99 @@
+"""Grow an address from its street over the numbers, units, town and postcode around it."""
+
+import re
+from typing import NamedTuple
+
+from spanpin.redaction.address_words import NUMBER_END, START, UNITS, WORD, YEAR
+from spanpin.redaction.words import Kind, look_up
+
+_UNIT = (
+    rf"(?i:(?:{UNITS})\.? ?#?\d{{1,5}}[a-z]?|#\d{{1,5}}"
+    rf"|\d\d?(?:\.|st|nd|rd|th) ?(?:{UNITS})(?: links| rechts)?)\b"
+)
+_POSTCODE = (
+    r"(?i:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)|[A-Z]\d\d [A-Z\d]{4}"
+    r"|(?:[DA]-|CH-)?\d{4,6}(?:-\d{3,4})?|\d{3} \d\d|\d\d-\d{3}"
+)
+_NEXT = re.compile(
+    r"(?P<gap>(?:(?<!\w{5})\.(?=[,\n]| (?:\d|Apt|Suite)))?[ ,]{0,4}(?:\r?\n[ ,>?*|]{0,6}){0,2})"
+    rf"(?:(?P<unit>{_UNIT})|(?P<postcode>{_POSTCODE}){NUMBER_END}"
+    rf"|(?P<number>\d{{1,3}}[a-z]?){NUMBER_END}|\(?(?P<word>{WORD})\)?(?![\w@:]))"
+)
+_NUMBERS_BEFORE = re.compile(
+    rf"(?<![\w.,:-])(?:(?:\d{{1,6}}[a-zº]?|{_UNIT}|[A-Z]\d)(?:,? |/)){{1,2}}\Z"
+)
+_WORD_BEFORE = re.compile(rf"{START}({WORD})(?:(?<!\w{{5}})\.|,)? \Z")
+_JOINERS = {"in", "am", "an", "im", "der", "bei", "ob", "upon", "de", "la", "del", "di", "do", "da"}
+_MOST_PARTS = 16
+_MOST_DOUBTFUL = 3
+
+
+class Tail(NamedTuple):
+    end: int
+    has_postcode: bool
+    has_town: bool
+
+
+def head_of(text: str, start: int) -> int:
+    """Where the address begins: at an earlier house number, or earlier in the street's name."""
+    at, is_in_name = start, text[start].isalpha()
+    for _ in range(_MOST_PARTS // 2):
+        if numbers := _NUMBERS_BEFORE.search(text, max(0, at - 24), at):
+            start = at = numbers.start()
+            is_in_name = numbers[0].endswith(", ")
+            continue
+        if not (match := _WORD_BEFORE.search(text, max(0, at - 40), at)):
+            break
+        word, kind = match[1], look_up(match[1]).kind
+        is_adjective = word.istitle() and word.endswith(("e", "er")) and len(word) > 4
+        is_link = word in _JOINERS or word == "the" or len(word) == 1
+        is_prose = kind is Kind.FUNCTION or (
+            kind is Kind.WORD and word.islower() and "," not in match[0]
+        )
+        if is_prose and not is_adjective and not is_link:
+            break
+        is_in_name &= (kind >= Kind.RARE or is_adjective) and not match[0].endswith(", ")
+        at = match.start()
+        start = at if is_in_name else start
+    return start
+
+
+def tail_of(text: str, end: int) -> Tail:
+    """A doubtful word belongs to the address only if a postcode or a town still follows."""
+    at, doubtful, has_town = end, 0, False
+    since_postcode: int | None = None
+    for _ in range(_MOST_PARTS):
+        if doubtful > _MOST_DOUBTFUL or not (part := _NEXT.match(text, at)):
+            break
+        at = part.end()
+        if part["word"] in _JOINERS:
+            belongs = None
+        elif part["word"]:
+            belongs = _word_belongs(part["word"], part["gap"], since_postcode)
+            since_postcode = None if since_postcode is None else since_postcode + 1
+            has_town |= look_up(part["word"]).is_city and doubtful < 2
+        elif part["number"]:
+            belongs = (since_postcode != 0 and not doubtful) if part["gap"] == " " else None
+        elif YEAR.fullmatch(part["postcode"] or "") and not text[part.start() - 1].isupper():
+            belongs = None
+        else:
+            belongs = True
+            since_postcode = 0 if part["postcode"] else since_postcode
+        if belongs is False:
+            break
+        end, doubtful = (at, 0) if belongs else (end, doubtful + 1)
+    return Tail(end, since_postcode is not None, has_town)
+
+
+def _word_belongs(word: str, gap: str, since_postcode: int | None) -> bool | None:
+    about, on_new_line = look_up(word), "\n" in gap
+    is_state = len(word) < 4 and word.isupper() and word != "I"
+    if about.is_place or is_state:
+        return True
+    if about.kind is Kind.FUNCTION:
+        return False if gap == " " and word.islower() and len(word) > 1 else None
+    if since_postcode is not None and since_postcode > 2:
+        return None
+    is_where_towns_stand = since_postcode is None or (since_postcode == 0 and gap == " ")
+    is_town = about.kind >= Kind.RARE or (word[0].isupper() and is_where_towns_stand)
+    return (is_town and not on_new_line) or None
