@@ -24,11 +24,15 @@ def key_name(key: str) -> str:
     return _NAMES.get(key) or (character if character.strip() and character.isprintable() else key)
 
 
-def declared(kind: type) -> Iterator[Binding]:
+def own_bindings(kind: type) -> Iterable[Binding]:
+    return Binding.make_bindings(vars(kind).get("BINDINGS", ()))
+
+
+def _declared(kind: type) -> Iterator[Binding]:
     """Ours only, in their order: Textual's keys for editing and focus need no mention."""
     for base in kind.__mro__:
         if base.__module__.startswith("spanpin_tui."):
-            yield from Binding.make_bindings(vars(base).get("BINDINGS", ()))
+            yield from own_bindings(base)
 
 
 def actions(bindings: Iterable[Binding]) -> list[Action]:
@@ -47,6 +51,6 @@ def active_actions(screen: Screen[object]) -> list[Action]:
     return actions(
         binding
         for node in (screen, *focused, screen.app)
-        for binding in declared(type(node))
+        for binding in _declared(type(node))
         if (node, binding.key, binding.action) in active
     )

@@ -150,6 +150,11 @@ class Picker(Dialog):
             self.app.call_later(self._then, self.matching[self.rows.cursor].value)
 
 
+class _WordInput(LineInput):
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return key != "space" and super().check_consume_key(key, character)
+
+
 class MultiPicker(Picker):
     """Several of a list, in the order in which they are picked."""
 
@@ -165,6 +170,7 @@ class MultiPicker(Picker):
         picked: Sequence[str],
     ) -> None:
         super().__init__(session, title, options, then)
+        self.typed = _WordInput(placeholder=self.typed.placeholder)
         self._picked, self._touched = list(picked), bool(picked)
 
     def row(self, option: Option) -> Line:

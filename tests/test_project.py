@@ -1,0 +1,51 @@
+"""What is generated is current, and what is shipped is whole."""
+
+import re
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.tools import reference, samples
+
+ROOT = Path(__file__).parents[1]
+
+
+def test_the_generated_pages_are_current():
+    for name, text in reference.pages().items():
+        assert (reference.DOCS / name).read_text(encoding="utf-8") == text, name
+
+
+def test_the_samples_are_current(tmp_path):
+    samples.write_samples(tmp_path)
+    written, shipped = (
+        {path.name: path.read_bytes() for path in folder.iterdir()}
+        for folder in (tmp_path, ROOT / "sample_traces")
+    )
+    assert written == shipped
+
+
+@pytest.mark.parametrize(
+    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda p: p.name
+)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_names_every_page():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_wheel_holds_every_source_file_and_the_samples(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    [wheel] = tmp_path.glob("*.whl")
+    names = set(zipfile.ZipFile(wheel).namelist())
+    for root in (ROOT / "store", ROOT / "tui"):
+        assert {path.relative_to(root).as_posix() for path in root.rglob("*.py")} <= names
+    assert "spanpin_tui/sample_traces/account-deleted.jsonl" in names
