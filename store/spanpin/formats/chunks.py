@@ -21,6 +21,7 @@ class Chunk(Struct, gc=False):
     """The bytes on disk that it stands for. The sizes of a file's chunks add up to the file's."""
     note: str = ""
     """The reason of a fault, or the header line of a table."""
+    whole_file: bool = False
 
 
 class Batch(Struct):

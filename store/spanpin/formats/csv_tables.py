@@ -43,7 +43,8 @@ def frame_csv(window: Window) -> Iterator[Chunk | None]:
             return
         if not (yield from window.more(len(window.data) + 1)):
             break
-    yield Chunk("csv", window.data, window.line, note=header)
+    if window.data:
+        yield Chunk("csv", window.data, window.line, note=header)
 
 
 def _whole_rows_end(data: bytes) -> int:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from spanpin.formats.chunks import Chunk, fault
-from spanpin.formats.limits import CHUNK_BYTES
+from spanpin.formats.window import SHORT
 
 FOREIGN = "not a trace export in any format that spanpin reads"
 EMPTY = "empty: it holds no spans"
@@ -15,7 +15,6 @@ _ID_KEYS = (
     *(b"run_type", b"dotted_order", b"observations", b"workflow_name"),
 )
 _SIGNS = {b'"resourceLogs"': LOGS, b'"resourceMetrics"': METRICS}
-_LONG = CHUNK_BYTES // 8
 
 
 def mentions_spans(text: bytes) -> bool:
@@ -29,7 +28,7 @@ def without_foreign_stretches(chunks: Iterable[Chunk | None]) -> Iterator[Chunk 
     """Put one fault in place of a long stretch without spans, which then costs no parsing."""
     stretch = None
     for chunk in chunks:
-        suspect = chunk and chunk.syntax == "json" and (stretch or len(chunk.data) > _LONG)
+        suspect = chunk and chunk.syntax == "json" and (stretch or len(chunk.data) > SHORT)
         if chunk and suspect and not mentions_spans(chunk.data):
             if not stretch and not chunk.data.isspace():
                 reason = next((_SIGNS[sign] for sign in _SIGNS if sign in chunk.data), FOREIGN)

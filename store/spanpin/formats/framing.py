@@ -10,9 +10,8 @@ from spanpin.formats.json_framing import frame_json
 from spanpin.formats.limits import CHUNK_BYTES
 from spanpin.formats.parquet_tables import MAGIC, frame_parquet
 from spanpin.formats.protobuf_framing import frame_protobuf, is_protobuf, whole_fields_end
-from spanpin.formats.window import Blocks, Window
+from spanpin.formats.window import ENOUGH_TO_TELL, Blocks, Window
 
-_ENOUGH_TO_TELL = 32
 _MAX_LAYERS = 4
 _ARCHIVES = {b"PK\x03\x04": "a zip archive or a workbook", b"BZh": "bzip2", b"\xfd7zXZ": "xz"}
 
@@ -57,7 +56,7 @@ class Framer:
             yield self._labelled(fault(self._faults.pop(0)))
 
     def _frame(self, window: Window, layers: int) -> Iterator[Chunk | None]:
-        yield from window.fill(_ENOUGH_TO_TELL)
+        yield from window.look()
         head = window.data
         if layers > _MAX_LAYERS:
             yield fault(f"packed in more than {_MAX_LAYERS} layers")
@@ -99,11 +98,13 @@ class Framer:
 
 
 def _frame_text(window: Window) -> Iterator[Chunk | None]:
-    yield from window.fill(_ENOUGH_TO_TELL)
-    if b"\0" in window.data[:_ENOUGH_TO_TELL].lstrip(b"\0"):
+    yield from window.look()
+    if b"\0" in window.data[:ENOUGH_TO_TELL].lstrip(b"\0"):
         yield fault(FOREIGN)
     elif header_end(window.data):
         yield from frame_csv(window)
+    elif window.ended and window.data:
+        yield Chunk("json", window.data, window.line, whole_file=True)
     else:
         yield from frame_json(window)
 

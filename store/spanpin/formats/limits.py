@@ -17,6 +17,9 @@ PARQUET_BYTES = 512 * MB
 LITERAL_BYTES = 8 * MB
 """A table cell that holds a Python literal. Parsing one takes many times its size."""
 
+ANSWER_BYTES = 1024 * MB
+"""One answer of a backend to `spanpin fetch`."""
+
 NESTING = 100
 """Levels within one attribute value. A deeper value is kept as JSON text."""
 

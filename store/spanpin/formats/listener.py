@@ -4,6 +4,7 @@ import re
 import socket
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from socketserver import TCPServer
@@ -38,16 +39,18 @@ class Listener:
         except (OSError, OverflowError) as error:
             reason = getattr(error, "strerror", error)
             raise SpanpinError(f"cannot listen on port {port}: {reason}; choose another") from None
+        self._thread = threading.Thread(target=self._server.serve, name="listener", daemon=True)
         self.port = self._server.server_address[1]
         self.url = self._server.url
         """The value for OTEL_EXPORTER_OTLP_ENDPOINT. Traces go to `/v1/traces` below it."""
 
     def __enter__(self) -> Self:
-        threading.Thread(target=self._server.serve, name="otlp-listener", daemon=True).start()
+        self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._server.stop()
+        self._thread.join()
 
 
 class _Server(ThreadingHTTPServer):
@@ -73,7 +76,8 @@ class _Server(ThreadingHTTPServer):
     def stop(self) -> None:
         with self._delivering:
             self._open = False
-        socket.create_connection((_HOST, self.server_address[1])).close()
+        with suppress(OSError):  # a sender has woken it already
+            socket.create_connection((_HOST, self.server_address[1])).close()
 
     def deliver(self, chunks: list[Chunk]) -> bool:
         with self._delivering:

@@ -18,7 +18,7 @@ def frame_parquet(window: Window) -> Iterator[Chunk | None]:
         if len(window.data) > PARQUET_BYTES:
             yield fault(f"a Parquet file is larger than the limit of {PARQUET_BYTES // MB} MB")
             return
-    yield Chunk("parquet", window.take(len(window.data)))
+    yield Chunk("parquet", window.take(len(window.data)), whole_file=True)
 
 
 def read_parquet(chunk: Chunk) -> Located:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from spanpin.formats.chunks import Batch, Chunk
 from spanpin.formats.csv_tables import read_csv
-from spanpin.formats.foreign import EMPTY, FOREIGN, LOGS, METRICS, mentions_spans
+from spanpin.formats.foreign import EMPTY, FOREIGN, LOGS, METRICS
 from spanpin.formats.framing import Framer
 from spanpin.formats.json_records import TEXT, Located, read_json
 from spanpin.formats.parquet_tables import read_parquet
@@ -53,7 +53,7 @@ def parse_chunk(chunk: Chunk) -> Iterator[Batch]:
             if len(spans) >= _BATCH_SPANS:
                 yield Batch(spans)
                 spans, barren = [], False
-    if barren and not spans and chunk.syntax in ("json", "parquet") and chunk.line <= 1:
+    if barren and not spans and chunk.whole_file:
         faults = _as_whole_file(chunk, faults)
     if spans or faults:
         yield Batch(spans, [_skipped(chunk.source, *fault) for fault in faults.items()])
@@ -75,9 +75,9 @@ def _records(chunk: Chunk) -> Located:
 
 
 def _as_whole_file(chunk: Chunk, faults: dict[str, list[int]]) -> dict[str, list[int]]:
-    """A file that begins without spans gets one reason, not one for each of its lines."""
+    """A file without spans gets one reason, not one for each of its lines."""
     if not faults:
-        return {EMPTY: [0]} if chunk.data.strip() and not mentions_spans(chunk.data) else {}
+        return {EMPTY: [0]} if chunk.data.strip() else {}
     if faults.keys() & {FOREIGN, TEXT} and not faults.keys() & {LOGS, METRICS}:
         return {FOREIGN: [0]}
     return faults

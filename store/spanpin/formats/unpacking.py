@@ -23,6 +23,7 @@ Report = Callable[[str], None]
 GZIP = b"\x1f\x8b"
 ZSTD = b"\x28\xb5\x2f\xfd"
 _SKIPPABLE_ZSTD = b"\x50\x2a\x4d\x18"
+_DEFLATE = b"\x78\x9c"
 _PREFIX = 4
 
 
@@ -68,12 +69,12 @@ class Unpacker:
 
 
 def is_compressed(head: bytes) -> bool:
-    return head.startswith((GZIP, ZSTD, _SKIPPABLE_ZSTD))
+    return head.startswith((GZIP, ZSTD, _SKIPPABLE_ZSTD, _DEFLATE))
 
 
 def _codec(head: bytes) -> tuple[str, Callable[[], Any], type[Exception], int]:
-    if head.startswith(GZIP):
-        return "gzip", lambda: zlib.decompressobj(zlib.MAX_WBITS | 16), zlib.error, 16_384
+    if head.startswith((GZIP, _DEFLATE)):
+        return "gzip", lambda: zlib.decompressobj(zlib.MAX_WBITS | 32), zlib.error, 16_384
     import zstandard
 
     return "zstd", zstandard.ZstdDecompressor().decompressobj, zstandard.ZstdError, 1024

@@ -9,12 +9,16 @@ from collections.abc import Generator, Iterable, Iterator
 Blocks = Iterator[bytes | None]
 Waiting = Generator[None, None, bool]
 
+SHORT = 128 * 1024
+ENOUGH_TO_TELL = 32
+
 
 class Window:
     def __init__(self, blocks: Iterable[bytes | None], line: int = 1) -> None:
         self._blocks = iter(blocks)
         self.data = b""
         self.line = line
+        self.ended = False
 
     def more(self, wanted: int = 1) -> Waiting:
         """Add `wanted` bytes, or fewer if the stream pauses. False if it has ended."""
@@ -28,6 +32,8 @@ class Window:
                 yield None
             if added >= wanted or (added and block is None):
                 break
+        else:
+            self.ended = True
         self.data = b"".join(parts)
         return added > 0
 
@@ -37,6 +43,12 @@ class Window:
             if not (yield from self.more(size - len(self.data))):
                 return False
         return True
+
+    def look(self) -> Waiting:
+        """Hold enough to tell what the stream is, and all of it if it is short."""
+        if not self.data:
+            yield from self.more(SHORT)
+        return (yield from self.fill(ENOUGH_TO_TELL))
 
     def take(self, size: int) -> bytes:
         taken, self.data = self.data[:size], self.data[size:]

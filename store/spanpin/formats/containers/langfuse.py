@@ -114,7 +114,8 @@ def _old_usage(row: Record) -> Record:
 def _metadata(row: Record, prefix: str) -> tuple[Attributes, Attributes]:
     """The span's attributes and its resource. What came over OTLP gets its own keys back."""
     metadata = nested(row.get("metadata"))
-    attributes, resource = {}, {}
+    attributes: Attributes = {}
+    resource: Attributes = {}
     for key, value in metadata.items() if isinstance(metadata, dict) else ():
         group, dot, name = key.partition(".")
         if group in ("attributes", "resourceAttributes"):

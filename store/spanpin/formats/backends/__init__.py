@@ -1,0 +1,1 @@
+"""Ask a tracing backend for whole traces, and get them as an export."""

@@ -1,0 +1,71 @@
+"""ClickHouse's HTTP interface. Queries go by GET, which it holds to reading, with bound values."""
+
+import re
+
+from spanpin.errors import SpanpinError
+from spanpin.formats.backends.query import Fetched, Search, Server
+from spanpin.text import one_line
+
+DEFAULT_TABLE = "otel_traces"
+
+_IDS_PER_QUERY = 100
+_ID = re.compile(r"[0-9a-fA-F]{1,32}")
+_NEWEST_IDS = """
+    SELECT TraceId FROM {table}
+    WHERE ServiceName = {{service:String}} AND TraceId != ''
+      AND Timestamp >= fromUnixTimestamp64Nano({{start:Int64}})
+      AND Timestamp <= fromUnixTimestamp64Nano({{end:Int64}})
+    GROUP BY TraceId ORDER BY max(Timestamp) DESC, TraceId LIMIT {{limit:UInt32}}
+    FORMAT TabSeparated
+"""
+# No window here, so that traces are whole. Times go as numbers: as text they lack their zone.
+_SPANS = """
+    SELECT * REPLACE (
+        toUnixTimestamp64Nano(Timestamp) AS Timestamp,
+        arrayMap(time -> toUnixTimestamp64Nano(time), `Events.Timestamp`) AS `Events.Timestamp`
+    )
+    FROM {table} WHERE TraceId IN {{ids:Array(String)}}
+    FORMAT JSONEachRow
+"""
+
+
+def fetch_trace(server: Server, table: str, trace_id: str) -> Fetched:
+    rows = _spans(server, table, [trace_id.rjust(32, "0")])
+    return Fetched(rows, int(bool(rows)))
+
+
+def search(server: Server, table: str, wanted: Search) -> Fetched:
+    answer = _ask(
+        server,
+        _NEWEST_IDS,
+        table,
+        service=wanted.service.replace("\\", "\\\\"),
+        start=wanted.start_ns,
+        end=wanted.end_ns,
+        limit=wanted.limit + 1,  # one more shows whether the cap was hit
+    ).decode(errors="replace")
+    found = answer.split()
+    if not all(map(_ID.fullmatch, found)):
+        raise SpanpinError(f"expected trace ids from ClickHouse, and got: {one_line(answer)}")
+    ids = found[: wanted.limit]
+    parts = [ids[start : start + _IDS_PER_QUERY] for start in range(0, len(ids), _IDS_PER_QUERY)]
+    export = b"".join(_spans(server, table, part) for part in parts)
+    return Fetched(export, len(ids), capped=len(found) > wanted.limit)
+
+
+def _spans(server: Server, table: str, ids: list[str]) -> bytes:
+    rows = _ask(server, _SPANS, table, ids=str(ids))
+    # A query that fails halfway has already answered 200, and ends with its error.
+    last = rows.rstrip().rpartition(b"\n")[2]
+    if rows and not (last.startswith(b"{") and b'"TraceId"' in last):
+        tail = one_line(rows[-300:].decode(errors="replace"))
+        raise SpanpinError(f"expected spans from ClickHouse, and got: {tail}")
+    return rows
+
+
+def _ask(server: Server, sql: str, table: str, **values: object) -> bytes:
+    database, _, name = table.rpartition(".")
+    target = "{database:Identifier}.{table:Identifier}" if database else "{table:Identifier}"
+    values |= {"database": database, "table": name}
+    parameters = {f"param_{key}": value for key, value in values.items()}
+    return server.get("/", {"query": " ".join(sql.format(table=target).split()), **parameters})

@@ -1,0 +1,119 @@
+"""One story in every container: a request, a model call, and the tool that it asks for.
+
+The Langfuse files follow its API's fields. The others were written by their maker's package:
+ClickHouse, LangSmith, MLflow, the Agents SDK, OpenTelemetry, and pandas for Phoenix's dataframe.
+"""
+
+import csv
+import io
+import json
+from pathlib import Path
+
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spanpin.config.meaning import Meaning
+from spanpin.conventions.content import content_of
+from spanpin.formats.reading import read_spans
+from spanpin.runs.building import build_runs
+from tests.support.exports import line, protobuf, read
+
+FOLDER = Path(__file__).with_name("exports")
+EXPORTS = sorted(FOLDER.iterdir())
+SAMPLES = [*(path.read_bytes() for path in EXPORTS), line(1, 2), protobuf(1, 2)]
+
+
+@pytest.mark.parametrize("path", EXPORTS, ids=lambda path: path.name)
+def test_every_container_tells_the_same_story(path):
+    batch = read_spans([str(path)])
+    (run,) = build_runs(batch.spans, Meaning())
+    assert batch.skipped == []
+    assert (run.spans, run.errors, run.conversation) == (3, 0, "chat-1")
+    assert [step.depth for step in run.steps] == [0, 1, 1]
+    assert (run.totals.tokens_in, run.totals.tokens_out, run.totals.tokens_cached) == (120, 15, 64)
+    assert run.totals.cost_estimated
+    (model,), (tool,) = run.model_calls, run.tool_calls
+    asked, done = content_of(model.step), content_of(tool.step)
+    assert [(message.role, message.text) for message in asked.inputs] == [
+        ("system", "You are a support agent."),
+        ("user", "Bitte keine Werbung mehr, Grüße"),
+    ]
+    assert asked.outputs[0].tool_calls[0].arguments == {"id": "k-7"}
+    catalogue = asked.tools or content_of(run.steps[0]).tools
+    assert [definition.name for definition in catalogue] == ["delete_account"]
+    assert (tool.step.tool, done.arguments) == ("delete_account", {"id": "k-7"})
+    assert done.result == {"deleted": True}
+
+
+@pytest.mark.parametrize(
+    "name", ["clickhouse.csv", "clickhouse.parquet", "phoenix.csv", "zipkin.json"]
+)
+def test_events_keep_their_name_and_attributes(name):
+    (event,) = [event for span in read_spans([str(FOLDER / name)]).spans for event in span.events]
+    assert (event.name, int(event.attributes["n"]), event.time_ns > 0) == ("note", 1, True)
+
+
+def test_a_table_that_went_through_a_spreadsheet_reads_the_same():
+    original = (FOLDER / "phoenix.csv").read_bytes()
+    saved = io.StringIO()
+    header, *rows = csv.reader(io.StringIO(original.decode()))
+    csv.writer(saved, delimiter=";").writerows([["Spans of March"], [], header, *rows, ["", ""]])
+    assert read(saved.getvalue().encode("utf-8-sig")) == read(original)
+
+
+def test_an_id_that_a_spreadsheet_rounded_is_reported():
+    batch = read((FOLDER / "phoenix.csv").read_bytes().replace(b"a000000000000003", b"1.2E+15"))
+    assert len(batch.spans) == 2
+    assert [(s.line, "spreadsheet" in s.reason) for s in batch.skipped] == [(4, True)]
+
+
+def assert_sound(batch):
+    assert batch.spans or batch.skipped
+    assert msgspec.msgpack.encode(batch.spans)
+    for span in msgspec.json.decode(msgspec.json.encode(batch), type=type(batch)).spans:
+        assert span.trace_id
+        assert 0 <= span.start_ns < 2**63
+        assert 0 <= span.end_ns < 2**63
+    build_runs(batch.spans, Meaning())
+
+
+@pytest.mark.parametrize("sample", SAMPLES, ids=range(len(SAMPLES)))
+@given(random=st.randoms(use_true_random=True))
+def test_mutated_bytes_never_raise(sample, random):
+    data = bytearray(sample)
+    for _ in range(random.randint(1, 4)):
+        start = random.randrange(len(data))
+        insert = random.choice([b"", b'"', b"\n", b"{", b"]", b",", b"\\ud800", b"9" * 30, b"\xff"])
+        data[start : start + random.choice([0, 1, 1, 20])] = insert
+    assert_sound(read(bytes(data[: random.choice([len(data), random.randrange(len(data))])])))
+
+
+def slots(value):
+    for key in range(len(value)) if isinstance(value, list) else value:
+        yield value, key
+        if isinstance(value[key], list | dict):
+            yield from slots(value[key])
+
+
+DOCUMENTS = [sample for sample in SAMPLES if sample.startswith((b'{"', b"[{"))]
+ODD_VALUES = [None, True, -1, 10**40, 1e300, float("nan"), "", "\ud800", [], [[]], {}, {"a": [1]}]
+
+
+@pytest.mark.parametrize("sample", DOCUMENTS, ids=range(len(DOCUMENTS)))
+@given(random=st.randoms(use_true_random=True))
+def test_values_of_any_type_in_any_place_never_raise(sample, random):
+    records = [json.loads(text) for text in sample.splitlines()]
+    for holder, key in random.sample(list(slots(records)), 3):
+        holder[key] = random.choice(ODD_VALUES)
+    assert_sound(read(records))
+
+
+def test_public_exports_are_read_whole(shared):
+    folder = shared / "traces" / "public"
+    for entry in json.loads((folder / "manifest.json").read_text()):
+        batch = read_spans([str(folder / entry["path"])])
+        keys = {(span.trace_id, span.span_id) for span in batch.spans if span.span_id}
+        wanted = entry["spans"][0] if isinstance(entry["spans"], list) else entry["spans"]
+        assert (entry["path"], len(keys), batch.skipped) == (entry["path"], wanted, [])
