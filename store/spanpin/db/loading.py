@@ -8,12 +8,14 @@ import threading
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
 from spanpin.config import Project
+from spanpin.db import ledger
 from spanpin.db.workers import Job, Worker, parse_chunks
 from spanpin.errors import SpanpinError
 from spanpin.formats.reading import find_sources
@@ -94,10 +96,12 @@ class Loading:
         self._cleanup.callback(self.store.close)
         writer = Writer(self.store)
         if self._db:
-            for source, skipped in writer.already_loaded(self._stamps).items():
-                self._sources.remove(source)
+            held = ledger.already_loaded(self.store, self._stamps)
+            self._sources = [source for source in self._sources if source not in held]
+            for source in held:
                 del self._sizes[source], self._stamps[source]
-                self._publish(skipped=self.progress.skipped + tuple(skipped))
+            unfinished = ledger.begin(self.store, self._stamps)
+            self._publish(skipped=tuple(chain(unfinished, *held.values())))
             self._assign()
         if listen is not None:
             from spanpin.formats.listener import Listener
@@ -150,7 +154,7 @@ class Loading:
                 # One huge run that keeps growing must not take all the time.
                 settle_at = time.monotonic() + max(_SETTLE_EVERY_S, 8 * (time.monotonic() - began))
             if busy <= 0 and not self.progress.caught_up and self._db and self._stamps:
-                writer.remember(self._stamps, [*self.progress.skipped, *skipped])
+                ledger.record(self.store, self._stamps, [*self.progress.skipped, *skipped])
             if handovers or settling:
                 self._publish(
                     revision=self.progress.revision + 1,

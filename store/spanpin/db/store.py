@@ -40,7 +40,9 @@ class Store:
             "temp_directory": spill_folder,
             "threads": min(os.cpu_count() or 1, 4),
         }
-        if not path:  # a checkpoint would only compress, which costs more than the parsing
+        if path:  # DuckDB creates its log anew at each checkpoint, and takes no mode for it
+            self._cleanup.callback(os.umask, os.umask(0o077))
+        else:  # a checkpoint would only compress, which costs more than the parsing
             config["checkpoint_threshold"] = "1TB"
         try:
             if path and not path.exists():
@@ -86,6 +88,13 @@ class Store:
                 raise Cancelled("the query was cancelled") from None
             raise SpanpinError(_cause(error)) from None
 
+    @contextmanager
+    def transaction(self) -> Iterator[Cursor]:
+        with self.cursor() as cursor:
+            cursor.begin()
+            yield cursor
+            cursor.commit()
+
     def rows(self, query: str, parameters: Parameters = ()) -> list[tuple[Any, ...]]:
         with self.cursor() as cursor:
             return cursor.execute(query, parameters).fetchall()
@@ -112,10 +121,9 @@ def _cause(error: duckdb.Error) -> str:
 
 
 def _create_file(path: Path) -> None:
-    """It gets its name only once it is whole, and is private from its first byte."""
+    """It gets its name only once it is whole."""
     with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".spanpin-") as folder:
         fresh = Path(folder, "store")
         with duckdb.connect(str(fresh)) as connection:
             connection.execute(schema.CREATE_TABLES)
-        fresh.chmod(0o600)
         path.hardlink_to(fresh)

@@ -4,11 +4,9 @@ A worker works out each run from the spans that it has at hand. When more spans 
 arrive, the run is *unsettled* until it has been worked out again from all of them.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from hashlib import sha256
-from pathlib import Path
 
 import msgspec
 
@@ -36,7 +34,7 @@ class Writer:
         """Stored figures hold only for the release and the settings that worked them out."""
         rules = sha256(msgspec.json.encode([VERSION, self._store.meaning])).hexdigest()
         if self._store.rows("SELECT rules FROM spanpin") != [(rules,)]:
-            with self._transaction() as cursor:
+            with self._store.transaction() as cursor:
                 cursor.execute("INSERT INTO unsettled SELECT trace_id FROM run_rows")
                 cursor.execute("UPDATE spanpin SET rules = ?", [rules])
         self._unsettled = {row[0] for row in self._store.rows("SELECT trace_id FROM unsettled")}
@@ -47,13 +45,6 @@ class Writer:
         """Trace id → the earliest batch with one of its rows, so that scans can skip the rest."""
         query = "SELECT trace_id, min(batch) FROM step_rows GROUP BY ALL"
         return dict(self._store.rows(query)) if self._batch else {}
-
-    @contextmanager
-    def _transaction(self) -> Iterator[Cursor]:
-        with self._store.cursor() as cursor:
-            cursor.begin()
-            yield cursor
-            cursor.commit()
 
     @property
     def is_settled(self) -> bool:
@@ -70,7 +61,7 @@ class Writer:
                 again.add(trace_id)
             else:
                 first_batch[trace_id] = self._batch
-        with self._transaction() as cursor:
+        with self._store.transaction() as cursor:
             self._insert(cursor, handovers, without_runs=again)
             if self._store.path and (new := list(again - self._unsettled)):
                 cursor.execute("INSERT INTO unsettled SELECT unnest(?::VARCHAR[])", [new])
@@ -84,7 +75,7 @@ class Writer:
             since = self._first_batch[ids[0]]
             rows = rework(to_stream(recorded_spans(self._store, ids, since)))
             self._batch += 1
-            with self._transaction() as cursor:
+            with self._store.transaction() as cursor:
                 for table in ("step_rows", "run_rows"):
                     cursor.execute(
                         f"DELETE FROM {table} WHERE batch >= $since AND {_AMONG}",
@@ -116,24 +107,3 @@ class Writer:
                 cursor.execute(f"{query} WHERE NOT {_AMONG}", {"ids": list(without_runs)})
             else:
                 cursor.execute(query)
-
-    def already_loaded(self, stamps: dict[str, str]) -> dict[str, list[Skipped]]:
-        """The sources that a `--db` file holds as they are now, with what was skipped in each."""
-        stored = {row[:2]: row[2] for row in self._store.rows("SELECT * FROM sources")}
-        return {
-            source: msgspec.json.decode(stored[key], type=list[Skipped])
-            for source, stamp in stamps.items()
-            if (key := (_full_name(source), stamp)) in stored
-        }
-
-    def remember(self, stamps: dict[str, str], skipped: list[Skipped]) -> None:
-        by_source: dict[str, list[Skipped]] = {source: [] for source in stamps}
-        for entry in skipped:
-            by_source.get(entry.source, []).append(entry)
-        reports = [msgspec.json.encode(entries).decode() for entries in by_source.values()]
-        query = f"INSERT INTO sources SELECT {', '.join(['unnest(?::VARCHAR[])'] * 3)}"
-        self._store.rows(query, [list(map(_full_name, stamps)), list(stamps.values()), reports])
-
-
-def _full_name(source: str) -> str:
-    return Path(source).absolute().as_uri()

@@ -13,7 +13,7 @@ from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 from spanpin.config.meaning import Price
-from spanpin.db import rows
+from spanpin.db import ledger, rows
 from spanpin.db.listing import list_runs
 from spanpin.db.loading import Loading, loaded
 from spanpin.db.lookup import find_run, resolve
@@ -99,6 +99,21 @@ def test_a_db_file_is_private_and_outlives_its_exports(project, tmp_path):
     assert (run.spans, run.status) == (3, "recovered")
     assert listed([], project, db=db) == [run]
     assert stat.S_IMODE(db.stat().st_mode) == 0o600
+
+
+def test_the_log_of_a_db_file_is_private_too(project, samples, tmp_path):
+    with loaded([str(samples)], project, db=tmp_path / "x.db"):
+        modes = {path.name: stat.S_IMODE(path.stat().st_mode) for path in tmp_path.iterdir()}
+    assert modes == {"x.db": 0o600, "x.db.wal": 0o600}
+
+
+def test_an_interrupted_load_is_told_of_until_it_is_finished(project, samples, tmp_path):
+    db, later = tmp_path / "x.db", export("later.jsonl", Trace())
+    with loaded([str(samples)], project, db=db) as loading:
+        ledger.begin(loading.store, {later: "stamp"})
+    for paths, notices in (([], 1), ([later], 0), ([], 0)):
+        with loaded(paths, project, db=db) as loading:
+            assert len(loading.progress.skipped) == notices
 
 
 def test_new_prices_reach_the_runs_of_a_db_file(project, tmp_path):
