@@ -8,13 +8,14 @@ from msgspec import Struct, structs
 
 from spanpin.conventions.dialect import Kind
 from spanpin.conventions.layout import RUN_KEYS, Layout, kind_by_name, layout_of
-from spanpin.conventions.values import as_number, as_text, first_of
+from spanpin.conventions.values import as_number, as_text
 from spanpin.spans import Attributes, Span
 
 _TOOL_NAME = re.compile(r"(?:tool\.|execute_tool |running tool: )?(.*?)(?:\.tool)?", re.DOTALL)
 _CONTROL_FLOW = re.compile(
     r"(?:[\w.]*\.)?(?:(ParentCommand)|GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b"
 )
+_RUN_FIELDS = [(key, field) for field, keys in RUN_KEYS.items() for key in keys]
 _ERROR_CLASS = re.compile(r"(?:\w+\.)*(\w*(?:Error|Exception|Timeout))[:(]")
 
 
@@ -86,7 +87,11 @@ def renamed(attributes: Attributes, renames: Mapping[str, str]) -> Attributes:
 
 def run_labels(attributes: Attributes) -> dict[str, str]:
     """The run's id, agent, versions, use case and conversation, from all of its attributes."""
-    return {field: as_text(first_of(attributes, *keys)) for field, keys in RUN_KEYS.items()}
+    labels = dict.fromkeys(RUN_KEYS, "")
+    for key, field in _RUN_FIELDS:
+        if key in attributes and not labels[field]:
+            labels[field] = as_text(attributes[key])
+    return labels
 
 
 def _kind_by_shape(found: dict[str, Any]) -> Kind:

@@ -4,55 +4,78 @@ One text column per run lets a filter on any attribute, and `why`, leave the spa
 Keys that start with `@` are what spanpin worked out.
 """
 
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from spanpin.conventions.values import as_text
 from spanpin.runs.run import Run
 from spanpin.runs.trouble import error_label
+from spanpin.spans import Attributes
 from spanpin.text import one_line
 
 MAX_VALUE = 100
 
+Pair = tuple[str, Any]
 
-def facets_of(run: Run, long_keys: set[str]) -> str:
-    """Adds to `long_keys` the keys with values that were left out."""
-    pairs: set[tuple[str, Any]] = set()
-    names = set()
-    resource = None
-    for record in run.records:
-        _add_slowly(pairs, record.attributes)
-    for step in run.steps:
-        span = step.mapped
-        names.add(span.name)
-        try:
-            pairs.update(span.attributes.items())
-        except TypeError:
-            _add_slowly(pairs, span.attributes)
-        if span.resource is not resource:
-            _add_slowly(pairs, resource := span.resource)
+
+class Facets:
+    """For one batch of runs, which share their resources."""
+
+    def __init__(self) -> None:
+        self.long_keys: set[str] = set()
+        """Keys with values that were left out."""
+        self._resources: dict[int, set[str]] = {}
+
+    def of(self, run: Run) -> str:
+        pairs = set(_worked_out(run))
+        lines: set[str] = set()
+        resource = None
+        for record in run.records:
+            pairs.update(_hashable(record.attributes))
+        for step in run.steps:
+            span = step.mapped
+            pairs.add(("@span", span.name))
+            try:
+                pairs.update(span.attributes.items())
+            except TypeError:
+                pairs.update(_hashable(span.attributes))
+            if span.resource is not resource:
+                lines |= self._of_resource(resource := span.resource)
+        lines |= self._lines(pairs)
+        return "\n" + "\n".join(lines) + "\n"
+
+    def _of_resource(self, resource: Attributes) -> set[str]:
+        if id(resource) not in self._resources:
+            self._resources[id(resource)] = self._lines(_hashable(resource))
+        return self._resources[id(resource)]
+
+    def _lines(self, pairs: Iterable[Pair]) -> set[str]:
+        lines = set()
+        for key, value in pairs:
+            if type(value) is str and (len(value) > MAX_VALUE or "\n" in value):
+                self.long_keys.add(key)
+            else:
+                lines.add(f"{key}={value}")
+        return lines
+
+
+def _worked_out(run: Run) -> Iterator[Pair]:
+    for step in run.steps if run.errors else ():
         if step.is_error:
-            pairs.add(("@error", step.error_type))
-            pairs.add(("@error", one_line(step.error_message, MAX_VALUE)))
+            yield "@error", step.error_type
+            yield "@error", one_line(step.error_message, MAX_VALUE)
     for call in run.calls:
-        pairs.add(("@tool" if call.kind == "tool" else "@model", call.name))
+        yield "@tool" if call.kind == "tool" else "@model", call.name
         if call.failed:
-            pairs.add(("@failed", call.name))
-            pairs.add(("@error", error_label(call)))
+            yield "@failed", call.name
+            yield "@error", error_label(call)
             for cause in (error_label(call), call.error):
-                pairs.add(("@failure", one_line(f"{call.name}: {cause}", MAX_VALUE)))
+                yield "@failure", one_line(f"{call.name}: {cause}", MAX_VALUE)
         elif call.looping:
-            pairs.add(("@loop", call.name))
-
-    lines = [f"@span={name}" for name in names if "\n" not in name]
-    for key, value in pairs:
-        if type(value) is str and (len(value) > MAX_VALUE or "\n" in value):
-            long_keys.add(key)
-        else:
-            lines.append(f"{key}={value}")
-    return "\n" + "\n".join(lines) + "\n"
+            yield "@loop", call.name
 
 
-def _add_slowly(pairs: set[tuple[str, Any]], attributes: dict[str, Any]) -> None:
+def _hashable(attributes: Attributes) -> Iterator[Pair]:
     for key, value in attributes.items():
-        for item in value if isinstance(value, list) else (value,):
-            pairs.add((key, as_text(item) if isinstance(item, list | dict) else item))
+        for item in value if type(value) is list else (value,):
+            yield key, as_text(item) if type(item) in (list, dict) else item

@@ -11,7 +11,7 @@ from arro3.io import read_ipc_stream, write_ipc_stream
 from msgspec import Struct
 
 from spanpin.config.meaning import Meaning
-from spanpin.db.facets import facets_of
+from spanpin.db.facets import Facets
 from spanpin.db.schema import TABLES
 from spanpin.runs.building import build_runs
 from spanpin.runs.merging import by_trace
@@ -67,18 +67,18 @@ def rows_of(spans: list[Span], meaning: Meaning) -> Rows:
 def _rows(runs: list[Run]) -> Rows:
     resources = _Resources()
     keys: set[str] = set()
-    long_keys: set[str] = set()
+    facets = Facets()
     run_rows, step_rows = [], []
     for run in runs:
         keys.update(run.attributes)
         step_rows += _step_rows(run, resources)
         if run.steps:
-            run_rows.append(_run_row(run, long_keys))
+            run_rows.append(_run_row(run, facets))
     tables: dict[str, Sequence[Row]] = {
         "step_rows": step_rows,
         "run_rows": run_rows,
         "resource_rows": list(resources.rows.items()),
-        "key_rows": [(key, key in long_keys) for key in keys],
+        "key_rows": [(key, key in facets.long_keys) for key in keys],
     }
     streams = {name: _as_arrow(TABLES[name], rows) for name, rows in tables.items() if rows}
     return Rows(streams, [run.trace_id for run in runs])
@@ -99,7 +99,7 @@ class _Resources:
         return known
 
 
-def _run_row(run: Run, long_keys: set[str]) -> Row:
+def _run_row(run: Run, facets: Facets) -> Row:
     totals = run.totals
     tools = [call.name for call in run.calls if call.kind == "tool"]
     return (
@@ -113,7 +113,7 @@ def _run_row(run: Run, long_keys: set[str]) -> Row:
         first_words(run)[:FIRST_WORDS],
         max(totals.cost.values(), default=None),
         trouble_of(run),
-        facets_of(run, long_keys),
+        facets.of(run),
     )
 
 

@@ -58,11 +58,11 @@ def test_worker_processes_agree_with_one_thread(samples, project):
 
 
 def test_a_trace_that_breaks_a_rule_costs_only_itself(project, monkeypatch):
-    def facets_of(run, _):
+    def trouble_of(run):
         assert run.run_id != "r-bad"
-        return "\n"
+        return ""
 
-    monkeypatch.setattr(rows, "facets_of", facets_of)
+    monkeypatch.setattr(rows, "trouble_of", trouble_of)
     path = export("two.jsonl", Trace("r-bad"), Trace("r-good"))
     with loaded([path], project) as loading:
         assert [run.run_id for run in list_runs(loading.store)] == ["r-good"]
