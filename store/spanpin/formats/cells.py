@@ -3,8 +3,11 @@
 import ast
 import json
 import warnings
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
+
+import msgspec
 
 from spanpin.formats.limits import LITERAL_BYTES, MB
 from spanpin.formats.values import BadRecordError, decode_json, structured
@@ -16,8 +19,12 @@ def nested(cell: Any) -> Any:
     """The list or object that a cell spells. Anything else stays as it is."""
     if type(cell) is not str or not cell.startswith(("{", "[")):
         return cell
-    if not cell.startswith(("{'", "['", "[{'")) and (found := structured(cell)) is not cell:
-        return found
+    if not cell.startswith(("{'", "['", "[{'")):
+        if (found := structured(cell)) is not cell:
+            return found
+    elif "\\'" not in cell:  # then most literals differ from JSON in their quotes alone
+        with suppress(ValueError, RecursionError):
+            return msgspec.json.decode(cell.replace('"', '\\"').replace("'", '"'))
     if len(cell) > LITERAL_BYTES:
         raise BadRecordError(f"a cell that is not JSON is larger than {LITERAL_BYTES // MB} MB")
     try:

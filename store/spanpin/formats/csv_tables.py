@@ -63,7 +63,7 @@ def read_csv(chunk: Chunk) -> Located:
     names, separator = _columns(chunk.note) or ([], ",")
     csv.field_size_limit(RECORD_BYTES)
     text = io.StringIO(chunk.data.decode(errors="replace"), newline="")
-    rows = csv.reader(text, delimiter=separator, strict=True)
+    rows = csv.reader(text, delimiter=separator, strict=True, skipinitialspace=True)
     while True:
         line = chunk.line + rows.line_num
         try:
@@ -73,7 +73,7 @@ def read_csv(chunk: Chunk) -> Located:
         except csv.Error as error:
             yield line, [f"a row is broken or cut off ({error})"]
             continue
-        if not "".join(cell[:9] for cell in row).strip() or row == names:
+        if not any(row) or row == names:
             continue
         if len(row) < len(names) or any(row[len(names) :]):
             yield line, [f"a row has {len(row)} cells where the header has {len(names)}"]

@@ -125,8 +125,9 @@ class Divider:
     def _find_next_element(self) -> Waiting:
         """Move past a fault. False if no more of this document follows."""
         window = self._window
-        starts = [rb",\s*(?=%b)" % re.escape(each.element) for each in reversed(self._lists)]
-        pattern = re.compile(b"|".join(b"(%b)" % start for start in (*starts, rb"\n(?=[{\[])")))
+        # One group for each open list, innermost first, and a last one for the next document.
+        starts = [b"((?=%b))" % re.escape(each.element) for each in reversed(self._lists)]
+        pattern = re.compile(rb",\s*(?:%b)|\n((?=[{\[]))" % (b"|".join(starts) or b"(?!)"))
         while not (found := pattern.search(window.data)):
             window.take_text(max(len(window.data) - _OVERLAP, 0))
             if not (yield from window.more()):

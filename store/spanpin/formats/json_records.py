@@ -8,6 +8,7 @@ from spanpin.formats.containers.otlp_json import read_typed
 from spanpin.formats.foreign import mentions_spans
 from spanpin.formats.json_dividing import Divider
 from spanpin.formats.json_scan import Scanner
+from spanpin.formats.limits import RECORD_VALUES
 from spanpin.formats.recognising import read_record
 from spanpin.formats.values import Found, decode_json
 from spanpin.formats.window import Window, count_lines
@@ -61,6 +62,8 @@ def _read(record: bytes) -> Iterable[Found]:
 
 
 def _read_whole(record: bytes) -> Iterable[Found] | None:
+    if len(record) > RECORD_VALUES and sum(map(record.count, b",[{")) > RECORD_VALUES:
+        return [f"a record holds more than the limit of {RECORD_VALUES:,} values"]
     if (spans := read_typed(record)) is not None:
         return spans
     try:

@@ -11,6 +11,7 @@ _skip = msgspec.json.Decoder(msgspec.Raw).decode
 _POSITION = re.compile(r"\(byte (\d+)\)")
 _SPACE = re.compile(rb"\s*")
 _SEPARATORS = re.compile(rb"[\s,]*")
+_HALF_TOKEN = re.compile(rb"[\w.+-]{0,12}")
 _LONGEST_TOKEN = 12
 # Python writes these, and strict JSON has no place for them. Each stand-in is as long.
 _LAX_SPELLINGS = {b"NaN": b"111", b"Infinity": b"11111111", rb"\ud": rb"\u0", rb"\uD": rb"\u0"}
@@ -40,7 +41,7 @@ class Scanner:
                 return stop - 1
             if self._mask_lax_spellings(near=stop):
                 return self.value_end(start)
-            return CUT_OFF if stop + _LONGEST_TOKEN > len(self.data) else BROKEN
+            return CUT_OFF if not found or _HALF_TOKEN.fullmatch(self.data, stop) else BROKEN
         except RecursionError:
             return BROKEN
         return len(self.data)

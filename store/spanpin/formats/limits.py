@@ -20,11 +20,15 @@ LITERAL_BYTES = 8 * MB
 ANSWER_BYTES = 1024 * MB
 """One answer of a backend to `spanpin fetch`."""
 
+RECORD_VALUES = 8_000_000
+"""Commas and brackets in one record. Each may stand for a value, which costs far more memory."""
+
 NESTING = 100
 """Levels within one attribute value. A deeper value is kept as JSON text."""
 
 EXPANSION = 500
-FREE_EXPANSION_BYTES = 256 * MB
+FREE_EXPANSION_BYTES = 128 * MB
 """Compressed input may unpack to this much, or to `EXPANSION` times its size if that is more."""
 
+TOO_DENSE = f"it unpacks to over {EXPANSION} times its size; the rest was not read"
 TOO_LARGE = f"a record is larger than the limit of {RECORD_BYTES // MB} MB"

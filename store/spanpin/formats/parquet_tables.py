@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from spanpin.formats.chunks import Chunk, fault
 from spanpin.formats.json_records import Located, read_json
-from spanpin.formats.limits import MB, PARQUET_BYTES
+from spanpin.formats.limits import EXPANSION, FREE_EXPANSION_BYTES, MB, PARQUET_BYTES, TOO_DENSE
 from spanpin.formats.window import Window
 
 MAGIC = b"PAR1"
@@ -24,11 +24,14 @@ def frame_parquet(window: Window) -> Iterator[Chunk | None]:
 def read_parquet(chunk: Chunk) -> Located:
     from arro3 import io as arrow
 
-    row = 1
+    row, room = 1, max(FREE_EXPANSION_BYTES, EXPANSION * len(chunk.data))
     try:
         for batch in arrow.read_parquet(io.BytesIO(chunk.data), batch_size=_ROWS):
             lines = io.BytesIO()
             arrow.write_ndjson(batch, lines)
+            if (room := room - lines.tell()) < 0:
+                yield row, [TOO_DENSE]
+                return
             yield from read_json(Chunk("json", lines.getvalue(), row))
             row += batch.num_rows
     except (GeneratorExit, KeyboardInterrupt, SystemExit):

@@ -14,6 +14,7 @@ from spanpin.formats.limits import (
     EXPANSION,
     FREE_EXPANSION_BYTES,
     RECORD_BYTES,
+    TOO_DENSE,
     TOO_LARGE,
 )
 from spanpin.formats.window import Blocks, Window
@@ -33,7 +34,7 @@ class Unpacker:
     def __init__(self, report: Report, bytes_read: Callable[[], int]) -> None:
         self._report = report
         self._bytes_read = bytes_read
-        self._unpacked = 0
+        self._packed = self._unpacked = 0
         self.refused = False
 
     def decompressed(self, window: Window) -> Blocks:
@@ -55,15 +56,18 @@ class Unpacker:
                         return None
                     begun, packed = not frame.eof, frame.unused_data.lstrip(b"\0")
                     frame = frame if begun else start()
-                if size >= CHUNK_BYTES or offset + step >= len(data):
+                # What looks like a bomb is held back, so that refusing it costs no parsing.
+                plausible = self._unpacked <= EXPANSION * (self._packed + offset + step)
+                if (size >= CHUNK_BYTES and plausible) or offset + step >= len(data):
                     yield b"".join(parts)
                     parts, size = [], 0
+            self._packed += len(data)
         return self._report(f"the {name} data is cut off") if begun else None
 
     def _allows(self, size: int) -> bool:
         self._unpacked += size
         if self._unpacked > max(FREE_EXPANSION_BYTES, EXPANSION * self._bytes_read()):
-            self._report(f"it unpacks to over {EXPANSION} times its size; the rest was not read")
+            self._report(TOO_DENSE)
             self.refused = True
         return not self.refused
 

@@ -22,6 +22,7 @@ MAX_NS = 2**63 - 1
 TRACE_DIGITS = 32
 SPAN_DIGITS = 16
 
+_NORMAL_ID = re.compile(r"0*[1-9a-f][0-9a-f]*")
 _HEX = re.compile(r"(?:0[xX])?([0-9a-fA-F]+)")
 _BASE64 = re.compile(r"[\w+/-]{22}==|[\w+/-]{11}=", re.ASCII)
 _NUMBER = re.compile(r"\d+(\.\d*)?")
@@ -77,7 +78,7 @@ def first(record: Record, *keys: str) -> Any:
 
 
 def filled(attributes: Attributes) -> Attributes:
-    return {key: value for key, value in attributes.items() if value not in (None, "", {}, [])}
+    return {key: value for key, value in attributes.items() if value or value == 0}
 
 
 def text_of(value: Any) -> str:
@@ -90,6 +91,8 @@ def id_of(value: Any, digits: int) -> str:
     """Lower-case hex for an OpenTelemetry id in any spelling, else as recorded. Empty for none."""
     if not value:
         return ""
+    if type(value) is str and _NORMAL_ID.fullmatch(value):
+        return value
     if type(value) is int and value > 0:
         return f"{value:0{digits}x}"
     if type(value) is not str:
@@ -125,7 +128,7 @@ def time_of(value: Any) -> int:
 
 
 def _text_time(text: str) -> int:
-    if _NUMBER.fullmatch(text):
+    if text[4:5] != "-" and _NUMBER.fullmatch(text):
         return time_of(int(text) if text.isdigit() else float(text))
     try:
         moment = datetime.fromisoformat(text.removesuffix(" UTC"))
@@ -145,7 +148,11 @@ def nanoseconds(value: Any, scale: int = 1) -> int:
     """A time or duration whose unit is known."""
     if type(value) is str:
         value = int(value) if value.isdigit() else float(value or 0)
-    if not 0 <= (count := int((value or 0) * scale)) <= MAX_NS:
+    if type(value) is float:  # the product would round away digits that the value has
+        count = int(value) * scale + round(value % 1 * scale)
+    else:
+        count = int(value or 0) * scale
+    if not 0 <= count <= MAX_NS:
         raise BadRecordError(f"the time {value} is out of range")
     return count
 
@@ -187,10 +194,12 @@ def flattened(tree: Record, prefix: str = "") -> Attributes:
 
 def settled(span: Span) -> Span:
     """Hold a span from untyped input to the guarantees on values."""
-    if span.events or not _is_plain([span.attributes, span.resource]):
-        for attributes in (span.attributes, span.resource, *(e.attributes for e in span.events)):
-            if not _is_plain([attributes]):
-                attributes.update({key: _plain(value) for key, value in attributes.items()})
+    tables = [span.attributes, span.resource]
+    for event in span.events:
+        tables.append(event.attributes)  # noqa: PERF401 (most spans have none)
+    if not _is_plain(tables):
+        for attributes in tables:
+            attributes.update({key: _plain(value) for key, value in attributes.items()})
     return span
 
 
@@ -200,7 +209,10 @@ def _is_plain(level: list[Any]) -> bool:
         _pack(level)
     except (OverflowError, RecursionError):
         return False
-    return any(not (level := gc.get_referents(*level)) for _ in range(NESTING))
+    depth = 0
+    while level and depth < NESTING:
+        level, depth = gc.get_referents(*level), depth + 1
+    return not level
 
 
 def _plain(value: Any, depth: int = 1) -> Any:

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from spanpin.config.meaning import Meaning
+from spanpin.formats.cells import nested
 from spanpin.formats.values import time_of
 from spanpin.runs.building import build_runs
 from spanpin.spans import Event
@@ -100,6 +101,16 @@ def test_a_parent_of_zeros_is_no_parent():
 )
 def test_times(value, expected):
     assert time_of(value) == expected
+
+
+def test_a_whole_number_with_a_point_keeps_its_digits():
+    record = {"traceId": TRACE, "id": span_id(1), "tags": {}, "timestamp": float(START // 1000)}
+    assert read(record).spans[0].start_ns == START - 789
+
+
+@pytest.mark.parametrize("text", ["plain", 'say "hi"', "it's", "'\"\\", "a\nb\x00", "None"])
+def test_a_python_literal_in_a_cell(text):
+    assert nested(repr([{"text": text}])) == [{"text": text}]
 
 
 def test_a_dump_with_integer_ids_and_a_duration():

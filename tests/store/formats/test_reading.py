@@ -169,6 +169,12 @@ def test_endless_nesting_is_refused_and_the_next_line_is_read():
     assert (numbers_of(batch.spans), faults(batch)) == ([1], [(1, "broken JSON")])
 
 
+def test_a_record_of_endless_values_is_refused_and_the_next_is_read():
+    batch = read(b'{"span_id":"s","attributes":{"a":[' + b"[]," * 5_000_000 + b"1]}}\n" + line(1))
+    assert numbers_of(batch.spans) == [1]
+    assert "8,000,000 values" in batch.skipped[0].reason
+
+
 def test_a_compression_bomb_is_refused(monkeypatch):
     monkeypatch.setattr(unpacking, "FREE_EXPANSION_BYTES", MB)
     batch = read(zstandard.compress(b"\n" * 20 * MB))

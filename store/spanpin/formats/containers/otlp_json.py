@@ -99,11 +99,25 @@ _decode = msgspec.json.Decoder(_Request | tuple[_Request, ...], strict=False).de
 _LOOKS_RIGHT = re.compile(
     rb'[\s\[{]*(?:"(?:result|trace)"\s*:\s*\{\s*)?"(?:resourceSpans|batches)"'
 )
+_SNAKE_CASE = re.compile(rb'[\s\[{]*"resource_spans"')
+# Only a key can end in `":`, since a quote within a string is escaped. OTLP's keys are all its own.
+_KEY_ENDINGS = {
+    b'_value":': b'Value":',
+    b'_spans":': b'Spans":',
+    b'_span_id":': b'SpanId":',
+    b'_id":': b'Id":',
+    b'_time_unix_nano":': b'TimeUnixNano":',
+    b'_unix_nano":': b'UnixNano":',
+    b'_url":': b'Url":',
+}
 _LOWER_HEX = b"0123456789abcdef"
 
 
 def read_typed(document: bytes) -> list[Span] | None:
     """The spans of a flawless document, else None."""
+    if _SNAKE_CASE.match(document):
+        for ending, camel in _KEY_ENDINGS.items():
+            document = document.replace(ending, camel)
     if not _LOOKS_RIGHT.match(document):
         return None
     spans: list[Span] = []
