@@ -1,6 +1,7 @@
 """The review of a draft's redaction, and the gate that a case passes before it is written."""
 
 import re
+import secrets
 from collections import Counter
 
 import msgspec
@@ -21,7 +22,7 @@ from spanpin.config.redaction import RedactionSettings
 from spanpin.errors import SpanpinError
 from spanpin.redaction.escapes import Plain
 from spanpin.redaction.findings import Finding, Mark
-from spanpin.redaction.leaves import KEY, Leaf, KeyPath
+from spanpin.redaction.leaves import KEY, KeyPath, Leaf
 from spanpin.redaction.redactor import Redactor
 from spanpin.redaction.spelling import key_of
 
@@ -128,24 +129,33 @@ class Review:
         return case
 
     def gate(self, *, accept_changed_verdict: bool = False) -> tuple[Case, str]:
-        """The redacted case and the exact text of its file, if it is safe to write."""
-        case = self.redacted()
-        text = dump_case(case)
-        finished = [
-            Leaf(text, fixed=True),
-            Leaf(case.id, fixed=True),
-            *case_leaves(as_data(case)).values(),
-        ]
-        if kinds := sorted({finding.label for finding in self._redactor.survivors(finished)}):
-            raise Leak(
-                f"nothing was written: an original value ({', '.join(kinds)}) is still in the "
-                "case; in the preview, change its fake, rewrite the text or keep it"
-            )
+        """The redacted case and the exact text of its file, if it is safe to write.
+
+        The file's name is the case's id, which is scanned with the rest.
+        """
+        case, text = self._without_survivors()
         if not accept_changed_verdict:
             _require_same_verdict(
                 self._case_of({path: leaf.text for path, leaf in self._leaves.items()}), case
             )
         return case, text
+
+    def _without_survivors(self) -> tuple[Case, str]:
+        """Fakes can spell an original by chance, and then others will do. A real leak remains."""
+        shown = self._redactor.key
+        for key in (secrets.token_bytes(32), secrets.token_bytes(32), shown):
+            case = self.redacted()
+            text = dump_case(case)
+            in_file = [Leaf(text, fixed=True), *case_leaves(as_data(case)).values()]
+            kinds = sorted({finding.label for finding in self._redactor.survivors(in_file)})
+            if not kinds:
+                return case, text
+            self._redactor.redraw(key)
+            self._refresh()
+        raise Leak(
+            f"nothing was written: an original value ({', '.join(kinds)}) is still in the case; "
+            "in the preview, change its fake, rewrite the text or keep it"
+        )
 
     def _case_of(self, texts: dict[KeyPath, str]) -> Case:
         data = map_case(self._data, lambda _, path: texts[path])

@@ -6,60 +6,40 @@ from typing import Any
 import msgspec
 
 from spanpin.cases.case import Case
-from spanpin.redaction.leaves import KEY, Leaf, KeyPath, Rewrite, map_leaves
+from spanpin.redaction.leaves import KEY, KeyPath, Leaf, Rewrite, map_leaves
 
-_PAYLOADS = {"arguments", "result", "tool_args", "stubs", "settings", "parameters", "schema"}
+
+def _fields(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+_PAYLOADS = _fields("arguments result tool_args stubs settings parameters schema max_calls cost")
 """Below these, the keys are data and no longer the case's own."""
-_TOOL_LISTS = {"first_tool", "require_tools", "forbid_tools", "tool_order", "confirm_before"}
-_FREE_TEXT = {
-    "title",
-    "known_failure",
-    "retired",
-    "judge",
-    "follow_ups",
-    "system",
-    "text",
-    "answer",
-    "query",
+_UNTOUCHED = _fields(
+    "version kind role type status time cost latency_ms score runs min_passes retries max_retries"
+    " max_cost max_latency fakes kept"
+)
+_NAMES = _fields(
+    "first_tool require_tools forbid_tools tool_order confirm_before name call_id trace_id run_id"
+    " span_id agent agent_version prompt_version use_case model"
+)
+_FIXED = _NAMES | _fields("id tags owner description parameters schema settings max_calls decision")
+"""Only what is certain is replaced in these. A field that is listed nowhere is read as prose."""
+_FREE_TEXT = _fields("title known_failure retired judge follow_ups system text answer query")
+_SPEAKERS = {"user": "customer", "assistant": "agent", "model": "agent"}
+_PLACES = {
+    "system": "system prompt",
+    "answer": "final answer",
+    "follow_ups": "follow-up",
+    "stubs": "stub",
+    "query": "retrieval query",
 }
-_PROSE = _FREE_TEXT | {
-    "arguments",
-    "result",
-    "tool_args",
-    "stubs",
-    "error",
-    "contains_any",
-    "lacks",
-    "matches",
-}
-_FIXED = _TOOL_LISTS | {
-    "id",
-    "tags",
-    "owner",
-    "name",
-    "description",
-    "parameters",
-    "schema",
-    "settings",
-    "call_id",
-    "max_calls",
-    "decision",
-    "trace_id",
-    "run_id",
-    "span_id",
-    "agent",
-    "agent_version",
-    "prompt_version",
-    "use_case",
-    "model",
-}
-_ROLES = {"user": "customer", "customer": "customer", "assistant": "agent", "model": "agent"}
 
 
 def field_of(path: KeyPath) -> str:
     """The case's own field that a path leads to or into."""
     names = [part for part in path if isinstance(part, str)]
-    return next((name for name in names if name in _PAYLOADS or name == "max_calls"), names[-1])
+    return next((name for name in names if name in _PAYLOADS), names[-1])
 
 
 def is_free_text(path: KeyPath) -> bool:
@@ -71,14 +51,13 @@ def map_case(data: dict[str, Any], rewrite: Rewrite) -> dict[str, Any]:
 
     def routed(leaf: Leaf, path: KeyPath) -> str:
         field = field_of(path)
-        is_own = path[-1] == KEY and path[-2] == field and path.count(field) == 1
-        if is_own or field not in _PROSE | _FIXED:
+        inner = path[path.index(field) + 1 :]
+        if inner == (KEY,) or field in _UNTOUCHED:
             return leaf.text
-        if field not in _PAYLOADS or path[-1] == field:
+        # The names of the case's own fields, and of a schema's, say nothing about their values.
+        if not inner or field not in _PAYLOADS or field in ("parameters", "schema"):
             leaf = leaf._replace(key="", owner="")
-        elif field in ("parameters", "schema"):
-            leaf = leaf._replace(key="")
-        is_fixed = field in _FIXED and not (path[0] == "recorded" and "hits" in path)
+        is_fixed = field in _FIXED and "hits" not in path
         return rewrite(leaf._replace(fixed=True) if is_fixed else leaf, path)
 
     result: dict[str, Any] = map_leaves(data, routed)
@@ -101,17 +80,9 @@ def protected_values(case: Case, leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
     yield from case.tagged("incident")
     for path, leaf in leaves.items():
         field = field_of(path)
-        is_name = (
-            field in _TOOL_LISTS
-            or field in ("name", "call_id")
-            or (path[0] == "source" and field != "settings")
-        )
         is_call_id = field == "id" and len(path) > 1 and "hits" not in path
-        if (
-            is_name
-            or is_call_id
-            or (field == "parameters" and "enum" in path and not leaf.text.isdigit())
-        ):
+        is_option = field == "parameters" and "enum" in path and not leaf.text.isdigit()
+        if field in _NAMES or is_call_id or is_option:
             yield leaf.text
 
 
@@ -125,17 +96,10 @@ def where(data: dict[str, Any], path: KeyPath) -> str:
         return f"expectation {field}"
     if field == "text":
         speaker = holder.get("role") or holder.get("type")
-        return f"{_ROLES.get(speaker, speaker)} message" if speaker else "retrieved document"
+        return f"{_SPEAKERS.get(speaker, speaker)} message" if speaker else "retrieved document"
     if field in ("arguments", "result", "error", "description", "parameters"):
         return f"{holder.get('name') or _tool_of(data, holder)} {field}"
-    names = {
-        "system": "system prompt",
-        "answer": "final answer",
-        "follow_ups": "follow-up",
-        "stubs": "stub",
-        "query": "retrieval query",
-    }
-    return names.get(field, field.replace("_", " "))
+    return _PLACES.get(field, field.replace("_", " "))
 
 
 def _tool_of(data: dict[str, Any], holder: dict[str, Any]) -> str:

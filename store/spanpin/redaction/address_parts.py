@@ -15,7 +15,8 @@ _POSTCODE = (
     r"|(?:[DA]-|CH-)?\d{4,6}(?:-\d{3,4})?|\d{3} \d\d|\d\d-\d{3}"
 )
 _NEXT = re.compile(
-    r"(?P<gap>(?:(?<!\w{5})\.(?=[,\n]| (?:\d|Apt|Suite)))?[ ,]{0,4}(?:\r?\n[ ,>?*|]{0,6}){0,2})"
+    r"(?P<gap>(?:(?<!\w{5})\.(?=[,\n]| (?:\d|Apt|Suite)))?"
+    r"(?: / |[ ,]{0,4})(?:\r?\n[ ,>?*|]{0,6}){0,2})"
     rf"(?:(?P<unit>{_UNIT})|(?P<postcode>{_POSTCODE}){NUMBER_END}"
     rf"|(?P<number>\d{{1,3}}[a-z]?){NUMBER_END}|\(?(?P<word>{WORD})\)?(?![\w@:]))"
 )
@@ -36,26 +37,34 @@ class Tail(NamedTuple):
 
 def head_of(text: str, start: int) -> int:
     """Where the address begins: at an earlier house number, or earlier in the street's name."""
-    at, is_in_name = start, text[start].isalpha()
+    at, is_in_name, lacks_street = start, text[start].isalpha(), False
     for _ in range(_MOST_PARTS // 2):
         if numbers := _NUMBERS_BEFORE.search(text, max(0, at - 24), at):
+            # In `Zeil 106, 60311 Frankfurt`, the street stands before its number.
+            lacks_street = is_in_name = text[at : at + 5].isdigit() or numbers[0].endswith(", ")
             start = at = numbers.start()
-            is_in_name = numbers[0].endswith(", ")
             continue
         if not (match := _WORD_BEFORE.search(text, max(0, at - 40), at)):
             break
-        word, kind = match[1], look_up(match[1]).kind
-        is_adjective = word.istitle() and word.endswith(("e", "er")) and len(word) > 4
-        is_link = word in _JOINERS or word == "the" or len(word) == 1
-        is_prose = kind is Kind.FUNCTION or (
-            kind is Kind.WORD and word.islower() and "," not in match[0]
+        word, has_comma = match[1], match[0].endswith(", ")
+        kind = look_up(word).kind
+        is_named = (
+            kind >= Kind.RARE or _is_adjective(word) or (lacks_street and kind > Kind.FUNCTION)
         )
-        if is_prose and not is_adjective and not is_link:
+        is_link = word in _JOINERS or word == "the" or len(word) == 1
+        is_prose = kind is Kind.FUNCTION or (word.islower() and not has_comma and kind is Kind.WORD)
+        if is_prose and not is_named and not is_link:
             break
-        is_in_name &= (kind >= Kind.RARE or is_adjective) and not match[0].endswith(", ")
-        at = match.start()
+        at, lacks_street = match.start(), False
+        is_in_name = is_in_name and is_named and not has_comma
         start = at if is_in_name else start
     return start
+
+
+def _is_adjective(word: str) -> bool:
+    """As in `Alte Poststraße` and `Kölner Straße`."""
+    is_declined = word.endswith(("e", "er")) and len(word) > 3 and not word.endswith("dresse")
+    return is_declined and (word.istitle() or word in ("alte", "neue", "hohe", "große", "kleine"))
 
 
 def tail_of(text: str, end: int) -> Tail:
@@ -95,5 +104,6 @@ def _word_belongs(word: str, gap: str, since_postcode: int | None) -> bool | Non
     if since_postcode is not None and since_postcode > 2:
         return None
     is_where_towns_stand = since_postcode is None or (since_postcode == 0 and gap == " ")
-    is_town = about.kind >= Kind.RARE or (word[0].isupper() and is_where_towns_stand)
+    is_proper = word[0].isupper() or (since_postcode == 0 and not about.is_vocabulary)
+    is_town = about.kind >= Kind.RARE or (is_proper and is_where_towns_stand)
     return (is_town and not on_new_line) or None

@@ -18,7 +18,7 @@ from spanpin.redaction.address_words import (
     YEAR,
 )
 from spanpin.redaction.findings import ADDRESS, Span, trimmed
-from spanpin.redaction.name_cues import CUE_WORD
+from spanpin.redaction.name_cues import ARTICLES, CUE_WORD
 from spanpin.redaction.shapes import MONTHS
 from spanpin.redaction.words import Kind, look_up
 
@@ -29,6 +29,7 @@ _CUE = re.compile(
     r"|moved?|moving|umgezogen|ziehe|resid\w{1,5}|(?:ship|deliver|send|sent|return|mail)\w{0,4}"
     r"|liefer\w{0,4}|schick\w{0,3}|arrived|is at|is on|meet|drops?|corner)\b"
 )
+_CUE_AFTER = re.compile(r"(?i) (?:ist?|wa[rs]) (?:\w+ ){1,2}\w{0,12}(?:add?ress|anschrift)")
 _STREET_ENDING = re.compile(rf"(?i)...(?:{STREET_ENDINGS})$")
 _CORNER = re.compile(
     rf"(?i:(?:the )?corner of|ecke) [^\n.,;]{{3,50}}?(?: and | und | & |/)"
@@ -37,7 +38,8 @@ _CORNER = re.compile(
 
 
 def _is_cued(match: Match) -> bool:
-    return bool(_CUE.search(match.string, max(0, match.start() - 50), match.start()))
+    before = _CUE.search(match.string, max(0, match.start() - 50), match.start())
+    return bool(before or _CUE_AFTER.match(match.string, match.end()))
 
 
 def _is_backed(match: Match) -> bool:
@@ -58,7 +60,8 @@ def _is_compound_street(match: Match) -> bool:
 def _is_two_word_street(match: Match) -> bool:
     name = match["name"]
     is_proper = name[0].isupper() or look_up(name).kind >= Kind.RARE
-    return look_up(name).kind is not Kind.FUNCTION and (is_proper or _is_backed(match))
+    is_grammar = name.lower() in ARTICLES or (look_up(name).kind is Kind.FUNCTION and not is_proper)
+    return not is_grammar and (is_proper or _is_backed(match))
 
 
 def _is_german_place(match: Match) -> bool:

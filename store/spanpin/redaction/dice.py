@@ -16,7 +16,7 @@ class Dice:
         return int.from_bytes(state.digest()) % limit
 
     def scrambled(self, chunk: str) -> str:
-        """Every letter and digit changes. Equal endings stay equal, as in `card ending in 1881`."""
+        """Every letter and digit changes. Equal endings stay equal."""
         lower = [character.lower()[0] for character in chunk]
         is_hex = all(character in string.hexdigits for character in lower)
         letters = string.ascii_lowercase[: 6 if is_hex else 26]

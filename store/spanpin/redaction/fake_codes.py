@@ -10,6 +10,7 @@ from stdnum import iban, luhn
 from spanpin.redaction import findings as labels
 from spanpin.redaction.dice import Dice
 from spanpin.redaction.fake_dates import fake_birth_date
+from spanpin.redaction.shapes import SPOKEN_DIGITS
 from spanpin.redaction.spelling import CHUNK, in_case_of
 
 _DOCUMENTATION_NETWORKS = ("192.0.2", "198.51.100", "203.0.113")
@@ -48,15 +49,20 @@ def _iban(value: str, dice: Dice) -> str:
 def _card(value: str, dice: Dice) -> str:
     digits = "".join(CHUNK.findall(value))
     if len(digits) < 12 or not digits.isdigit():
-        return re.sub(r"\d+", lambda match: dice.scrambled(match[0]), value)
-    fake = digits[:2] + dice.scrambled(digits[2:])  # the first two tell the brand
+        return re.sub(r"\d+", lambda match: dice.number(match[0]), value)
+    # The first two digits tell the brand, and the last four are also quoted alone.
+    fake = digits[:2] + dice.scrambled(digits[2:])[:-4] + dice.number(digits[-4:])
     return laid_over(value, _with_validity(digits, fake, 4, luhn.is_valid))
 
 
 def _phone(value: str, dice: Dice) -> str:
     """The country and up to three digits of the network stay, in whatever form they are given."""
+    if not re.search(r"\d", value):
+        german, english = SPOKEN_DIGITS
+        words = english if set(english) & set(CHUNK.findall(value.lower())) else german
+        return CHUNK.sub(lambda word: words[dice.below(10, value[word.start() :])], value)
     kept = prefix.end() if (prefix := _DIALLING_PREFIX.match(value)) else 0
-    digits = re.sub(r"\D", "", value[kept:]) or "0"
+    digits = re.sub(r"\D", "", value[kept:])
     network = min(3, max(0, len(digits) - 6))
     fake = digits[:network] + dice.scrambled(digits[network:]) if network else dice.number(digits)
     fresh = iter(fake)

@@ -78,9 +78,8 @@ class Fakes:
         if label == labels.EMAIL and (parts := _MAILBOX.fullmatch(value)):
             mailbox, at, domain = parts.groups()
             is_role = mailbox in _MAILBOX_ROLES and not _RESERVED_DOMAIN.fullmatch(domain)
-            return (
-                (mailbox if is_role else self._worded(mailbox, label)) + at + self._domain(domain)
-            )
+            mailbox = mailbox if is_role else self._worded(mailbox, label)
+            return mailbox + at + self._domain(domain)
         if label in _WORDY:
             return self._worded(value, label)
         if label == labels.ID and any(map(self._is_name, CHUNK.findall(value))):
@@ -121,27 +120,7 @@ class Fakes:
         return fake if value == first else laid_over(value, fake)
 
     def _worded(self, value: str, label: str) -> str:
-        def is_generic(token: str) -> bool:
-            if label == labels.ADDRESS:
-                word = look_up(token)
-                is_country = word.is_region and not word.is_city and not word.is_listed_name
-                return bool(GENERIC_WORD.fullmatch(token)) or is_country
-            is_connective = " " in value and token.lower() in _CONNECTIVES
-            return fold(token) in self._spared or is_connective
-
-        tokens = TOKEN.findall(value)
-        generic = {token for token in tokens if is_generic(token)}
-        staying = generic if generic != set(tokens) else set()
-        # `Wall Street` is made of generic words, and `Hill` may be someone's name as well.
-        for run in (*zip(tokens), *pairwise(tokens)):
-            key = fold("".join(run))
-            if (
-                generic.issuperset(run)
-                and len(key) > 3
-                and key not in self._spared
-                and self._is_taken(key)
-            ):
-                staying = staying - {run[0]}
+        staying = self._generic_words(value, label)
 
         def fake(match: re.Match[str]) -> str:
             token = match[0]
@@ -158,6 +137,26 @@ class Fakes:
             return self._word(token, "city" if is_town else "surname")
 
         return TOKEN.sub(fake, value)
+
+    def _generic_words(self, value: str, label: str) -> set[str]:
+        """Those words of a value that identify nobody, such as `Street` and `von`."""
+
+        def is_generic(token: str) -> bool:
+            if label == labels.ADDRESS:
+                word = look_up(token)
+                is_country = word.is_region and not word.is_city and not word.is_listed_name
+                return bool(GENERIC_WORD.fullmatch(token)) or is_country
+            return fold(token) in self._spared or (" " in value and token.lower() in _CONNECTIVES)
+
+        tokens = TOKEN.findall(value)
+        generic = set(filter(is_generic, tokens))
+        if generic == set(tokens):
+            return set()
+        # `Wall Street` is made of generic words, and `Hill` may be someone's name as well.
+        runs = [run for run in (*zip(tokens), *pairwise(tokens)) if generic.issuperset(run)]
+        keys = {fold("".join(run)): run[0] for run in runs}
+        originals = (key for key in keys if len(key) > 3 and key not in self._spared)
+        return generic - {keys[key] for key in originals if self._is_taken(key)}
 
     def _short(self, token: str, *, is_whole: bool) -> str:
         """Initials and house numbers are too few to keep apart from every other value."""

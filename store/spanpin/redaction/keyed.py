@@ -17,6 +17,7 @@ PLACEHOLDER = re.compile(
     r"|localhost|x+|0+|<[\w ]*>|\[[\w ]*\]|\$?\{[\w{} ]*\}|[\W_]*"
 )
 
+_STAND_FOR_THEIR_ID = {"user", "customer", "kunde", "patient", "account", "order", "ticket"}
 _LONGEST = 4000
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token|digest) +")
 _FITS = {
@@ -46,8 +47,9 @@ def span_by_key(field: Field, meaning: str | None, text: str) -> Span | None:
     if BLANK in value or PLACEHOLDER.fullmatch(value):
         return None
     if meaning in (MAYBE_PERSON, ANY_ID):
-        is_id = not re.search(r"[\s@]", value) and looks_like_id(value)
-        span = Span(start, start + len(value), labels.ID, uncertain=True)
+        is_owned = field.key.lower() in _STAND_FOR_THEIR_ID and digits_in(value) > 2
+        is_id = not re.search(r"[\s@]", value) and (is_owned or looks_like_id(value))
+        span = Span(start, start + len(value), labels.ID, uncertain=not is_owned)
         return tight(span, text) if is_id else None
     label = _label_of(value, meaning)
     fits = _FITS[label].fullmatch(value.lstrip())

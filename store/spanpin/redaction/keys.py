@@ -76,21 +76,24 @@ _RULES = [
     (
         PHONE,
         _ending(
-            r"(?:\w*phone|tel|telefon|mobile?|handy|fax|cell|ruf)(?: ?(?:number|n[or]|nummer))?|msisdn"
+            r"(?:\w*phone|tel|telefon|mobile?|handy|fax|cell|ruf)"
+            r"(?: ?(?:number|n[or]|nummer))?|msisdn"
         ),
     ),
     (IBAN, _ending(r"iban")),
     (
         CARD,
         _ending(
-            r"(?:card|karten|kreditkarten|cc) ?(?:number|num|no|nummer)|credit card|pan|last ?(?:4|four)(?: digits)?"
+            r"(?:card|karten|kreditkarten|cc) ?(?:number|num|no|nummer)|credit card|pan"
+            r"|last ?(?:4|four)(?: digits)?"
         ),
     ),
     (DOB, _ending(r"dob|birth ?(?:date|day)|date of birth|born|geburts(?:datum|tag)|geboren")),
     (
         USERNAME,
         _ending(
-            r"user ?name|login|benutzer(?:name)?|nick ?name|handle|screen name|process owner|host ?name|device name"
+            r"user ?name|login|benutzer(?:name)?|nick ?name|handle|screen name"
+            r"|process owner|host ?name|device name"
         ),
     ),
     (
@@ -112,8 +115,9 @@ _RULES = [
         ADDRESS,
         _ending(
             r"(?:street|strasse)(?: name| number| address)?|(?:house|haus) ?(?:number|no|nr|nummer)"
-            r"|zip(?: ?code)?|post(?:al)? ?code|plz|postleitzahl|address line|wohnort|place of birth"
-            r"|geburtsort|(?<!server )(?<!url )(?<!base )(?:address|addr|\w*adresse|anschrift)"
+            r"|zip(?: ?code)?|post(?:al)? ?code|plz|postleitzahl|address line|wohnort"
+            r"|place of birth|geburtsort"
+            r"|(?<!server )(?<!url )(?<!base )(?:address|addr|\w*adresse|anschrift)"
         ),
     ),
     (MAYBE_PERSON, _ending(rf"{_PEOPLE}|to|from|cc|bcc|by|display name|attn")),
@@ -131,8 +135,8 @@ _RULES = [
 ]
 _PERSON_OWNER = _ending(_PEOPLE)
 _ID_OWNER = _ending(f"{_PEOPLE}|{_THEIR_THINGS}")
-_ADDRESS_OWNER = _ending(_PLACES)
-_ADDRESS_PART = _ending(r"line|city|town|ort|stadt|apartment|apt|suite|number")
+_PLACE = re.compile(rf"\b(?:{_PLACES})(?:e?s)?\b")
+_ADDRESS_PART = _ending(r"line|city|town|ort|stadt|county|district|apartment|apt|suite|number")
 _NAME_PART = _ending(r"name|first|last|given|family|middle")
 _THING_OWNER = _ending(r"product|item|tool|function|article|artikel|plan|model|agent|file|service")
 
@@ -141,15 +145,11 @@ _THING_OWNER = _ending(r"product|item|tool|function|article|artikel|plan|model|a
 def meaning_of(key: str, owner: str = "") -> str | None:
     """A label or one of this module's hints. `owner` names the object that holds the key."""
     words, owner = words_of_key(key[-80:]), words_of_key(owner[-80:])
-    if _ADDRESS_PART.search(words) and any(
-        map(
-            _ADDRESS_OWNER.match,
-            (owner.removesuffix(" user").rpartition(" ")[2], words.partition(" ")[0]),
-        )
-    ):
+    place = f"{owner} {words.partition(' ')[0]}"
+    if _ADDRESS_PART.search(words) and _PLACE.search(place):
         return ADDRESS
     if _NAME_PART.match(words):
-        if _PERSON_OWNER.search(owner) or _ADDRESS_OWNER.search(owner) or owner == "name":
+        if _PERSON_OWNER.search(owner) or _PLACE.search(owner) or owner == "name":
             return PERSON
         if words in ("name", "names"):
             return TECHNICAL if _THING_OWNER.search(owner) else MAYBE_PERSON

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import IntEnum
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from spanpin.redaction.spelling import TOKEN, fold, key_of, unaccented
@@ -11,6 +11,7 @@ from spanpin.redaction.spelling import TOKEN, fold, key_of, unaccented
 T = TypeVar("T")
 
 _INDEXED = 4
+_SHORT = (3, 2, 1)
 _SEPARATORS = frozenset(" \u00a0\u202f-\u2011\u2013./_()+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]")
 
@@ -21,7 +22,7 @@ class Reach(IntEnum):
     CUED = 0
     """`42`, or `Will`: only where the surroundings agree."""
     WORD = 1
-    """`20253`, or `Koch`: as a whole word in what people wrote."""
+    """`50667`, or `Bauer`: as a whole word in what people wrote."""
     EVERYWHERE = 2
     """Also inside identifiers and with other spacing."""
 
@@ -38,7 +39,8 @@ class Known(Generic[T]):
 
     def __init__(self) -> None:
         self._entries: dict[str, Entry[T]] = {}
-        self._lengths: dict[str, set[int]] = {}
+        self._lengths: dict[str, list[int]] = {}
+        """The start of a key → the lengths of the keys that have it, longest first."""
 
     def __contains__(self, key: str) -> bool:
         return key in self._entries
@@ -49,7 +51,8 @@ class Known(Generic[T]):
         for key in {key_of(value), key_of(unaccented(value))} - {""}:
             if key not in self._entries or reach >= self._entries[key].reach:
                 self._entries[key] = entry
-                self._lengths.setdefault(key[:_INDEXED], set()).add(len(key))
+                lengths = {len(key), *self._lengths.get(key[:_INDEXED], ())}
+                self._lengths[key[:_INDEXED]] = sorted(lengths, reverse=True)
 
     def find(self, text: str) -> Iterator[tuple[int, int, Entry[T]]]:
         """The longest match at each place, in reading order."""
@@ -59,25 +62,23 @@ class Known(Generic[T]):
         tokens = [fold(match[0]) for match in matches]
         squeezed = "".join(tokens)
         starts = list(accumulate(map(len, tokens), initial=0))
-        token_before = {offset: index - 1 for index, offset in enumerate(starts)}
-        short = range(_INDEXED - 1, 0, -1)
+        ending_at = dict(zip(starts[1:], range(len(tokens)), strict=True))
         done = -1
-        for first, token in enumerate(tokens):
+        for first, (at, token) in enumerate(zip(starts, tokens, strict=False)):
             if first <= done:
                 continue
-            at = starts[first]
-            lengths = self._lengths.get(squeezed[at : at + _INDEXED])
-            for length in [*sorted(lengths, reverse=True), *short] if lengths else short:
-                last = token_before.get(at + length)
-                if last is None or not (entry := self._entries.get(squeezed[at : at + length])):
+            lengths = self._lengths.get(squeezed[at : at + _INDEXED], ())
+            for length in chain(lengths, _SHORT) if len(token) < _INDEXED else lengths:
+                if (last := ending_at.get(at + length)) is None:
                     continue
-                if _is_spelling(entry, text, matches[first : last + 1]):
+                entry = self._entries.get(squeezed[at : at + length])
+                if entry and _is_spelling(entry, text, matches[first : last + 1]):
                     yield matches[first].start(), matches[last].end(), entry
                     done = last
                     break
-            else:
-                if token.isalpha():
-                    yield from self._inside(token, matches[first])
+            stems = (token[:-1], token[1:], token[2:])
+            if first > done and not self._entries.keys().isdisjoint(stems) and token.isalpha():
+                yield from self._inside(token, matches[first])
 
     def _inside(self, token: str, match: re.Match[str]) -> Iterator[tuple[int, int, Entry[T]]]:
         """A German genitive has no apostrophe, and a login joins initials to a surname."""

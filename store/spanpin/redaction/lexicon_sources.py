@@ -18,8 +18,8 @@ from spanpin.redaction.lexicon import Lexicon, Listed
 _RAREST = 2.0
 _POOL_WORD = re.compile(r"[A-Z][a-zäöü]{3,9}")
 _SUPPORT_WORDS = (
-    "login logins logout checkout hotline chatbot webhook backend frontend onboarding timeout retoure"
-    " storno amex sepa giropay venmo ebay zalando netflix outlook gmail dhl dpd"
+    "login logins logout checkout hotline chatbot webhook backend frontend onboarding timeout"
+    " retoure storno amex sepa giropay venmo ebay zalando netflix outlook gmail dhl dpd"
     " fedex wifi bluetooth firefox safari chrome linux ubuntu json yaml sql openai anthropic"
 )
 """Words of support chats that the lists lack. Replacing them would change what a case is about."""

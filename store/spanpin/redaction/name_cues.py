@@ -81,7 +81,9 @@ _AFTER = {
         r"|sagte?|meinte?|schrieb|schreibt|wohnt|hat|hatte|war|und)\b"
     ),
 }
-CUE_WORD = re.compile(rf"{_RELATIONS}|{_SIGN_OFFS}|{ID_CUE}|lieber?|ust-idnr|rückruf|tel|fax|mobil")
+CUE_WORD = re.compile(
+    rf"{_RELATIONS}|{_SIGN_OFFS}|{ID_CUE}|lieber?|ust-idnr|rückruf|tel|fax|mobil|handy|str|\w+-nr"
+)
 """Announces a value, and so is seldom a name itself."""
 _CUES = [
     *((cue, re.compile(rf"\b(?=(?:{words})())")) for cue, words in _BEFORE.items()),

@@ -3,7 +3,16 @@
 import re
 from enum import IntEnum
 
-from spanpin.redaction.name_cues import ENGLISH_ARTICLES, GERMAN_ARTICLES, TITLES, Cue, cues_in
+from spanpin.redaction.name_cues import (
+    ARTICLES,
+    CUE_WORD,
+    ENGLISH_ARTICLES,
+    GERMAN_ARTICLES,
+    PRONOUNS,
+    TITLES,
+    Cue,
+    cues_in,
+)
 from spanpin.redaction.words import Kind, look_up
 
 _WORD = re.compile(r"[^\W\d_]++(?:(?:-|['’](?!(?i:s|ll|d|m|re|ve)\b))[^\W\d_]++){0,4}+")
@@ -53,13 +62,27 @@ class Token:
         return not self.previous and bool(_SENTENCE_BREAK.search(self.gap))
 
     @property
+    def is_structure(self) -> bool:
+        """`Kunde`, `Grüße` and `My` are names somewhere, but here they hold a sentence together."""
+        is_cue_word = bool(CUE_WORD.fullmatch(self.lower)) or self.lower in ARTICLES
+        is_first_name = self.word.kind is Kind.NAME and self.word.is_local_first_name
+        is_meant = self.cue is Cue.STRONG or (is_first_name and self.text.istitle())
+        return is_cue_word and not is_meant
+
+    @property
+    def asks(self) -> bool:
+        """`Will you`, `Can the`: a verb, although people are called so."""
+        following = self.following.lower if self.following else ""
+        return following in PRONOUNS or following in ARTICLES
+
+    @property
     def has_article(self) -> bool:
         articles = GERMAN_ARTICLES if self.in_german else ENGLISH_ARTICLES
         return self.gap == " " and self.previous is not None and self.previous.lower in articles
 
     @property
     def has_adjective(self) -> bool:
-        """As in `der neue Koch`."""
+        """As in `der neue Richter`."""
         previous = self.previous
         return bool(previous and not previous.capital and previous.has_article)
 

@@ -1,18 +1,10 @@
-"""People's names: by the word itself, by the words around it, and by growing over neighbours."""
+"""People's names: by the word itself and by the words around it."""
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 from spanpin.redaction.findings import PERSON, Span
-from spanpin.redaction.name_cues import (
-    ARTICLES,
-    CUE_WORD,
-    PARTICLES,
-    PRONOUNS,
-    RANKS,
-    SUFFIXES,
-    Cue,
-)
+from spanpin.redaction.name_cues import Cue
+from spanpin.redaction.name_growth import grow_names
 from spanpin.redaction.name_tokens import Belief, Token, tokens_of
 from spanpin.redaction.words import Kind
 
@@ -29,25 +21,10 @@ def names_in(text: str, opening: Cue = Cue.NONE) -> Iterator[Span]:
     for token in tokens:
         if token.may_be_name and not token.is_initial:
             belief = max(_by_cue(token), _by_itself(token))
-            if belief and not _is_structure(token) and not _is_term(token, in_lower_case):
+            if belief and not token.is_structure and not _is_term(token, in_lower_case):
                 token.belief = belief
-    for token in tokens:
-        if token.belief:
-            _grow(token, forwards=True)
-    for token in reversed(tokens):
-        if token.belief:
-            _grow(token, forwards=False)
-    _spread_over_lists(tokens)
+    grow_names(tokens)
     return _spans(tokens)
-
-
-def _is_structure(token: Token) -> bool:
-    """`Kunde`, `Grüße` and `My` are names somewhere, but here they hold the sentence together."""
-    is_cue_word = CUE_WORD.fullmatch(token.lower) or token.lower in ARTICLES
-    is_first_name = (
-        token.word.kind is Kind.NAME and token.word.is_local_first_name and token.text.istitle()
-    )
-    return bool(is_cue_word) and token.cue is not Cue.STRONG and not is_first_name
 
 
 def _is_term(token: Token, in_lower_case: set[str]) -> bool:
@@ -55,11 +32,9 @@ def _is_term(token: Token, in_lower_case: set[str]) -> bool:
     is_common = token.word.frequency > 2.8 and not token.word.is_first_name
     if token.cue > Cue.WEAK and (token.cue is Cue.STRONG or token.word.is_first_name):
         return False
-    if any(
-        part and part.capital and part.lower in _PLACE_OPENINGS for part in (token, token.previous)
-    ):
-        return True
-    return token.capital and token.lower in in_lower_case and is_common
+    openings = {part.lower for part in (token, token.previous) if part and part.capital}
+    is_place = not openings.isdisjoint(_PLACE_OPENINGS)
+    return is_place or (token.capital and token.lower in in_lower_case and is_common)
 
 
 def _by_cue(token: Token) -> Belief:
@@ -86,7 +61,7 @@ def _by_cue(token: Token) -> Belief:
     if kind is Kind.WORD_OR_NAME:
         is_calendar = token.lower in _CALENDAR
         return Belief(is_fair or (word.is_local_name and not word.is_place and not is_calendar))
-    return Belief(is_fair and token.capital and word.is_local_name and not _asks(token))
+    return Belief(is_fair and token.capital and word.is_local_name and not token.asks)
 
 
 def _is_place(token: Token) -> bool:
@@ -99,19 +74,13 @@ def _is_place(token: Token) -> bool:
     return word.is_place and previous is not None and previous.lower in prepositions
 
 
-def _asks(token: Token) -> bool:
-    """`Will you`, `Can the`: a verb, although people are called so."""
-    following = token.following.lower if token.following else ""
-    return following in PRONOUNS or following in ARTICLES
-
-
 def _by_itself(token: Token) -> Belief:
     word, kind = token.word, token.word.kind
     if kind is Kind.WORD or (kind is Kind.FUNCTION and word.is_place):
         return Belief.NONE
     if kind is Kind.FUNCTION:
         is_marked = word.is_local_first_name and token.text.istitle() and not token.has_article
-        is_mid_sentence = not token.in_german and not token.starts_sentence and not _asks(token)
+        is_mid_sentence = not token.in_german and not token.starts_sentence and not token.asks
         return Belief(is_marked and (token.has_surname or is_mid_sentence))
     if not token.capital:
         return Belief(_is_lower_case_name(token))
@@ -126,10 +95,8 @@ def _by_itself(token: Token) -> Belief:
         return Belief(_is_used_as_name(token))
     if token.has_article:
         is_own = word.frequency < 3.6 or (word.is_local_first_name and word.frequency < 4.3)
-        return Belief(
-            token.has_surname
-            or (is_own and (kind is Kind.NAME or word.english > 0 or not token.in_german))
-        )
+        may_be_noun = kind is Kind.RARE and token.in_german and not word.english
+        return Belief(token.has_surname or (is_own and not may_be_noun))
     return Belief.SURE if word.is_local_first_name else Belief.GUESS
 
 
@@ -163,7 +130,7 @@ def _has_listed_surname(token: Token) -> bool:
 
 
 def _is_used_as_name(token: Token) -> bool:
-    """For a capitalised word such as `Koch` or `Hunter`."""
+    """For a capitalised word such as `Bauer` or `Mason`."""
     word, previous = token.word, token.previous
     if token.has_article or token.lower in _CALENDAR:
         return False
@@ -182,98 +149,6 @@ def _is_used_as_name(token: Token) -> bool:
         for other in (previous, token.following)
     )
     return (word.is_listed_name or word.german > word.english + 0.3) and not is_in_title
-
-
-def _grow(name: Token, *, forwards: bool) -> None:
-    """A surname follows a first name whatever it means, and initials and particles lie between."""
-    between: list[Token] = []
-    token: Token | None = name
-    while token and (token := token.following if forwards else token.previous) and len(between) < 4:
-        if not token.may_be_name:
-            break
-        is_filler = token.lower in PARTICLES or (token.is_initial and token.capital == name.capital)
-        joins = _follows(name, token, bool(between)) if forwards else _precedes(name, token)
-        if token.belief or (joins and not is_filler):
-            for part in (*between, token):
-                part.belief = max(part.belief, name.belief)
-            return
-        if not is_filler:
-            break
-        between.append(token)
-    for part in between:
-        if not _may_end_name(part, forwards):
-            break
-        part.belief = name.belief
-
-
-def _follows(name: Token, token: Token, at_distance: bool) -> bool:
-    word, kind = token.word, token.word.kind
-    if token.lower in SUFFIXES:
-        return True
-    if not name.capital:
-        is_surname = kind >= Kind.RARE or (kind is Kind.WORD_OR_NAME and word.is_local_name)
-        return not token.capital and is_surname
-    if not token.capital or (token.text.isupper() and not name.text.isupper() and kind < Kind.NAME):
-        return False
-    if kind >= Kind.RARE or (kind is Kind.WORD_OR_NAME and word.is_listed_name):
-        return not token.text.isupper() or len(token.text) > 3 or name.text.isupper()
-    if kind is Kind.FUNCTION:
-        is_last = not token.following or not token.following.capital
-        return word.is_listed_name and is_last and token.lower not in PRONOUNS and not _asks(token)
-    if token.in_german and (at_distance or "-" in token.text):
-        return word.is_place
-    is_introduced = name.word.is_first_name or name.cue > Cue.WEAK
-    is_genitive = name.text.endswith("s") and not name.word.is_first_name
-    is_surname = kind is Kind.WORD_OR_NAME if token.in_german else word.is_local_name
-    return (is_introduced and not is_genitive) or is_surname
-
-
-def _precedes(name: Token, token: Token) -> bool:
-    word = token.word
-    if token.capital != name.capital or _is_structure(token):
-        return False
-    if token.text.isupper() and not name.text.isupper() and len(token.text) > 1:
-        return False
-    if word.kind >= Kind.RARE or token.lower in RANKS:
-        return True
-    if word.kind is Kind.WORD_OR_NAME:
-        return word.is_local_first_name or (
-            token.capital and not word.is_vocabulary and not token.has_article
-        )
-    is_out_of_place = not token.in_german or word.english > word.german
-    return (
-        token.capital
-        and (word.is_first_name or (len(token.text) == 2 and word.frequency < 5))
-        and is_out_of_place
-        and not token.starts_sentence
-    )
-
-
-def _may_end_name(token: Token, forwards: bool) -> bool:
-    """For an initial or a particle that has no name on its other side."""
-    if token.is_initial:
-        is_dotted = token.following is not None and token.following.gap.startswith(".")
-        is_word = token.text in "AI" and not (forwards and token.in_german)
-        return is_dotted or (token.capital and not is_word)
-    is_capitalised = token.capital and not token.starts_sentence
-    return is_capitalised or (not forwards and token.text in ("van", "de", "ten", "ter"))
-
-
-def _spread_over_lists(tokens: list[Token]) -> None:
-    """What is listed beside a name is one too, unless it is plainly a word."""
-    items = [token for token in tokens if token.lower not in ("and", "und", "or", "oder")]
-    pairs = [
-        (left, right)
-        for left, right in pairwise(items)
-        if (left.capital == right.capital or right.lower in SUFFIXES)
-        and (right.gap in (", ", " & ", "/") or (right.previous not in (None, left)))
-    ]
-    for name, other in (*pairs, *(pair[::-1] for pair in reversed(pairs))):
-        word = other.word
-        is_likely = word.kind >= Kind.RARE or word.is_local_first_name or other.lower in SUFFIXES
-        is_likely |= word.is_listed_name and "/" in (other.gap, name.gap)
-        if name.belief and other.may_be_name and is_likely and word.kind > Kind.FUNCTION:
-            other.belief = max(other.belief, Belief(not word.is_place and not _is_structure(other)))
 
 
 def _spans(tokens: list[Token]) -> Iterator[Span]:

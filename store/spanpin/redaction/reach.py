@@ -31,8 +31,9 @@ def reach_of(value: str) -> Reach:
     about = look_up(words[0])
     if about.kind is Kind.FUNCTION or len(key) < 3:
         return Reach.CUED
-    is_own = about.kind >= Kind.RARE and len(key) > 3 and not about.is_place
-    return Reach.EVERYWHERE if is_own else Reach.WORD
+    is_mostly_name = about.is_local_name and not about.is_vocabulary and about.english < 4.5
+    is_own = (about.kind >= Kind.RARE and not about.is_place) or is_mostly_name
+    return Reach.EVERYWHERE if is_own and len(key) > 3 else Reach.WORD
 
 
 def parts_of(value: str, label: str) -> Iterator[tuple[str, str]]:
@@ -79,7 +80,9 @@ def applies(entry: Entry[Finding], leaf: Leaf, text: str, start: int, end: int) 
     if len(found) == len(text) and meaning not in (None, TECHNICAL):
         return True
     before = text[max(0, start - 48) : start]
-    if leaf.fixed or (meaning == TECHNICAL and len(found) == len(text)):
+    word = look_up(found)
+    is_short_name = word.kind is Kind.NAME and word.frequency < 4.3 and not finding.uncertain
+    if (leaf.fixed and not is_short_name) or (meaning == TECHNICAL and len(found) == len(text)):
         return False
     if (key := _KEY_BEFORE.search(before)) and (meaning := meaning_of(key[1])):
         return meaning != TECHNICAL
@@ -91,9 +94,6 @@ def applies(entry: Entry[Finding], leaf: Leaf, text: str, start: int, end: int) 
     previous = before.split()[-1].lower() if before.strip() else ""
     if entry.reach is Reach.CUED:
         return found.istitle() and bool(re.search(r"[\w,] $", before)) and previous not in ARTICLES
-    is_word = look_up(found).kind <= Kind.WORD_OR_NAME
-    return (
-        not is_word
-        or not found.islower()
-        or (finding.original.islower() and previous not in ARTICLES)
-    )
+    if word.kind <= Kind.WORD_OR_NAME and found.islower():
+        return finding.original.islower() and previous not in ARTICLES
+    return True

@@ -57,7 +57,7 @@ class Redactor:
         fakes: Iterable[str] = (),
         key: bytes | None = None,
     ) -> None:
-        self._settings, self._key = settings, key or secrets.token_bytes(32)
+        self._settings, self.key = settings, key or secrets.token_bytes(32)
         self._shields = Shields(settings.allow, protected)
         self._terms = _terms_of(vocabulary)
         self._spared: set[str] = set()
@@ -65,6 +65,7 @@ class Redactor:
         self._findings: dict[str, Finding] = {}
         self._parts: set[Finding] = set()
         self._noted: set[tuple[str, bool]] = set()
+        self._invented: set[str] = set()
         self._chosen: dict[Finding, str] = {}
         self._detected: dict[Leaf, Detected] = {}
         self._located: dict[Leaf, list[Span]] = {}
@@ -106,14 +107,18 @@ class Redactor:
         self._chosen[finding] = text
         self._fakes = None
 
+    def redraw(self, key: bytes) -> None:
+        self.key, self._fakes = key, None
+
     def fake_of(self, finding: Finding, spelling: str) -> str:
         if (chosen := self._chosen.get(finding)) is not None:
             return chosen if spelling == finding.original else in_case_of(spelling, chosen)
         if self._fakes is None:
-            self._fakes = Fakes(self._key, self._findings.values(), self._is_taken, self._spared)
+            self._fakes = Fakes(self.key, self._findings.values(), self._is_taken, self._spared)
             for other, text in self._chosen.items():
                 self._fakes.choose(other.original, text)
-        return self._fakes.fake(spelling, finding.label)
+        self._invented.add(fake := self._fakes.fake(spelling, finding.label))
+        return fake
 
     def redact(self, leaf: Leaf) -> tuple[str, list[Mark]]:
         """The new text, and each occurrence of a finding in it."""
@@ -134,11 +139,17 @@ class Redactor:
     def survivors(self, leaves: Iterable[Leaf]) -> Iterator[Finding]:
         """The findings that stand in finished texts although nobody chose to keep them."""
         kept = Shields(finding.original for finding in self._findings.values() if finding.kept)
+        invented = Shields(self._invented)
         for leaf in dict.fromkeys(leaves):
             text = Plain(leaf.text, is_pattern=leaf.is_pattern).text
             spans = self._shields.outside(kept.outside(self._recognised(leaf, text), text), text)
-            for start, end, label, uncertain in spans:
-                yield self._finding(text[start:end], label, uncertain)
+            outside_fakes = set(invented.outside(spans, text))
+            for span in spans:
+                value = text[span.start : span.end]
+                # An invented IBAN may happen to hold the four digits of someone's card.
+                is_whole = not text[span.end : span.end + 1].isalnum()
+                if span in outside_fakes or (is_whole and reach_of(value) is Reach.EVERYWHERE):
+                    yield self._finding(value, span.label, span.uncertain)
 
     def findings_in(self, leaves: Iterable[Leaf]) -> list[Finding]:
         """What each finished text shows by itself. This is much quicker than redacting."""

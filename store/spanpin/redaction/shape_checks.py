@@ -14,7 +14,7 @@ _UNIT = re.compile(
 _FIGURE_FOLLOWS = re.compile(
     r"(?i)(?:[€$£] ?|\b(?:eur|usd|chf|gbp) "
     r"|(?<![a-z])(?:error|err|fehler|status|http|exit|version|build|port|rfc|iso|din|modell?|sku"
-    r"|artikel|item|produ[ck]t|line|zeile|errno|promo|rabatt|discount|coupon|flight|flug)"
+    r"|artikel|item|produ[ck]t|line|zeile|errno|promo|rabatt|discount|coupon|flight|flug|total|amount|betrag)"
     r"[ _-]?(?:code|nummer|number|nr|no)?\W{0,4})\Z"
 )
 _TECHNICAL_CODE = re.compile(
@@ -30,6 +30,7 @@ _MEASURE = re.compile(
     r"(?i)\d{1,5}(?:[x-]\d+)?-?(?:[a-zäöü]{1,2}|ern?|mah|kwh|[a-zäöü]{5,})|\d+x\d+"
 )
 _FIGURE = re.compile(r"(?!0\d)\d+\.\d+|[1-9]\d{0,2}(?:\.\d{3})+|\d{4} ?[-/] ?(?:19|20)\d\d")
+_PASSWORD_WORD = re.compile(r"(?i)passwor|kennwort|zugangsdaten|credentials")
 _PROSE_WORD = re.compile(r"[^\W\d_][^\W\d_A-Z]*(?:[-'/][^\W\d_]+)*|[A-Z]{1,8}")
 
 
@@ -100,15 +101,33 @@ def is_password(match: Match) -> bool:
     )
 
 
+def is_password_nearby(match: Match) -> bool:
+    """Letters mixed with digits or signs, soon after a word for a password."""
+    value = match[0]
+    if value.isalpha() or not re.search(
+        r"[^\W\d_][\d_!#$%&*@+]+(?:\w|!?\Z)(?<![a-z]{2}!)|\d.*!", value
+    ):
+        return False
+    before = match.string[max(0, match.start() - 70) : match.start()]
+    is_code = re.search(r"[=:/(){}<>]|^[a-z_]+\Z|^[A-Z_]+\Z", value) or _TECHNICAL_CODE.match(value)
+    return bool(_PASSWORD_WORD.search(before)) and not is_code and is_no_figure(match)
+
+
 def is_cued_id(match: Match) -> bool:
     value = match[1]
     if not digits_in(value):
         cue = match[0][: -len(value)]
-        is_locator = re.search(r"(?i)code|ref|pnr|confirm", cue) and re.fullmatch("[A-Z]{6}", value)
+        is_locator = re.search(r"(?i)code|ref|pnr|confirm|locator", cue) and re.fullmatch(
+            "[A-Z]{6}", value
+        )
         return bool(is_locator) and look_up(value).frequency < 3 and is_no_figure(match)
     is_date = _DATE.match(value) and not re.search(r"(?i)code|n(?:umm|umb)er|nr|id", match[0])
-    is_other = is_date or _FIGURE.fullmatch(value) or _TECHNICAL_CODE.match(value)
-    is_measure = len(value) < 7 and _MEASURE.fullmatch(value)
+    is_other = (
+        is_date
+        or (_FIGURE.fullmatch(value) and value.count(".") < 2)
+        or _TECHNICAL_CODE.match(value)
+    )
+    is_measure = len(value) < 7 and _MEASURE.fullmatch(value) and not re.search(r"\d{4}", value)
     return len(value) > 3 and not is_other and not is_measure and is_no_figure(match)
 
 
@@ -123,9 +142,9 @@ def looks_like_id(value: str) -> bool:
     rest = _DATES_AND_DECIMALS.sub("", value)
     if value.replace(".", "").isdigit():
         return rest.isdigit() and not rest.endswith("0000")
-    is_prefixed = re.match(r"(?:[A-Z]{1,8}-|[a-z]{1,8}_)(?:\d{4}-)?[A-Za-z]{0,3}\d{3}", value)
+    is_prefixed = re.match(r"(?:[A-Z]{1,8}-|[a-z]{1,8}_)(?:\d{2,4}-)?[A-Za-z]{0,3}\d{3}", value)
     is_mixed = re.search(r"\d[A-Za-z]{1,9}\d|[A-Z]\d{1,9}[A-Z]{2}|\d{4}", rest)
-    return bool(is_mixed or (is_prefixed and digits_in(rest) > 2))
+    return bool(is_mixed or (is_prefixed and digits_in(rest) > 1))
 
 
 def is_bare_id(match: Match) -> bool:
@@ -137,7 +156,9 @@ def is_random(match: Match) -> bool:
     value = match[0]
     changes = len(re.findall(r"[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]", value))
     is_mixed = not value.islower() and not value.isupper() and digits_in(value) > 0
-    return is_mixed and changes * 5 > len(value) and not _TECHNICAL_CODE.match(value)
+    is_unbroken = value.isalpha() and len(value) > 31 and re.search(r"[a-z][A-Z]{3}", value)
+    is_key = is_unbroken or (is_mixed and changes * 5 > len(value))
+    return bool(is_key) and not _TECHNICAL_CODE.match(value)
 
 
 def is_somebodys(match: Match) -> bool:

@@ -16,7 +16,6 @@ from spanpin.redaction.findings import (
     ID,
     IP,
     PHONE,
-    PHRASE,
     SECRET,
     USERNAME,
 )
@@ -31,7 +30,7 @@ ID_CUE = (
     r"|account|acct|\w{0,12}konto|ticket|case|vorgang|booking|buchung|reserv\w{5,8}|confirmation|ref"
     r"|referen[cz]e?|contract|vertrag|policy|police|claim|member(?:ship)?|mitglied|patient"
     r"|tracking|sendung|parcel|paket|device|gerät|serial|s/n|imei|passport|\w{0,9}ausweis"
-    r"|reisepass|licen[sc]e|führerschein|plate|kennzeichen|ssn|nino|nhs|mrn|tin|vin|pnr|vat|mac"
+    r"|reisepass|licen[sc]e|führerschein|plate|kennzeichen|ssn|nino|nhs|mrn|tin|vin|pnr|locator|vat|mac"
     r"|tax|insurance|security|routing|sort code|blz|aktenzeichen|az|voucher|gutschein\w{0,4}"
     r"|\w{0,24}(?:nummer|nr|code)|number|id|employee|badge|meter|social|iban|card|karte"
 )
@@ -41,7 +40,8 @@ _DATE = (
     r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[./ -] ?\d\d?[./ -] ?(?:\d{4}|\d\d)|\d{8}|\d{6}"
     rf"|[a-zäöü]{{3,18}}(?:ten?|th|first|second|third) (?:of )?(?:{MONTHS}),? \d{{4}}"
     rf"|{_DAY}[ -]?(?:of )?(?:{MONTHS})\b\.?(?:,?[ -]'?(?:\d{{4}}|\d\d\b))?"
-    rf"|(?:{MONTHS})\.? {_DAY}(?!\d)(?:,? (?:\d{{4}}|'\d\d))?|\d\d?\.\d\d?\.|\d\d?/\d\d?\b"
+    rf"|(?:{MONTHS})\.? {_DAY}(?!\d)(?:,? (?:\d{{4}}|'\d\d))?"
+    r"|\d\d?[./]\d{4}|\d\d?\.\d\d?\.|\d\d?/\d\d?\b"
 )
 _BIRTH_YEAR = r"(?:19[2-9]\d|200\d)"
 _LINK = (
@@ -56,18 +56,21 @@ _SPACED_CODE = (
 )
 _START = r"(?<![\w+])(?<!\w[-./])(?<!\d[,:])"
 _END = r"(?!\w|[-./,:]\d)"
+_AMERICAN = r"(?:1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}"
 _PHONE = (
     r"\(?\d{1,15}+\)?(?:(?:[ \u00a0.-]| ?[/–-] ?)?\(?\d{1,12}+\)?){0,9}"
     r"(?: ?(?:x|ext\.? ?)\d{1,5})?"
 )
-_SPOKEN = (
-    "null|eins|zw(?:ei|o)|drei|vier|fünf|sechs|sieben|acht|neun"
-    "|zero|oh|one|two|three|four|five|six|seven|eight|nine"
+SPOKEN_DIGITS = (
+    ("null", "eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun"),
+    ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"),
 )
+_SPOKEN = "|".join(["zwo", "oh", *SPOKEN_DIGITS[0], *SPOKEN_DIGITS[1]])
 _PASSWORD = (
     r"(?i:(?<![a-z])(?:\w{0,9}(?:pass(?:wor[dt]|code|phrase)|kennwort|schlüssel)|pwd?|pin|secret"
-    r"|token|(?:api|access|secret|licen[sc]e)[ _-]?key)\b(?: (?:for|für|zum?|of|von)(?: \w{1,20}){1,3}?(?= ist?\b))?"
-    r"(?:[ :=]{1,3}(?:is|was|ist|war|lautet|to|auf|now|jetzt|neu|still)\b){0,3})[ :=]{1,4}"
+    r"|token|(?:api|access|secret|licen[sc]e)[ _-]?key)\b"
+    r"(?: (?:for|für|zum?|of|von)(?: \w{1,20}){1,3}?(?= ist?\b))?"
+    r"(?:'s)?(?:[ :=]{1,3}(?:is|was|ist|war|lautet|to|auf|now|jetzt|neu|still)\b){0,3})[ :=]{1,4}"
 )
 _PASSWORD_CLUE = "pass|kennw|pw|pin|secret|token|key|schl"
 
@@ -104,7 +107,8 @@ _CONTACTS_AND_SECRETS = [
         EMAIL,
         r"[\[( ](?:at|ät)[\]) ]",
         r"(?i)(?<![\w.+-])\w[\w.+-]{0,64}+(?: (?:dot|punkt) \w{1,30}){0,3}"
-        r"(?: ?[\[(](?:at|ät)[\])] ?[\w-]{1,40}+(?:(?:\.| ?[\[(]?(?:dot|punkt)[\])]? ?)\w{2,20}){1,3}"
+        r"(?: ?[\[(](?:at|ät)[\])] ?[\w-]{1,40}+"
+        r"(?:(?:\.| ?[\[(]?(?:dot|punkt)[\])]? ?)\w{2,20}){1,3}"
         r"| (?:at|ät) [\w-]{1,40}+(?: (?:dot|punkt) \w{2,20}){1,3})",
     ),
     Shape(
@@ -168,7 +172,7 @@ _NUMBERS = [
         checks.is_iban,
     ),
     Shape(ID, r"[:-]\w\w[:-]", r"(?i)(?<![\w:-])(?:[\da-f]{2}[:-]){5}[\da-f]{2}(?![\w:-])"),
-    Shape(IP, r"\d\.\d", r"(?<![\w.])(?:[12]?\d?\d\.){3}\d{1,3}(?!\w|\.\d)", checks.is_ipv4),
+    Shape(IP, r"\d\.\d", r"(?<![\w.])(?:[0-2]?\d?\d\.){3}\d{1,3}(?!\w|\.\d)", checks.is_ipv4),
     Shape(
         IP,
         r":\w{0,4}:",
@@ -186,14 +190,17 @@ _NUMBERS = [
     Shape(
         CARD,
         r"\d{4}",
-        rf"{_START}(?:[1-9]\d{{3}}(?:[ -]\d{{4,6}}){{2,3}}(?:[ -]\d{{1,3}})?|[2-6]\d{{13,18}}){_END}",
+        rf"{_START}(?:[1-9]\d{{3}}(?:[ -]\d{{4,6}}){{2,3}}(?:[ -]\d{{1,3}})?"
+        rf"|[2-6]\d{{13,18}}){_END}",
         checks.is_card,
     ),
+    Shape(CARD, r"[*x•]{2}", rf"(?i){_START}\d{{4}}[ -]?\d{{0,2}}[*x• -]{{4,14}}\d{{4}}{_END}"),
     Shape(
         CARD,
-        r"end|last|letzt|[*x•]{4}",
+        r"end|last|letzt|[*x•….]\d{4}|[*x•]{4}",
         r"(?i)(?:\b(?:end(?:ing|s|et|ung|ziffern)|last (?:4|four)|letzten (?:4|vier))"
-        r"(?: [^\W\d]{2,8}){0,3}?[ :]{1,2}|[*x•]{4}[ -]?)(?!20[2-4]\d)(\d{4})\b(?![.,-]\d)",
+        r"(?: [^\W\d]{2,8}){0,3}?[ :]{1,2}|[*x•]{4}[ -]?|(?<= )(?:x|…|\.\.\.))"
+        r"(?!20[2-4]\d)(\d{4})\b(?![.,-]\d)",
     ),
     Shape(
         CARD, r"\d/\d", r"(?i)\b(?:exp\w{0,7}\.?|gültig bis|valid thru):? ([01]\d/\d{2,4})\b(?!/)"
@@ -212,16 +219,16 @@ _NUMBERS = [
     Shape(
         PHONE,
         r"\d\d",
-        rf"{_START}(?<!\d )(?=\(?0 ?[1-9]|00[1-9]|\(\d{{2,4}}\)|(?:1[ .-])?\d{{3}}[ .-]\d{{3}}[ .-]\d{{4}})"
+        rf"{_START}(?<!\d )(?=\(?0 ?[1-9]|00[1-9]|(?:1 )?\(\d{{2,4}}\)|{_AMERICAN})"
         rf"{_PHONE}{_END}",
         checks.is_long_phone,
     ),
     Shape(
-        PHRASE, "null|zero|eins|one|zwei|two", rf"(?i)\b(?:{_SPOKEN})(?:,? (?:{_SPOKEN})){{6,20}}\b"
+        PHONE, "null|zero|eins|one|zwei|two", rf"(?i)\b(?:{_SPOKEN})(?:,? (?:{_SPOKEN})){{6,20}}\b"
     ),
     Shape(
         ID,
-        r"\d|code|ref|pnr|confirm",
+        r"\d|code|ref|pnr|confirm|locator",
         rf"(?<!\w)(?i:(?:{ID_CUE})(?![^\W_]){_LINK})(?<![^\W_])({_SPACED_CODE})",
         checks.is_cued_id,
     ),
@@ -234,15 +241,30 @@ UNCERTAIN_SHAPES = [
     Shape(ID, r"-[a-z]{1,2}[ -]?\d", r"(?<![\w-])[A-ZÄÖÜ]{1,3}-[A-Z]{1,2}[ -]?\d{1,4}[EH]?\b"),
     Shape(
         DOB,
-        _BIRTH_YEAR,
+        r"\d\d",
         rf"(?i){_START}(?:(?:\d\d?[./-]\d\d?[./-]|{_DAY} (?:{MONTHS}) |(?:{MONTHS}) {_DAY},? )"
-        rf"{_BIRTH_YEAR}|{_BIRTH_YEAR}-[01]\d-[0-3]\d(?! \d\d:)){_END}",
+        rf"{_BIRTH_YEAR}|{_BIRTH_YEAR}-[01]\d-[0-3]\d(?! \d\d:)"
+        rf"|[0-3]?\d[./][0-3]?\d[./][4-9]\d){_END}",
+        checks.is_no_figure,
     ),
-    Shape(SECRET, r"\d", r"(?<![\w+/-])[A-Za-z\d+/_-]{24,}+={0,2}", checks.is_random),
     Shape(
-        PHONE,
+        SECRET,
+        "pass|kennw|zugang|credential|login",
+        r"(?<![^\s\"'„“`(])[^\s\"'“”`\0]{5,64}?(?=[\"'“”`]|[.,;)]?(?:\s|\Z))",
+        checks.is_password_nearby,
+    ),
+    Shape(
+        ID,
+        r"\d",
+        r"(?<=\0),?(?: and| und| or| oder| &|(?<=,)) #?"
+        rf"(?=[A-Z-]{{0,5}}\d{{4}})({_CODE})(?![,:]\d)",
+        checks.is_cued_id,
+    ),
+    Shape(SECRET, r"\w{12}", r"(?<![\w+/-])[A-Za-z\d+/_-]{24,}+={0,2}", checks.is_random),
+    Shape(
+        ID,
         r"\d[ ./-]\d",
-        rf"{_START}\d{{2,5}}(?:[ ./-]\d{{2,8}}){{1,5}}{_END}",
+        rf"{_START}(?:[A-Z]{{2,4}} )?\d{{2,5}}(?:[ ./-]\d{{2,8}}){{1,5}}{_END}",
         checks.is_number_in_groups,
     ),
     Shape(

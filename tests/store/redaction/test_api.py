@@ -1,0 +1,129 @@
+import ast
+import dataclasses
+import json
+import os
+import subprocess
+import sys
+from urllib.parse import parse_qs, quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from spanpin.config.redaction import RedactionSettings
+from spanpin.errors import SpanpinError
+from spanpin.redaction.api import redact, redact_texts
+from spanpin.redaction.escapes import Plain
+
+PERSON = {"name": "Jörn Kranz", "email": "joern.kranz@example.org", "customer_id": 48213}
+
+
+@pytest.mark.parametrize(
+    ("encode", "decode"),
+    [
+        (json.dumps, json.loads),
+        (
+            lambda v: json.dumps(json.dumps(json.dumps(v))),
+            lambda t: json.loads(json.loads(json.loads(t))),
+        ),
+        (repr, ast.literal_eval),
+        (ascii, ast.literal_eval),
+        (lambda v: f"q={quote(json.dumps(v))}", lambda t: json.loads(parse_qs(t)["q"][0])),
+    ],
+)
+def test_encoded_values_come_back_in_their_form(encode, decode):
+    new = redact(PERSON)
+    assert new.keys() == PERSON.keys()
+    assert not set(new.values()) & set(PERSON.values())
+    assert decode(redact(encode(PERSON))) == new
+    assert redact(encode(PERSON)) == encode(new)
+
+
+def test_truncated_json_is_read_as_far_as_it_goes():
+    assert "Long" not in redact('{"rows": [{"last_name": "Long", "first_name": "Summ')
+
+
+@pytest.mark.parametrize(
+    "hidden",
+    [
+        "Kra\u200bnzler",
+        "kranzlers",
+        "jkranzler-mbp",
+        "JoernKranzler",
+        "x_KRANZLER_1",
+        "Kr&#97;nzler",
+    ],
+)
+def test_a_known_name_is_found_in_disguise(hidden):
+    new = redact({"last_name": "Kranzler", "tag": hidden})
+    assert new["last_name"].lower() in Plain(new["tag"]).text.lower()
+
+
+def test_keys_can_be_personal():
+    new = redact({"ute@example.org": 1, "Ute Kranz": 2, "total": 3})
+    assert list(new.values()) == [1, 2, 3]
+    assert set(new) & {"ute@example.org", "Ute Kranz", "total"} == {"total"}
+
+
+def test_a_short_id_spreads_to_ids_and_not_to_amounts():
+    new = redact({"order_id": 42, "text": "order 42 costs 42 EUR", "amount": 42, "row": {"id": 42}})
+    number = new["order_id"]
+    assert number != 42
+    assert new == {
+        "order_id": number,
+        "text": f"order {number} costs 42 EUR",
+        "amount": 42,
+        "row": {"id": number},
+    }
+
+
+def test_fits_the_hooks_of_langfuse_and_weave():
+    assert redact(data=PERSON, span="ignored") == redact(PERSON) != PERSON
+    assert redact(data=None) is None
+
+
+def test_objects_are_not_passed_through():
+    @dataclasses.dataclass
+    class Customer:
+        email: str
+
+    class Client:
+        def __init__(self):
+            self.api_key = "hunter22"
+
+    text = json.dumps(redact({"args": (Customer("ute@firma.de"), Client(), b"ute@firma.de")}))
+    assert not any(value in text for value in ("ute@", "hunter22"))
+
+
+def test_a_value_that_contains_itself_is_refused():
+    loop = []
+    loop.append(loop)
+    with pytest.raises(SpanpinError, match="contains itself"):
+        redact(loop)
+
+
+def test_evidence_spreads_and_protected_values_stay():
+    evidence = [{"enduser.id": "quietfox", "run.id": "r-771203"}]
+    texts = ["quietfox wrote in run r-771203", "We told quietfox."]
+    first, second = redact_texts(texts, evidence, RedactionSettings(), protected=["r-771203"])
+    fake = first.removesuffix(" wrote in run r-771203")
+    assert fake != "quietfox"
+    assert second == f"We told {fake}."
+
+
+@given(st.text("\\u0fx%2C3&#;\"'{}[]:=@. \n+-aÄİß²١\u0308\u200b\ud800", max_size=60), st.text())
+def test_any_text_is_taken_and_a_value_beside_it_still_goes(syntax, prose):
+    assert "kranz@firma" not in redact(f"{syntax} \n kranz@firma.de \n {prose}")
+    assert all(
+        isinstance(redact({key: syntax})[key], str)
+        for key in ("dob", "ip", "iban", "name", "phone", "street", "user_id", "password", "email")
+    )
+
+
+def test_fakes_differ_between_processes_and_need_no_writable_home(tmp_path):
+    (tmp_path / "file").touch()
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path / "file")}
+    program = "import spanpin; print(spanpin.redact('usr_5be31c9d77'))"
+    other = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert other.startswith("usr_")
+    assert other.strip() not in ("usr_5be31c9d77", redact("usr_5be31c9d77"))

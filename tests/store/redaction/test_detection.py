@@ -1,0 +1,87 @@
+import json
+import re
+import sys
+import types
+from pathlib import Path
+
+import pytest
+
+from spanpin.config.redaction import RedactionSettings
+from spanpin.errors import SpanpinError
+from spanpin.redaction.leaves import Leaf
+from spanpin.redaction.redactor import Redactor
+
+MESSAGES = Path(__file__).with_name("messages.txt").read_text(encoding="utf-8").splitlines()[1:]
+
+
+def found(text, **settings):
+    _, marks = Redactor(RedactionSettings(**settings)).redact(Leaf(text))
+    return [text[mark.start : mark.end] for mark in marks]
+
+
+@pytest.mark.parametrize("line", MESSAGES)
+def test_replaces_what_is_marked_and_no_other_word(line):
+    pieces = re.split("[⟦⟧]", line.replace("⏎", "\n"))
+    text = "".join(pieces)
+    is_marked = [index % 2 == 1 for index, piece in enumerate(pieces) for _ in piece]
+
+    redacted, marks = Redactor(RedactionSettings()).redact(Leaf(text))
+
+    replaced = {at for mark in marks for at in range(mark.start, mark.end)}
+    wrong = [c for at, c in enumerate(text) if c.isalnum() and is_marked[at] != (at in replaced)]
+    assert "".join(wrong) == ""
+    assert not [value for value in pieces[1::2] if len(value) > 4 and value in redacted]
+
+
+def test_a_guess_is_flagged_and_a_plain_case_is_not():
+    text = "Frau Oltmanns hat das Paket bei Zwiebelberg abgeholt."
+    _, marks = Redactor(RedactionSettings()).redact(Leaf(text))
+    assert [(mark.finding.original, mark.finding.uncertain) for mark in marks] == [
+        ("Oltmanns", False),
+        ("Zwiebelberg", True),
+    ]
+
+
+def test_the_teams_lists_and_patterns():
+    text = "Ask Greta Assist at help@shop.test about project blue heron, locker xy~4."
+    assert found(text) == ["Greta Assist", "help@shop.test"]
+    assert found(
+        text,
+        allow=["greta assist", "help@shop.test"],
+        deny=["Blue Heron"],
+        patterns={"LOCKER": r"locker (\w+~\d)"},
+    ) == ["blue heron", "xy~4"]
+
+
+def test_a_bad_pattern_is_refused():
+    with pytest.raises(ValueError, match="pattern `X`"):
+        RedactionSettings(patterns={"X": "("})
+
+
+def test_an_installed_spacy_model_adds_names(monkeypatch):
+    entity = types.SimpleNamespace(label_="PER", text="Table", start_char=0, end_char=5)
+    spacy = types.SimpleNamespace(load=lambda _: lambda _: types.SimpleNamespace(ents=[entity]))
+    monkeypatch.setitem(sys.modules, "spacy", spacy)
+    assert found("Table left early") == []
+    assert found("Table left early", spacy_models=["scripted"]) == ["Table"]
+
+
+def test_a_missing_spacy_model_is_an_error_and_no_download():
+    with pytest.raises(SpanpinError, match="not installed"):
+        found("two words", spacy_models=["xx_no_such_model"])
+
+
+def test_recall_and_precision_on_the_labelled_texts(shared):
+    caught, labelled, wrong, words = 0, 0, 0, 0
+    for path in (shared / "pii").glob("*.jsonl"):
+        for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
+            _, marks = Redactor(RedactionSettings()).redact(Leaf(row["text"]))
+            replaced = {at for mark in marks for at in range(mark.start, mark.end)}
+            personal = {at for span in row["spans"] for at in range(span["start"], span["end"])}
+            for word in re.finditer(r"[^\W_]+", row["text"]):
+                is_personal, is_replaced = word.start() in personal, word.start() in replaced
+                labelled, words = labelled + is_personal, words + (not is_personal)
+                caught += is_personal and is_replaced
+                wrong += is_replaced and not is_personal
+    assert caught / labelled > 0.96
+    assert wrong / words < 0.05
