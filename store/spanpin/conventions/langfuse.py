@@ -24,6 +24,9 @@ _KINDS: dict[str, Kind] = {
     "evaluator": "step",
     "guardrail": "step",
 }
+# Where a span's own messages survive, they are better than the digest that Langfuse made of them.
+_ORIGINAL_INPUTS = ("llm.input_messages.0.message.role", "gen_ai.input.messages")
+_ORIGINAL_OUTPUTS = ("llm.output_messages.0.message.role", "gen_ai.output.messages")
 _INPUT_BUCKETS = ("input_", "prompt_details.", "cache_read", "cache_creation", "cache_write")
 _OUTPUT_BUCKETS = ("output_", "completion_details.")
 
@@ -73,7 +76,22 @@ def _is_tool_definition(message: Any) -> bool:
     return False
 
 
+def _has_any(span: Span, keys: tuple[str, ...]) -> bool:
+    return not span.attributes.keys().isdisjoint(keys)
+
+
+def _answer(span: Span) -> Any:
+    if _has_any(span, _ORIGINAL_OUTPUTS):
+        return None
+    match decoded(output := span.attributes[_OUTPUT]):
+        case [{"toolName": _}, *_] as calls:  # Vercel's, without the message around them
+            return {"role": "assistant", "tool_calls": calls}
+    return output
+
+
 def _messages(span: Span) -> Any:
+    if _has_any(span, _ORIGINAL_INPUTS):
+        return None
     found = decoded(span.attributes[_INPUT])
     return [m for m in found if not _is_tool_definition(m)] if isinstance(found, list) else found
 
@@ -98,7 +116,7 @@ DIALECT = Dialect(
     },
     content={
         "inputs": [Derived(_INPUT, _messages)],
-        "outputs": [_OUTPUT],
+        "outputs": [Derived(_OUTPUT, _answer)],
         "tools": [
             inside(_INPUT, "tools"),
             inside(_INPUT, "config", "tools"),

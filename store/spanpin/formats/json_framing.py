@@ -28,7 +28,7 @@ def _whole_records_end(data: bytes) -> int:
     scan = Scanner(data)
     position = _last_record_start(data)
     while (start := scan.after_space(position)) < len(data):
-        if data[start] in b"{[":
+        if scan.opens_record(start):
             # Most blocks end in the middle of a record, and scanning that would be wasted.
             may_be_whole = position == 0 or data.endswith((b"}", b"]", b"\n"))
             end = scan.value_end(start) if may_be_whole else 0

@@ -17,7 +17,6 @@ Located = Iterator[tuple[int, Iterable[Found]]]
 """What each record holds, with the line where it starts."""
 
 TEXT = "text that is not JSON"
-_OPENS_JSON = re.compile(rb"\{|\[\s*[\[{\]]")
 _FILLER = re.compile(rb"(?:[\s,\0\x1e\]]|\xef\xbb\xbf)*")
 _AFTER_LOG_PREFIX = re.compile(rb'\{\s*"|\{\r?$')
 _NEXT_RECORD = re.compile(rb"\n(?=\{)")
@@ -31,7 +30,7 @@ def read_json(chunk: Chunk) -> Located:
         counted = start
         if (end := data.find(b"\n", start)) < 0:
             end = len(data)
-        if not _OPENS_JSON.match(data, start):
+        if not scan.opens_record(start):
             brace = _AFTER_LOG_PREFIX.search(data, start, end)
             if brace and (close := scan.value_end(brace.start())) >= 0:
                 record, end = data[brace.start() : close], close

@@ -11,6 +11,7 @@ _skip = msgspec.json.Decoder(msgspec.Raw).decode
 _POSITION = re.compile(r"\(byte (\d+)\)")
 _SPACE = re.compile(rb"\s*")
 _SEPARATORS = re.compile(rb"[\s,]*")
+_OPENS_RECORD = re.compile(rb'(?=[{\[])[\s\[]*+(?:\{\s*+(?:["}]|\Z)|\]|\Z)')
 _HALF_TOKEN = re.compile(rb"[\w.+-]{0,12}")
 _LONGEST_TOKEN = 12
 # Python writes these, and strict JSON has no place for them. Each stand-in is as long.
@@ -28,6 +29,10 @@ class Scanner:
 
     def after_separators(self, position: int) -> int:
         return _SEPARATORS.match(self.data, position).end()  # type: ignore[union-attr]
+
+    def opens_record(self, position: int) -> bool:
+        """An object or a list of them, and not a log line such as `[INFO] …`."""
+        return bool(_OPENS_RECORD.match(self.data, position))
 
     def value_end(self, start: int) -> int:
         """The position after a value and the space behind it, or CUT_OFF, or BROKEN."""

@@ -18,7 +18,10 @@ def frame_parquet(window: Window) -> Iterator[Chunk | None]:
         if len(window.data) > PARQUET_BYTES:
             yield fault(f"a Parquet file is larger than the limit of {PARQUET_BYTES // MB} MB")
             return
-    yield Chunk("parquet", window.take(len(window.data)), whole_file=True)
+    if window.data.endswith(MAGIC, len(MAGIC)):
+        yield Chunk("parquet", window.take(len(window.data)), whole_file=True)
+    else:
+        yield fault("the Parquet file is cut off, and cannot be read without its end")
 
 
 def read_parquet(chunk: Chunk) -> Located:
@@ -37,4 +40,4 @@ def read_parquet(chunk: Chunk) -> Located:
     except (GeneratorExit, KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # Rust's panics are no `Exception`
-        yield 0, [f"the Parquet file is damaged or cut off ({error})"]
+        yield 0, [f"the Parquet file is damaged ({error})"]

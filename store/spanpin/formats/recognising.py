@@ -19,6 +19,7 @@ from spanpin.formats.containers import (
 from spanpin.formats.foreign import FOREIGN, LOGS, METRICS
 from spanpin.formats.json_dividing import ENVELOPES
 from spanpin.formats.values import WRONG_SHAPE, BadRecordError, Found, Record, wrong_shape
+from spanpin.spans import Span
 
 Reader = Callable[[Record], Iterable[Found]]
 
@@ -39,10 +40,8 @@ CONTAINERS: list[tuple[Reader, list[str]]] = [
     (langfuse.read_observation, ["parentObservationId", "parent_observation_id"]),
     (langfuse.read_observation, ["id traceId type startTime", "id trace_id type start_time level"]),
     (langfuse.read_trace, ["observations trace", "observations id", "id timestamp bookmarked"]),
-    (span_dump.read, ["context name", "spanContext", "_spanContext", "span_context"]),
-    (span_dump.read, ["span_id", "spanId", "spanID"]),
     (zipkin.read, ["traceId id localEndpoint", "traceId id duration timestamp", "traceId id tags"]),
-    (span_dump.read, ["id trace_id start_time", "id traceId startTime"]),
+    (span_dump.read, span_dump.MARKS),
 ]
 """A reader, and the sets of keys that each mark a record as its own. The first match wins."""
 
@@ -72,5 +71,7 @@ def read_record(record: Any, depth: int = 0) -> Iterator[Found]:
             yield wrong_shape(error)
     elif contents := [record[key] for key in ENVELOPES if isinstance(record.get(key), list | dict)]:
         yield from read_record(contents, depth + 1)
-    elif record:
-        yield FOREIGN
+    elif record:  # an envelope of someone's own making, or nothing of ours
+        lists = [value for value in record.values() if isinstance(value, list | dict)]
+        found = list(read_record(lists, depth + 1))
+        yield from found if any(isinstance(each, Span) for each in found) else [FOREIGN]

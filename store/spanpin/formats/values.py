@@ -108,8 +108,11 @@ def id_of(value: Any, digits: int) -> str:
 
 
 def required_id(value: Any, digits: int) -> str:
+    """A span's own id may be all zeros, as in anonymised exports. Only a parent's means none."""
     if found := id_of(value, digits):
         return found
+    if value:
+        return "0" * digits
     raise BadRecordError(f"a span has no {'trace' if digits == TRACE_DIGITS else 'span'} id")
 
 

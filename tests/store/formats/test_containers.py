@@ -5,6 +5,7 @@ import re
 import pytest
 
 from spanpin.config.meaning import Meaning
+from spanpin.conventions.content import content_of
 from spanpin.formats.cells import nested
 from spanpin.formats.values import time_of
 from spanpin.runs.building import build_runs
@@ -81,8 +82,9 @@ def test_protobuf_gives_what_json_gives():
     assert read(protobuf(1, 2)) == read(line(1, 2))
 
 
-def test_a_parent_of_zeros_is_no_parent():
-    assert read(otlp(otlp_span(1, parentSpanId="0" * 16))).spans[0].parent_id == ""
+def test_a_parent_of_zeros_is_none_but_a_span_of_zeros_is_kept():
+    (span,) = read(otlp(otlp_span(1, spanId="0" * 16, parentSpanId="0" * 16))).spans
+    assert (span.span_id, span.parent_id) == ("0" * 16, "")
 
 
 @pytest.mark.parametrize(
@@ -166,6 +168,18 @@ def test_langfuse_usage(usage, expected):
     row = {"id": "o1", "traceId": "t1", "type": "GENERATION", "startTime": "2026-03-14"}
     totals = run_of({"data": [row | {"usageDetails": usage}]}).totals
     assert (totals.tokens_in, totals.tokens_out, totals.tokens_cached) == expected
+
+
+def test_langfuse_yields_to_the_messages_that_were_sent_to_it():
+    sent = {
+        "llm.input_messages.0.message.role": "system",
+        "llm.input_messages.0.message.content": "Hi",
+    }
+    row = {"id": "o1", "traceId": "t1", "type": "GENERATION", "startTime": "2026-03-14"}
+    row |= {"input": "system: Hi", "output": '[{"toolName": "look_up", "input": "{}"}]'}
+    content = content_of(run_of(row | {"metadata": {"attributes": sent}}).steps[0])
+    assert [(message.role, message.text) for message in content.inputs] == [("system", "Hi")]
+    assert content.outputs[0].tool_calls[0].name == "look_up"
 
 
 def test_a_langfuse_trace_list_says_that_it_lacks_the_observations():

@@ -16,7 +16,17 @@ from spanpin.formats.foreign import EMPTY, FOREIGN, LOGS, METRICS
 from spanpin.formats.framing import Framer
 from spanpin.formats.limits import MB
 from spanpin.formats.reading import find_sources, read_chunks
-from tests.support.exports import TRACE, line, numbers_of, otlp, otlp_span, protobuf, read, spans_in
+from tests.support.exports import (
+    TRACE,
+    line,
+    numbers_of,
+    otlp,
+    otlp_span,
+    protobuf,
+    read,
+    span_id,
+    spans_in,
+)
 
 LINES = line(1) + line(2) + line(3)
 INDENTED = b"".join(json.dumps(otlp(otlp_span(n)), indent=2).encode() + b"\n" for n in (1, 2, 3))
@@ -116,18 +126,30 @@ def test_logs_metrics_and_text_are_reported():
         (b'# Notes\n{"a": 1}\n{oops\n', FOREIGN),
         (b'{"level": "info"}\n' * 300_000, FOREIGN),
         (json.dumps([{"level": "info"}] * 300_000).encode(), FOREIGN),
+        (b'[[package]]\n{ name = "x" }\n]\n' * 100_000, FOREIGN),
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", FOREIGN),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_an_empty_or_foreign_file_gives_one_reason(data, reason):
     assert [skipped.reason for skipped in read(data).skipped] == [reason]
 
 
+def test_a_log_line_with_ids_is_no_span():
+    log = {"trace_id": TRACE, "span_id": span_id(9), "name": "root", "timestamp": "2026-03-14"}
+    batch = read(line(1) + json.dumps(log).encode())
+    assert (numbers_of(batch.spans), faults(batch)) == ([1], [(2, FOREIGN)])
+
+
+def test_spans_are_found_under_any_key():
+    batch = read({"note": "x", "first try": [otlp_span(1)], "later": {"seen": [otlp_span(2)]}})
+    assert (numbers_of(batch.spans), batch.skipped) == ([1, 2], [])
+
+
 def test_what_python_writes_and_json_forbids():
     deep = json.loads("[" * 300 + "]" * 300)
     attributes = {"nan": float("nan"), "half": "a\ud83d", "big": 2**70, "deep": deep}
-    record = {"trace_id": TRACE, "span_id": "s", "attributes": attributes}
+    record = {"trace_id": TRACE, "span_id": "s", "name": "x", "attributes": attributes}
     (span,) = read(json.dumps(record, indent=1).encode()).spans
     assert span.attributes.keys() == {"half", "big", "deep"}
     assert (span.attributes["half"], span.attributes["big"]) == ("a\ufffd", str(2**70))
@@ -150,6 +172,30 @@ def test_a_huge_document_comes_in_small_chunks(indent):
     chunks = list(read_chunks("export"))
     assert max(len(chunk.data) for chunk in chunks) < 2 * MB
     assert chunks == list(read_chunks("export"))
+
+
+def test_a_huge_jaeger_answer_keeps_each_trace_with_its_processes():
+    def trace(number):
+        tags = [{"key": "text", "value": "x" * 600}]
+        ids = [{"traceID": TRACE, "spanID": span_id(2500 * number + n)} for n in range(2500)]
+        spans = [each | {"processID": "p1", "tags": tags} for each in ids]
+        return {
+            "traceID": TRACE,
+            "spans": spans,
+            "processes": {"p1": {"serviceName": f"s{number}"}},
+        }
+
+    batch = read({"data": [trace(0), trace(1)], "total": 0, "errors": None})
+    assert (numbers_of(batch.spans), batch.skipped) == (list(range(5000)), [])
+    assert [span.resource["service.name"] for span in batch.spans] == ["s0"] * 2500 + ["s1"] * 2500
+
+
+def test_a_large_table_is_cut_between_rows_and_not_within_cells():
+    cell = '"' + 'a ""quoted"" line\n' * 40 + '"'
+    rows = "".join(f"{TRACE},{span_id(number)},{cell}\n" for number in range(4000))
+    batch = read(f"TraceId,SpanId,SpanName\n{rows}short,row\n".encode())
+    assert numbers_of(batch.spans) == list(range(4000))
+    assert faults(batch) == [(2 + 41 * 4000, "a row has 2 cells where the header has 3")]
 
 
 def test_a_line_of_50_megabytes_loads():

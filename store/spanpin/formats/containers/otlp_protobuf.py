@@ -56,8 +56,6 @@ def _span(encoded: bytes, resource: Attributes) -> Found:
     trace_id, span_id, parent_id = span.trace_id, span.span_id, span.parent_span_id
     if len(trace_id) != 16 or len(span_id) != 8:
         return _NOT_SPANS
-    if span_id == _NO_ID or trace_id == 2 * _NO_ID:
-        return "a span has an id of all zeros"
     start, end = span.start_time_unix_nano, span.end_time_unix_nano
     if start > MAX_NS or end > MAX_NS:
         return f"the time {max(start, end)} is out of range"

@@ -38,6 +38,27 @@ _DURATION_SCALES = {
 _STATUS_CODES = ("status_code", "statusCode", "otel_status_code")
 _STATUS_MESSAGES = ("status_message", "statusMessage", "otel_status_message")
 
+MARKS = [
+    *_CONTEXTS[1:],
+    "context name",
+    "id trace_id start_time",
+    "id traceId startTime",
+    *(
+        f"{span_id} {sign}"
+        for span_id in _SPAN_IDS[:-1]
+        for sign in (
+            *_STARTS,
+            *_STARTS_NS,
+            *_ENDS,
+            *_PARENT_IDS,
+            "name attributes",
+            "name duration_ms",
+        )
+        if sign != "timestamp"
+    ),
+]
+"""Ids alone make no span: structured log lines carry them too, with a timestamp."""
+
 
 def read(record: Record) -> Iterator[Found]:
     return each(read_span, [record])
