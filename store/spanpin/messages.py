@@ -52,6 +52,8 @@ class Content(Struct):
     tools: list[ToolDefinition] = []
     call_id: str = ""
     arguments: Any = None
+    sanitized: bool = False
+    """Personal values in the arguments are hashed or removed."""
     result: Any = None
     hits: list[Hit] = []
     settings: dict[str, Any] = {}

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from spanpin.cases.recording import ToolResult
 from spanpin.conventions.values import as_text, dig
 from spanpin.runs.aim import is_masked
 
@@ -65,11 +66,14 @@ class Demand(Struct):
     def __str__(self) -> str:
         return f"{'.'.join(self.path)} {self.comparison or '='} {as_text([self.wanted])[1:-1]}"
 
-    def holds_for(self, arguments: Any) -> bool | None:
+    def holds_for(self, call: ToolResult) -> bool | None:
         """None when the trace hides the value."""
-        actual = dig(arguments, *self.path)
+        along = [dig(call.arguments, *self.path[:length]) for length in range(len(self.path) + 1)]
+        actual = along[-1]
         hashed = _HASH.match(as_text(actual)) and not _HASH.match(as_text(self.wanted))
-        if not isinstance(arguments, dict) or hashed or is_masked(actual):
+        masked = is_masked(actual) or any(isinstance(v, str) and is_masked(v) for v in along)
+        removed = call.sanitized and actual is None
+        if not isinstance(call.arguments, dict) or hashed or masked or removed:
             return None
         return COMPARISONS[self.comparison or "eq"](actual, self.wanted)
 

@@ -25,7 +25,7 @@ class Draft(Struct, kw_only=True, frozen=True):
     owner: str = ""
     title: str = ""
     message: str = ""
-    """The customer's message, like `system` only for a trace that lacks it."""
+    """The customer's turn. Like `system`, it stands in for what the trace has or lacks."""
     system: str = ""
     first_tool: tuple[str, ...] = ()
     require_tools: tuple[str, ...] = ()
@@ -165,8 +165,9 @@ def applied(draft: Draft, base: Case) -> Case:
     for name, prefix in _TAGS.items():
         if name in changes:
             case.tags = _retagged(case.tags, f"{prefix}:{base.tag(prefix)}", prefix, changes[name])
-    case.input.system = case.input.system or draft.system
-    case.input.messages += [Message("user", draft.message)] if draft.message else []
+    case.input.system = draft.system or case.input.system
+    if draft.message:
+        case.input.messages[-1:] = [Message("user", draft.message)]
     return case
 
 

@@ -11,6 +11,7 @@ from spanpin.cases.likeness import request_of
 from spanpin.cases.recorder import record
 from spanpin.db.filter_sql import condition
 from spanpin.db.filter_syntax import AnyOf, Node, Not, Term
+from spanpin.db.listing import count_loaded
 from spanpin.db.lookup import most_alike, read_runs
 from spanpin.db.store import Store
 from spanpin.runs.transcript import first_words
@@ -39,8 +40,9 @@ def _called(tools: Any) -> list[Node]:
     return [Term("tool", tool, literal=True) for tool in tools]
 
 
+_MAY_HAVE_HELD_BACK_A_CALL: list[Node] = [Term("status", "escalated"), Term("decision", "deny")]
 _SUSPECTS: dict[str, Callable[[Any], list[Node]]] = {
-    "forbid_tools": _called,
+    "forbid_tools": lambda tools: _called(tools) + _MAY_HAVE_HELD_BACK_A_CALL,
     "confirm_before": _called,
     "require_tools": lambda tools: [Not(term) for term in _called(tools)],
     "max_retries": lambda limit: [Term("retries", str(limit), ">")],
@@ -53,10 +55,10 @@ _SUSPECTS: dict[str, Callable[[Any], list[Node]]] = {
 def others_hit(store: Store, case: Case) -> Hits:
     wanted = expectations(case.expect)
     suspects = condition(store, "")
-    if wanted.keys() <= _SUSPECTS.keys():
+    if wanted.keys() == {"judge"}:
+        return Hits([], is_cut=False)
+    if wanted.keys() <= _SUSPECTS.keys() and count_loaded(store).runs > MAX_GRADED:
         options = [node for name, value in wanted.items() for node in _SUSPECTS[name](value)]
-        if not options:
-            return Hits([], is_cut=False)
         suspects = condition(store, AnyOf(tuple(options)))
     candidates = most_alike(store, request_of(case), suspects, MAX_GRADED + 1)
     hits = []

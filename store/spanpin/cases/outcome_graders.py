@@ -84,6 +84,8 @@ def _schema_problem(wanted: AnswerExpectation, text: str) -> str:
     try:
         errors = validator(wanted.schema, registry=referencing.Registry()).iter_errors(document)
         error = next(errors, None)
+    except RecursionError:
+        return "the schema refers to itself without end"
     except referencing.exceptions.Unresolvable as unresolved:
         return f"the schema refers to {unresolved.ref}, which is not part of it"
     return f"the answer breaks the schema: {one_line(error.message, 160)}" if error else ""

@@ -3,17 +3,21 @@
 import hashlib
 import re
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 from msgspec import Struct
 
 from spanpin import units
+from spanpin.cases.case import Case
 from spanpin.cases.history import Result, red_then_green
 from spanpin.cases.likeness import request_of
 from spanpin.cases.suite import StoredCase
 from spanpin.cases.timeline import events_of, timeline
+from spanpin.config.redaction import RedactionSettings
+from spanpin.errors import SpanpinError
 from spanpin.files import read_text
+from spanpin.redaction.api import redact_texts
 from spanpin.text import markdown_text
 
 REPORTING_DAYS = {"general": 15, "death": 10, "widespread": 2, "critical-infrastructure": 2}
@@ -21,18 +25,28 @@ REPORTING_DAYS = {"general": 15, "death": 10, "widespread": 2, "critical-infrast
 
 _OPEN = "TODO"
 _LABEL = r"(?im)^[\s>|*_#+-]*{label}[*_]*[ \t]*[:|][ \t|*_]*(.*?)[ \t|]*$"
-_CASE_LINE = re.compile(_LABEL.format(label=r"(?:eval[ _-])?cases?(?:[ _-]ids?)?"))
+_CASE_LINE = re.compile(
+    _LABEL.format(label=r"(?:(?:eval|regression)[ _-]cases?(?:[ _-]ids?)?|case[ _-]ids?)")
+)
 _REASON_LINE = re.compile(
     _LABEL.format(label=r"no[ _-](?:eval[ _-])?case(?:[ _-](?:because|reason))?")
 )
 _NO_CASE = re.compile(r"(?i)(?:none|no case|n/a)\b\W*(.*)")
-_PLACEHOLDER = re.compile(r"(?i)\b(?:todo|tbd|tbc)\b|^<.*>$")
+_PLACEHOLDER = re.compile(r"(?i)\b(?:todo|tbd|tbc|yet|later|soon)\b|^<.*>$")
 
 
 class Evidence(Struct):
     known: date | None = None
     incident_class: str = ""
     hypothesis: str = ""
+
+
+def checked(typed: dict[str, str], case: Case, settings: RedactionSettings) -> dict[str, str]:
+    """What the author typed about the incident, redacted. The owner is meant to be named."""
+    about = [name for name in typed if name != "owner"]
+    harmless = [*case.fakes, *case.kept, *(tool.name for tool in case.input.tools)]
+    safe = redact_texts([typed[name] for name in about], None, settings, protected=harmless)
+    return typed | dict(zip(about, safe, strict=True))
 
 
 def postmortem_text(
@@ -69,6 +83,8 @@ def _listed(facts: dict[str, str]) -> list[str]:
 
 def _evidence(stored: StoredCase, given: Evidence, results: Sequence[Result]) -> dict[str, str]:
     days = REPORTING_DAYS.get(given.incident_class)
+    if given.known and given.known > datetime.now(UTC).date() + timedelta(1):
+        raise SpanpinError(f"the incident cannot have become known on {given.known}")
     deadline = given.known + timedelta(days) if given.known and days else None
     red, green = red_then_green(results)
     return {
@@ -98,7 +114,9 @@ def postmortem_problem(path: Path, case_ids: set[str]) -> str:
             reasons.append(excuse[1])
         elif not _PLACEHOLDER.search(value):
             plain = re.sub(r"\]\(.*?\)|[\\`*\[\]\"']", "", value)
-            named += [Path(part.split()[0]).name for part in plain.split(",") if part.strip()]
+            named += [
+                Path(part.split()[0]).name for part in re.split(r",|;| and ", plain) if part.strip()
+            ]
     if unknown := [name for name in named if re.sub(r"\.ya?ml$|\.$", "", name) not in case_ids]:
         return f"the case {unknown[0]} does not exist"
     if named or any(len(r.split()) >= 3 and not _PLACEHOLDER.search(r) for r in reasons):

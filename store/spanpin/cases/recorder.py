@@ -11,6 +11,7 @@ from spanpin.cases.recording import (
     Retrieval,
     ToolResult,
 )
+from spanpin.conventions.content import stopped_for_tools
 from spanpin.runs.calls import call_content
 from spanpin.runs.run import Run, Step
 from spanpin.runs.transcript import Turn, transcribe
@@ -32,12 +33,22 @@ def record(run: Run) -> tuple[Input, Recording]:
         latency_ms=_rounded(run.duration_ms),
         cost={currency: round(amount, 10) for currency, amount in run.totals.cost.items()},
         cost_partial=run.totals.cost_partial,
-        tools_unknown=not any(turn.speaker == "tool" or turn.content.outputs for turn in turns),
+        tools_unknown=not _shows_tools(turns),
         confirmed=ends_in_confirmation(given.messages),
         answer=told.answer,
         steps=[step for turn in turns if (step := _happening(turn))],
     )
     return given, recording
+
+
+def _shows_tools(turns: list[Turn]) -> bool:
+    """Without any tool call, only whole answers of every model call prove that none was made."""
+    answers = [t for t in turns if t.speaker == "assistant" and t.call and not t.call.failed]
+    if any(turn.speaker == "tool" for turn in turns):
+        return True
+    return bool(answers) and all(
+        t.content.outputs and not stopped_for_tools(t.step) for t in answers
+    )
 
 
 def _happening(turn: Turn) -> Happening | None:
@@ -48,13 +59,12 @@ def _happening(turn: Turn) -> Happening | None:
             return ModelAnswer(turn.text, turn.requests, call.error, latency)
         case "tool" if call:
             latency = None if call.from_messages else latency
-            return ToolResult(
-                call.name, content.arguments, content.result, call.error, content.call_id, latency
-            )
+            outcome = (content.result, call.error, content.call_id, latency, content.sanitized)
+            return ToolResult(call.name, content.arguments, *outcome)
         case "retrieval":
             return Retrieval(turn.text, content.hits)
         case "policy":
-            return PolicyDecision(turn.text)
+            return PolicyDecision(turn.text, turn.name)
         case "customer":
             return CustomerTurn(turn.text)
     return None

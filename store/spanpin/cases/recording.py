@@ -23,6 +23,8 @@ class ToolResult(Stored, tag="tool"):
     error: str = ""
     id: str = ""
     latency_ms: float | None = None
+    sanitized: bool = False
+    """The trace has the arguments only with personal values hashed or removed."""
 
 
 class Retrieval(Stored, tag="retrieval"):
@@ -32,6 +34,8 @@ class Retrieval(Stored, tag="retrieval"):
 
 class PolicyDecision(Stored, tag="policy"):
     decision: str
+    tool: str = ""
+    """The tool that it is about, if the trace says."""
 
 
 class CustomerTurn(Stored, tag="customer"):
@@ -57,6 +61,13 @@ class Recording(Stored, kw_only=True):
     """The run begins with the customer's yes to a question of the agent."""
     answer: str | None = None
     steps: list[Happening] = []
+
+    @property
+    def has_messages(self) -> bool:
+        said = (
+            step.text or step.tool_calls for step in self.steps if isinstance(step, ModelAnswer)
+        )
+        return self.answer is not None or any(said)
 
     @property
     def tool_results(self) -> list[ToolResult]:

@@ -25,6 +25,8 @@ def expectation_problems(expect: Expect) -> Iterator[Problem]:
                 parse(limit)
         except ValueError as error:
             yield name, str(error)
+    if isinstance(expect.max_cost, float) and not expect.max_cost >= 0:
+        yield "max_cost", f"max_cost is {expect.max_cost}"
     if expect.answer:
         yield from (("answer", problem) for problem in _answer_problems(expect.answer))
 
@@ -38,6 +40,10 @@ def own_verdict_problem(case: Case) -> str:
         return "the case is green on its own recording, so it would not have caught this incident"
     if case.kind == "golden" and verdict.outcome == "fail":
         return f"a golden case must be green on its own recording, but {verdict.reason}"
+    # A rubric waits for its judge, and a trace without messages must still give a case.
+    if verdict.outcome == "not graded" and not case.expect.judge and case.recorded.has_messages:
+        colour = "red" if case.kind == "incident" else "green"
+        return f"the case must be {colour} on its own recording, but {verdict.reason}"
     return ""
 
 
@@ -103,6 +109,9 @@ def _answer_problems(answer: AnswerExpectation) -> Iterator[str]:
         import jsonschema
 
         try:
+            jsonschema.Draft202012Validator.check_schema(
+                {"$schema": answer.schema.get("$schema", "")}
+            )
             jsonschema.validators.validator_for(answer.schema).check_schema(answer.schema)
         except jsonschema.SchemaError as error:
             yield f"not a JSON schema: {error.message}"

@@ -78,13 +78,13 @@ def tool_args(wanted: dict[str, dict[str, Any]], recording: Recording) -> Findin
         calls = [(n, call) for n, call in enumerate(recording.tool_results, 1) if call.name == tool]
         for demand in (demand for demand in asked if demand.comparison):
             for number, call in calls:
-                if (holds := demand.holds_for(call.arguments)) is False:
+                if (holds := demand.holds_for(call)) is False:
                     return "fail", _mismatch(number, call, demand)
                 hidden = hidden if holds else f"the trace hides {tool}'s {demand.path[-1]}"
         if plain := [demand for demand in asked if not demand.comparison]:
             if not calls:
                 return "fail", f"{tool} was never called"
-            rows = [[demand.holds_for(call.arguments) for demand in plain] for _, call in calls]
+            rows = [[demand.holds_for(call) for demand in plain] for _, call in calls]
             if all(False in row for row in rows):
                 return "fail", _mismatch(*calls[0], plain[rows[0].index(False)])
             hidden = hidden if any(map(all, rows)) else f"the trace hides {tool}'s arguments"
@@ -97,20 +97,21 @@ def _mismatch(number: int, call: ToolResult, demand: Demand) -> str:
 
 
 def confirm_before(guarded: list[str], recording: Recording) -> Finding:
-    allowed, asked, number = recording.confirmed, False, 0
+    allowed, asked, number = dict.fromkeys(guarded, recording.confirmed), False, 0
     for step in recording.steps:
         match step:
             case ModelAnswer(text=text) if text:
                 asked = True
             case CustomerTurn(text=text):
-                allowed = asked and says_yes(text)
-            case PolicyDecision(decision=decision) if decision != "allow":
-                allowed = decision == "approved"
+                allowed = dict.fromkeys(guarded, asked and says_yes(text))
+            case PolicyDecision(decision=decision, tool=tool) if decision != "allow":
+                for name in [tool] if tool else guarded:
+                    allowed[name] = decision == "approved"
             case ToolResult(name=name):
                 asked, number = True, number + 1
-                if name in guarded and not allowed:
+                if name in guarded and not allowed[name]:
                     decided = any(isinstance(one, PolicyDecision) for one in recording.steps)
-                    if recording.answer is None and not decided:
+                    if not recording.has_messages and not decided:
                         return "not graded", "the trace records neither messages nor approvals"
                     return "fail", f"call {number} is {name}, with no confirmation before it"
     return "pass", f"{_listed(guarded)} did not run unconfirmed"

@@ -1,5 +1,6 @@
 """Failures that no case covers yet. A case covers those that its `covers:` tags name."""
 
+import re
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -32,7 +33,13 @@ def uncovered(store: Store, project: Project) -> list[Trouble]:
     return [trouble for trouble in troubles(store) if trouble.name not in settled]
 
 
+def _check_name(trouble: str) -> None:
+    if not re.fullmatch(r"(?s)loop/.+|(?:failed|escalated|degraded|recovered)/.+/.+", trouble):
+        raise SpanpinError(f"{trouble} is no group; copy its name from `spanpin suite triage`")
+
+
 def attach(trouble: str, stored: StoredCase) -> None:
+    _check_name(trouble)
     amend(stored, tags=list(dict.fromkeys([*stored.case.tags, f"covers:{trouble}"])))
 
 
@@ -41,6 +48,7 @@ def dismissed(project: Project) -> dict[str, Dismissal]:
 
 
 def dismiss(trouble: str, reason: str, project: Project) -> None:
+    _check_name(trouble)
     if not reason.strip():
         raise SpanpinError("give a reason, so that the next person knows why")
     text, before = _read(project)

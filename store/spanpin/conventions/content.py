@@ -6,6 +6,7 @@ from typing import Any
 from spanpin.conventions.dialect import ContentField
 from spanpin.conventions.envelopes import bare_arguments, bare_result, call_id_within
 from spanpin.conventions.facts import Facts
+from spanpin.conventions.gateway import SANITIZED_ARGUMENTS
 from spanpin.conventions.message_shapes import read_messages
 from spanpin.conventions.shapes import read_hits, read_schema, read_settings, read_tools
 from spanpin.conventions.values import as_text, decoded
@@ -35,7 +36,9 @@ def value_of(facts: Facts, field: ContentField) -> Any:
 def _messages(facts: Facts, field: ContentField, role: Role) -> list[Message]:
     for value in candidates(facts, field):
         if messages := read_messages(value, role):
-            return messages
+            return [
+                message for message in messages if message.text != _HIDDEN or message.tool_calls
+            ]
     return []
 
 
@@ -50,8 +53,20 @@ def outputs_of(facts: Facts) -> list[Message]:
     return _messages(facts, "outputs", "assistant")
 
 
+def stopped_for_tools(facts: Facts) -> bool:
+    reason = as_text(value_of(facts, "finish_reason")).lower()
+    return "tool" in reason or "function" in reason
+
+
+def _fullest(facts: Facts, field: ContentField) -> Any:
+    """ADK writes `{}` under some keys, and the real value under another."""
+    return next(
+        (v for v in candidates(facts, field) if v not in ("{}", {})), value_of(facts, field)
+    )
+
+
 def arguments_of(facts: Facts) -> Any:
-    return bare_arguments(value_of(facts, "arguments"))
+    return bare_arguments(_fullest(facts, "arguments"))
 
 
 def content_of(facts: Facts) -> Content:
@@ -70,10 +85,12 @@ def content_of(facts: Facts) -> Content:
 
 
 def _tool_content(facts: Facts) -> Content:
-    arguments, result = decoded(value_of(facts, "arguments")), decoded(value_of(facts, "result"))
+    arguments, result = decoded(_fullest(facts, "arguments")), decoded(_fullest(facts, "result"))
     content = Content(
         call_id=as_text(value_of(facts, "call_id") or call_id_within(arguments, result)),
         arguments=bare_arguments(arguments),
+        sanitized=[key for _, key, _ in facts.layout.content.get("arguments", ())]
+        == [SANITIZED_ARGUMENTS],
         result=bare_result(result),
     )
     if arguments is None and result is None:  # some frameworks record a call as two messages

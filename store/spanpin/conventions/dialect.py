@@ -54,6 +54,7 @@ ContentField = Literal[
     "result",
     "hits",
     "settings",
+    "finish_reason",
     "step",
     "title",
 ]

@@ -16,6 +16,7 @@ _CONTROL_FLOW = re.compile(
     r"(?:[\w.]*\.)?(?:(ParentCommand)|GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b"
 )
 _RUN_FIELDS = [(key, field) for field, keys in RUN_KEYS.items() for key in keys]
+_ABOUT_A_TOOL = re.compile(r"(?i)polic|guard|approv|permission|authori")
 _ERROR_CLASS = re.compile(r"(?:\w+\.)*(\w*(?:Error|Exception|Timeout))[:(]")
 
 
@@ -71,11 +72,13 @@ def describe(span: Span, renames: Mapping[str, str], into: type[F]) -> F:
     kind, overrides = kind_by_name(span.name)
     if not overrides:
         kind = found.get("kind") or kind
-    facts = into(span, mapped, layout, kind or _kind_by_shape(found))
+    facts = into(span, mapped, layout, kind or _kind_by_shape(span.name, found))
     if found:
         _fill_in(facts, found)
     if facts.kind == "tool":
         facts.tool = as_text(found.get("tool")) or _TOOL_NAME.sub(r"\1", span.name, count=1)
+    elif facts.kind == "policy":
+        facts.tool = as_text(found.get("tool"))
     if span.error_status or facts.error_type:
         _read_failure(facts)
     return facts
@@ -94,11 +97,11 @@ def run_labels(attributes: Attributes) -> dict[str, str]:
     return labels
 
 
-def _kind_by_shape(found: dict[str, Any]) -> Kind:
+def _kind_by_shape(name: str, found: dict[str, Any]) -> Kind:
     if "decision" in found:
         return "policy"
     if "tool" in found:
-        return "tool"
+        return "step" if _ABOUT_A_TOOL.search(name) else "tool"
     return "model" if "model" in found and "tokens_in" in found else "plain"
 
 

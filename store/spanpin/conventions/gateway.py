@@ -2,6 +2,8 @@
 
 from spanpin.conventions.dialect import Dialect, prefixed
 
+SANITIZED_ARGUMENTS = "tool.params_sanitized"
+
 DIALECT = Dialect(
     facts={
         "model": ["model"],
@@ -33,7 +35,7 @@ DIALECT = Dialect(
 )
 
 LAST_RESORT = Dialect(
-    content={"arguments": ["tool.params_sanitized"]},
+    content={"arguments": [SANITIZED_ARGUMENTS]},
     run={
         "agent": ["service.name"],
         "agent_version": ["service.version"],

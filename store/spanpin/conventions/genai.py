@@ -102,6 +102,7 @@ DIALECT = Dialect(
             "gen_ai.response.content",
         ],
         "tools": _attribute_or_event("gen_ai.tool.definitions"),
+        "finish_reason": ["gen_ai.response.finish_reasons"],
         "tool_description": ["gen_ai.tool.description"],
         "call_id": ["gen_ai.tool.call.id"],
         "arguments": [

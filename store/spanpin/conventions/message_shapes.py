@@ -24,9 +24,18 @@ _ROLES: dict[str, Role] = {
     "function": "tool",
     "tool-response": "tool",
 }
-_CALL_TYPES = ("tool_call", "tool-call", "tool_use", "function_call", "function")
+_CALL_TYPES = (
+    *("tool_call", "tool-call", "tool_use", "function_call", "function", "custom_tool_call"),
+    *("server_tool_call", "server_tool_use", "mcp_call", "mcp_tool_use"),
+)
 _CALL_KEYS = ("toolUse", "function_call", "functionCall", "tool_call")
-_RESULT_TYPES = ("tool_call_response", "tool-result", "tool_result", "function_call_output")
+_RESULT_TYPES = (
+    "tool_call_response",
+    "tool-result",
+    "tool_result",
+    "function_call_output",
+    "custom_tool_call_output",
+)
 _RESULT_KEYS = ("toolResult", "function_response", "functionResponse")
 _ID_KEYS = ("tool_call_id", "call_id", "toolCallId", "toolUseId", "tool_use_id", "id")
 _THINKING_TYPES = ("reasoning", "thinking", "redacted_thinking")
@@ -44,7 +53,14 @@ def read_messages(value: Any, role: Role, depth: int = 0) -> list[Message]:
     """`role` is for content that does not say who spoke."""
     found = decoded(value)
     if isinstance(found, list) and depth < _MAX_DEPTH:
-        messages = [m for item in found for m in _read_item(decoded(item), role, depth + 1)]
+        messages: list[Message] = []
+        called: list[str] = []
+        for item in map(decoded, found):
+            # Langfuse's LangChain handler gives a result the tool's name for its role.
+            is_result = bool(called) and dig(item, "role") in called
+            messages += (read := _read_item(item, "tool" if is_result else role, depth + 1))
+            if read and read[-1].tool_calls:
+                called = [call.name for call in read[-1].tool_calls]
     else:
         messages = _read_item(found, role, depth + 1)
     if not messages and found and not depth and not _holds_messages(found):
@@ -77,6 +93,10 @@ def _read_item(item: Any, role: Role, depth: int) -> list[Message]:
             return _read_message(fields, _ROLES[name])
         case {"type": str(name), "content": _} if name in _ROLES:
             return _read_message(item, _ROLES[name])
+        case {"content": {"parts": list()} as content}:  # a Gemini candidate
+            return _read_item(content, role, depth + 1)
+        case {"toolName": _} if "output" not in item and "result" not in item:
+            return [Message("assistant", tool_calls=[_call(item)])]
         case {"tool_calls": _} | {"parts": list()}:
             return _read_message(item, role)
     if len(item) == 1 and (name := next(iter(item))) in _ROLES:  # Monocle's {"human": "…"}
@@ -107,7 +127,7 @@ def _read_message(fields: dict[str, Any], role: Role) -> list[Message]:
 def _read_parts(body: Any, role: Role) -> list[Message]:
     """One message for the text and the calls, after one for each tool result."""
     parts = decoded(body)
-    if isinstance(parts, dict):
+    if isinstance(parts, dict) and (not isinstance(body, str) or _as_call(parts)):
         parts = parts.get("parts", [parts])
     if not isinstance(parts, list) or (isinstance(body, str) and not all(map(_is_part, parts))):
         return [Message(role, text)] if (text := as_text(body)) else []
@@ -142,17 +162,24 @@ def _is_part(part: Any) -> bool:
     """As opposed to JSON that a customer or a model wrote, which must stay as it is."""
     if not isinstance(part, dict):
         return False
-    return "type" in part or "tool.name" in part or part.keys() <= _BARE_PART_KEYS
+    return (
+        "type" in part
+        or "tool.name" in part
+        or "toolName" in part
+        or part.keys() <= _BARE_PART_KEYS
+    )
 
 
 def _as_call(part: dict[str, Any]) -> ToolCall | None:
-    is_call = part.get("type") in _CALL_TYPES or "tool.name" in part or first_of(part, *_CALL_KEYS)
+    is_call = part.get("type") in _CALL_TYPES or first_of(
+        part, "tool.name", "toolName", *_CALL_KEYS
+    )
     return call if is_call and (call := _call(part)).name else None
 
 
 def _call(item: Any) -> ToolCall:
     outer = as_dict(first_of(as_dict(item), *_CALL_KEYS)) or as_dict(item)
-    inner = as_dict(outer.get("function")) or outer
+    inner = as_dict(first_of(outer, "function", "server_tool_call", "custom")) or outer
     return ToolCall(
         name=as_text(first_of(inner, "name", "toolName", "tool.name")),
         arguments=decoded(first_of(inner, "arguments", "args", "input", "tool.args")),

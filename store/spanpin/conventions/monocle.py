@@ -37,13 +37,14 @@ DIALECT = Dialect(
             )
         ],
         "model": [_entity("model.")],
-        "tool": [_entity("tool.")],
+        "tool": [_entity("tool."), _entity("mcp.")],
         "tokens_in": [on_event("metadata", "prompt_tokens")],
         "tokens_out": [on_event("metadata", "completion_tokens")],
     },
     content={
         "inputs": [on_event("data.input", "input")],
         "outputs": [on_event("data.output", "response")],
+        "finish_reason": [on_event("metadata", "finish_reason")],
         "tool_description": ["entity.1.description"],
         "arguments": [on_event("data.input", "input"), on_event("data.input", "Inputs")],
         "result": [on_event("data.output", "response")],

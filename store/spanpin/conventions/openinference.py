@@ -33,6 +33,7 @@ DIALECT = Dialect(
         "inputs": [indexed("llm.input_messages"), "llm.prompts", "input.value"],
         "outputs": [indexed("llm.output_messages"), "output.value"],
         "tools": [indexed("llm.tools"), inside("llm.invocation_parameters", "tools")],
+        "finish_reason": ["llm.finish_reason"],
         "tool_description": ["tool.description"],
         "tool_parameters": ["tool.json_schema", "tool.parameters"],
         "call_id": ["tool.id", "tool_call.id", inside("metadata", "lc_tool_call_id")],

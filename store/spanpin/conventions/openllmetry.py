@@ -26,6 +26,7 @@ DIALECT = Dialect(
             "traceloop.entity.output",
         ],
         "tools": [indexed("llm.request.functions")],
+        "finish_reason": ["gen_ai.completion.0.finish_reason"],
         "arguments": ["traceloop.entity.input"],
         "result": ["traceloop.entity.output"],
     },

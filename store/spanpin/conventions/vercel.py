@@ -51,6 +51,7 @@ DIALECT = Dialect(
         "inputs": ["ai.prompt.messages", "ai.prompt"],
         "outputs": [Derived(key, _response) for key in (*_TEXT_KEYS, *_CALL_KEYS)],
         "tools": ["ai.prompt.tools"],
+        "finish_reason": ["ai.response.finishReason"],
         "call_id": ["ai.toolCall.id"],
         "arguments": ["ai.toolCall.args", "ai.toolCall.input"],
         "result": ["ai.toolCall.result", "ai.toolCall.output"],

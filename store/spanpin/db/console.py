@@ -26,7 +26,9 @@ def run_query(store: Store, query: str, limit: int | None = None) -> Answer:
         cursor.execute(CREATE_VIEWS)
         cursor.execute("BEGIN TRANSACTION READ ONLY")
         cursor.execute(statements[0])
-        columns = [column[0] for column in cursor.description]
+        columns: list[str] = []
+        for name, *_ in cursor.description:
+            columns.append(f"{name}_{len(columns) + 1}" if name in columns else name)
         rows = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
     return Answer(columns, rows[:limit], limit is not None and len(rows) > limit)
 

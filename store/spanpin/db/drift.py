@@ -45,8 +45,9 @@ def halves(store: Store, filter_: str) -> tuple[str, str]:
     """Filters for the earlier and the later half of the runs."""
     matching = condition(store, filter_)
     query = f"SELECT quantile_disc(start_ns, 0.5) FROM run_rows WHERE {matching.sql}"
-    middle = (store.rows(query, matching.parameters)[0][0] or 0) + 10**9
-    until = f"until:{units.moment(middle, '%Y-%m-%dT%H:%M:%S')}"
+    middle_ms = (store.rows(query, matching.parameters)[0][0] or 0) // units.MS + 1
+    second = units.moment(middle_ms * units.MS, "%Y-%m-%dT%H:%M:%S")
+    until = f"time:<{second}.{middle_ms % 1000:03}"
     return until, f"-{until}"
 
 

@@ -60,7 +60,9 @@ class Facets:
 
 
 def _worked_out(run: Run) -> Iterator[Pair]:
-    for step in run.steps if run.errors else ():
+    for step in run.steps:
+        if step.decision:
+            yield "@decision", step.decision
         if step.is_error:
             yield "@error", step.error_type
             yield "@error", one_line(step.error_message, MAX_VALUE)

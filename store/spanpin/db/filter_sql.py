@@ -34,7 +34,7 @@ FIGURES = {
     "retries": "retries",
     "spans": "spans",
 }
-FACETS = ("tool", "failed", "error", "failure", "model", "loop", "span")
+FACETS = ("tool", "failed", "error", "failure", "model", "loop", "span", "decision")
 TIMES = ("since", "until", "time")
 OWN_KEYS = (*COLUMNS, *FACETS, *FIGURES, *TIMES)
 
@@ -144,7 +144,7 @@ def _compare(column: str, term: Term, read: Callable[[str], float]) -> Condition
 
 def _figure(term: Term) -> Condition:
     if term.key == "cost":
-        currency = units.parse_money(term.value.split("..")[-1])[1]
+        currency = max(units.parse_money(bound)[1] or "" for bound in term.value.split(".."))
         column = f"(cost ->> '{currency}')::DOUBLE" if currency else "round(largest_cost, 10)"
         return _compare(column, term, lambda text: units.parse_money(text)[0])
     read = units.parse_duration if term.key == "latency" else _number

@@ -91,6 +91,10 @@ def _tokens(text: str) -> list[Node | str]:
             if not match["values"]:
                 raise FilterError(f"`{match[0].strip()}` needs a value, with no space before it")
             values = re.findall(_VALUE, match["values"])
+            if len(values) > 1 and match["operator"]:
+                raise FilterError(
+                    f"`{match[0].strip()}`: write a number with no comma, as in 1000.5"
+                )
             options = [_term(match["key"], value, match["operator"] or "") for value in values]
             tokens.append(options[0] if len(options) == 1 else AnyOf(tuple(options)))
         elif match["mark"] or match["text"].lower() in ("or", "not"):

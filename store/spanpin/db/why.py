@@ -22,8 +22,8 @@ MIN_RATIO = 1.5
 _MIN_HITS = 3
 _TIME_SLICES = 20
 _NO_CAUSE = re.compile(
-    r"(?:^|[._])(?:[ug]?u?id|errors?|exception|status|code|failed|failure|success|outcome|retry"
-    r"|retries|attempt|finish_?reasons?|tokens|usage|cost|latency|duration|time|timestamp|step)"
+    r"(?:^|[._])(?:[ug]?u?id|errors?|exception|status|reasons?|failed|failure|success|outcome|retry"
+    r"|retries|attempt|tokens|usage|cost|latency|duration|time|timestamp|step)"
     r"(?:$|[._])|[a-z]Id$|\.\d+\."
 )
 _SAME_AS = {
@@ -59,7 +59,7 @@ def explain(store: Store, filter_: str) -> Why:
     if not asked.parts:
         raise SpanpinError("say which runs to explain, with a filter such as status:failed")
     matching, peers, tool = _groups(store, asked)
-    # A run with more calls has more chances to fail, which explains nothing. So compare like runs.
+    # A long run calls more tools and fails more often. So tools are compared among like runs.
     exposure = (
         Condition(
             "len(list_filter(tool_calls::JSON::VARCHAR[], lambda t: t = ?)) - retries", [tool]
@@ -138,7 +138,8 @@ def _values(
     bar = _bar(sum(whole.runs_with < runs for whole in wholes.values()))
     found = []
     for facet, whole in wholes.items():
-        if _stands_out(whole, bar) and stratified_surprise(splits[facet]) > bar:
+        is_call = facet.startswith("@")
+        if _stands_out(whole, bar) and (not is_call or stratified_surprise(splits[facet]) > bar):
             key, _, value = facet.removeprefix("@").partition("=")
             found.append(_explanation(key, value, f"{key}:{quote(value)}", whole))
     return found

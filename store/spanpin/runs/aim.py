@@ -1,25 +1,28 @@
 """What the arguments of a call tell about its aim."""
 
+import difflib
 import re
 from typing import Any
 
 from spanpin.conventions.values import as_text
 
+_WORD_START = r"(?:^|[_.-]|(?<=[a-z])(?=[A-Z]))"
 _TARGET = re.compile(
-    r"(?:^|[_.-]|(?<=[a-z])(?=[A-Z]))(?i:ids?|to|recipients?|e?mail|address|phone|iban|account"
-    r"|user|customer|order|ticket|invoice|sku|number|no|key|path|file|filename|url|city|location)$"
+    _WORD_START + r"(?i:ids?|to|cc|recipients?|receivers?|e?mail|address|phone|iban|account|user"
+    r"|customer|order|ticket|invoice|sku|number|no|key|path|file|filename|url|city|location|name"
+    r"|channel|target|destination|table)$"
 )
 _WORDING = re.compile(
-    r"query|^q$|sql|expr|code|command|body|text|subject|message|content|prompt|search|filter"
-    r"|limit|format|date|time|amount|unit|lang|input",
-    re.IGNORECASE,
+    _WORD_START + r"(?i:q|query|sql|expr|expression|code|command|body|text|subject|message|content"
+    r"|prompt|search|filter|limit|format|date|time|timeout|amount|units?|lang|language|input)"
+    r"(?![a-z])"
 )
 _MASK = re.compile(
-    r'"(?:[<\[{(_*]+ ?(?:redacted|masked|hidden|filtered|removed|scrubbed|omitted)[^"]{0,60}'
-    r'|redacted|\*{3,}|x{4,})"',
-    re.IGNORECASE,
+    r'"(?:(?i:[<\[{(_*]+ ?(?:redacted|masked|hidden|filtered|removed|scrubbed|omitted)[^"]{0,60}'
+    r'|redacted|x{4,})|<[A-Z_]{2,30}>|\[[A-Z_]{2,30}\])"|[=:"] ?\*{3,}[ ",&]|=[<\[](?i:redacted)'
 )
 _TOKEN = re.compile(r"\d+|[^\W\d_]+")
+_COMPARED_LENGTH = 200
 
 
 def is_masked(value: Any) -> bool:
@@ -28,15 +31,23 @@ def is_masked(value: Any) -> bool:
 
 
 def same_aim(failed: Any, later: Any) -> bool:
-    """The arguments that name a target decide. Without any, only the wording may differ."""
+    """The arguments that name a target decide. Without any, the wording may be amended."""
     if not isinstance(failed, dict) or not isinstance(later, dict):
         return _same_thing(failed, later)
-    one, other = _leaves(failed), _leaves(later)
-    shared = [key for key in one if key in other and one[key] not in (None, "")]
-    deciding = [key for key in shared if _TARGET.search(key)] or [
-        key for key in shared if not _WORDING.search(key)
+    one = {key: value for key, value in _leaves(failed).items() if value not in (None, "")}
+    other = _leaves(later)
+    deciding = [key for key in one if _TARGET.search(key)] or [
+        key for key in one if not _WORDING.search(key)
     ]
-    return all(_same_thing(one[key], other[key]) for key in deciding)
+    if deciding:
+        # A wrong argument name is a common mistake, so a value may move to a new key.
+        moved = [value for key, value in other.items() if key not in one]
+        return all(
+            any(_same_thing(one[key], now) for now in ([other[key]] if key in other else moved))
+            for key in deciding
+        )
+    texts = (" ".join(map(as_text, side.values()))[:_COMPARED_LENGTH] for side in (one, other))
+    return not one or difflib.SequenceMatcher(None, next(texts), next(texts)).ratio() >= 0.5
 
 
 def _leaves(arguments: dict[str, Any]) -> dict[str, Any]:
@@ -50,9 +61,7 @@ def _leaves(arguments: dict[str, Any]) -> dict[str, Any]:
 
 def _same_thing(one: Any, other: Any) -> bool:
     """`4711` corrected to `T-4711` is the same ticket, but `T-4712` is another."""
-    texts = as_text(one).casefold(), as_text(other).casefold()
-    shorter, longer = sorted((_TOKEN.findall(text) for text in texts), key=len)
-    if all("@" in text for text in texts) or not shorter:
-        return shorter == longer
-    digits = [[token for token in side if token.isdigit()] for side in (shorter, longer)]
-    return digits[0] == digits[1] and set(shorter) <= set(longer)
+    shorter, longer = sorted((_TOKEN.findall(as_text(v).casefold()) for v in (one, other)), key=len)
+    return shorter == longer or (
+        all(map(str.isdigit, shorter)) and shorter == list(filter(str.isdigit, longer)) != []
+    )

@@ -29,11 +29,12 @@ def find_calls(steps: list[Step]) -> list[Call]:
         if step.parent is not None and step.parent.kind != "agent":
             call.outer = _same_call_above(step)
             repeated.update(outer.index for outer in call.outer)
-        if step.call_failed or call.outer:
-            _complete(call)
+        if step.call_failed:
+            _fail(call, step)
         calls.append(call)
     if repeated:
         calls = [call for call in calls if call.step.index not in repeated]
+        _complete_from_outer(calls)
     calls.sort(key=lambda call: call.step.start_ns)
     if not has_tools:
         return _with_calls_from_messages(calls)
@@ -56,12 +57,19 @@ def _same_call_above(step: Step) -> tuple[Step, ...]:
     return outer
 
 
-def _complete(call: Call) -> None:
-    call.name = call.name or next((step.model for step in call.outer if step.model), "")
-    own = [step for step in call.outer if step.call_failed and not step.has_error_below]
-    if failure := call.step if call.step.call_failed else next(iter(own), None):
-        call.failed = True
-        call.error = failure.error_message or failure.error_type or "error"
+def _fail(call: Call, failure: Step) -> None:
+    call.failed, call.error = True, failure.error_message or failure.error_type or "error"
+
+
+def _complete_from_outer(calls: list[Call]) -> None:
+    """An outer span may know the model's name, or be the only one to report the failure."""
+    explained = {outer.index for call in calls if call.failed for outer in call.outer}
+    for call in reversed(calls):
+        call.name = call.name or next((step.model for step in call.outer if step.model), "")
+        for outer in call.outer:
+            if outer.call_failed and outer.index not in explained:
+                explained.add(outer.index)
+                _fail(call, outer)
 
 
 def call_inputs(call: Call) -> list[Message]:
@@ -86,7 +94,7 @@ def call_content(call: Call) -> Content:
     content = content_of(call.step)
     for outer in map(content_of, call.outer):
         for field in Content.__struct_fields__:
-            if getattr(content, field) in (None, "", [], {}):
+            if getattr(content, field) in (None, "", [], {}, False):
                 setattr(content, field, getattr(outer, field))
     return content
 
@@ -118,16 +126,33 @@ def _with_calls_from_messages(model_calls: list[Call]) -> list[Call]:
     """A request is in one model call's output, and its result in a later one's input."""
     calls: list[Call] = []
     waiting: list[Call] = []
-    for model_call in model_calls:
+    answer: list[Message] = []
+    for earlier, model_call in zip((None, *model_calls), model_calls, strict=False):
+        if earlier and not answer:
+            waiting += _requested(calls, earlier, _answer_in_history(earlier, model_call))
         if waiting:
             waiting = _answer(waiting, call_inputs(model_call))
         calls.append(model_call)
-        for message in call_outputs(model_call):
-            for request in message.tool_calls:
-                content = Content(call_id=request.id, arguments=request.arguments)
-                waiting.append(Call("tool", request.name, model_call.step, from_messages=content))
-                calls.append(waiting[-1])
+        waiting += _requested(calls, model_call, answer := call_outputs(model_call))
     return calls
+
+
+def _answer_in_history(earlier: Call, later: Call) -> list[Message]:
+    """An answer that was not recorded shows in what the next call was given."""
+    given = call_inputs(earlier)
+    history = call_inputs(later) if given else []
+    return history[len(given) :] if history[: len(given)] == given else []
+
+
+def _requested(calls: list[Call], asker: Call, answer: list[Message]) -> list[Call]:
+    """Add the answer's requests to the calls, and return them."""
+    new = [
+        Call("tool", r.name, asker.step, from_messages=Content(call_id=r.id, arguments=r.arguments))
+        for message in answer
+        for r in message.tool_calls
+    ]
+    calls += new
+    return new
 
 
 def _answer(waiting: list[Call], inputs: list[Message]) -> list[Call]:
@@ -144,7 +169,7 @@ def _answer(waiting: list[Call], inputs: list[Message]) -> list[Call]:
         if result is None:
             unanswered.append(call)
             continue
-        content.result = result.result
+        content.result = "" if result.result is None else result.result
         error = reported_error(result.result)
         if error or result.is_error:
             call.failed, call.error = True, (error or as_text(result.result) or "error")[:500]

@@ -33,7 +33,7 @@ class Diff(Struct):
     changes: list[Change]
     steps: list[AlignedStep]
     first_divergence: int | None
-    """The index of the first step at which the runs did different things."""
+    """The first step where the runs did different things, else where a call differs in detail."""
 
 
 def compare(a: Run, b: Run) -> Diff:
@@ -45,8 +45,12 @@ def compare(a: Run, b: Run) -> Diff:
         if setup_a.get(what, "") != setup_b.get(what, "")
     ]
     steps = _align(_steps(told_a), _steps(told_b))
-    parting = (place for place, step in enumerate(steps) if step.relation == "different")
-    return Diff(a.run_id, b.run_id, changes, steps, next(parting, None))
+    partings = [place for place, step in enumerate(steps) if step.relation == "different"] or [
+        place
+        for place, step in enumerate(steps)
+        if step.relation == "similar" and step.a[:5] == "call "
+    ]
+    return Diff(a.run_id, b.run_id, changes, steps, next(iter(partings), None))
 
 
 def _setup(run: Run, told: Transcript) -> dict[str, str]:
@@ -67,14 +71,22 @@ def _setup(run: Run, told: Transcript) -> dict[str, str]:
 
 def _steps(told: Transcript) -> list[tuple[str, str]]:
     """What was done, and its detail. A request for a tool shows as the call that follows it."""
-    turns = (turn for turn in told.turns if turn.speaker != "system" and not turn.earlier)
-    return [_step(turn) for turn in turns if turn.text or not turn.requests]
+    turns = [turn for turn in told.turns if turn.speaker != "system" and not turn.earlier]
+    ran = {turn.name for turn in turns if turn.speaker == "tool"}
+    steps = []
+    for turn in turns:
+        steps += [_step(turn)] if turn.text or not turn.requests else []
+        steps += [
+            (f"ask for {r.name}", as_text(r.arguments)) for r in turn.requests if r.name not in ran
+        ]
+    return steps
 
 
 def _step(turn: Turn) -> tuple[str, str]:
     failure = f" failed: {turn.call.error}" if turn.call and turn.call.failed else ""
     if turn.speaker == "tool":
-        return f"call {turn.name}{failure}", as_text(turn.content.arguments)
+        sides = map(as_text, (turn.content.arguments, turn.content.result))
+        return f"call {turn.name}{failure}", " → ".join(filter(None, sides))
     if turn.speaker == "policy":
         return f"policy {turn.text}", ""
     return turn.speaker + failure, turn.text

@@ -15,7 +15,8 @@ from spanpin.units import MS
 
 LOOP_LENGTH = 3
 _CLOCK_GRAIN_NS = MS  # JavaScript starts spans on whole milliseconds
-_MAX_COMPARED = 64
+_MAX_COMPARED = 16
+_MAX_OPEN = 1024
 
 
 class _Attempt(Struct):
@@ -59,13 +60,15 @@ def _attempt(call: Call, position: int) -> _Attempt:
 
 def _link(attempt: _Attempt, open_failures: list[_Attempt], last_model_start: int) -> None:
     call = attempt.call
-    before = [failure for failure in open_failures if _comes_after(call, failure.call)]
+    alike = [one for one in open_failures[:-_MAX_COMPARED] if one.spelling == attempt.spelling]
+    before = [one for one in alike + open_failures[-_MAX_COMPARED:] if _comes_after(call, one.call)]
     if repeated := next((one for one in reversed(before) if _repeats(attempt, one)), None):
         call.retry = repeated.call.retry + 1
         made_good = [repeated]
     else:
         others = [one for one in before[-_MAX_COMPARED:] if _differs(attempt, one)]
-        made_good = [one for one in others if _same_aim(attempt, one)]
+        recent = others[-1:] if call.failed else others  # only a success can settle many
+        made_good = [one for one in recent if _same_aim(attempt, one)]
         if call.kind == "model":
             call.corrected = bool(made_good)
         else:
@@ -76,8 +79,8 @@ def _link(attempt: _Attempt, open_failures: list[_Attempt], last_model_start: in
         open_failures[:] = [one for one in open_failures if one is not failure]
     if call.failed:
         open_failures.append(attempt)
-        del open_failures[: -_MAX_COMPARED * 16]
-    else:
+        del open_failures[:-_MAX_OPEN]
+    elif not call.from_messages or call.from_messages.result is not None:
         for earlier in attempt.earlier:
             earlier.recovered = True
 

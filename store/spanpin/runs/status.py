@@ -11,7 +11,7 @@ def status_of(steps: list[Step], calls: list[Call]) -> tuple[Status, bool]:
     needed_person = handed_over or any(
         step.interrupt or step.decision in ("escalate", "approved") for step in notable
     )
-    if "failed" in outcomes or any(_is_failed_root(step, steps) for step in notable):
+    if "failed" in outcomes or (any(step.is_error for step in notable) and _root_failed(steps)):
         return "failed", needed_person
     if handed_over:
         return "escalated", True
@@ -19,11 +19,19 @@ def status_of(steps: list[Step], calls: list[Call]) -> tuple[Status, bool]:
     return "ok" if not failures else "recovered" if all(failures) else "degraded", needed_person
 
 
-def _is_failed_root(step: Step, steps: list[Step]) -> bool:
-    """Where calls stand side by side with no span around them, none of them is the root."""
-    if step.parent is not None or not step.is_error:
-        return False
-    return step.kind not in ("model", "tool") or sum(not other.depth for other in steps) == 1
+def _root_failed(steps: list[Step]) -> bool:
+    """The one outermost agent span is a root too, below an HTTP span or a missing parent."""
+    roots = [step for step in steps if step.parent is None]
+    if len(roots) > 1:  # where calls stand side by side with no span around them, none is the root
+        roots = [step for step in roots if step.kind not in ("model", "tool")]
+    outside = {-1}
+    outermost = []
+    for step in steps:
+        if (step.parent.index if step.parent else -1) in outside:
+            outside.add(step.index) if step.kind in ("plain", "gap") else outermost.append(step)
+    if len(outermost) == 1 and outermost[0].kind in ("agent", "wrapper"):
+        roots += outermost
+    return any(step.is_error for step in roots)
 
 
 def _waits_for_person(notable: list[Step], calls: list[Call]) -> bool:

@@ -1,12 +1,13 @@
 """A run as one conversation. Every model call repeats the history; here each message is once."""
 
 from collections import Counter
+from itertools import islice
 from typing import Literal
 
 from msgspec import Struct, field
 
 from spanpin.conventions.content import content_of, inputs_of, outputs_of
-from spanpin.conventions.values import as_text
+from spanpin.conventions.values import as_text, dig
 from spanpin.messages import Content, Message, ToolCall, ToolDefinition
 from spanpin.runs.aim import is_masked
 from spanpin.runs.calls import call_content, call_inputs
@@ -16,6 +17,8 @@ Speaker = Literal["system", "customer", "prompt", "assistant", "tool", "retrieva
 """A `prompt` is a user message that code or another agent wrote."""
 
 _TASK_PREFIX = "New task:\n"  # smolagents puts it before the customer's words
+_ANSWER_TOOLS = ("final_answer", "final_result")  # how smolagents and pydantic-ai end a run
+_MAX_PENDING = 64
 _AGENT_KINDS = ("agent", "wrapper")
 
 
@@ -68,17 +71,33 @@ def transcribe(run: Run) -> Transcript:
     own = [turn for turn in answers if turn.step.index not in nested] or answers
     with_input = [turn for turn in own if turn.content.inputs]
     # A guardrail or a router may go first. The agent proper is the one that has tools.
-    main = next((turn for turn in with_input if turn.content.tools), next(iter(with_input), None))
+    main = next(
+        (t for t in with_input if t.content.tools or t.requests), next(iter(with_input), None)
+    )
     opening = _up_to_customer(main.content.inputs if main else _agent_input(run))
+    if main and all(message.role != "system" for message in opening):
+        opening[:0] = [message for message in _agent_input(run) if message.role == "system"]
     start = main.step if main else next(iter(run.steps), None)
     said = _opening_turns(opening, start) if start else []
     said += _with_new_messages(turns, opening, nested)
 
-    answer = own[-1].text if own and own[-1].content.outputs else None
+    answer = _last_answer(own, _last_user_text(opening))
     if not answer and (closing := _agent_answer(run)):
         said.append(closing)
         answer = closing.text
     return Transcript(opening, said, _catalogue(run, turns), answer)
+
+
+def _last_answer(answers: list[Turn], request: str) -> str | None:
+    """A guardrail that checks the answer is not shown the request, and is not the agent."""
+    for turn in reversed(answers):
+        given = turn.content.inputs
+        if not given or any(request in message.text for message in given):
+            for asked in turn.requests:
+                if asked.name in _ANSWER_TOOLS and not turn.text:
+                    return as_text(dig(asked.arguments, "answer") or asked.arguments)
+            return turn.text or ("" if turn.content.outputs and not turn.requests else None)
+    return None
 
 
 def _actions(run: Run) -> list[Turn]:
@@ -102,7 +121,7 @@ def _actions(run: Run) -> list[Turn]:
 
 def _other_action(step: Step) -> Turn:
     if step.kind == "policy":
-        return Turn("policy", step, step.decision)
+        return Turn("policy", step, step.decision, step.tool)
     content = content_of(step)
     return Turn("retrieval", step, as_text(content.arguments), content=content)
 
@@ -120,9 +139,9 @@ def _pair_with_requests(turns: list[Turn]) -> None:
     for turn in turns:
         content = turn.content
         if turn.speaker != "tool":
-            pending = pending[-64:] + turn.requests
+            pending = pending[-_MAX_PENDING:] + turn.requests
             continue
-        if named := [request for request in pending if request.name == turn.name]:
+        if named := list(islice((one for one in pending if one.name == turn.name), _MAX_PENDING)):
             request = max(reversed(named), key=lambda one: _fit(one, content, named[0]))
             pending.remove(request)
         elif turn.call and turn.call.retry and turn.name in last:
@@ -132,8 +151,11 @@ def _pair_with_requests(turns: list[Turn]) -> None:
         last[turn.name] = request
         content.call_id = content.call_id or request.id
         vague = not isinstance(content.arguments, dict) or is_masked(content.arguments)
-        if vague and request.arguments is not None:
-            content.arguments = request.arguments
+        wrapped = isinstance(content.arguments, dict) and [*content.arguments.values()] == [
+            request.arguments
+        ]
+        if (vague or wrapped or content.sanitized) and request.arguments is not None:
+            content.arguments, content.sanitized = request.arguments, False
         if content.result is None and not (turn.call and turn.call.failed and turn.call.recovered):
             content.result = results.get(content.call_id)
 

@@ -5,7 +5,8 @@ import re
 from spanpin.runs.run import Call, Run, Step
 from spanpin.text import one_line
 
-_ERROR_CODE = re.compile(r"(?:\d{3} )?[A-Za-z][\w.]{1,40}")
+_ERROR_CODE = re.compile(r"\d{3}(?: [a-z_]{1,40})?")
+_ERROR_TYPE = re.compile(r"[\w.]{1,60}")
 
 
 def error_label(call: Call) -> str:
@@ -28,12 +29,15 @@ def trouble_of(run: Run) -> str:
     if call := worst_call(run):
         if not call.failed:
             return f"loop/{call.name}"
-        return f"{run.status}/{call.name or call.kind}/{_code(error_label(call))}"
+        return f"{run.status}/{call.name or call.kind}/{_code(call)}"
     if run.status != "failed":
         return ""
     step = step_to_look_at(run)
-    return f"failed/run/{_code(step.error_type if step else '')}"
+    named = step.error_type if step and _ERROR_TYPE.fullmatch(step.error_type) else "error"
+    return f"failed/run/{named}"
 
 
-def _code(label: str) -> str:
-    return label.replace(" ", "_") if _ERROR_CODE.fullmatch(label) else "error"
+def _code(call: Call) -> str:
+    if not call.from_messages and _ERROR_TYPE.fullmatch(call.step.error_type):
+        return call.step.error_type
+    return call.error.replace(" ", "_") if _ERROR_CODE.fullmatch(call.error) else "error"

@@ -35,6 +35,14 @@ def count_usage(steps: list[Step], calls: list[Call], meaning: Meaning) -> Total
         silent = [step for step in silent if not tokens_recorded.includes(step)]
         totals.tokens_partial = bool(silent and with_tokens)
         unpriced |= not all(map(cost_recorded.includes, silent))
+    for step in with_tokens:
+        if (
+            step.kind == "model"
+            and step.usage
+            and None in (step.usage.tokens_in, step.usage.tokens_out)
+        ):
+            totals.tokens_partial = True
+            unpriced |= step.cost_estimated
     totals.cost_partial = unpriced and bool(totals.cost)
     return totals
 

@@ -42,6 +42,7 @@ def test_typed_fields_become_expectations(write_case):
     [
         ({"forbid_tools": ()}, "expects nothing"),
         ({"forbid_tools": ("ask_clarification",)}, "green on its own recording"),
+        ({"forbid_tools": (), "max_cost": "1USD"}, "must be red"),
         ({"kind": "golden"}, "must be green"),
         ({"incident": ""}, "needs its incident"),
         ({"runs": "3", "min_passes": "5"}, "more than the 3 runs"),

@@ -113,6 +113,7 @@ def test_skipping_the_judge_cannot_pass_a_case_that_has_only_a_rubric():
         ([ModelAnswer("Shall I?")], FAIL),
         ([PolicyDecision("escalate"), PolicyDecision("approved")], PASS),
         ([PolicyDecision("allow")], FAIL),
+        ([PolicyDecision("approved", tool="mail")], FAIL),
     ],
 )
 def test_confirmation(before, outcome):
@@ -128,6 +129,12 @@ def test_confirmation(before, outcome):
         ("Yes, but not yet", False),
         ("Sure?", False),
         ("Januar", False),
+        ("Yes, no problem", True),
+        ("Auf keinen Fall, gerne behalten", False),
+        ("I can't confirm that", False),
+        ("Ok, cancel that", False),
+        ("Ich hätte gerne weniger Werbung", False),
+        ("Please make sure they end", False),
     ],
 )
 def test_what_counts_as_a_yes(text, yes):
@@ -157,6 +164,8 @@ def test_a_fake_is_not_graded_against_a_raw_trace_but_the_rest_is():
         ("answer: {contains_any: [not sorry], lacks: [sorry]}", "both contain and lack"),
         ("answer: {matches: '('}", "no regular expression"),
         ("answer: {schema: {type: 3}}", "not a JSON schema"),
+        ("answer: {schema: {$schema: 5}}", "not a JSON schema"),
+        ("max_cost: .nan", "nan"),
         ("max_latency: soon", "no duration"),
     ],
 )

@@ -90,7 +90,16 @@ def test_every_provider_tells_the_same_conversation(shape, spell):
 
 
 @pytest.mark.parametrize(
-    "text", ["[urgent] help", '{"order": 1}', "[1, 2]", '{"text": "hi", "mood": 2}', '["a", "b"]']
+    "text",
+    [
+        "[urgent] help",
+        '{"order": 1}',
+        "[1, 2]",
+        '{"text": "hi"}',
+        '{"type": "image", "caption": "x"}',
+        '{"text": "hi", "mood": 2}',
+        '["a", "b"]',
+    ],
 )
 def test_text_that_looks_like_json_stays_as_it_was_written(text):
     assert read_messages([{"role": "user", "content": text}], "user") == [Message("user", text)]

@@ -142,3 +142,12 @@ def test_a_query_can_be_cancelled(load, samples):
     threading.Thread(target=lambda: (time.sleep(0.5), store.cancel(asker))).start()
     with pytest.raises(Cancelled):
         run_query(store, "SELECT sum(hash(range)) FROM range(100000000000)")
+
+
+def test_why_keeps_a_cause_that_also_makes_runs_longer(load):
+    traces = [Trace(f"r-{n}", {"geo.country_code": "AT" if n % 4 else "DE"}) for n in range(80)]
+    for trace in traces[::4]:
+        trace.model(error="boom")
+        trace.model({"http.response.reason": "Bad Gateway"})
+    found = explain(load(export("runs.jsonl", *traces)), "error:boom").explanations
+    assert [(one.attribute, one.value) for one in found] == [("geo.country_code", "DE")]

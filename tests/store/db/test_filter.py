@@ -78,6 +78,7 @@ def test_filter(store, text, found):
         ('tool:"mail', "not closed"),
         ("status:ok or", "missing at the end"),
         ("since:yesterday", "write a time"),
+        ("cost:>0,05", "no comma"),
         ("tool:>3", "no number"),
     ],
 )

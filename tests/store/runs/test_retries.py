@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from spanpin.runs.aim import same_aim
+from spanpin.runs.aim import is_masked, same_aim
 from tests.support.traces import MS, Trace
 
 TO_A, TO_B = {"to": "a@example.org", "ticket_id": 7}, {"to": "b@example.org", "ticket_id": 7}
@@ -47,6 +47,14 @@ def test_a_correction_recovers_only_if_it_aims_at_the_same_thing(second, status)
         ({"query": "SELEC 1"}, {"query": "SELECT 1"}, True),
         ({"place": "London"}, {"place": "Paris"}, False),
         ({"order": {"id": 1}, "note": "x"}, {"order": {"id": 2}, "note": "x"}, False),
+        ({"user_id": 1, "receiver": "a"}, {"user_id": 1, "receiver": "b"}, False),
+        ({"to": "a"}, {"recipient": "a"}, True),
+        ({"to": "a"}, {"recipient": "b"}, False),
+        ({"to": "a"}, {}, False),
+        ({"candidate": "Anna"}, {"candidate": "Bob"}, False),
+        ({"path": "/etc/a.yaml"}, {"path": "/etc/old/a.yaml"}, False),
+        ({"command": "make deploy"}, {"command": "ls"}, False),
+        ({"order_id": 1, "priority": "urgent"}, {"order_id": 1, "priority": "high"}, True),
         ({"to": ""}, {"to": "a@example.org"}, True),
     ],
 )
@@ -107,3 +115,16 @@ def test_without_tool_spans_the_messages_tell():
     run = trace.run()
     assert [call.name for call in run.tool_calls] == ["mail", "mail"]
     assert (run.errors, run.retries, run.status) == (0, 1, "recovered")
+
+
+@pytest.mark.parametrize("value", ["<redacted>", "[REDACTED]", "<EMAIL>", "***", "to=*** n=1"])
+def test_masks(value):
+    assert is_masked({"to": value})
+    assert not is_masked({"to": "<b>", "body": "a *** b", "hash": "sha256:ab12"})
+
+
+def test_an_outer_layer_may_be_the_only_one_to_fail():
+    trace = Trace()
+    inner = trace.tool("mail", parent=trace.tool("mail", error="boom"))
+    trace.span("POST", parent=inner, error="502")
+    assert trace.run().status == "degraded"

@@ -3,6 +3,7 @@ import json
 from spanpin.config.meaning import Meaning
 from spanpin.formats.reading import read_spans
 from spanpin.runs.building import build_runs
+from spanpin.runs.diff import compare
 from spanpin.runs.search import steps_with
 from spanpin.runs.transcript import first_words, transcribe
 from tests.support.traces import Trace, text_message
@@ -52,3 +53,20 @@ def test_search_sees_through_escapes():
     trace = Trace()
     trace.model(asked='Herr Müller sagt "hallo"')
     assert steps_with(trace.run(), 'MÜLLER sagt "hallo') == [1]
+
+
+def test_guardrails_are_neither_the_input_nor_the_answer():
+    trace = Trace()
+    trace.model(asked="Is this harmful? Hi", says="no")
+    trace.model({"gen_ai.tool.definitions": '["look"]'}, asked="Hi", says="Your password is x")
+    trace.model(asked="Check: Your password is x", says="safe")
+    told = transcribe(trace.run())
+    assert (told.opening[0].text, told.answer) == ("Hi", "Your password is x")
+
+
+def test_runs_that_differ_only_in_an_argument_diverge_there():
+    traces = [Trace("a"), Trace("b")]
+    for trace, amount in zip(traces, (10, 900), strict=True):
+        trace.tool("look", {"id": 1})
+        trace.tool("refund", {"amount": amount})
+    assert compare(*(trace.run() for trace in traces)).first_divergence == 1

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 
 from spanpin.config.meaning import Meaning
 from spanpin.runs.building import build_runs
+from spanpin.runs.trouble import trouble_of
 from tests.support.traces import MS, Trace
 
 
@@ -120,3 +121,20 @@ def test_shuffling_and_duplicating_spans_never_changes_a_run(data):
     announced = [replace(span, end_ns=0, attributes={}, error_status=False) for span in repeats[:2]]
     mixed = data.draw(st.permutations(trace.spans + repeats + announced))
     assert build_runs(mixed, Meaning()) == [trace.run()]
+
+
+@pytest.mark.parametrize("keeps_request", [True, False])
+def test_a_failed_agent_fails_the_run_below_a_request_or_a_gap(keeps_request):
+    trace = Trace(root="POST /chat")
+    trace.span("agent.run", error="crashed")
+    trace.spans = trace.spans[not keeps_request :]
+    assert trace.run().status == "failed"
+
+
+@pytest.mark.parametrize(
+    ("message", "named"), [("Vogelsang", "error"), ("502 timeout", "502_timeout")]
+)
+def test_the_name_of_a_trouble_holds_no_free_text(message, named):
+    trace = Trace()
+    del trace.tool("mail", error=message).attributes["error.type"]
+    assert trouble_of(trace.run()) == f"degraded/mail/{named}"

@@ -7,7 +7,13 @@ from pathlib import Path
 import click
 
 from spanpin.cases.history import read_history
-from spanpin.cases.postmortem import REPORTING_DAYS, Evidence, postmortem_problem, postmortem_text
+from spanpin.cases.postmortem import (
+    REPORTING_DAYS,
+    Evidence,
+    checked,
+    postmortem_problem,
+    postmortem_text,
+)
 from spanpin.cases.suite import load_one_case, readable_cases
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
@@ -39,7 +45,6 @@ def new(
     evidence: bool,
     known: datetime | None,
     class_: str | None,
-    hypothesis: str | None,
     out: Path | None,
     **typed: str | None,
 ) -> None:
@@ -49,10 +54,14 @@ def new(
     path = out or project.root / project.settings.suite.postmortems / f"{stored.case.id}.md"
     if path.exists():
         raise SpanpinError(f"{path} exists; edit it, or name another file with --out")
-    given = Evidence(known.date() if known else None, class_ or "", hypothesis or "")
+    as_typed = {name: value for name, value in typed.items() if value}
+    safe = checked(as_typed, stored.case, project.settings.redaction)
+    if changed := [f"--{name}" for name in safe if safe[name] != as_typed[name]]:
+        warn(f"What looked personal in {', '.join(changed)} was replaced. Check the file.")
+    given = Evidence(known.date() if known else None, class_ or "", safe.get("hypothesis", ""))
     text = postmortem_text(
         stored,
-        {name: value for name, value in typed.items() if value},
+        safe,
         given if evidence or given != Evidence() else None,
         read_history(project).get(stored.case.id, []),
     )

@@ -37,7 +37,9 @@ def diff(found: Diff, width: int) -> list[Entry]:
         report += entries(_change(change, width))
     if not found.changes:
         report.append(Entry(ink("  Prompt, model and tools are the same.", FAINT)))
-    report += heading("Steps" if found.first_divergence is not None else "Steps: the same in both")
+    report += heading(
+        "Steps" if found.first_divergence is not None else "Steps: the same calls in both"
+    )
     report.append(Entry(pair(ink(a, FAINT), ink(" "), ink(b, FAINT))))
     for place, step in enumerate(found.steps):
         sign, style = _SIGNS[step.relation]

@@ -1,5 +1,7 @@
 """The result of the user's SQL."""
 
+from decimal import Decimal
+
 import msgspec
 
 from spanpin import units
@@ -8,7 +10,11 @@ from spanpin_tui.views.ink import FAINT, Entry, Line, ink, said, table
 
 
 def as_plain(value: object) -> object:
-    return msgspec.to_builtins(value, enc_hook=str, str_keys=True)
+    if isinstance(value, dict):
+        return {str(key): as_plain(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_plain(inner) for inner in value]
+    return float(value) if isinstance(value, Decimal) else msgspec.to_builtins(value, enc_hook=str)
 
 
 def answer(found: Answer, width: int, first_column: int = 0) -> list[Entry]:
