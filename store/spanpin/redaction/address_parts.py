@@ -7,7 +7,7 @@ from spanpin.redaction.address_words import NUMBER_END, START, UNITS, WORD, YEAR
 from spanpin.redaction.words import Kind, look_up
 
 _UNIT = (
-    rf"(?i:(?:{UNITS})\.? ?#?\d{{1,5}}[a-z]?|#\d{{1,5}}"
+    rf"(?i:(?:{UNITS})\.? ?#?\d{{1,5}}[a-z]?|#\d{{1,5}}[a-z]?"
     rf"|\d\d?(?:\.|st|nd|rd|th) ?(?:{UNITS})(?: links| rechts)?)\b"
 )
 _POSTCODE = (
@@ -24,6 +24,7 @@ _NUMBERS_BEFORE = re.compile(
     rf"(?<![\w.,:-])(?:(?:\d{{1,6}}[a-zº]?|{_UNIT}|[A-Z]\d)(?:,? |/)){{1,2}}\Z"
 )
 _WORD_BEFORE = re.compile(rf"{START}({WORD})(?:(?<!\w{{5}})\.|,)? \Z")
+_TOWN_SUFFIX = re.compile(r" (?:(?:am|im|an der|ob der|bei|upon) [A-ZÄÖÜ]\w+|\([A-Z]\w+\))\Z")
 _JOINERS = {"in", "am", "an", "im", "der", "bei", "ob", "upon", "de", "la", "del", "di", "do", "da"}
 _MOST_PARTS = 16
 _MOST_DOUBTFUL = 3
@@ -57,7 +58,8 @@ def head_of(text: str, start: int) -> int:
             break
         at, lacks_street = match.start(), False
         is_in_name = is_in_name and is_named and not has_comma
-        start = at if is_in_name else start
+        is_town = has_comma and match.end() == start and look_up(word).is_city
+        start = at if is_in_name or (is_town and not look_up(word).is_local_first_name) else start
     return start
 
 
@@ -77,6 +79,8 @@ def tail_of(text: str, end: int) -> Tail:
         at = part.end()
         if part["word"] in _JOINERS:
             belongs = None
+        elif since_postcode and _TOWN_SUFFIX.match(text, end, at):
+            belongs = True
         elif part["word"]:
             belongs = _word_belongs(part["word"], part["gap"], since_postcode)
             since_postcode = None if since_postcode is None else since_postcode + 1

@@ -74,7 +74,10 @@ def _is_german_place(match: Match) -> bool:
         return tail.has_postcode or (tail.has_town and _is_cued(match))
     is_mid_sentence = re.search(r"\w \Z", match.string[max(0, match.start() - 2) : match.start()])
     is_proper = match[0][0].isupper() and is_mid_sentence
-    return name.istitle() and bool(is_proper or _is_backed(match))
+    word = look_up(name)
+    stands_alone = match.string[match.end() : match.end() + 1] in ("", ",", "\n")
+    is_landmark = stands_alone and match[0][0].isupper() and word.frequency < 4.5
+    return name.istitle() and bool(is_proper or is_landmark or _is_backed(match))
 
 
 def _is_english_street(match: Match) -> bool:

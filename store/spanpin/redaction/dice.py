@@ -33,5 +33,6 @@ class Dice:
         digits = chunk.lstrip("0") or chunk[-1:]
         fake = self.scrambled(digits)
         if fake.startswith("0"):
-            fake = str(1 + self.below(9, chunk)) + fake[1:]
+            others = string.digits[1:].replace(digits[0], "")
+            fake = others[self.below(len(others), chunk)] + fake[1:]
         return chunk[: len(chunk) - len(digits)] + fake

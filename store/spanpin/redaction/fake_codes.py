@@ -77,7 +77,8 @@ def _ip(value: str, dice: Dice) -> str:
         parts = zip(value.split("."), cycle(fake_parts))
         return ".".join("999" if old.isdigit() and int(old) > 255 else new for old, new in parts)
     if address.version == 6:
-        fake = ipaddress.IPv6Address((0x20010DB8 << 96) + dice.below(2**48, str(address)))
+        network, host = (1 + dice.below(0xFFFF, f"{part} {address}") for part in ("net", "host"))
+        fake = ipaddress.IPv6Address(f"2001:db8:{network:x}::{host:x}")
         return in_case_of(value, str(fake) if "::" in value else fake.exploded)
     return f"{_DOCUMENTATION_NETWORKS[dice.below(3, value)]}.{1 + dice.below(254, 'host' + value)}"
 

@@ -148,6 +148,8 @@ def meaning_of(key: str, owner: str = "") -> str | None:
     place = f"{owner} {words.partition(' ')[0]}"
     if _ADDRESS_PART.search(words) and _PLACE.search(place):
         return ADDRESS
+    if words in ("city", "town", "ort", "stadt") and _PERSON_OWNER.search(owner):
+        return ADDRESS
     if _NAME_PART.match(words):
         if _PERSON_OWNER.search(owner) or _PLACE.search(owner) or owner == "name":
             return PERSON

@@ -96,6 +96,7 @@ def is_password(match: Match) -> bool:
     link = _before(match).lower()
     is_stated = link.endswith((" is ", " ist ", " lautet ", ": ", "="))
     is_noun = value.istitle() and link.endswith(("ist ", "lautet "))
+    is_noun |= value.count("-") > 1 and len(value) > 15  # a passphrase
     return is_stated and (
         is_noun or look_up(value).kind >= Kind.RARE or not look_up(value).frequency
     )
@@ -159,6 +160,12 @@ def is_random(match: Match) -> bool:
     is_unbroken = value.isalpha() and len(value) > 31 and re.search(r"[a-z][A-Z]{3}", value)
     is_key = is_unbroken or (is_mixed and changes * 5 > len(value))
     return bool(is_key) and not _TECHNICAL_CODE.match(value)
+
+
+def is_voucher(match: Match) -> bool:
+    """`QKZM-PWXT-LRBD`, and not `ORDER-FULLY-PAID`."""
+    groups = match[0].split("-")
+    return not all(group.isdigit() or look_up(group).frequency > 3 for group in groups)
 
 
 def is_somebodys(match: Match) -> bool:

@@ -133,7 +133,7 @@ _CONTACTS_AND_SECRETS = [
     Shape(SECRET, "cookie", r"(?i)\bcookie: ([\w-]{1,60}=[^\n\"']{1,4000})"),
     Shape(
         SECRET,
-        "pass|kennw",
+        r"(?:pass|kennw)[^\n]{0,99}[\"'“”`]",
         rf"(?=(?i:\w{{0,9}}(?:pass|kennw))){_PASSWORD}[\"'„“`]([^\n\"'“”`\0]{{3,80}})[\"'“”`]",
     ),
     Shape(
@@ -147,7 +147,7 @@ _CONTACTS_AND_SECRETS = [
         r"\d{3}",
         r"(?i)\b(?:cv[vc]2?|otp|tan|2fa|sms|prüf(?:ziffer|nummer)|(?:security|verification|sms"
         rf"|one-time|sicherheits|bestätigungs|einmal|zugangs|door|tür)[ -]?code){_LINK}"
-        r"(\d{3,8}(?:[ -]\d{3})?)\b(?![ /-]\d)",
+        r"(\d{3,8}(?:[ -]\d{3})?|\d\d \d\d \d\d)\b(?![ /-]\d)",
     ),
     Shape(
         USERNAME,
@@ -185,7 +185,9 @@ _NUMBERS = [
         r"(?i)\b(?:born|birth(?:day|date)?|bday|d\.?o\.?b|geb(?:oren|urts\w{0,9})?|jahrgang)\b"
         rf"[^\d\0]{{0,40}}?(?<!\w)({_DATE}|(?:19|20)\d\d)(?!\d)",
     ),
-    Shape(DOB, "geb", rf"(?i)(?<![\w.])({_DATE})(?: in [\w-]{{1,30}})? (?:geboren|geburtstag)"),
+    Shape(
+        DOB, " geb[ou]", rf"(?i)(?<![\w.])({_DATE})(?: in [\w-]{{1,30}})? (?:geboren|geburtstag)"
+    ),
     Shape(DOB, r"\* ?\d", r"(?<![\w*])\* ?(\d\d?\.\d\d?\.(?:19|20)\d\d)"),
     Shape(
         CARD,
@@ -210,7 +212,7 @@ _NUMBERS = [
     Shape(PHONE, r"\+ ?\d", rf"(?<![\w+])\(?\+ ?{_PHONE}(?!\w)", checks.is_long_phone),
     Shape(
         PHONE,
-        r"\d\d",
+        "tel|fon|phone|ruf|mobil|handy|cell|fax|call|text|whatsapp|sms|reach|erreich|festn|durchw",
         r"(?i)\b(?:tel|\w{0,6}(?:phone|fon|ruf)\w{0,8}|mobile?\w{0,6}|handy\w{0,6}|cell|fax|call"
         r"|text|whatsapp|sms|reach|erreich\w{0,4}|festnetz\w{0,6}|durchwahl)\b"
         rf"[^\d\n\0]{{0,24}}?{_START}({_PHONE})(?!\w)",
@@ -224,7 +226,9 @@ _NUMBERS = [
         checks.is_long_phone,
     ),
     Shape(
-        PHONE, "null|zero|eins|one|zwei|two", rf"(?i)\b(?:{_SPOKEN})(?:,? (?:{_SPOKEN})){{6,20}}\b"
+        PHONE,
+        r"(?:null|eins|zwei|drei|zero|one|two|three),? [aefnostvzd]",
+        rf"(?i)\b(?:{_SPOKEN})(?:,? (?:{_SPOKEN})){{6,20}}\b",
     ),
     Shape(
         ID,
@@ -273,6 +277,19 @@ UNCERTAIN_SHAPES = [
         r"(?<![^\W_])(?<!\d[.,:])(?<![^\W_][-_])[A-Za-z\d]++(?:[-_][A-Za-z\d]++)*+"
         r"(?![^\W_]|[.,:]\d)",
         checks.is_bare_id,
+    ),
+    Shape(
+        ID,
+        "nummer|number",
+        r"(?i)(?:nummer|number(?! of))\b[^\d\n\0.!?]{1,30}?(?<![\w-])(?!(?:19|20)\d\d\b)(\d{4,12})"
+        + _END,
+        checks.is_no_figure,
+    ),
+    Shape(
+        SECRET,
+        r"-\w{4,6}-",
+        r"(?<![\w-])[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,7}(?![\w-])",
+        checks.is_voucher,
     ),
     Shape(USERNAME, "@", r"(?<![\w@/.\0])@([^\W\d][\w.]{2,30}+)(?![(/])"),
     Shape(
