@@ -1,56 +1,75 @@
-"""CPU time to read each container, per megabyte and against OTLP/JSON.
+"""Time a whole load of each format and dialect, per byte and against OTLP/JSON.
 
 python -m tests.benchmarks.formats [EXPORT...]
 
-Without arguments it takes the tests' own exports. Each is repeated up to 20 MB.
+Each export is repeated up to 40 MB, with new trace ids in each copy. Without arguments it takes the
+generated export as protobuf, and the tests' own exports.
 """
 
-import gc
+import base64
+import hashlib
 import sys
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
 
+from spanpin.config import Project
+from spanpin.db.loading import loaded
 from spanpin.formats.csv_tables import header_end
 from spanpin.formats.limits import MB
-from spanpin.formats.reading import parse_chunk, read_chunks
+from spanpin.formats.reading import read_spans
+from tests.benchmarks.explorer import script
 
-TESTS = Path(__file__).parents[1]
-BASELINE = TESTS / "incidents" / "mail-timeout.jsonl"
-SIZE = 20 * MB
+SIZE = 40 * MB
 
 
-def repeated(path):
+def spellings(trace_id):
+    yield trace_id.encode()
+    with suppress(ValueError):
+        yield bytes.fromhex(trace_id)
+        yield base64.b64encode(bytes.fromhex(trace_id))
+
+
+def copies(path):
     data = path.read_bytes()
-    header, body = data[: header_end(data)], data[header_end(data) :]
-    return header + body * (SIZE // len(body) + 1)
-
-
-def seconds_to_read(path):
-    start = time.process_time()
-    for chunk in read_chunks(str(path)):
-        for _ in parse_chunk(chunk):
-            pass
-    return time.process_time() - start
+    yield data[: header_end(data)]
+    body = data[header_end(data) :]
+    trace_ids = {span.trace_id for span in read_spans([str(path)]).spans}
+    for number in range(SIZE // len(body) + 1):
+        copy = body
+        for old in trace_ids:
+            new = old[:-8] + hashlib.sha256(f"{old}{number}".encode()).hexdigest()[:8]
+            for before, after in zip(spellings(old), spellings(new), strict=False):
+                copy = copy.replace(before, after)
+        yield copy
 
 
 def milliseconds_per_megabyte(path):
-    with tempfile.TemporaryDirectory() as folder:
-        large = path if path.suffix == ".parquet" else Path(folder, "export")
-        if large is not path:
-            large.write_bytes(repeated(path))
-        return min(seconds_to_read(large) for _ in range(2)) * 1000 * MB / large.stat().st_size
+    def seconds():
+        began = time.monotonic()
+        with loaded([str(path)], Project(path.parent), in_process=False):
+            return time.monotonic() - began
+
+    return min(seconds() for _ in range(3)) * 1000 * MB / path.stat().st_size
 
 
 def main():
-    own = sorted((TESTS / "store" / "formats" / "exports").iterdir())
-    paths = [*map(Path, sys.argv[1:])] or [path for path in own if path.suffix != ".parquet"]
-    gc.disable()
-    baseline = milliseconds_per_megabyte(BASELINE)
-    print(f"{'OTLP/JSON':44}{baseline:7.1f} ms/MB")
-    for path in paths:
-        cost = milliseconds_per_megabyte(path)
-        print(f"{path.name:44}{cost:7.1f} ms/MB{cost / baseline:7.1f}×")
+    own = (Path(__file__).parents[1] / "store" / "formats" / "exports").iterdir()
+    paths = [*map(Path, sys.argv[1:])] or sorted(path for path in own if path.suffix != ".parquet")
+    with tempfile.TemporaryDirectory() as folder:
+        costs = []
+
+        def report(name, large):
+            costs.append(milliseconds_per_megabyte(large))
+            print(f"{name:52}{costs[-1]:7.1f} ms/MB{costs[-1] / costs[0]:7.1f}×", flush=True)
+
+        for name in ("generated.jsonl", "generated.pb"):
+            script("make_traces", "--spans", 34_000, large := Path(folder, name))
+            report(name, large)
+        for path in paths:
+            (large := Path(folder, "export")).write_bytes(b"".join(copies(path)))
+            report(path.name, large)
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from spanpin_tui.screens import (
     transcript,
     tree,
     triage,
+    written,
 )
 from spanpin_tui.widgets import filter_bar, line_input, rows
 
@@ -35,7 +36,7 @@ SECTIONS = {
     "Case form": [form.FormPage],
     "Redaction preview": [preview.PreviewPage],
     "Every report below": [report.ReportPage],
-    "Case written": [preview.WrittenPage],
+    "Case written": [written.WrittenPage],
     "Overview": [overview.OverviewPage],
     "Drift": [overview.DriftPage],
     "Transcript": [transcript.TranscriptPage],
@@ -49,7 +50,7 @@ SECTIONS = {
 
 def key_reference():
     lines = ["# Keys", "", NOTE, "", "`?` lists the keys that work now, and `:` finds one by name."]
-    lines += ["While you type in a field, letters are text: use `f1`, `ctrl+p` and `ctrl+c`."]
+    lines += ["While you type in a field, letters are text: use `f1`, `f2`, `ctrl+p` and `ctrl+c`."]
     for title, kinds in SECTIONS.items():
         bindings = (binding for kind in kinds for binding in keys.own_bindings(kind))
         lines += ["", f"## {title}", "", "| Keys | Action |", "|---|---|"]

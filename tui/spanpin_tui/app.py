@@ -1,11 +1,13 @@
 """The explorer: the stack of screens, the keys that work on all, and the load's progress."""
 
 import asyncio
+import os
 import signal
 import traceback
 from collections.abc import Mapping, Sequence
 from functools import partial
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 from rich.segment import Segment
@@ -45,12 +47,14 @@ class Explorer(App[str]):
 
     ENABLE_COMMAND_PALETTE = False
     BINDINGS = [
-        Binding("escape,h,left", "go_back", "back", tooltip="Go back"),
+        Binding("escape", "go_back", "back", tooltip="Go back"),
         Binding("C", "visit('cases.CasesPage')", "cases", tooltip="The suite of cases"),
         Binding("T", "visit('triage.TriagePage')", "triage", tooltip="Failures without a case"),
         Binding("S", "visit('sql.SqlPage')", "sql", tooltip="The SQL console"),
         Binding("exclamation_mark", "skipped", "list what was skipped", show=False),
-        Binding("P", "toggle_private", "private", tooltip="Mask all text from traces, or show it"),
+        Binding(
+            "P,f2", "toggle_private", "private", tooltip="Mask all text from traces, or show it"
+        ),
         Binding("v", "reveal", "reveal the selected row in private mode", show=False),
         Binding("colon,ctrl+p", "palette", "actions", tooltip="Find any action by name"),
         Binding("q,ctrl+c", "quit", "quit"),
@@ -97,7 +101,7 @@ class Explorer(App[str]):
 
     async def _dispatch_typed(self, event: events.Event) -> None:
         self._is_untouched = False
-        self.page.tell("")
+        self.page.key_arrives()
         await super().on_event(event)
 
     async def run_action(
@@ -170,7 +174,10 @@ class Explorer(App[str]):
         """All that was there at the start is loaded."""
         session, store = self.session, self.session.loading.store
         drafts = [key for key, note in session.notes.all.items() if note.edits]
-        if loaded := loaded_among(store, drafts):
+        edited_cases = [
+            key for key in drafts if key.startswith(str(session.project.cases.resolve()))
+        ]
+        if loaded := [*filter(os.path.isfile, edited_cases), *loaded_among(store, drafts)]:
             self.unfinished = session.notes.of(loaded[-1])
             self._home.tell("You have an unfinished case. Press u to go on with it.", WARN)
             self._home.refresh_bindings()
@@ -181,10 +188,14 @@ class Explorer(App[str]):
             self._home.fetch("open", lambda: find_run(store, only), self._show_run)
 
     def resume_draft(self) -> None:
+        from spanpin.cases.suite import load_case
+        from spanpin_tui.screens.form import FormPage
         from spanpin_tui.screens.tree import TreePage
 
-        if note := self.unfinished:
-            self.unfinished = None
+        note, self.unfinished = self.unfinished, None
+        if note and Path(note.key).is_absolute():
+            self.push_screen(FormPage.for_case(self.session, load_case(Path(note.key))))
+        elif note:
             tree = TreePage(self.session, find_run(self.session.loading.store, note.key))
             self.push_screen(tree)
             self.call_later(tree.action_case)

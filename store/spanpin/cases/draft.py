@@ -80,6 +80,18 @@ def _tool_args(entries: tuple[str, ...]) -> dict[str, Any]:
     return wanted
 
 
+def _schema(text: str) -> Any:
+    if not isinstance(schema := yaml_files.parse(text, "line"), dict):
+        raise ValueError("write a JSON schema, such as {type: object}")
+    return schema
+
+
+def _attempts(text: str) -> int:
+    if not (number := _whole_number(text)):
+        raise ValueError("it must be 1 or more")
+    return number
+
+
 def _max_calls(entries: tuple[str, ...]) -> int | dict[str, int]:
     if len(entries) == 1 and "=" not in entries[0]:
         return _whole_number(entries[0])
@@ -109,7 +121,7 @@ _TOOL_LISTS = ("first_tool", "require_tools", "forbid_tools", "tool_order", "con
 _FIELDS = {
     **{name: _Field(name) for name in ("kind", "owner", "title", "known_failure")},
     **{name: _list(f"expect.{name}") for name in (*_TOOL_LISTS, "status")},
-    **{name: _Field(name, _whole_number) for name in ("runs", "min_passes")},
+    **{name: _Field(name, _attempts) for name in ("runs", "min_passes")},
     "tool_args": _Field("expect.tool_args", _tool_args, lambda value: (as_text(value),)),
     "max_calls": _Field("expect.max_calls", _max_calls, _limits_typed),
     "max_retries": _Field("expect.max_retries", _whole_number),
@@ -118,7 +130,7 @@ _FIELDS = {
     "answer_contains": _list("expect.answer.contains_any"),
     "answer_lacks": _list("expect.answer.lacks"),
     "answer_matches": _Field("expect.answer.matches"),
-    "answer_schema": _Field("expect.answer.schema", lambda text: yaml_files.parse(text, "schema")),
+    "answer_schema": _Field("expect.answer.schema", _schema),
     "judge": _Field("expect.judge"),
     "follow_ups": _list("follow_ups"),
 }
@@ -160,7 +172,9 @@ def applied(draft: Draft, base: Case) -> Case:
     try:
         case = msgspec.convert(data, Case)
     except msgspec.ValidationError as error:
-        raise SpanpinError(str(error).replace("$.expect.", "").replace("$.", "")) from None
+        problem, _, place = str(error).partition(" - at `$.")
+        named = (name for name, field in _FIELDS.items() if place.startswith(field.path))
+        raise SpanpinError(": ".join([*named, problem][-2:])) from None
     case.recorded = base.recorded
     for name, prefix in _TAGS.items():
         if name in changes:

@@ -44,8 +44,13 @@ def prompt_versions(store: Store, filter_: str) -> tuple[str, str] | None:
 def halves(store: Store, filter_: str) -> tuple[str, str]:
     """Filters for the earlier and the later half of the runs."""
     matching = condition(store, filter_)
-    query = f"SELECT quantile_disc(start_ns, 0.5) FROM run_rows WHERE {matching.sql}"
-    middle_ms = (store.rows(query, matching.parameters)[0][0] or 0) // units.MS + 1
+    query = f"""
+        SELECT quantile_disc(start_ns, 0.5), max(start_ns) FROM run_rows
+        WHERE start_ns > 0 AND {matching.sql}"""
+    [(middle, last)] = store.rows(query, matching.parameters)
+    if middle == last:
+        raise SpanpinError("there are no runs of two different times to compare")
+    middle_ms = middle // units.MS + 1
     second = units.moment(middle_ms * units.MS, "%Y-%m-%dT%H:%M:%S")
     until = f"time:<{second}.{middle_ms % 1000:03}"
     return until, f"-{until}"

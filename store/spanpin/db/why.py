@@ -81,7 +81,12 @@ def explain(store: Store, filter_: str) -> Why:
         if not hits:
             return Why(f"Nothing to explain: {why_empty(store, filter_)}.")
         compared = f"runs that called {tool}" if tool else "runs"
-        summary = f"{hits:,} of {runs:,} {compared} match."
+        narrowed = "error" in {term.key for term in terms(asked)} and matching != condition(
+            store, asked
+        )
+        summary = (
+            f"{hits:,} of {runs:,} {compared} match{', with that error on that call' * narrowed}."
+        )
         if hits == runs:
             return Why(f"{summary} There are no others to compare them with.")
         values = _values(cursor, _possible_causes(store, asked), strata, runs, hits)

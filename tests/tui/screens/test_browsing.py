@@ -14,7 +14,7 @@ async def test_the_retried_run_reads_as_designed(explore, incidents):
         for text in ("↻ recovered", "502 upstream_timeout", "retry #1", "4,590", "€0.0310"):
             assert text in user.screen
         await user.press("e")
-        await user.sees("7 of 40 first attempts at mail.send failed with upstream_timeout")
+        assert "w why?" in await user.sees("7 of 40 first attempts at mail.send failed with")
         await user.press("3", "J")
         await user.sees("http.response.status_code")
         await user.press("g", "space")
@@ -131,7 +131,10 @@ async def test_trace_text_is_only_ever_text(explore):
 
 
 async def test_private_mode_masks_every_screen_until_asked(explore):
-    traces = [Trace(f"r-{n}", {"user.id": "zebra", "team": "zebra"}, at_s=n) for n in (1, 2)]
+    traces = [
+        Trace(f"r-{n}", dict.fromkeys(("user.id", "agent.input", "prompt"), "zebra"), at_s=n)
+        for n in (1, 2)
+    ]
     traces[1].model({"x": "zebra"}, asked="a zebra", says="zebra", events={"e": {"k": "zebra"}})
     traces[1].span("GET /zebra")
     traces[1].spans[-1].start_ns += 10**9
@@ -139,7 +142,13 @@ async def test_private_mode_masks_every_screen_until_asked(explore):
     async with explore(export("runs.jsonl", *traces), size=(200, 50), private=True) as user:
         await user.press("v")
         assert "a zebra" in user.screen
-        await user.press("j", "k")
+        await user.press("r")
+        assert "zebra" not in user.screen
+        await user.press("r", "S")
+        await user.type("select first_words::int from runs where spans>1")
+        await user.press("enter")
+        assert "zebra" not in user.screen
+        await user.press("escape")
         for key in EVERY_SCREEN:
             await user.press(*filter(None, [key]))
             assert "zebra" not in user.screen, key

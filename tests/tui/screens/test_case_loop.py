@@ -1,6 +1,13 @@
+import shutil
+import sys
+from pathlib import Path
+
+from textual.events import Paste
+
 import spanpin
 from spanpin.cases.case_file import read_case
 from spanpin.cases.lint import lint
+from spanpin.config import Project
 from spanpin.files import state_folder
 from tests.support.traces import Trace, export
 
@@ -65,6 +72,8 @@ async def test_a_draft_survives_a_quit_and_holds_no_text_of_the_trace(explore, i
         await user.press("u")
         assert "tool.delete_account" in await user.sees("INC-77")
         await user.press("ctrl+r")
+        assert "INC-77" in user.screen
+        await user.press("ctrl+r")
         assert "INC-77" not in user.screen
 
 
@@ -74,11 +83,11 @@ async def test_a_recovered_failure_offers_a_golden_case(explore, incidents, proj
         for text in ("lies upstream", "GREEN", "The trace lacks the customer's message"):
             assert text in user.screen
         await user.press(*["down"] * 6)
-        await user.type("Close it")
+        user.app.post_message(Paste("Close it\r\nnow"))
         await user.press("ctrl+s", "ctrl+s")
         await user.sees("Wrote")
     case = read_case(written(project))
-    assert (case.kind, case.input.messages[0].text) == ("golden", "Close it")
+    assert (case.kind, case.input.messages[0].text) == ("golden", "Close it\nnow")
 
 
 async def test_the_reviewer_keeps_edits_and_adds(explore, incidents, project):
@@ -89,7 +98,7 @@ async def test_the_reviewer_keeps_edits_and_adds(explore, incidents, project):
         await user.type("kundin@example.org")
         await user.press("enter", "a")
         await user.type("Rückruf")
-        await user.press("enter", "ctrl+s")
+        await user.press("enter", "escape", "x", "ctrl+s", "ctrl+s")  # back to the form and on
         await user.sees("Wrote")
     text = written(project).read_text()
     assert ("usr_5be31c9d" in text, "kundin@example.org" in text, "Rückruf" in text) == (
@@ -127,3 +136,25 @@ async def test_triage_pins_a_group_and_the_cases_screen_edits_it(explore, sample
         await user.sees("mail-team")
         await user.press("s")
         await user.sees("retry #1")
+
+
+async def test_letters_on_a_picked_field_narrow_its_list(explore, incidents):
+    async with explore(incidents / "account-deleted.jsonl", "r-3d9a60") as user:
+        await user.press(*TO_THE_FORM, *["down"] * 3, "enter", "enter")
+        await user.sees("Severity         medium")
+        await user.type("high")
+        await user.press("enter")
+        await user.sees("Severity         high")
+
+
+async def test_a_case_runs_from_the_cases_screen(explore, samples, project, request, monkeypatch):
+    shutil.copytree(request.config.rootpath / "docs" / "example", project.root, dirs_exist_ok=True)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    project.settings = Project.find().settings
+    async with explore(samples) as user:
+        await user.press("C", "r")
+        await user.sees("✗ 0/10")
+        await user.press("x")
+        await user.type("gone")
+        await user.press("enter")
+        assert " r run" not in await user.sees("retired")

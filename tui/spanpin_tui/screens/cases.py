@@ -17,7 +17,7 @@ from spanpin_tui.screens.report import Layout, ReportPage
 from spanpin_tui.screens.run_actions import open_run
 from spanpin_tui.session import Session
 from spanpin_tui.views import suite as views
-from spanpin_tui.views.ink import BAD, FAINT, GOOD, Entry, Line, entries, ink, prose
+from spanpin_tui.views.ink import BAD, FAINT, GOOD, WARN, Entry, Line, entries, ink, prose
 
 
 class CasesPage(ReportPage):
@@ -34,11 +34,11 @@ class CasesPage(ReportPage):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._grouping = 0
+        self._grouping, self._progress = 0, ""
         self._stop = threading.Event()
 
     def subtitle(self) -> Line:
-        return ink(f"by {views.GROUPINGS[self._grouping]}", FAINT)
+        return ink(f"by {views.GROUPINGS[self._grouping]}  ", FAINT) + ink(self._progress, WARN)
 
     def prepare(self) -> Layout:
         project, by = self.session.project, views.GROUPINGS[self._grouping]
@@ -65,7 +65,11 @@ class CasesPage(ReportPage):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("run", "source", "others", "retire"):
-            return self.report.target is not None and "run" not in self.jobs
+            if self.report.target is None:
+                return False
+            case = self._selected.case
+            barred = {"run": case.retired or self._progress, "source": not case.source.trace_id}
+            return not barred.get(action)
         return super().check_action(action, parameters)
 
     def choose(self, target: StoredCase) -> None:
@@ -75,19 +79,27 @@ class CasesPage(ReportPage):
         from spanpin.runner.api import run_configured
         from spanpin.runner.results import CaseResult
 
+        def show(running: str) -> None:
+            self._progress = running
+            self.refresh_bindings()
+            self.redraw()
+
+        def job() -> list[CaseResult]:
+            try:
+                return run_configured(cases, self.session.project, progress, self._stop)
+            finally:
+                self.call_later(show, "")
+
         def progress(done: int, attempts: int) -> None:
-            self.call_later(self.tell, f"Running: {done} of {attempts} attempts. Esc stops it.")
+            self.call_later(show, f"running {done}/{attempts}")
 
         def ran(results: list[CaseResult]) -> None:
-            for result in results:
-                self.tell(result.summary, GOOD if result.verdict == "pass" else BAD)
+            self.tell(results[0].summary, GOOD if results[0].verdict == "pass" else BAD)
             self.reload()
 
         cases = [self._selected.case]
-        self.tell("Running…")
-        self.fetch(
-            "run", lambda: run_configured(cases, self.session.project, progress, self._stop), ran
-        )
+        show("running")
+        self.fetch("run", job, ran)
 
     def action_source(self) -> None:
         open_run(self, self._selected.case.source.trace_id)

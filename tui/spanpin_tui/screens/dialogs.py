@@ -1,7 +1,7 @@
 """Ask for a line, a text or a choice, at the foot of the screen."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -70,8 +70,8 @@ class Prompt(Dialog):
     def fields(self) -> list[Widget]:
         return [LineInput(self._value)]
 
-    def on_input_submitted(self, event: Input.Submitted) -> None:
-        self.answer(event.value)
+    def on_input_submitted(self) -> None:
+        self.answer(self.query_one(LineInput).text)
 
 
 class TextPrompt(Prompt):
@@ -119,6 +119,13 @@ class Picker(Dialog):
 
     def fields(self) -> list[Widget]:
         return [self.rows, self.typed]
+
+    def starting_with(self, typed: str, value: object) -> Self:
+        self.typed.select_on_focus = False
+        self.call_later(self.typed.replace_text, typed)
+        values = [option.value for option in self.options]
+        self.rows.cursor = values.index(value) if value in values else 0
+        return self
 
     def row(self, option: Option) -> Line:
         return ink(" ") + option.label

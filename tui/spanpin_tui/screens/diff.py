@@ -38,6 +38,10 @@ class DiffPage(ReportPage):
         self._other = self._other or healthy_twin(self.store, self._run)
         return partial(diff, compare(self._run, self._other))
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        has_other = self._other is not None or action != "open_other"
+        return has_other and super().check_action(action, parameters)
+
     def action_pick(self) -> None:
         def use(wanted: str) -> None:
             self._other, self._was_named = find_run(self.store, wanted), True

@@ -4,6 +4,7 @@ from collections import Counter
 from typing import Any
 
 from msgspec import structs
+from rich.cells import cell_len
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
@@ -11,6 +12,7 @@ from textual.containers import VerticalScroll
 
 from spanpin.cases.authoring import Author
 from spanpin.cases.case import SEVERITIES, Case
+from spanpin.cases.choices import Choices
 from spanpin.cases.draft import Draft, draft_of
 from spanpin.cases.graders import grade
 from spanpin.cases.likeness import request_of
@@ -31,7 +33,7 @@ from spanpin_tui.views.fields import FIELDS, Field
 from spanpin_tui.views.ink import BAD, BOLD, FAINT, GOOD, WARN, Line, fit, ink, prose, said
 from spanpin_tui.views.span_tree import span_label
 from spanpin_tui.widgets.canvas import Bar
-from spanpin_tui.widgets.form_fields import FieldRow, Pressable
+from spanpin_tui.widgets.form_fields import LABEL_WIDTH, FieldRow, Pressable
 from spanpin_tui.widgets.line_input import LineInput
 
 _CHOICES = {"status": STATUSES, "severity": SEVERITIES, "kind": ("incident", "golden")}
@@ -41,8 +43,8 @@ _FRAME_LINES = 11
 
 class FormPage(Page):
     AUTO_FOCUS = "LineInput"
-    GUIDE = "RED means that the case rejects this run, as it should. Press ctrl+s to go on."
-    DEFAULT_CSS = "FormPage VerticalScroll { height: 1fr; scrollbar-size-vertical: 0; }"
+    GUIDE = "An incident case must be RED here, and a golden one GREEN. Press ctrl+s to go on."
+    DEFAULT_CSS = "FormPage VerticalScroll { height: 1fr; scrollbar-size-vertical: 1; }"
     BINDINGS = [
         Binding("ctrl+s", "preview", "preview", priority=True, tooltip="Review the redaction"),
         Binding("down", "app.focus_next", "next field", priority=True),
@@ -70,9 +72,10 @@ class FormPage(Page):
             if not given.get(field.name)
         ]
         self._folded = [row for row in self._rows if not row.field.common and not row.value]
-        self._more = Pressable(session, self._more_line, self._toggle_more)
+        self._more = Pressable(session, self._more_line, lambda _: self._toggle_more())
         self._verdict_bar = Bar(session, self._verdict_lines)
         self._verdict: list[Line] = []
+        self._choices = Choices()
 
     @classmethod
     def for_run(cls, session: Session, run: Run, step: Step) -> "FormPage":
@@ -171,10 +174,10 @@ class FormPage(Page):
         try:
             case = self._author.compose(self.draft)
         except SpanpinError as error:
-            self._verdict = [ink(" ✗ ", BAD) + ink(str(error), BAD)]
+            self._verdict = [ink(" ✗ ", BAD) + ink(_with_label(str(error)), BAD)]
         else:
             title = self.query_one("#title LineInput", LineInput)
-            title.placeholder = one_line(case.title)
+            title.placeholder = one_line(case.title, max(self.app.size.width - LABEL_WIDTH - 2, 2))
             self._verdict = [*_verdict_on(case), self._remark(case)]
         self._verdict_bar.redraw()
 
@@ -184,7 +187,7 @@ class FormPage(Page):
         twin = self._author.near_duplicate(case)
         return ink(f" ! This nearly duplicates {twin}", WARN) if twin else []
 
-    def _pick(self, row: FieldRow) -> None:
+    def _pick(self, row: FieldRow, typed: str) -> None:
         def use(value: Any) -> None:
             row.set_picked(value)
             self._edited()
@@ -196,10 +199,13 @@ class FormPage(Page):
             options = [Option(choice, ink(choice)) for choice in _CHOICES[field.picks]]
         if not options:
             self.tell("The trace names no tools. Use `spanpin case new`, or edit the file later.")
-        elif field.is_list:
-            self.app.push_screen(MultiPicker(self.session, field.label, options, use, row.value))
-        else:
-            self.app.push_screen(Picker(self.session, field.label, options, use))
+            return
+        picker = (
+            MultiPicker(self.session, field.label, options, use, row.value)
+            if field.is_list
+            else Picker(self.session, field.label, options, use)
+        )
+        self.app.push_screen(picker.starting_with(typed, row.value))
 
     def _tool_options(self, picked: tuple[str, ...]) -> list[Option]:
         base = self._author.base
@@ -211,7 +217,7 @@ class FormPage(Page):
         tools = dict.fromkeys(picked, "") | {
             tool.name: tool.description for tool in base.input.tools
         }
-        column = min(max(map(len, tools), default=0), 36) + 2
+        column = min(max(map(cell_len, tools), default=0), 36) + 2
         return [
             Option(
                 name,
@@ -224,19 +230,28 @@ class FormPage(Page):
 
     def action_preview(self) -> None:
         def show(review: Review) -> None:
-            self.go(PreviewPage(self.session, self._author, review, self._key))
+            self.tell("")
+            self.go(PreviewPage(self.session, self._author, review, self._choices, self._key))
 
         draft = self.draft
         self._edited()
-        self.fetch("review", lambda: self._author.review(draft), show)
+        self.tell("Redacting…")
+        self.fetch("review", lambda: self._choices.repeat_in(self._author.review(draft)), show)
 
     def action_others(self) -> None:
         self.go(OthersHitPage(self.session, self._author.compose(self.draft)))
 
     def action_start_over(self) -> None:
+        if not self.confirmed("This drops your edits. Press ctrl+r again to start over."):
+            return
         self.session.notes.change(self._key, edits={})
         fresh = FormPage(self.session, self._author, self._proposal, self._subject, self._key)
         self.app.switch_screen(fresh)
+
+
+def _with_label(problem: str) -> str:
+    name, _, rest = problem.partition(": ")
+    return next((f"{field.label}: {rest}" for field in FIELDS if field.name == name), problem)
 
 
 def _typing_hint(field: Field) -> str:

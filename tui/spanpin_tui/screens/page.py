@@ -37,13 +37,13 @@ T = TypeVar("T")
 
 class Page(Screen[Any]):
     GUIDE = ""
-    """What the demo tells a newcomer here."""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
         self.jobs: dict[str, threading.Thread] = {}
         self._notice: tuple[str, str, bool] = "", "", False
+        self._notice_before_key = ""
         self._actions: list[keys.Action] = []
         self._top = Bar(session, self._top_line)
         self._bottom = Bar(session, self._bottom_lines)
@@ -62,6 +62,10 @@ class Page(Screen[Any]):
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
+
+    def guide(self) -> str:
+        """What the demo tells a newcomer here."""
+        return self.GUIDE
 
     def store_changed(self) -> None:
         """More was loaded."""
@@ -111,7 +115,7 @@ class Page(Screen[Any]):
     def _bottom_lines(self, width: int) -> list[Line]:
         text, style, secret = self._notice
         if not text and self.session.guided:
-            text, style = self.GUIDE, NOTE
+            text, style = self.guide(), NOTE
         notice = list((quoted if secret else prose)(text, width, style, indent=1)) if text else []
         hints = [
             ink(f" {a.keys[0]} ", KEY) + ink(f"{a.binding.description} ") for a in self._actions
@@ -129,6 +133,16 @@ class Page(Screen[Any]):
         if (text, style, secret) != self._notice:
             self._notice = text, style, secret
             self._bottom.redraw()
+
+    def key_arrives(self) -> None:
+        self._notice_before_key = self._notice[0]
+        self.tell("")
+
+    def confirmed(self, warning: str) -> bool:
+        """Warn at first, and agree if the same key is pressed again at once."""
+        if self._notice_before_key != warning:
+            self.tell(warning, WARN)
+        return self._notice_before_key == warning
 
     def complain(self, error: Exception | str) -> None:
         self.tell(str(error), BAD)

@@ -1,37 +1,33 @@
 """Review the redaction, finding by finding, and write the case."""
 
-import shlex
 from collections.abc import Callable
+from functools import partial
 from os.path import relpath
-from pathlib import Path
 from typing import cast
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 
 from spanpin.cases.authoring import Author
-from spanpin.cases.case import Case
+from spanpin.cases.choices import Choices
 from spanpin.cases.review import Review, VerdictChanged
 from spanpin.redaction.findings import Finding
 from spanpin.units import counted
 from spanpin_tui.screens.dialogs import Prompt, TextPrompt
-from spanpin_tui.screens.others_hit import OthersHitPage
 from spanpin_tui.screens.page import Page
-from spanpin_tui.screens.report import Layout, ReportPage, TextPage
+from spanpin_tui.screens.report import TextPage
+from spanpin_tui.screens.written import WrittenPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.ink import (
     BAD,
-    BLANK,
     BOLD,
     FAINT,
     GOOD,
     WARN,
-    Entry,
     Line,
     entries,
     fit,
     ink,
-    prose,
     quoted,
     said,
 )
@@ -55,13 +51,16 @@ class PreviewPage(Page):
         Binding("e", "edit", "edit", tooltip="Edit the fake"),
         Binding("r", "rewrite", "rewrite", tooltip="Rewrite the whole text under the cursor"),
         Binding("f", "file", "file", tooltip="Read the exact file"),
+        Binding("q", "quit", "quit", show=False),
     ]
 
-    def __init__(self, session: Session, author: Author, review: Review, key: str) -> None:
+    def __init__(
+        self, session: Session, author: Author, review: Review, choices: Choices, key: str
+    ) -> None:
         super().__init__(session)
         self._author, self._review, self._key = author, review, key
         self._current: Finding | None = next(iter(review.findings), None)
-        self._warned = False
+        self._choices = choices
         self.report = Report(session, self._follow_cursor)
         self.report.marks_cursor_in_margin = True
 
@@ -131,30 +130,35 @@ class PreviewPage(Page):
 
     def _changing(self, change: Callable[[str], Finding | None]) -> Callable[[str], None]:
         def apply(text: str) -> None:
-            self._current, self._warned = change(text) or self._current, False
+            self._current = change(text) or self._current
             self._refresh()
 
         return apply
 
     def action_toggle_finding(self) -> None:
         if self._current:
-            self._review.toggle(self._current)
-            self._warned = False
+            self._choices.toggle(self._review, self._current)
             self._refresh()
 
     def action_add(self) -> None:
-        self.app.push_screen(Prompt(self.session, "Also redact", self._changing(self._review.add)))
+        self.app.push_screen(
+            Prompt(
+                self.session,
+                "Also redact",
+                self._changing(partial(self._choices.add, self._review)),
+            )
+        )
 
     def action_edit(self) -> None:
         if finding := self._current:
-            change = self._changing(lambda text: self._review.set_fake(finding, text))
+            change = self._changing(partial(self._choices.set_fake, self._review, finding))
             self.app.push_screen(Prompt(self.session, "Replace it with", change, finding.fake))
 
     def action_rewrite(self) -> None:
         if self.session.private:
             self.tell("Rewriting shows the text. Press P to leave private mode first.")
         elif spot := self._spot:
-            change = self._changing(lambda text: self._review.rewrite(spot.passage, text))
+            change = self._changing(partial(self._choices.rewrite, self._review, spot.passage))
             self.app.push_screen(
                 TextPrompt(self.session, spot.passage.where, change, spot.passage.redacted)
             )
@@ -164,62 +168,18 @@ class PreviewPage(Page):
         name = relpath(self._author.path_of(case))
         self.go(TextPage(self.session, name, lambda width: entries(quoted(text, width, indent=1))))
 
+    def action_quit(self) -> None:
+        if not self._choices or self.confirmed("Your choices here are not saved. Press q again."):
+            self.app.exit()
+
     def action_write(self) -> None:
         try:
-            case, text = self._author.file_text(self._review, accept_changed_verdict=self._warned)
+            case, text = self._author.file_text(self._review)
         except VerdictChanged as change:
-            self._warned = True
-            self.tell(f"Take care: {change}. Press ctrl+s again to write it anyway.", WARN)
-            return
+            if not self.confirmed(f"Take care: {change}. Press ctrl+s again to write it anyway."):
+                return
+            case, text = self._author.file_text(self._review, accept_changed_verdict=True)
         path = self._author.write(case, text)
         self.session.notes.forget(self._key)
         self.app.pop_screen()
         self.app.switch_screen(WrittenPage(self.session, case, path))
-
-
-class WrittenPage(ReportPage):
-    TITLE_TEXT = "Case written"
-    GUIDE = "That is the whole loop. Press o to see who else was hit, or Esc to go back."
-    BINDINGS = [
-        Binding("o", "others", "who else was hit?", tooltip="List the other runs that break it"),
-        Binding("y", "copy_path", "copy the path"),
-    ]
-
-    def __init__(self, session: Session, case: Case, path: Path) -> None:
-        super().__init__(session)
-        self._case, self._path = case, path
-
-    def prepare(self) -> Layout:
-        near = relpath(self._path)
-        path = shlex.quote(str(self._path) if near.startswith("..") else near)
-        exports = [source for source in self.session.loading.paths if source != "-"]
-        traces = shlex.quote(exports[0]) if len(exports) == 1 else "EXPORT"
-        steps = {
-            "Grade a recorded run:": f"spanpin check {path} --traces {traces}",
-            "Reproduce it, then fix it:": f"spanpin run {path} --model-url URL --model NAME",
-            "Then commit the file, and let CI run:": "spanpin suite lint && spanpin run",
-        }
-
-        def layout(width: int) -> list[Entry]:
-            report = [BLANK, *entries(prose(f"✓ Wrote {path}", width, f"{BOLD} {GOOD}", indent=1))]
-            for purpose, command in steps.items():
-                report += [BLANK, Entry(ink(f" {purpose}"))]
-                report += entries(
-                    ink(f"   {part}", BOLD) for part in _continued(command, width - 3)
-                )
-            return report
-
-        return layout
-
-    def action_others(self) -> None:
-        self.go(OthersHitPage(self.session, self._case))
-
-    def action_copy_path(self) -> None:
-        self.copy(str(self._path), "the path")
-
-
-def _continued(command: str, width: int) -> list[str]:
-    """Break a long command so that it still runs when it is copied."""
-    return (command if len(command) <= width else command.replace(" --", " \\\n  --", 1)).split(
-        "\n"
-    )

@@ -9,7 +9,7 @@ from textual.binding import Binding
 from spanpin.errors import SpanpinError
 from spanpin_tui.screens.page import Page
 from spanpin_tui.session import Session
-from spanpin_tui.views.ink import BAD, BOLD, FAINT, Entry, Line, entries, ink, prose, text_of
+from spanpin_tui.views.ink import BAD, BOLD, FAINT, Entry, Line, entries, ink, quoted, text_of
 from spanpin_tui.widgets.rows import Report
 
 Layout = Callable[[int], Sequence[Entry]]
@@ -23,6 +23,7 @@ class ReportPage(Page):
     FOLLOWS_STORE = False
     BINDINGS = [
         Binding("enter,l,right", "choose", "open", tooltip="Open what the row stands for"),
+        Binding("h,left", "app.go_back", show=False),
         Binding("slash", "search", "search", show=False, tooltip="Search this screen"),
         Binding("n", "find(1)", "next match", show=False),
         Binding("N", "find(-1)", "previous match", show=False),
@@ -69,7 +70,7 @@ class ReportPage(Page):
         self.set_timer(1, self.store_changed)
 
     def _failed(self, error: SpanpinError) -> None:
-        self.present(lambda width: entries(prose(str(error), width, BAD)))
+        self.present(lambda width: entries(quoted(str(error), width, BAD, indent=0)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "choose" or self.report.has_cursor

@@ -18,7 +18,7 @@ from spanpin_tui.screens.run_actions import (
     open_run,
 )
 from spanpin_tui.session import Session
-from spanpin_tui.views.ink import BOLD, FAINT, WARN, Line, ink, prose
+from spanpin_tui.views.ink import BOLD, FAINT, WARN, Line, ink, prose, quoted, said
 from spanpin_tui.views.run_list import RunColumns
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.filter_bar import FilterBar
@@ -30,10 +30,6 @@ _SAMPLED_RUNS = 60
 
 class RunsPage(RunPage):
     AUTO_FOCUS = "Rows"
-    GUIDE = (
-        "Every span of the top run succeeded, yet it deleted an account that the customer wanted "
-        "to keep. Press Enter to see how. Later: e finds errors, o is the overview, ? helps."
-    )
     BINDINGS = [
         Binding("u", "resume", "resume draft", tooltip="Go on with the unfinished case"),
         Binding("enter,l,right", "open", "open", tooltip="Open the run's span tree"),
@@ -46,7 +42,7 @@ class RunsPage(RunPage):
         *MORE_RUN_BINDINGS,
         *RUN_BINDINGS,
         Binding("D", "drift", "drift", tooltip="Compare prompt versions or periods"),
-        Binding("escape", "leave", "clear the filter, or go back", show=False),
+        Binding("escape,h,left", "leave", "clear the filter, or go back", show=False),
     ]
 
     def __init__(self, session: Session, filter_: str = "") -> None:
@@ -65,7 +61,19 @@ class RunsPage(RunPage):
     def place(self) -> Line:
         shown = f"  {self.rows.cursor + 1:,} of {self.rows.count:,}" * bool(self.rows.count)
         return (
-            ink("Runs", BOLD) + ink(f" {self.filter}" * bool(self.filter), WARN) + ink(shown, FAINT)
+            ink("Runs", BOLD)
+            + ink(" " * bool(self.filter))
+            + said(self.filter, WARN)
+            + ink(shown, FAINT)
+        )
+
+    def guide(self) -> str:
+        story = (
+            "The top run deleted an account that the customer wanted to keep, and no span failed. "
+        )
+        as_opened = not self.filter and (self._order, self._descending) == ("time", True)
+        return (
+            story * as_opened + "Press Enter to open a run, e to find errors, o for the overview."
         )
 
     def body(self) -> ComposeResult:
@@ -92,7 +100,8 @@ class RunsPage(RunPage):
         if not self._runs:
             loading = self.session.loading
             waiting = f"Send OTLP/HTTP to {loading.url}" if loading.url else "Waiting for runs…"
-            return [[], *prose(self._note or waiting, width, WARN, indent=1)]
+            shown = quoted if self._note else prose  # a note may name values
+            return [[], *shown(self._note or waiting, width, WARN, indent=1)]
         return [
             ink(" ") + self._columns_for(width).header(self._order, descending=self._descending)
         ]
@@ -148,10 +157,7 @@ class RunsPage(RunPage):
             else:
                 show(None, 0, str(error))
 
-        self.fetch("list", job, lambda found: show(*found, self._note_on(found[0])), failed)
-
-    def _note_on(self, runs: RunList) -> str:
-        return runs.note.partition(";")[0] if self.session.private else runs.note
+        self.fetch("list", job, lambda found: show(*found, found[0].note), failed)
 
     def loading_ended(self) -> None:
         if self.session.counts.lacks_content:

@@ -1,11 +1,13 @@
 """A redacted summary of a run, to read over and then copy or save."""
 
+import os
 import re
 from pathlib import Path
 
 from textual.binding import Binding
 
 from spanpin.cases.timeline import run_summary
+from spanpin.errors import SpanpinError
 from spanpin.files import write_atomically
 from spanpin.runs.run import Run
 from spanpin_tui.screens.dialogs import Prompt
@@ -40,7 +42,9 @@ class SharePage(ReportPage):
 
     def action_save(self) -> None:
         def save(name: str) -> None:
-            path = Path(name).expanduser().absolute()
+            if not name.strip():
+                raise SpanpinError("give the file a name")
+            path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - pathlib's raises on ~typo
             write_atomically(path, self._text.encode(), replace=False)
             self.tell(f"Saved as {path}")
 

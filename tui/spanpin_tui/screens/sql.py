@@ -22,14 +22,20 @@ class SqlPage(ReportPage):
         Binding("tab", "app.focus_next", "query or result", tooltip="Between query and result"),
         Binding("greater_than_sign", "pan(1)", "later columns"),
         Binding("less_than_sign", "pan(-1)", "earlier columns"),
-        Binding("escape", "stop", "cancel or back", tooltip="Cancel the query, or go back"),
+        Binding(
+            "escape,ctrl+c",
+            "stop",
+            "cancel or back",
+            priority=True,
+            tooltip="Cancel the query, or go back",
+        ),
     ]
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         example = "SELECT status, count(*) FROM runs GROUP BY ALL"
         self._input = RecallingInput("queries", placeholder=example)
-        self._query, self._first_column = "", 0
+        self._query, self._first_column, self._columns = "", 0, 0
         self._shown: Layout = lambda _: []
 
     def body(self) -> ComposeResult:
@@ -49,17 +55,18 @@ class SqlPage(ReportPage):
                 )
             ]
         found = run_query(self.store, self._query, _MAX_ROWS)
+        self._columns = len(found.columns)
         self._shown = lambda width: answer(found, width, self._first_column)
         return self._shown
 
     def on_input_submitted(self) -> None:
         self._input.remember()
-        self._query, self._first_column = self._input.value.strip(), 0
+        self._query, self._first_column = self._input.text.strip(), 0
         self.present(lambda _: [Entry(ink(" Running. Esc cancels.", FAINT))])
         self.reload()
 
     def action_pan(self, columns: int) -> None:
-        self._first_column = max(self._first_column + columns, 0)
+        self._first_column = max(min(self._first_column + columns, self._columns - 1), 0)
         self.present(self._shown)
 
     def action_stop(self) -> None:

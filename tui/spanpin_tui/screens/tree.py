@@ -15,7 +15,7 @@ from spanpin_tui.screens.report import TextPage
 from spanpin_tui.screens.run_actions import MORE_RUN_BINDINGS, RUN_BINDINGS, RunPage, failure_filter
 from spanpin_tui.session import Session
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import FAINT, KEY, WARN, Entry, Line, entries, ink, sides
+from spanpin_tui.views.ink import FAINT, KEY, WARN, Entry, Line, entries, flowed, ink
 from spanpin_tui.views.span_detail import TABS
 from spanpin_tui.views.span_tree import SpanTree
 from spanpin_tui.widgets.canvas import Bar
@@ -27,7 +27,6 @@ _MAX_FULL_LINES = 50_000
 
 class TreePage(RunPage):
     DEFAULT_CSS = "TreePage DetailPane { height: 1fr; }"
-    GUIDE = "Move to the span that should not have happened. Press m to mark it, then c for a case."
     BINDINGS = [
         Binding("e", "next_error(1)", "next error", tooltip="Go to the next failure or retry"),
         Binding("E", "next_error(-1)", "previous error", show=False),
@@ -82,6 +81,13 @@ class TreePage(RunPage):
     def place(self) -> Line:
         return ink("Runs › ", FAINT) + labels.run_title(self.run)
 
+    def guide(self) -> str:
+        if self.run.errors:
+            return "Press e to go to the failure, then w to learn why, or c for a case."
+        return (
+            "If a span should not have happened, move to it. Press m to mark it, then c for a case."
+        )
+
     def body(self) -> ComposeResult:
         yield Bar(self.session, lambda width: [ink(" ") + self.span_tree.header(width - 2)])
         yield self.rows
@@ -126,9 +132,8 @@ class TreePage(RunPage):
             self.fetch("tool", lambda: tool_figures(self.store, tool), learned)
         lead = []
         if (figures := self._tools.get(tool)) and figures.failed:
-            hint = ink("w", KEY) + ink(" why?")
-            story, width = labels.story(figures), self.app.size.width - 2
-            lead = [sides(story, hint, width) if width > 100 else story]
+            hint = ink("  w", KEY) + ink(" why?")
+            lead = flowed(labels.story(figures) + hint, self.app.size.width - 2)
         self.detail.show(self.step, lead)
 
     def store_changed(self) -> None:

@@ -124,6 +124,17 @@ def quoted(text: str, width: int, style: str = "", *, indent: int = 2) -> Iterat
     return ([margin, Piece(part, style, True)] for part in parts)
 
 
+def flowed(line: Line, width: int) -> list[Line]:
+    """A sentence of styled pieces, broken at its spaces."""
+    lines: list[Line] = [[]]
+    for piece in line:
+        for word in re.findall(r"\s*\S+|\s+", piece.text):
+            if lines[-1] and width_of(lines[-1]) + cell_len(word) > width:
+                lines.append([])
+            lines[-1].append(piece._replace(text=word if lines[-1] else word.lstrip()))
+    return lines
+
+
 def entries(lines: Iterable[Line], target: object = None) -> list[Entry]:
     return [Entry(line, target) for line in lines]
 

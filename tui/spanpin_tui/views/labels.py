@@ -1,7 +1,5 @@
 """Small things that look the same on every screen."""
 
-import re
-
 from spanpin import units
 from spanpin.db.overview import ToolFigures
 from spanpin.runs.run import Call, Run, Totals
@@ -15,12 +13,17 @@ STATUS_LOOKS = {
     "failed": ("✗", BAD),
 }
 _OUTCOME_LOOKS = {"pass": ("✓", GOOD), "fail": ("✗", BAD)}
-_HARMLESS_KEY = re.compile(
-    r"(?:agent|prompt|service|deployment|cloud|tokens|cost|latency|policy|run|telemetry)\.[\w.]+"
-    r"|gen_ai\.(?:usage\.[\w.]+|operation\.name|provider\.name|\w+\.(?:model|name|temperature))"
-    r"|step|model|temperature|use_case|tool(?:\.name)?|mcp\.server|error\.type|time"
-    r"|status|agent|version|prompt|failed|loop|trouble|latency|cost|tokens|errors|retries|since"
-)
+_HARMLESS_KEYS = {
+    *("agent.id", "agent.version", "prompt.version", "run.id", "run.status", "step", "use_case"),
+    *("model", "temperature", "tokens.in", "tokens.out", "cost.eur", "cost.usd", "latency.ms"),
+    *("tool", "tool.name", "mcp.server", "policy.decision", "time"),
+    *("service.name", "service.version", "cloud.region", "deployment.environment.name"),
+    *("gen_ai.operation.name", "gen_ai.provider.name", "gen_ai.agent.name", "gen_ai.tool.name"),
+    *("gen_ai.request.model", "gen_ai.response.model"),
+    *("gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens"),
+}
+"""Private mode shows the values of these keys only."""
+HARMLESS_FILTER_KEYS = _HARMLESS_KEYS | {"status", "agent", "version", "prompt", "failed", "loop"}
 
 
 def status(name: str) -> Line:
@@ -46,13 +49,8 @@ def short_id(run_id: str) -> str:
     return run_id if len(run_id) <= 16 else run_id[: 14 if run_id.startswith("trace_") else 8]
 
 
-def is_harmless(key: str) -> bool:
-    """Private mode shows the values of these keys only."""
-    return bool(_HARMLESS_KEY.fullmatch(key))
-
-
 def value_of(key: str, value: str, style: str = "") -> Line:
-    return [said(value, style)[0]._replace(secret=not is_harmless(key))]
+    return [said(value, style)[0]._replace(secret=key not in _HARMLESS_KEYS)]
 
 
 def call_outcome(call: Call) -> Line:

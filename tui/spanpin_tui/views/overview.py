@@ -18,6 +18,7 @@ from spanpin_tui.views.ink import (
     Entry,
     Line,
     entries,
+    flowed,
     heading,
     ink,
     prose,
@@ -44,8 +45,8 @@ def overview(found: Overview, width: int) -> list[Entry]:
         cost,
     ]
     report = [*entries(prose(" · ".join(facts), width, BOLD))]
-    for tool in found.tools[:1]:
-        report += [Entry(labels.story(tool), f"failed:{quote(tool.tool)}")] * bool(tool.failed)
+    if found.tools and (worst := found.tools[0]).failed:
+        report += entries(flowed(labels.story(worst), width), f"failed:{quote(worst.tool)}")
     report.append(BLANK)
     report += _key_figures([total, *found.use_cases * (len(found.use_cases) > 1)], width)
     report += entries(prose(SUCCESS_MEANS, width, FAINT))

@@ -25,10 +25,9 @@ def answer(found: Answer, width: int, first_column: int = 0) -> list[Entry]:
     ]
     header = [">" * right + name for name, right in zip(found.columns, numeric, strict=True)]
     ids = [place for place, name in enumerate(found.columns) if name in ("trace_id", "run_id")]
-    first = min(first_column, len(header) - 1)
-    rows = [([*map(_cell, row[first:])], row[ids[0]] if ids else None) for row in found.rows]
+    rows = [([*map(_cell, row[first_column:])], row[ids[0]] if ids else None) for row in found.rows]
     count = ("the first " if found.is_cut else "") + units.counted(len(rows), "row")
-    return [*table(header[first:], rows, width), Entry(ink(count, FAINT))]
+    return [*table(header[first_column:], rows, width), Entry(ink(count, FAINT))]
 
 
 def _cell(value: object) -> Line:

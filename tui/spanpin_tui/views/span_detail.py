@@ -105,11 +105,19 @@ def summary(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
         yield ink("It started before its parent by its host's clock, and is drawn shifted.", FAINT)
     if step.is_error:
         passed_on = ink("passed on from below", FAINT) * step.has_error_below
-        yield joined([ink(step.error_type or "error", BAD), said(step.error_message), passed_on])
+        yield joined(
+            [
+                labels.error_class(step.error_type or "error", BAD),
+                said(step.error_message),
+                passed_on,
+            ]
+        )
     latest = [message for message in content.inputs if message.role != "system"][-1:]
     if not step.depth and (request := first_words(tree.run)):
         latest = [Message("user", request)]
-    yield from _conversation(latest + content.outputs, width)
+    yield from _conversation(
+        (latest if latest != content.outputs[:1] else []) + content.outputs, width
+    )
     yield from _call(content, step, width)
 
 

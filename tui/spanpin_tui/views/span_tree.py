@@ -107,7 +107,7 @@ class SpanTree:
             is_last = outline.last_child[parent] == index
             guides.append(("   " if is_last else "│  ") if guides else "└─" if is_last else "├─")
             index = parent
-        margin = f"{outline.depth[index]:>2}" if parent >= 0 else "  " * bool(guides)
+        margin = f"{outline.depth[step.index]:>2}" if parent >= 0 else "  " * bool(guides)
         prefix = margin + "".join(reversed(guides)) + (handle or " " * (not guides)) + " "
         return [Piece(prefix, FAINT), *span_label(step)]
 

@@ -11,7 +11,7 @@ from textual.widgets import Input
 
 from spanpin.db.filter_help import completions
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import FAINT, KEY, WARN, Line, ink, joined
+from spanpin_tui.views.ink import FAINT, KEY, WARN, Line, ink, joined, said
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.line_input import RecallingInput
 
@@ -38,7 +38,7 @@ class FilterBar(Widget):
         super().__init__()
         self._page, self._before = page, text
         example = 'status:failed tool:mail.send latency:>2s "free text"'
-        self._input = RecallingInput("filters", text, example)
+        self._input = RecallingInput("filters", "" if page.session.private else text, example)
         self._hint = Bar(page.session, self._hint_line)
         self._choices: list[str] = []
         self._objection = ""
@@ -54,7 +54,7 @@ class FilterBar(Widget):
 
     def _hint_line(self, width: int) -> list[Line]:
         choices = joined((ink(c, FAINT if n else KEY) for n, c in enumerate(self._choices)), "  ")
-        return [ink(" / ", WARN) + (choices or ink(self._objection, WARN))]
+        return [ink(" / ", WARN) + (choices or said(self._objection, WARN))]
 
     def object_to(self, problem: str) -> None:
         self._objection = problem
@@ -66,7 +66,7 @@ class FilterBar(Widget):
         hidden = (
             self._page.session.private
             and text[:start].endswith(":")
-            and not labels.is_harmless(key)
+            and key not in labels.HARMLESS_FILTER_KEYS
         )
         return start, [] if hidden else choices
 
@@ -92,7 +92,7 @@ class FilterBar(Widget):
 
     def action_accept(self) -> None:
         self._input.remember()
-        self._finish(self._input.value)
+        self._finish(self._input.text)
 
     def action_cancel(self) -> None:
         self._finish(self._before)

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widget import Widget
@@ -23,7 +24,7 @@ class Pressable(Bar, can_focus=True):
     BINDINGS = [Binding("enter,space", "press", "pick", tooltip="Pick from a list")]
 
     def __init__(
-        self, session: Session, line: Callable[[], Line], press: Callable[[], object]
+        self, session: Session, line: Callable[[], Line], press: Callable[[str], object]
     ) -> None:
         def lines(_: int) -> list[Line]:
             return [[p._replace(style="reverse") for p in line()] if self.has_focus else line()]
@@ -35,10 +36,19 @@ class Pressable(Bar, can_focus=True):
         self.redraw()
 
     def action_press(self) -> None:
-        self._press()
+        self._press("")
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        """Someone who takes this for a text field must not set off commands."""
+        return bool(character and character.isalnum())
+
+    def on_key(self, event: events.Key) -> None:
+        if event.character and self.check_consume_key(event.key, event.character):
+            event.stop()
+            self._press(event.character)
 
     def on_click(self) -> None:
-        self._press()
+        self._press("")
 
 
 class FieldRow(Widget):
@@ -55,7 +65,7 @@ class FieldRow(Widget):
         session: Session,
         field: Field,
         value: Any,
-        pick: Callable[["FieldRow"], object],
+        pick: Callable[["FieldRow", str], object],
         choices: Sequence[str] = (),
     ) -> None:
         super().__init__(id=field.name)
@@ -63,7 +73,7 @@ class FieldRow(Widget):
         self.label = Bar(session, self._label_line, id="label")
         self.control: LineInput | Pressable
         if field.picks:
-            self.control = Pressable(session, self._picked_line, lambda: pick(self))
+            self.control = Pressable(session, self._picked_line, lambda typed: pick(self, typed))
         else:
             self.control = LineInput(_spelled(value, f"{_SEPARATOR} "), choices=choices)
             self._typed_at_first = self.control.value
@@ -85,7 +95,7 @@ class FieldRow(Widget):
         """Until it is edited, a value stays exactly as it came, line breaks and all."""
         if not isinstance(self.control, LineInput) or self.control.value == self._typed_at_first:
             return self._value
-        text = self.control.value.strip()
+        text = self.control.text.strip()
         parts = (part.strip() for part in text.split(_SEPARATOR))
         return tuple(filter(None, parts)) if self.field.is_list else text
 

@@ -2,12 +2,19 @@
 
 from collections.abc import Sequence
 
+from textual import events
 from textual.binding import Binding
 from textual.suggester import SuggestFromList
 from textual.widgets import Input
 
 from spanpin.recent import Recent
 from spanpin.text import visible
+
+_LINE_BREAK = "⏎"
+
+
+def _on_one_line(text: str) -> str:
+    return visible(text).replace("\n", _LINE_BREAK).replace("\t", " ")
 
 
 class LineInput(Input):
@@ -28,12 +35,24 @@ class LineInput(Input):
         suggester = (
             SuggestFromList(map(visible, choices), case_sensitive=False) if choices else None
         )
-        shown = visible(value).replace("\n", " ")
+        shown = _on_one_line(value)
         super().__init__(shown, visible(placeholder), suggester=suggester, id=id, compact=True)
         self.cursor_blink = False  # blinking costs a slow link 2 KB a second
 
+    @property
+    def text(self) -> str:
+        return self.value.replace(_LINE_BREAK, "\n")
+
+    def on_paste(self, event: events.Paste) -> None:
+        """Textual's own handler would keep only the first line."""
+        event.prevent_default()
+        event.stop()
+        self.replace(
+            _on_one_line(event.text.replace("\r\n", "\n").replace("\r", "\n")), *self.selection
+        )
+
     def replace_text(self, text: str) -> None:
-        self.value = visible(text)
+        self.value = _on_one_line(text)
         self.cursor_position = len(self.value)
 
 

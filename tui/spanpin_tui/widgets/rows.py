@@ -45,6 +45,7 @@ class Rows(Canvas, can_focus=True):
     def show(self, count: int, cursor: int | None = None) -> None:
         """The rows have changed. A cursor that follows its row keeps its place on the screen."""
         self._drawn.clear()
+        self.revealed = range(0)
         if cursor is not None:
             self.top += cursor - self.cursor
             self.cursor = cursor
