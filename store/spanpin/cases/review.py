@@ -3,6 +3,7 @@
 import re
 import secrets
 from collections import Counter
+from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
@@ -25,6 +26,8 @@ from spanpin.redaction.findings import Finding, Mark
 from spanpin.redaction.leaves import KEY, KeyPath, Leaf
 from spanpin.redaction.redactor import Redactor
 from spanpin.redaction.spelling import key_of
+
+_SETTLING_ROUNDS = 3
 
 
 class Leak(SpanpinError):
@@ -124,9 +127,22 @@ class Review:
         ]
         case.fakes = _distinct([*self._fakes, *fakes])
         case.kept = _distinct([finding.original for finding in self.findings if finding.kept])
-        # Next to a fake, a harmless word can look like a name. It has been reviewed all the same.
-        case.kept += [finding.original for finding in unreviewed_findings(case, self._settings)]
         return case
+
+    def _settled(self) -> Case:
+        """Beside a fake, a word that was missed can look like a name. Then it is replaced too."""
+        for _ in range(_SETTLING_ROUNDS):
+            case, known = self.redacted(), len(self.findings)
+            late = [finding.original for finding in unreviewed_findings(case, self._settings)]
+            for phrase in late:
+                for words in (phrase, *phrase.split()):
+                    with suppress(SpanpinError):  # it is, or includes, a fake
+                        self.add(words)
+                        break
+            if len(self.findings) == known:
+                case.fakes += late  # these are made of fakes alone
+                return case
+        return self.redacted()
 
     def gate(self, *, accept_changed_verdict: bool = False) -> tuple[Case, str]:
         """The redacted case and the exact text of its file, if it is safe to write.
@@ -144,7 +160,7 @@ class Review:
         """Fakes can spell an original by chance, and then others will do. A real leak remains."""
         shown = self._redactor.key
         for key in (secrets.token_bytes(32), secrets.token_bytes(32), shown):
-            case = self.redacted()
+            case = self._settled()
             text = dump_case(case)
             in_file = [Leaf(text, fixed=True), *case_leaves(as_data(case)).values()]
             kinds = sorted({finding.label for finding in self._redactor.survivors(in_file)})

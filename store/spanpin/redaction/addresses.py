@@ -33,7 +33,7 @@ _CUE_AFTER = re.compile(r"(?i) (?:ist?|wa[rs]) (?:\w+ ){1,2}\w{0,12}(?:add?ress|
 _STREET_ENDING = re.compile(rf"(?i)...(?:{STREET_ENDINGS})$")
 _CORNER = re.compile(
     rf"(?i:(?:the )?corner of|ecke) [^\n.,;]{{3,50}}?(?: and | und | & |/)"
-    rf"(?:\d{{1,6}} )*(?:[a-z]{{2,3}} )?{WORD}(?: {CAPITAL}){{0,3}}"
+    rf"(?:\d{{1,6}} )*(?:[a-z]{{2,3}} )?(?:{WORD}|\d{{1,3}}[a-z]{{2}})(?: {CAPITAL}){{0,3}}"
 )
 
 
@@ -71,7 +71,8 @@ def _is_german_place(match: Match) -> bool:
         return False
     if name.islower():
         tail = tail_of(match.string, match.end())
-        return tail.has_postcode or (tail.has_town and _is_cued(match))
+        is_named = tail.has_town or look_up(name).kind >= Kind.RARE or _STREET_ENDING.search(name)
+        return tail.has_postcode or bool(is_named and _is_cued(match))
     is_mid_sentence = re.search(r"\w \Z", match.string[max(0, match.start() - 2) : match.start()])
     is_proper = match[0][0].isupper() and is_mid_sentence
     word = look_up(name)
@@ -147,6 +148,7 @@ _RULES = [
     ),
     _rule(rf"(?i:{BOXES})\.? ?\d{{1,6}}(?: \d{{2,3}}\b){{0,3}}"),
     _rule(r"(?i:(?:apt\.?|suite|unit(?= \d{1,5},? box)) ?#?\d{1,5}\b|[adf]po a[aep] \d{5})"),
+    _rule(rf"(?i:flat|apartment|wohnung) \d{{1,4}}[a-zA-Z]?, {CAPITAL}(?: {CAPITAL}){{0,3}}"),
     _rule(r"(?<=, )[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th)[abd-hjlnp-uw-z]{2}\b"),
     _rule(r"(?:[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"),
     _rule(rf"{CAPITAL}, [A-Z]{{2}} \d{{5}}(?:-\d{{4}})?\b"),

@@ -197,3 +197,10 @@ def test_an_untouched_review_passes_the_gate_and_lint(pieces):
     case, text = review_of(" ".join(pieces)).gate()
     assert text == dump_case(case)
     assert unreviewed_findings(parse_case(text, "case"), SETTINGS) == []
+
+
+@pytest.mark.parametrize(
+    "salad", ["you and 94043 Will back? me CA View,", "3a hohe 21614 Chase I'm used"]
+)
+def test_only_a_person_can_keep_a_finding(salad):
+    assert review_of(salad).gate()[0].kept == []
