@@ -80,7 +80,8 @@ def key_figures(probe, what, count=120):
     pages = [probe.press(key) for key in [PAGE_DOWN] * 10 + [PAGE_UP] * 10]
     for kind, presses in (("move", moves), ("page", pages)):
         report(f"{what}: {kind}, p95", [quantiles([p[0] for p in presses], n=20)[-1] * 1000], "ms")
-        report(f"{what}: {kind}, p95", [quantiles([p[1] for p in presses], n=20)[-1]], "bytes")
+        report(f"{what}: {kind}, median", [sent for _, sent in presses], "bytes")
+        report(f"{what}: {kind}, most", [max(sent for _, sent in presses)], "bytes")
 
 
 def large():
@@ -122,7 +123,7 @@ def large():
 def keys():
     path, spans = generated(1_000_000)
     with Probe("spanpin", path) as probe:
-        probe.until(r"\d,\d{3} runs")
+        probe.until(r"1 of [\d,]{5}")
         key_figures(probe, "list while loading", count=40)
     with Probe("spanpin", path) as probe:
         probe.until(loaded(spans))

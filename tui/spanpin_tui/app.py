@@ -34,7 +34,7 @@ from spanpin_tui.views.glyphs import as_ascii, needs_ascii
 from spanpin_tui.views.ink import KEY, WARN, Entry, entries, fit, ink, prose
 from spanpin_tui.widgets.rows import Rows
 
-_POLL_S = 0.05
+_POLL_S = 0.02
 
 
 class AsciiOnly(LineFilter):

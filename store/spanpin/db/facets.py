@@ -4,7 +4,7 @@ One text column per run lets a filter on any attribute, and `why`, leave the spa
 Keys that start with `@` are what spanpin worked out.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from spanpin.conventions.values import as_text
@@ -24,11 +24,10 @@ class Facets:
     def __init__(self) -> None:
         self.long_keys: set[str] = set()
         """Keys with values that were left out."""
-        self._resources: dict[int, set[str]] = {}
+        self._resources: dict[int, set[Pair]] = {}
 
     def of(self, run: Run) -> str:
         pairs = set(_worked_out(run))
-        lines: set[str] = set()
         resource = None
         for record in run.records:
             pairs.update(_hashable(record.attributes))
@@ -40,23 +39,20 @@ class Facets:
             except TypeError:
                 pairs.update(_hashable(span.attributes))
             if span.resource is not resource:
-                lines |= self._of_resource(resource := span.resource)
-        lines |= self._lines(pairs)
-        return "\n" + "\n".join(lines) + "\n"
-
-    def _of_resource(self, resource: Attributes) -> set[str]:
-        if id(resource) not in self._resources:
-            self._resources[id(resource)] = self._lines(_hashable(resource))
-        return self._resources[id(resource)]
-
-    def _lines(self, pairs: Iterable[Pair]) -> set[str]:
-        lines = set()
+                pairs |= self._of_resource(resource := span.resource)
+        lines = [""]
         for key, value in pairs:
             if type(value) is str and (len(value) > MAX_VALUE or "\n" in value):
                 self.long_keys.add(key)
             else:
-                lines.add(f"{key}={value}")
-        return lines
+                lines.append(f"{key}={value}")
+        lines.append("")
+        return "\n".join(lines)
+
+    def _of_resource(self, resource: Attributes) -> set[Pair]:
+        if id(resource) not in self._resources:
+            self._resources[id(resource)] = set(_hashable(resource))
+        return self._resources[id(resource)]
 
 
 def _worked_out(run: Run) -> Iterator[Pair]:

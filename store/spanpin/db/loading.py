@@ -64,7 +64,7 @@ class Loading:
         self._meaning, self._db, self._follow = project.settings.traces, db, follow
         self._sources = self.paths if follow else find_sources(paths)
         self._sizes, self._stamps = _measure([] if follow else self._sources)
-        self._inbox: queue.Queue[Rows | BaseException] = queue.Queue(20)
+        self._inbox: queue.Queue[Rows | BaseException] = queue.Queue(12)
         self._stopping, self._finished = threading.Event(), threading.Event()
         self._cleanup = ExitStack()
 

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from spanpin.formats.chunks import Chunk
 
 _SPANS_PER_HANDOVER = 1000
-_HANDOVERS_AHEAD = 16  # enough to keep parsing while the other side is still starting
+_HANDOVERS_AHEAD = 8  # enough to keep parsing while the other side is still starting
 
 
 class Job(Struct):

@@ -18,6 +18,10 @@ def _style(name: str) -> Style:
     return Style.parse(name)
 
 
+def _shows_on_blanks(style: str) -> bool:
+    return "reverse" in style or "underline" in style
+
+
 class Canvas(Widget):
     ALLOW_SELECT = False
 
@@ -46,7 +50,13 @@ class Canvas(Widget):
     def render_line(self, y: int) -> Strip:
         width = self.size.width
         line = fit(self._shown[y] if y < len(self._shown) else [], width)
-        return Strip([Segment(p.text, _style(p.style)) for p in line if p.text], width).simplify()
+        segments, style = [], ""
+        for piece in line:
+            # A blank looks the same in any colour, and each change of colour costs bytes.
+            if piece.text.strip() or _shows_on_blanks(piece.style) or _shows_on_blanks(style):
+                style = piece.style
+            segments.append(Segment(piece.text, _style(style)))
+        return Strip(segments, width).simplify()
 
 
 class Bar(Canvas):

@@ -41,7 +41,8 @@ class FilterBar(Widget):
         self._input = RecallingInput("filters", "" if page.session.private else text, example)
         self._hint = Bar(page.session, self._hint_line)
         self._choices: list[str] = []
-        self._objection = ""
+        self._offered_for: str | None = None
+        self._start, self._objection = 0, ""
         self._pause: Timer | None = None
 
     def compose(self) -> ComposeResult:
@@ -72,7 +73,7 @@ class FilterBar(Widget):
 
     def on_input_changed(self, event: Input.Changed) -> None:
         def offer(found: tuple[int, list[str]]) -> None:
-            self._choices = found[1]
+            self._offered_for, (self._start, self._choices) = event.value, found
             self._hint.redraw()
 
         def paused() -> None:
@@ -86,7 +87,8 @@ class FilterBar(Widget):
 
     def action_complete(self) -> None:
         text = self._input.value
-        start, choices = self._completions(text)
+        is_offered = text == self._offered_for
+        start, choices = (self._start, self._choices) if is_offered else self._completions(text)
         if choices:
             self._input.replace_text(text[:start] + choices[0] + " " * (choices[0][-1] != ":"))
 
