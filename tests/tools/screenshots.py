@@ -16,7 +16,7 @@ from rich.text import Text
 from tests.support.terminal import Terminal
 
 ROOT = Path(__file__).parents[2]
-SIZE = (110, 28)
+SIZE = (110, 26)
 FRAME = """<svg viewBox="0 0 {terminal_width} {terminal_height}" xmlns="http://www.w3.org/2000/svg">
 <style>.matrix {{ font-family: "DejaVu Sans Mono"; font-size: {char_height}px; }} {styles}</style>
 <defs>{lines}</defs><rect width="100%" height="100%" fill="#0c0c0c"/>

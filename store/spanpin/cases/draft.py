@@ -48,6 +48,9 @@ class Draft(Struct, kw_only=True, frozen=True):
     min_passes: str = ""
     known_failure: str = ""
 
+    def changed_by(self, edits: dict[str, Any]) -> "Draft":
+        return msgspec.convert(msgspec.structs.asdict(self) | edits, Draft)
+
     def changes_from(self, base: "Draft") -> dict[str, Any]:
         values = msgspec.structs.asdict(self)
         return {name: value for name, value in values.items() if value != getattr(base, name)}

@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from spanpin.cases.draft import Draft
 from spanpin.files import state_folder, write_atomically
 
 VERSION = 1
@@ -23,9 +22,6 @@ class Note(Struct, frozen=True, kw_only=True):
     edits: dict[str, Any] = {}
     """The fields of the form that differ from what was proposed."""
 
-    def restored(self, proposed: Draft) -> Draft:
-        return msgspec.convert(msgspec.structs.asdict(proposed) | self.edits, Draft)
-
 
 class Notes:
     """One file per run, so that two explorers never write over each other's other notes."""
@@ -37,7 +33,6 @@ class Notes:
             for path in sorted(self._folder.glob("*.json"), key=lambda path: path.stat().st_mtime):
                 with suppress(msgspec.DecodeError, OSError):
                     note = msgspec.json.decode(path.read_bytes(), type=Note)
-                    note.restored(Draft())
                     if note.version <= VERSION:
                         self.all[note.key] = note
 

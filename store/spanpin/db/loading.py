@@ -153,8 +153,10 @@ class Loading:
                 skipped += writer.settle(self._workers[0].rework)
                 # One huge run that keeps growing must not take all the time.
                 settle_at = time.monotonic() + max(_SETTLE_EVERY_S, 8 * (time.monotonic() - began))
-            if busy <= 0 and not self.progress.caught_up and self._db and self._stamps:
-                ledger.record(self.store, self._stamps, [*self.progress.skipped, *skipped])
+            if busy <= 0 and not self.progress.caught_up:
+                self.store.use_all_cores()
+                if self._db:
+                    ledger.record(self.store, self._stamps, [*self.progress.skipped, *skipped])
             if handovers or settling:
                 self._publish(
                     revision=self.progress.revision + 1,

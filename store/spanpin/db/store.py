@@ -38,7 +38,7 @@ class Store:
             "python_enable_replacements": False,
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": spill_folder,
-            "threads": min(os.cpu_count() or 1, 4),
+            "threads": os.cpu_count() if path else 1,
         }
         if path:  # DuckDB creates its log anew at each checkpoint, and takes no mode for it
             self._cleanup.callback(os.umask, os.umask(0o077))
@@ -54,7 +54,8 @@ class Store:
             else:
                 self._connection.execute(schema.CREATE_TABLES)
             self._connection.execute(
-                "SET enable_external_access = false; SET lock_configuration = true"
+                "SET enable_external_access = false; SET allowed_configs = ['threads'];"
+                "SET lock_configuration = true"
             )
         except BaseException as error:
             self._cleanup.close()
@@ -103,6 +104,10 @@ class Store:
         """A result that stays in Arrow, so that its size costs the interpreter nothing."""
         with self.cursor() as cursor:
             return Table.from_arrow(cursor.sql(query, params=parameters))
+
+    def use_all_cores(self) -> None:
+        """While the workers have the cores, a second thread only makes an insert wait for it."""
+        self.rows(f"SET threads = {os.cpu_count() or 1}")
 
     def cancel(self, thread: int | None = None) -> None:
         """Interrupt one thread's query, or all."""

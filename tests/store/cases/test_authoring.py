@@ -143,6 +143,8 @@ def test_notes_outlive_the_program_and_are_private():
     Notes().change("trace", marked="span", edits={"forbid_tools": ("a",)})
     [path] = state_folder().rglob("*.json")
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
-    assert Notes().of("trace").restored(Draft(owner="x")) == Draft(owner="x", forbid_tools=("a",))
+    assert Draft(owner="x").changed_by(Notes().of("trace").edits) == Draft(
+        owner="x", forbid_tools=("a",)
+    )
     Notes().forget("trace")
     assert not path.exists()

@@ -58,7 +58,7 @@ class FormPage(Page):
     ) -> None:
         super().__init__(session)
         self._author, self._proposal, self._subject, self._key = author, proposal, subject, key
-        draft = session.notes.of(key).restored(proposal.draft)
+        draft = proposal.draft.changed_by(session.notes.of(key).edits)
         given = {"message": author.base.input.messages, "system": author.base.input.system}
         self._rows = [
             FieldRow(

@@ -25,7 +25,8 @@ from spanpin_tui.widgets.filter_bar import FilterBar
 from spanpin_tui.widgets.rows import Rows
 
 _READ_AT_ONCE = 1000  # spans; keys typed ahead then reach the tree, not the list
-_SAMPLED_RUNS = 60
+_REST_S = 1  # between two lists while loading, since each resends the whole screen
+_SAMPLED_RUNS = 30
 
 
 class RunsPage(RunPage):
@@ -145,9 +146,11 @@ class RunsPage(RunPage):
         def show(runs: RunList | None, position: int | None, note: str) -> None:
             moved_since = (self.rows.cursor - cursor) * same_list
             self._listed, self._was_caught_up = wanted, progress.caught_up
-            self._rest_until = time.monotonic() + 3 * (time.monotonic() - began)
+            self._rest_until = time.monotonic() + max(_REST_S, 3 * (time.monotonic() - began))
+            is_first_sight = not self._runs or not same_list
             self._runs, self._note = runs, note
-            self._measure()
+            if is_first_sight:  # later, a row that needs more room makes it when it is drawn
+                self._measure()
             self._show((cursor * follows if position is None else position) + moved_since)
             self.store_changed()
 
