@@ -5,6 +5,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from spanpin.config.meaning import Meaning
+from spanpin.formats.writing import otlp_line
 from spanpin.runs.building import build_runs
 from spanpin.spans import Event, Span
 
@@ -69,34 +70,6 @@ class Trace:
     def run(self, meaning=None):
         [run] = build_runs(self.spans, meaning or Meaning())
         return run
-
-
-def _pairs(attributes):
-    kinds = {bool: "boolValue", int: "intValue", float: "doubleValue", str: "stringValue"}
-    return [{"key": key, "value": {kinds[type(value)]: value}} for key, value in attributes.items()]
-
-
-def otlp_line(spans):
-    written = [
-        {
-            "traceId": span.trace_id,
-            "spanId": span.span_id,
-            "parentSpanId": span.parent_id,
-            "name": span.name,
-            "startTimeUnixNano": str(span.start_ns),
-            "endTimeUnixNano": str(span.end_ns),
-            "attributes": _pairs(span.attributes),
-            "events": [
-                {"name": e.name, "timeUnixNano": str(e.time_ns), "attributes": _pairs(e.attributes)}
-                for e in span.events
-            ],
-            "status": {"code": 2, "message": span.status_message} if span.error_status else {},
-        }
-        for span in spans
-    ]
-    resource = {"attributes": _pairs(spans[0].resource)}
-    request = {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": written}]}]}
-    return json.dumps(request, ensure_ascii=False, separators=(",", ":")) + "\n"
 
 
 def export(path, *traces):

@@ -1,6 +1,5 @@
 """Receive OTLP/HTTP on loopback: protobuf or JSON, plain or compressed."""
 
-import re
 import socket
 import threading
 from collections.abc import Callable
@@ -13,17 +12,14 @@ from typing import Any, Self
 from spanpin.errors import SpanpinError
 from spanpin.formats.chunks import Chunk, fault
 from spanpin.formats.framing import Framer
-from spanpin.formats.limits import MB, REQUEST_BYTES
-
-DEFAULT_PORT = 4318
+from spanpin.formats.limits import REQUEST_BYTES
+from spanpin.http_bodies import Refused, read_body
 
 _HOST = "127.0.0.1"
 _JSON = "application/json"
 _PROTOBUF = "application/x-protobuf"
 _TRACES = ("", "/v1/traces")
 _OTHER_SIGNALS = ("/v1/logs", "/v1/metrics")
-_TOO_LARGE = f"a request is larger than the limit of {REQUEST_BYTES // MB} MB"
-_CHUNK_SIZE = re.compile(rb"([0-9a-fA-F]{1,16})(;.*)?\s*")
 
 
 class Listener:
@@ -89,12 +85,6 @@ class _Server(ThreadingHTTPServer):
         """The sender sees its connection close. A traceback would land on the explorer's screen."""
 
 
-class _RefusedError(Exception):
-    def __init__(self, status: HTTPStatus, reason: str) -> None:
-        super().__init__(reason)
-        self.status = status
-
-
 class _Handler(BaseHTTPRequestHandler):
     server: _Server
     protocol_version = "HTTP/1.1"
@@ -104,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         try:
             self._receive()
-        except _RefusedError as refusal:
+        except Refused as refusal:
             self.server.deliver([fault(f"refused a request: {refusal}", source=self.server.url)])
             self.close_connection = True
             self._answer(refusal.status, "text/plain; charset=utf-8", str(refusal).encode())
@@ -112,44 +102,21 @@ class _Handler(BaseHTTPRequestHandler):
     def _receive(self) -> None:
         path = self.path.partition("?")[0].rstrip("/")
         if "Origin" in self.headers:
-            raise _RefusedError(HTTPStatus.FORBIDDEN, "web pages may not send spans")
-        body = self._body()
+            raise Refused(HTTPStatus.FORBIDDEN, "web pages may not send spans")
+        body = read_body(self, REQUEST_BYTES)
         if path not in _TRACES + _OTHER_SIGNALS:
-            raise _RefusedError(HTTPStatus.NOT_FOUND, "send spans to /v1/traces")
+            raise Refused(HTTPStatus.NOT_FOUND, "send spans to /v1/traces")
         chunks = []
         if path in _TRACES and body.strip() not in (b"", b"{}"):
             chunks = list(filter(None, Framer(self.server.url, [body])))
         if chunks and not any(chunk.data for chunk in chunks):
-            raise _RefusedError(HTTPStatus.BAD_REQUEST, chunks[0].note)
+            raise Refused(HTTPStatus.BAD_REQUEST, chunks[0].note)
         if not self.server.deliver(chunks):
-            raise _RefusedError(HTTPStatus.SERVICE_UNAVAILABLE, "the listener has stopped")
+            raise Refused(HTTPStatus.SERVICE_UNAVAILABLE, "the listener has stopped")
         if self.headers.get_content_type() == _JSON:
             self._answer(HTTPStatus.OK, _JSON, b"{}")
         else:
             self._answer(HTTPStatus.OK, _PROTOBUF, b"")
-
-    def _body(self) -> bytes:
-        if self.headers.get("Transfer-Encoding", "").lower() != "chunked":
-            length = self.headers.get("Content-Length", "0").strip()
-            if not re.fullmatch(r"[0-9]{1,18}", length):
-                raise _RefusedError(HTTPStatus.BAD_REQUEST, "its Content-Length is no number")
-            return self._read(int(length), room=REQUEST_BYTES)
-        body = bytearray()
-        while header := _CHUNK_SIZE.fullmatch(self.rfile.readline(1024)):
-            if not (size := int(header[1], 16)):
-                while self.rfile.readline(1024).strip():  # trailers
-                    pass
-                return bytes(body)
-            body += self._read(size, room=REQUEST_BYTES - len(body))
-            self.rfile.readline(2)
-        raise _RefusedError(HTTPStatus.BAD_REQUEST, "its chunked body is malformed")
-
-    def _read(self, size: int, room: int) -> bytes:
-        if size > room:
-            raise _RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, _TOO_LARGE)
-        if len(data := self.rfile.read(size)) < size:
-            raise _RefusedError(HTTPStatus.BAD_REQUEST, "its body is cut off")
-        return data
 
     def _answer(self, status: HTTPStatus, content_type: str, body: bytes) -> None:
         self.send_response(status)

@@ -10,6 +10,8 @@ from typing import Any
 
 import msgspec
 
+from spanpin.http_bodies import read_body
+
 MAX_BODY = 64 * 2**20
 
 
@@ -55,7 +57,7 @@ def serving(handle: Handler) -> Iterator[str]:
 
         def _reply(self) -> Reply:
             try:
-                content = self._content()
+                content = read_body(self, MAX_BODY)
                 if not self.path.startswith(f"{prefix}/"):
                     return refusal("no such address", 404)
                 body = msgspec.json.decode(content, type=dict[str, Any])
@@ -63,21 +65,6 @@ def serving(handle: Handler) -> Iterator[str]:
                     return handle(self.path.removeprefix(prefix).partition("?")[0], body)
             except (ValueError, msgspec.DecodeError) as error:
                 return refusal(f"cannot read the request: {error}")
-
-        def _content(self) -> bytes:
-            if self.headers.get("transfer-encoding") != "chunked":
-                return self._read(int(self.headers.get("content-length", 0)), MAX_BODY)
-            content = b""
-            while size := int(self.rfile.readline(100), 16):
-                content += self._read(size, MAX_BODY - len(content))
-                self.rfile.readline(2)
-            self.rfile.readline(2)
-            return content
-
-        def _read(self, size: int, room: int) -> bytes:
-            if not 0 <= size <= room:
-                raise ValueError(f"the limit is {MAX_BODY >> 20} MiB")
-            return self.rfile.read(size)
 
         def log_message(self, format: str, *args: Any) -> None:
             pass

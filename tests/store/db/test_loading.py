@@ -19,7 +19,8 @@ from spanpin.db.loading import Loading, loaded
 from spanpin.db.lookup import find_run, resolve
 from spanpin.errors import SpanpinError
 from spanpin.formats.reading import read_spans
-from tests.support.traces import Trace, export, otlp_line
+from spanpin.formats.writing import otlp_line
+from tests.support.traces import Trace, export
 
 
 def listed(paths, project, **options):

@@ -9,6 +9,9 @@ from urllib.parse import parse_qs, quote
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from langfuse import Langfuse
+from opentelemetry.sdk.trace import TracerProvider
+from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
 from spanpin.config.redaction import RedactionSettings
 from spanpin.errors import SpanpinError
@@ -127,3 +130,21 @@ def test_fakes_differ_between_processes_and_need_no_writable_home(tmp_path):
     other = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
     assert other.startswith("usr_")
     assert other.strip() not in ("usr_5be31c9d77", redact("usr_5be31c9d77"))
+
+
+def test_the_real_langfuse_client_masks_with_it():
+    sent = InMemorySpanExporter()
+    client = Langfuse(
+        public_key="pk-test",
+        secret_key="sk-test",
+        base_url="http://127.0.0.1:9",
+        mask=redact,
+        tracer_provider=TracerProvider(),
+        span_exporter=sent,
+    )
+    client.start_observation(
+        name="step", input={"email": "ute.kranz@firma.de", "amount": 49.9}
+    ).end()
+    client.shutdown()
+    recorded = sent.get_finished_spans()[0].attributes["langfuse.observation.input"]
+    assert ("kranz" in recorded, "49.9" in recorded) == (False, True)

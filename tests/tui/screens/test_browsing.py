@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.traces import Trace, export, otlp_line
+from spanpin.formats.writing import otlp_line
+from tests.support.traces import Trace, export
 
 HOSTILE = "[/etc/x] [@click=app.quit]list[int][/] \x1b]0;title\x07\x1b[31m"
 

@@ -48,6 +48,12 @@ class LazyCommands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except (KeyboardInterrupt, click.Abort):  # click would exit 1, as a failed case does
+            raise SpanpinError("interrupted") from None
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         named = args[0] in (*COMMANDS, *_OWN_OPTIONS) if args else ctx.resilient_parsing
         return super().parse_args(ctx, args if named else ["explore", *args])

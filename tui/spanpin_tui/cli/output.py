@@ -3,14 +3,14 @@
 import os
 import shutil
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import click
 import msgspec
 
 from spanpin.text import visible
 from spanpin_tui.views.glyphs import as_ascii, needs_ascii
-from spanpin_tui.views.ink import Entry, Line, table, text_of
+from spanpin_tui.views.ink import Entry, Line, text_of
 
 _PIPE_WIDTH = 160
 
@@ -49,8 +49,3 @@ def say_lines(lines: Iterable[Line]) -> None:
 
 def say_report(report: Iterable[Entry]) -> None:
     say_lines(entry.line for entry in report)
-
-
-def say_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """Aligned columns. A title that starts with `>` aligns its column to the right."""
-    say_report(table(header, [(row, None) for row in rows], sys.maxsize))
