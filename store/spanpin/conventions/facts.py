@@ -13,7 +13,8 @@ from spanpin.spans import Attributes, Span
 
 _TOOL_NAME = re.compile(r"(?:tool\.|execute_tool |running tool: )?(.*?)(?:\.tool)?", re.DOTALL)
 _CONTROL_FLOW = re.compile(
-    r"(?:[\w.]*\.)?(?:(ParentCommand)|GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b"
+    r"(?:[\w.]*\.)?(?:(ParentCommand|Command(?=\(graph=))|[(\[]?Interrupt(?=\(value=)"
+    r"|GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b"
 )
 _RUN_FIELDS = [(key, field) for field, keys in RUN_KEYS.items() for key in keys]
 _ABOUT_A_TOOL = re.compile(r"(?i)polic|guard|approv|permission|authori")

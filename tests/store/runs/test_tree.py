@@ -138,3 +138,13 @@ def test_the_name_of_a_trouble_holds_no_free_text(message, named):
     trace = Trace()
     del trace.tool("mail", error=message).attributes["error.type"]
     assert trouble_of(trace.run()) == f"degraded/mail/{named}"
+
+
+@pytest.mark.parametrize(
+    ("message", "status"),
+    [("Command(graph='__parent__', goto='a')", "ok"), ("(Interrupt(value='ok?'),)", "escalated")],
+)
+def test_control_flow_is_known_by_its_message_alone(message, status):
+    trace = Trace()
+    del trace.span("node", error=message).attributes["error.type"]
+    assert (trace.run().errors, trace.run().status) == (0, status)
