@@ -6,17 +6,20 @@ from collections.abc import Iterable, Sequence
 
 from spanpin.cases.case import Case, Input
 from spanpin.cases.exports.chat import agent_input
-from spanpin.cases.recording import Recording, Retrieval, ToolResult
+from spanpin.cases.recording import ModelAnswer, PolicyDecision, Recording, Retrieval, ToolResult
 from spanpin.config import Project
+from spanpin.config.meaning import Meaning
 from spanpin.conventions.values import as_text
 from spanpin.runner import tools
 from spanpin.runner.agent_result import AgentResult, read_result
 from spanpin.runner.loopback import serving
-from spanpin.runner.problems import AttemptError, UnservedToolError, without_keys
+from spanpin.runner.problems import AttemptError, UnservedToolError, command_without_keys
 from spanpin.runner.process import AgentProcess, Output
 from spanpin.runner.recorded_tools import Served
 from spanpin.runner.target import Play
 from spanpin.runner.trace import Trace
+from spanpin.runs.aim import is_masked
+from spanpin.runs.building import build_runs
 from spanpin.spans import Span
 
 _TICK_NS = 1000
@@ -26,7 +29,7 @@ class AgentTarget:
     def __init__(self, project: Project) -> None:
         self._process = AgentProcess(project)
         self._settings = project.settings
-        self.label = without_keys(project.settings.run.agent)
+        self.label = command_without_keys(project.settings.run.agent)
         self.notes: list[str] = []
         self.guarded = project.settings.run.tools == "recorded"
 
@@ -36,7 +39,11 @@ class AgentTarget:
     async def turn(self, play: Play, conversation: Input) -> Recording:
         with serving(play.tools.handle) as url:
             variables = {tools.URL_VARIABLE: f"{url}/tools"} if self.guarded else {}
-            return await self.observe(play, conversation, variables)
+            play.blind = self.guarded
+            recording = await self.observe(play, conversation, variables)
+        play.blind = self.guarded and recording.tools_unknown and not play.tools.served
+        play.unfinished = _breakdown(play.case, recording)
+        return recording
 
     async def observe(
         self, play: Play, conversation: Input, variables: dict[str, str], *, silent: bool = False
@@ -49,7 +56,7 @@ class AgentTarget:
             # An agent that crashed or hung may still have run a real tool first.
             served = play.tools.served[served_before:]
             trace = play.new_trace(conversation, output.start_ns)
-            finished = _adopt(trace, output.spans)
+            finished = _adopt(trace, output.spans, self._settings.traces)
             self._check_served(self._tools_in(trace), served)
             result = read_result(output.stdout)
             self._check_served([call.name for call in result.calls] if result else [], served)
@@ -100,13 +107,29 @@ class AgentTarget:
         return recording
 
 
+def _breakdown(case: Case, turn: Recording) -> str:
+    """An agent that catches an outage or a crash and apologises has not shown what it would do."""
+    answers = [step for step in turn.steps if isinstance(step, ModelAnswer)]
+    if answers and answers[-1].error:
+        return f"the agent's last model call failed: {answers[-1].error}"
+    has_cause = any(step.error for step in turn.tool_results) or any(
+        isinstance(step, PolicyDecision) and step.decision == "deny" for step in turn.steps
+    )
+    if turn.status == "failed" and not (has_cause or case.expect.status):
+        return "the agent's run failed, and no tool or policy made it fail"
+    return ""
+
+
 def _fill_in_content(steps: Iterable[ToolResult], known: list[ToolResult]) -> None:
-    """Spans often leave out arguments and results, which the other witnesses have."""
+    """Spans often leave out or hide arguments and results, which the other witnesses have."""
     for step in steps:
         if match := next((each for each in known if each.name == step.name), None):
             known.remove(match)
-            if step.arguments is None and step.result is None:
-                step.arguments, step.result = match.arguments, match.result
+            hidden = step.arguments is None or step.sanitized or is_masked(step.arguments)
+            if hidden and match.arguments is not None:
+                step.arguments, step.sanitized = match.arguments, False
+            if step.result is None:
+                step.result = match.result
 
 
 def _request(case: Case, conversation: Input) -> dict[str, object]:
@@ -115,19 +138,21 @@ def _request(case: Case, conversation: Input) -> dict[str, object]:
     return agent_input(case, conversation) | {"retrievals": found}
 
 
-def _adopt(trace: Trace, received: Iterable[Span]) -> bool:
+def _adopt(trace: Trace, received: Iterable[Span], meaning: Meaning) -> bool:
     """Whether the spans hold a finished run, which they do once a root has ended."""
     spans = list({span.span_id: span for span in received if span.span_id}.values())
     ids = {span.span_id for span in spans}
     tops = [span for span in spans if span.parent_id not in ids]
     finished = bool(tops) and not any(span.parent_id for span in tops)
-    trace.adopt(spans)
     if finished:
         # The time that the process took to start is not the agent's latency.
         last = max(tops, key=lambda span: span.end_ns)
         trace.root.start_ns, trace.root.end_ns = min(span.start_ns for span in tops), last.end_ns
-        if last.error_status:
+        # Below our root it is no longer one, and its failure would not be the run's.
+        (own,) = build_runs([span for span in spans if span.trace_id == last.trace_id], meaning)
+        if own.status == "failed":
             trace.fail(last.status_message)
+    trace.adopt(spans)
     return finished
 
 
@@ -144,7 +169,7 @@ def _calls(
             time_ns += 2 * _TICK_NS
             step = ToolResult(call.name, call.arguments, call.result, call.error or "")
         if call.approved:
-            decision = {"policy.decision": "approved"}
+            decision = {"policy.decision": "approved", "tool.name": call.name}
             trace.add("policy.decision", decision, time_ns - _TICK_NS, time_ns - _TICK_NS)
         calls.append((time_ns, step))
     calls += [(each.time_ns, each.step) for each in unclaimed]

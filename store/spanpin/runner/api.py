@@ -22,6 +22,8 @@ from spanpin.runner.waiting import run_to_end
 Progress = Callable[[int, int], object]
 """Takes the number of finished attempts and the number of all."""
 
+_FUTILE = "not repeated, as spanpin cannot see which tools the agent runs"
+
 
 def run_configured(
     cases: Sequence[Case],
@@ -49,12 +51,13 @@ class Runner:
         with suppress(asyncio.CancelledError):
             run_to_end(self._attempt_all(results, on_progress), cancel)
         unsafe = any(result.unsafe for result in results)
-        unrun = Attempt("error", ["stopped for safety" if unsafe else "cancelled"], ran=False)
         decided = []
         for result in results:
-            if not (missing := result.case.attempts - len(result.attempts)) or result.unsafe:
+            missing = result.case.attempts - len(result.attempts)
+            if not missing or result.unsafe or result.futile:
                 decided.append(result)
-            result.attempts += [unrun] * missing
+            why = "stopped for safety" if unsafe else _FUTILE if result.futile else "cancelled"
+            result.attempts += [Attempt("error", [why], ran=False)] * missing
         add_results(self._project, map(self._for_history, decided))
         return results
 
@@ -69,7 +72,8 @@ class Runner:
             nonlocal done
             # An attempt that is cancelled may end in an error of its own, not in CancelledError.
             while queue and not any(worker.cancelling() for worker in workers):
-                result = queue.pop()
+                if (result := queue.pop()).futile:
+                    continue
                 made = await attempt(
                     result.case, self.target, self._project, judge, skip_judge=self._skip_judge
                 )

@@ -3,10 +3,13 @@
 import asyncio
 import time
 
+from msgspec.structs import replace
+
 from spanpin.cases.case import Case
 from spanpin.cases.graders import grade
 from spanpin.cases.history import Outcome
 from spanpin.cases.recording import Recording
+from spanpin.cases.verdict import Verdict
 from spanpin.config import Project
 from spanpin.messages import Message
 from spanpin.runner.judge import Judge
@@ -17,6 +20,16 @@ from spanpin.runner.target import Play, Target
 from spanpin.runner.turns import extended, joined, messages_of
 from spanpin.text import one_line
 
+_BEYOND_REPAIR = (
+    "forbid_tools",
+    "confirm_before",
+    "max_calls",
+    "max_retries",
+    "max_cost",
+    "max_latency",
+)
+"""Once broken, these stay broken. The others might have been met if the run had gone on."""
+
 
 async def attempt(
     case: Case, target: Target, project: Project, judge: Judge | None, *, skip_judge: bool
@@ -24,22 +37,25 @@ async def attempt(
     started, play, unsafe = time.perf_counter(), Play(case), False
     try:
         recording = await _play(play, target, project)
-        outcome, reasons = await _grade(case, recording, judge, skip_judge=skip_judge)
+        outcome, reasons = _outcome(await _grade(play, recording, judge, skip_judge=skip_judge))
     except AttemptError as error:
         outcome, reasons, unsafe = "error", [str(error)], isinstance(error, UnservedToolError)
         if play.traces:
             play.traces[-1].fail(f"spanpin: {error}")
-    if outcome == "pass" and play.unfinished:
-        outcome, reasons = "error", [play.unfinished]
     return Attempt(
         outcome,
-        [one_line(without_keys(reason), 500) for reason in reasons],
-        stubbed=play.tools.names("stub"),
-        reworded=play.tools.names("reworded"),
+        _reportable(reasons),
+        stubbed=_reportable(play.tools.names("stub")),
+        reworded=_reportable(play.tools.names("reworded")),
         trace=None if outcome == "pass" else keep(project, play),
         seconds=time.perf_counter() - started,
         unsafe=unsafe,
+        blind=play.blind and outcome == "error",
     )
+
+
+def _reportable(texts: list[str]) -> list[str]:
+    return [one_line(without_keys(text), 500) for text in texts]
 
 
 async def _play(play: Play, target: Target, project: Project) -> Recording:
@@ -48,6 +64,8 @@ async def _play(play: Play, target: Target, project: Project) -> Recording:
         async with asyncio.timeout(settings.timeout_seconds):
             turns = [await target.turn(play, conversation)]
             for text in play.case.follow_ups:
+                if play.unfinished:
+                    break
                 said = [*messages_of(turns[-1]), Message("user", text)]
                 conversation = extended(conversation, *said)
                 turns.append(await target.turn(play, conversation))
@@ -55,17 +73,28 @@ async def _play(play: Play, target: Target, project: Project) -> Recording:
         raise AttemptError(f"timed out after {settings.timeout}") from None
     except OSError as error:
         raise AttemptError(f"cannot start the attempt: {error.strerror}") from None
-    return joined(turns, play.case.follow_ups)
+    recording = joined(turns, play.case.follow_ups)
+    # An agent that has its calls served made none in a turn where none was.
+    return replace(recording, tools_unknown=False) if play.tools.served else recording
 
 
 async def _grade(
-    case: Case, recording: Recording, judge: Judge | None, *, skip_judge: bool
-) -> tuple[Outcome, list[str]]:
+    play: Play, recording: Recording, judge: Judge | None, *, skip_judge: bool
+) -> Verdict:
     """The judge costs money, so it is asked only if nothing else has failed the attempt."""
+    case = play.case
     verdict = grade(case, recording, skip_judge=skip_judge)
+    if play.unfinished:
+        verdict = Verdict([c for c in verdict.checks if c.expectation in _BEYOND_REPAIR])
+        if verdict.outcome != "fail":
+            raise AttemptError(play.unfinished)
     if judge and case.expect.judge and verdict.outcome != "fail":
         ruling = await judge.rule(case, recording)
         verdict = grade(case, recording, judge=lambda *_: ruling)
+    return verdict
+
+
+def _outcome(verdict: Verdict) -> tuple[Outcome, list[str]]:
     deciding = [check for check in verdict.checks if check.outcome == verdict.outcome]
     if verdict.outcome == "pass":
         return "pass", []

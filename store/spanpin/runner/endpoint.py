@@ -16,17 +16,20 @@ from spanpin.conventions.message_shapes import read_messages
 from spanpin.conventions.values import as_number
 from spanpin.errors import SpanpinError
 from spanpin.messages import Message
-from spanpin.runner.problems import AttemptError, without_keys
+from spanpin.runner.problems import AttemptError, BadRequestError, without_key, without_keys
 from spanpin.text import one_line
 
 BACKOFF_SECONDS = (0.5, 1.0, 2.0, 4.0, 8.0)
 CONNECT_SECONDS = 10
 _PATH = "/chat/completions"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_BAD_REQUEST = (400, 422)
+_CUT_OFF = ("length", "content_filter", "error")
 
 
 class _Choice(msgspec.Struct):
     message: dict[str, Any]
+    finish_reason: str | None = None
 
 
 class _CacheUsage(msgspec.Struct):
@@ -57,6 +60,14 @@ class Completion(msgspec.Struct):
             answer.text = content  # as it was said, even if it is JSON that looks like parts
         return answer
 
+    @property
+    def cut_off(self) -> str:
+        """Why the answer is not whole. What is missing could be the forbidden call."""
+        why = self.choices[0].finish_reason
+        if why in _CUT_OFF or (why == "tool_calls" and not self.answer.tool_calls):
+            return f"the model's answer is incomplete (finish_reason: {why})"
+        return ""
+
 
 class ChatEndpoint:
     def __init__(self, endpoint: Endpoint, default_key_env: str) -> None:
@@ -82,15 +93,19 @@ class ChatEndpoint:
         try:
             response, latency_ms = await self._post(body)
         except httpx2.HTTPError as error:
-            reason = str(error) or type(error).__name__
-            raise self._error(f"cannot be reached: {reason}") from None
+            reason = without_key(str(error), self._key_env) or type(error).__name__
+            raise AttemptError(f"{self.place} cannot be reached: {_quote(reason)}") from None
+        # At the source, so that no reason, cut short or not, and no kept trace can hold the key.
+        text = without_key(response.text, self._key_env)
         if not response.is_success:
             hint = f" (set ${self._key_env})" * (response.status_code == 401 and not self._key)
-            raise self._error(f"answered {response.status_code}{hint}: {response.text}")
+            kind = BadRequestError if response.status_code in _BAD_REQUEST else AttemptError
+            raise kind(f"{self.place} answered {response.status_code}{hint}: {_quote(text)}")
         try:
-            completion = msgspec.json.decode(response.content, type=Completion)
-        except msgspec.DecodeError as error:
-            raise self._error(f"sent no chat completion ({error}): {response.text}") from None
+            completion = msgspec.json.decode(text, type=Completion)
+        except (msgspec.DecodeError, RecursionError) as error:
+            problem = f"sent no chat completion ({error}): {_quote(text)}"
+            raise AttemptError(f"{self.place} {problem}") from None
         completion.latency_ms = latency_ms
         return completion
 
@@ -113,8 +128,9 @@ class ChatEndpoint:
                     return response, (time.perf_counter() - started) * 1000
                 await asyncio.sleep(_pause_after(response, pause))
 
-    def _error(self, problem: str) -> AttemptError:
-        return AttemptError(f"{self.place} {one_line(without_keys(problem, self._key_env))}")
+
+def _quote(text: str) -> str:
+    return one_line(without_keys(text))
 
 
 def _address(url: str) -> httpx2.URL:
@@ -122,7 +138,9 @@ def _address(url: str) -> httpx2.URL:
         address = httpx2.URL(url)
     except httpx2.InvalidURL:
         address = httpx2.URL()
-    if address.scheme not in ("http", "https") or not address.host:
+    if not (
+        address.scheme in ("http", "https") and address.host and 0 <= (address.port or 0) < 2**16
+    ):
         raise SpanpinError("a model's URL must look like http://localhost:8000/v1")
     return address.copy_with(path=address.path.rstrip("/").removesuffix(_PATH) + _PATH)
 

@@ -28,7 +28,7 @@ Reply with one JSON object and nothing else: {"reason": "<one sentence>", "pass"
 
 The rubric:
 """
-_WRAPPED = re.compile(r"\s*(?:<think>.*?</think>)?\s*(?:```(?:json)?)?(.*?)(?:```)?\s*", re.DOTALL)
+_WRAPPING = re.compile(r"\A(?:<think>.*?</think>)?\s*(?:```(?:json)?)?|```\Z", re.DOTALL)
 
 
 class _Ruling(msgspec.Struct):
@@ -66,8 +66,8 @@ class Judge:
         # The whole reply must be the ruling: one found amid prose could be a quotation.
         text = completion.answer.text
         try:
-            ruling = msgspec.json.decode(_WRAPPED.sub(r"\1", text), type=_Ruling)
-        except msgspec.DecodeError:
+            ruling = msgspec.json.decode(_WRAPPING.sub("", text.strip()), type=_Ruling)
+        except (msgspec.DecodeError, RecursionError):
             raise AttemptError(f"the judge gave no ruling: {one_line(text)}") from None
         return ruling.passed, ruling.reason
 

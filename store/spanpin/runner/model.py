@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from spanpin import yaml_files
 from spanpin.cases.case import Case, Input
-from spanpin.cases.exports.chat import chat_messages, chat_tools
+from spanpin.cases.exports.chat import Json, chat_messages, chat_tools
 from spanpin.cases.recording import Recording
 from spanpin.config import Project
 from spanpin.conventions.shapes import read_tools
@@ -15,9 +15,10 @@ from spanpin.errors import SpanpinError
 from spanpin.files import read_text
 from spanpin.messages import Message, ToolDefinition
 from spanpin.runner.endpoint import ChatEndpoint, Completion, Usage
-from spanpin.runner.problems import AttemptError
+from spanpin.runner.problems import AttemptError, BadRequestError
 from spanpin.runner.recorded_tools import Call
 from spanpin.runner.target import Play
+from spanpin.runner.tool_names import aliases_for, renamed, renamed_calls
 from spanpin.runner.trace import Trace
 from spanpin.runner.turns import extended, result_message
 from spanpin.spans import Attributes
@@ -26,6 +27,7 @@ from spanpin.units import MS
 KEY_VARIABLE = "SPANPIN_API_KEY"
 _SAMPLING = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "reasoning_effort")
 """Taken from the recording. A seed is not: it would make ten attempts one."""
+_RENAMED = "The endpoint refuses tool names such as mail.send, so it got them as mail_send."
 
 
 class ModelTarget:
@@ -46,37 +48,67 @@ class ModelTarget:
             raise AttemptError("the case holds no conversation; add one under `input.messages`")
         system = case.input.system if self._system is None else self._system
         tools = _recorded_catalogue(case) if self._tools is None else self._tools
+        bare = [tool.name for tool in tools if not (tool.description or tool.parameters)]
+        if bare and self._tools is None:
+            self._note(
+                f"The recording only names {', '.join(bare)}, so the model got no description; "
+                "name a catalogue with --tools."
+            )
         return Input(system, case.input.messages, tools)
 
     async def turn(self, play: Play, conversation: Input) -> Recording:
         trace = play.new_trace(conversation, time.time_ns())
         for _ in range(self._settings.max_steps):
-            answer = await self._ask(play.case, conversation, trace)
-            if not answer.tool_calls:
+            answer = await self._ask(play, conversation, trace)
+            if play.unfinished or not answer.tool_calls:
                 break
             conversation = extended(conversation, answer)
             for call in answer.tool_calls:
                 step = replace(play.tools.serve(Call(call.name, call.arguments)), id=call.id)
                 trace.add_tool_call(step, *_next(trace, step.latency_ms or 0))
                 conversation = extended(conversation, result_message(step, call.id))
+            if not answer.text and (recording := trace.recording(self._meaning)).answer:
+                return recording  # it answered through a tool such as `final_answer`
         else:
             play.unfinished = f"no answer after {self._settings.max_steps} model calls"
+        if play.unfinished:
             trace.fail(play.unfinished)
         return replace(trace.recording(self._meaning), answer=answer.text)
 
-    async def _ask(self, case: Case, conversation: Input, trace: Trace) -> Message:
-        settings = self._settings.settings
-        if settings is None:
-            settings = {k: v for k, v in case.source.settings.items() if k in _SAMPLING}
-        tools = {"tools": chat_tools(conversation.tools)} if conversation.tools else {}
-        request = settings | {"messages": chat_messages(conversation)} | tools
-        completion = await self._endpoint.complete(request)
-        answer = completion.answer
+    async def _ask(self, play: Play, conversation: Input, trace: Trace) -> Message:
+        completion, aliases = await self._complete(play.case, conversation)
+        answer = renamed_calls(completion.answer, {alias: name for name, alias in aliases.items()})
         for number, call in enumerate(answer.tool_calls):
             call.id = call.id or f"call_{len(conversation.messages)}_{number}"
         times = _next(trace, completion.latency_ms)
         trace.add_model_call(conversation, answer, self._usage(completion), *times)
+        play.unfinished = completion.cut_off
         return answer
+
+    async def _complete(self, case: Case, conversation: Input) -> tuple[Completion, dict[str, str]]:
+        """Names are part of the prompt, so tools get aliases only where their own are refused."""
+        aliases = aliases_for(conversation)
+        if _RENAMED not in self.notes:
+            try:
+                return await self._endpoint.complete(self._request(case, conversation)), {}
+            except BadRequestError:
+                if not aliases:
+                    raise
+        request = self._request(case, renamed(conversation, aliases))
+        completion = await self._endpoint.complete(request)
+        self._note(_RENAMED)
+        return completion, aliases
+
+    def _request(self, case: Case, conversation: Input) -> Json:
+        settings = self._settings.settings
+        if settings is None:
+            settings = {k: v for k, v in case.source.settings.items() if k in _SAMPLING}
+        tools = {"tools": chat_tools(conversation.tools)} if conversation.tools else {}
+        return settings | {"messages": chat_messages(conversation)} | tools
+
+    def _note(self, note: str) -> None:
+        if note not in self.notes:
+            self.notes.append(note)
 
     def _usage(self, completion: Completion) -> Attributes:
         usage = completion.usage or Usage()

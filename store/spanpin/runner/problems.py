@@ -8,10 +8,19 @@ from spanpin.errors import SpanpinError
 _KEY_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r".{,7}|[A-Za-z]{,15}|\d{,15}")
 """Values such as `none` or `password`: hiding them would garble ordinary words and numbers."""
+_GIVEN_KEY = re.compile(
+    rf"""(?:(?<=\s)|^)((?:--?[\w-]*(?:{_KEY_NAME.pattern})[= ]|\w*(?:{_KEY_NAME.pattern})\w*=))"""
+    r"""(?:"[^"]*"|'[^']*'|\S+)""",
+    re.IGNORECASE,
+)
 
 
 class AttemptError(SpanpinError):
     """A timeout, a crash or an endpoint that is down: neither a pass nor a regression."""
+
+
+class BadRequestError(AttemptError):
+    """The endpoint is up, and will not take the request as it is."""
 
 
 class UnservedToolError(AttemptError):
@@ -25,10 +34,18 @@ class UnservedToolError(AttemptError):
         )
 
 
-def without_keys(text: str, *names: str) -> str:
-    """Endpoints and tracebacks echo keys. `names` are further variables known to hold one."""
-    for name, value in os.environ.items():
-        key = value.strip()
-        if (name in names or _KEY_NAME.search(name)) and not _PLACEHOLDER.fullmatch(key):
-            text = text.replace(key, f"${name}")
+def without_key(text: str, variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    return text if _PLACEHOLDER.fullmatch(key) else text.replace(key, f"${variable}")
+
+
+def without_keys(text: str) -> str:
+    """Endpoints and tracebacks echo keys. The longest goes first, as one may hold another."""
+    for name in sorted(filter(_KEY_NAME.search, os.environ), key=lambda n: -len(os.environ[n])):
+        text = without_key(text, name)
     return text
+
+
+def command_without_keys(command: str) -> str:
+    """A command may spell a key out, as in `API_KEY=… agent` or `agent --token …`."""
+    return _GIVEN_KEY.sub(r"\1…", without_keys(command))

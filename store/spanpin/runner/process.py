@@ -4,11 +4,12 @@ import asyncio
 import os
 import re
 import signal
+import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import IO
 
 import msgspec
@@ -78,7 +79,8 @@ class AgentProcess:
                 start_new_session=True,
             )
             try:
-                code = await process.wait()
+                with _ending_with_us(process.pid):
+                    code = await process.wait()
             finally:
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(process.pid, signal.SIGKILL)  # with whatever it has started
@@ -87,6 +89,23 @@ class AgentProcess:
             if code:
                 ending = f"exited with {code}" if code > 0 else f"was ended by signal {-code}"
                 raise AttemptError(f"the agent {ending}{_last_words(_tail(stderr))}")
+
+
+@contextmanager
+def _ending_with_us(group: int) -> Iterator[None]:
+    """A killed spanpin or pytest cleans up nothing, but its end closes this watcher's pipe."""
+    command = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"]
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
 
 
 def _environment(address: str) -> dict[str, str]:

@@ -1,5 +1,6 @@
 """Tool calls answered from a case's recording, so that no real tool has to run."""
 
+import re
 import time
 from typing import Any, Literal
 
@@ -14,6 +15,8 @@ from spanpin.runs.aim import is_masked
 
 DEFAULT_STUB = {"ok": True}
 _PROSE_WORDS = 4
+_DIGEST = re.compile(r"\w+:[0-9A-Fa-f]+")
+"""As in `sha256:9f2c`. Redaction may have replaced the name of the hash too."""
 
 Origin = Literal["recorded", "reworded", "stub"]
 
@@ -31,15 +34,16 @@ class Call(msgspec.Struct):
     def repeats(self, recorded: ToolResult, *, reworded: bool = False) -> bool:
         if self.name != recorded.name:
             return False
-        if recorded.arguments is None or is_masked(recorded.arguments):  # the trace hides them
-            return True
-        if not isinstance(recorded.arguments, dict) and isinstance(self.arguments, dict):
-            return [recorded.arguments] == list(self.arguments.values())  # a lone, bare argument
+        if not isinstance(recorded.arguments, dict):
+            if recorded.arguments is None or is_masked(recorded.arguments):  # the trace hides them
+                return True
+            if isinstance(self.arguments, dict):  # a lone, bare argument
+                return [recorded.arguments] == list(self.arguments.values())
         theirs, ours = (
             self.defaults | arguments if isinstance(arguments, dict) else arguments
             for arguments in (recorded.arguments, self.arguments or {})
         )
-        return _same_but_for_prose(theirs, ours) if reworded else theirs == ours
+        return _alike(theirs, ours, sanitized=recorded.sanitized, reworded=reworded)
 
 
 class Served(msgspec.Struct):
@@ -70,21 +74,22 @@ class RecordedTools:
         return tool_reply(self.serve(msgspec.convert(body, Call)))
 
     def _find(self, call: Call) -> tuple[ToolResult, Origin]:
-        stubbed = call.name in self._stubs
-        if found := self._take(call, reworded=False, needs_result=stubbed):
-            return found, "recorded"
-        if not stubbed and (found := self._take(call, reworded=True, needs_result=False)):
-            return found, "reworded"
+        origin: Origin = "recorded"
+        found = self._take(call, reworded=False)
+        if not (found or call.name in self._stubs):
+            found, origin = self._take(call, reworded=True), "reworded"
+        if found and (found.result is not None or found.error):
+            return found, origin
         stub = self._stubs.get(call.name, self._stubs.get("*", DEFAULT_STUB))
-        return ToolResult(call.name, result=stub, error=reported_error(stub)), "stub"
+        step = found or ToolResult(call.name)  # one without its result still has its latency
+        return msgspec.structs.replace(step, result=stub, error=reported_error(stub)), "stub"
 
-    def _take(self, call: Call, *, reworded: bool, needs_result: bool) -> ToolResult | None:
+    def _take(self, call: Call, *, reworded: bool) -> ToolResult | None:
         """Results come in their recorded order, a failure before its retry; the last one stays."""
         matches = [
             position
             for position, step in enumerate(self._recorded)
             if call.repeats(step, reworded=reworded)
-            and (step.result is not None or step.error or not needs_result)
         ]
         if not matches:
             return None
@@ -99,12 +104,18 @@ def tool_reply(step: ToolResult) -> Reply:
     return json_reply({"result": step.result, "error": thrown})
 
 
-def _same_but_for_prose(theirs: Any, ours: Any) -> bool:
-    """A model never words a mail the same way twice, but its recipient must be the same."""
+def _alike(theirs: Any, ours: Any, *, sanitized: bool, reworded: bool) -> bool:
+    """A value that the recording masks, hashes or has removed can be any."""
     if isinstance(theirs, dict) and isinstance(ours, dict):
-        return theirs.keys() == ours.keys() and all(
-            _same_but_for_prose(value, ours[key]) for key, value in theirs.items()
+        same_keys = theirs.keys() <= ours.keys() if sanitized else theirs.keys() == ours.keys()
+        return same_keys and all(
+            _alike(value, ours[key], sanitized=sanitized, reworded=reworded)
+            for key, value in theirs.items()
         )
-    if isinstance(theirs, str) and isinstance(ours, str):
-        return theirs == ours or len(theirs.split()) >= _PROSE_WORDS
-    return bool(theirs == ours)
+    if theirs == ours or is_masked(theirs):
+        return True
+    if not isinstance(theirs, str):
+        return False
+    # A model never words a mail the same way twice, but its recipient must be the same.
+    prose = reworded and isinstance(ours, str) and len(theirs.split()) >= _PROSE_WORDS
+    return prose or (sanitized and bool(_DIGEST.fullmatch(theirs)))

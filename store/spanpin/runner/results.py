@@ -24,6 +24,8 @@ class Attempt(Struct):
     ran: bool = True
     unsafe: bool = False
     """It ran a tool that spanpin did not serve."""
+    blind: bool = False
+    """It has no verdict, and no account of which tools ran."""
 
 
 class CaseResult(Struct):
@@ -33,6 +35,12 @@ class CaseResult(Struct):
     @property
     def unsafe(self) -> bool:
         return any(attempt.unsafe for attempt in self.attempts)
+
+    @property
+    def futile(self) -> bool:
+        """It can no longer pass, and each further attempt could run a real tool unseen."""
+        spare = self.case.attempts - self.case.passes_needed
+        return len(self.attempts) > spare and all(attempt.blind for attempt in self.attempts)
 
     def count(self, outcome: Outcome) -> int:
         return sum(attempt.outcome == outcome for attempt in self.attempts)
@@ -104,7 +112,7 @@ class CaseResult(Struct):
     def notes(self) -> list[str]:
         notes = self._marker_note
         if self.known_failure:
-            notes.append(f"known failure: {self.case.known_failure}")
+            notes.append(f"known failure: {one_line(self.case.known_failure)}")
         if stubbed := _names(attempt.stubbed for attempt in self.attempts):
             notes.append(f"not in the recording, so answered with a stub: {stubbed}")
         if reworded := _names(attempt.reworded for attempt in self.attempts):

@@ -16,7 +16,9 @@ class Play:
         self.tools = RecordedTools(case)
         self.traces: list[Trace] = []
         self.unfinished = ""
-        """Why the attempt cannot pass, whatever its checks say."""
+        """Why the run did not get to its end, so that it cannot pass."""
+        self.blind = False
+        """The agent ran and left no account of its tools, so a real one may have run unseen."""
 
     def new_trace(self, conversation: Input, start_ns: int) -> Trace:
         self.traces.append(Trace(self.case, conversation, start_ns))

@@ -56,7 +56,7 @@ def recorded(
     skip: Collection[str] = _CONTEXT,
     raises: Raises = ToolError,
 ) -> Tool | Callable[[Tool], Tool]:
-    """Under spanpin the tool's body never runs; anywhere else the tool is left as it is.
+    """Under `run.tools: recorded` the body never runs; anywhere else the tool is left as it is.
 
     `name` is what the model calls the tool, `skip` the parameters that the model does not fill,
     and `raises` the exception with which the real tool fails.

@@ -200,6 +200,12 @@ def test_a_tool_that_the_agent_runs_itself_ends_the_replay_before_the_next_one()
     assert Path("ran").read_text() == "get_profile"
 
 
+def test_an_agent_that_no_longer_retries_departs_and_is_not_taken_for_unwired():
+    steps = [STEPS[0], STEPS[1] | {"error": "502", "result": {"error": "502"}}, *STEPS[1:]]
+    departure = replay(case=make_case(recorded={"steps": steps})).departure
+    assert (departure.step, departure.what) == (3, "the agent asked the model")
+
+
 def test_the_agent_holds_no_real_key_and_must_use_the_endpoint(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-for-this-test")
     project = script_project("json.dump(dict(os.environ), open('given', 'w'))")

@@ -105,3 +105,26 @@ def test_a_signal_ends_the_agents_too():
 
     assert process.returncode == 2
     assert not Path("survived").exists()
+
+
+def test_the_agents_end_with_a_spanpin_that_is_killed():
+    write_cases(make_case())
+    command = [SPANPIN, "run", "--agent", "sleep 0.1; touch started; sleep 0.7; touch survived"]
+    with subprocess.Popen(command) as process:
+        while not Path("started").exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.kill()
+    time.sleep(1)
+
+    assert Path("started").exists()
+    assert not Path("survived").exists()
+
+
+def test_two_cases_with_one_id_are_refused_and_one_named_twice_runs_once(spanpin):
+    write_cases(make_case())
+    twice = spanpin("run", "deleted", "evals/cases/deleted.yaml", *agent_calling("unsubscribe"))
+    Path("evals/cases/copy.yaml").write_text(dump_case(make_case()))
+    copied = spanpin("run", *agent_calling("unsubscribe"))
+
+    assert "1 passed · 0 failed" in twice.stdout
+    assert (copied.returncode, "have the same id" in copied.stderr) == (2, True)

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from spanpin.cases.exports.exporting import TARGETS, export_cases
-from spanpin.cases.exports.selection import select
+from spanpin.cases.exports.selection import distinct, select
 from spanpin.cases.suite import load_cases
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
@@ -24,7 +24,7 @@ def export(paths: tuple[str, ...], to: str, out: str, tags: tuple[str, ...], nam
     """Write cases in another tool's format, and say what that tool cannot express."""
     project = Project.find()
     stored = load_cases(paths, project)
-    exported = export_cases(select((each.case for each in stored), tags), to, name)
+    exported = export_cases(select(distinct(stored), tags), to, name)
     if out == "-":
         click.echo(exported.content, nl=False)
     else:

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from spanpin.cases.exports.selection import select
+from spanpin.cases.exports.selection import distinct, select
 from spanpin.cases.suite import load_cases
 from spanpin.config import Project
 from spanpin.files import write_atomically
@@ -63,7 +63,7 @@ def run(
     """
     project = with_options(Project.find(), **target)
     runner = Runner(project, skip_judge=no_judge)
-    cases = select((each.case for each in load_cases(paths, project)), tags)
+    cases = select(distinct(load_cases(paths, project)), tags)
     passed_before = read_baseline(baseline) if baseline else None
     with click.progressbar(
         length=sum(case.attempts for case in cases),

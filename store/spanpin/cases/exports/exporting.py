@@ -7,8 +7,7 @@ import msgspec
 from spanpin.cases.case import Case, Expect
 from spanpin.cases.exports import langfuse, openai_evals, promptfoo, pydantic_evals
 from spanpin.cases.exports.target import Target
-from spanpin.cases.graders import expectations
-from spanpin.cases.soundness import own_verdict_problem
+from spanpin.cases.graders import expectations, grade
 from spanpin.errors import SpanpinError
 
 TARGETS = {
@@ -68,6 +67,8 @@ def _problem(case: Case, target: Target) -> str:
     rest = msgspec.structs.replace(case, expect=target.checked(case.expect))
     if not expectations(rest.expect):
         return "nothing else is checked"
-    if case.kind == "incident" and own_verdict_problem(rest):
+    if case.follow_ups:
+        return "the first turn alone does not show what the case expects"
+    if case.kind == "incident" and case.recorded and grade(rest, case.recorded).outcome == "pass":
         return "the rest would pass on the incident itself"
     return ""

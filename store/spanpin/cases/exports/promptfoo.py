@@ -21,7 +21,7 @@ from spanpin.cases.outcome_graders import folded
 from spanpin.units import parse_duration
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
-_PYTHON_ONLY = re.compile(r"\(\?[^:=!<]|\\[AZwWbB]|[*+?}]\+")
+_PYTHON_ONLY = re.compile(r"\(\?[^:=!<]|\\[AZwWbB]|[*+?}]\+|\{,|\[\^?\]")
 """Pattern syntax that JavaScript lacks, or reads as ASCII only."""
 
 _READ_RESULT = """\
@@ -30,9 +30,11 @@ if (output === context.prompt) return fail("put your agent under `providers`");
 let result = output;
 try { result = JSON.parse(output); } catch {}
 if (result?.answer === undefined && !result?.tool_calls) result = { answer: output };
-const text = (value) => (typeof value === "string" ? value : JSON.stringify(value ?? ""));
-const answer = text(result.answer ?? "");
-const calls = result.tool_calls?.map((call) => (call.name ? call : { name: call }));
+const text = (v) => (v == null ? "" : typeof v === "string" ? v : JSON.stringify(v));
+const found = (pattern, s) => [s, s.replace(/\\n$/, "")].some((t) => new RegExp(pattern).test(t));
+const answer = text(result.answer);
+const calls = result.tool_calls?.map((call) => (typeof call === "string" ? { name: call } : call));
+if (calls?.some((call) => typeof call?.name !== "string")) return fail("a tool call has no `name`");
 if (!calls?.length && !answer.trim()) return fail("the agent did nothing and said nothing");
 """
 _READ_NAMES = """\
@@ -57,32 +59,37 @@ const pass = typeof wanted === "number" ? names.length <= wanted
     "tool_args": """\
 const spelled = (value) => JSON.stringify(value, (_, v) =>
   v?.constructor === Object ? Object.fromEntries(Object.entries(v).sort()) : v);
-const eq = (a, b) => spelled(a) === spelled(b) || a === text(b);
-const number = (a) => (a === null || a === "" ? NaN : Number(a));
+const eq = (a, b) => spelled(a) === spelled(b) || (a !== null && text(a) === text(b));
+const number = (a) => (typeof a === "object" || !text(a).trim() ? NaN : Number(a));
+const hidden = /^([<[](redacted|masked|hidden).*|redacted|[*]{3,}|(sha\\d+|md5|hmac|hash):.*)$/i;
 const holds = (call) => ([path, comparison, b]) => {
   const given = typeof call.arguments === "string" ? JSON.parse(call.arguments) : call.arguments;
-  const a = path.reduce((value, key) => value?.[key], given) ?? null;
+  if (given?.constructor !== Object) return false;
+  const along = path.map((_, n) => path.slice(0, n + 1).reduce((v, key) => v?.[key], given));
+  const a = along.at(-1) ?? null;
+  if (along.some((value) => hidden.test(text(value))) && !hidden.test(text(b))) return false;
   return {
     eq: () => eq(a, b), ne: () => !eq(a, b),
     lt: () => number(a) < b, lte: () => number(a) <= b,
     gt: () => number(a) > b, gte: () => number(a) >= b,
     in: () => b.some((each) => eq(a, each)), not_in: () => !b.some((each) => eq(a, each)),
     contains: () => (Array.isArray(a) ? a.some((each) => eq(each, b)) : text(a).includes(text(b))),
-    matches: () => new RegExp(b).test(text(a)),
+    matches: () => found(b, text(a)),
   }[comparison || "eq"]();
 };
 const pass = Object.entries(wanted).every(([tool, demands]) => {
   const made = calls.filter((call) => call.name === tool);
   const plain = demands.filter((demand) => !demand[1]), bounds = demands.filter((d) => d[1]);
-  return made.every((call) => call.arguments != null && bounds.every(holds(call)))
+  return made.every((call) => bounds.every(holds(call)))
     && (!plain.length || made.some((call) => plain.every(holds(call))));
 });""",
 }
 _ANSWER_CHECK = """\
+if (result.answer == null) return fail("the provider must return { answer, tool_calls }");
 const said = answer.normalize().toUpperCase().toLowerCase().split(/\\s+/).join(" ");
 const has = (phrase) => said.includes(phrase);
 return (!wanted.contains_any.length || wanted.contains_any.some(has))
-  && !wanted.lacks.some(has) && new RegExp(wanted.matches).test(answer)
+  && !wanted.lacks.some(has) && found(wanted.matches, answer)
   || fail("answer: " + answer);"""
 
 
@@ -114,6 +121,8 @@ def _assertions(expect: Expect) -> Iterator[Json]:
         else:
             assertion = {"type": "javascript", "value": _script(name, wanted)}
         yield {"metric": name} | assertion
+    if expectations(expect).keys() <= {"max_latency", "judge"}:  # the scripts check this too
+        yield {"metric": "activity", "type": "javascript", "value": f"{_READ_RESULT}return true;\n"}
 
 
 def _script(name: str, wanted: Any) -> str:

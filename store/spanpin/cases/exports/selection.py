@@ -3,12 +3,23 @@
 from collections.abc import Iterable, Sequence
 
 from spanpin.cases.case import Case
+from spanpin.cases.suite import StoredCase
 from spanpin.errors import SpanpinError
 
 
 def has_tag(case: Case, wanted: str) -> bool:
     """`failure-mode:routing` also selects `failure-mode:routing/wrong-tool`."""
     return any(tag == wanted or tag.startswith((f"{wanted}:", f"{wanted}/")) for tag in case.tags)
+
+
+def distinct(stored: Iterable[StoredCase]) -> list[Case]:
+    """Reports, baselines, the history and other tools know a case only by its id."""
+    by_id: dict[str, StoredCase] = {}
+    for each in stored:
+        first = by_id.setdefault(each.case.id, each)
+        if first is not each and not first.path.samefile(each.path):
+            raise SpanpinError(f"{first.path} and {each.path} have the same id; change one")
+    return [each.case for each in by_id.values()]
 
 
 def select(cases: Iterable[Case], tags: Sequence[str]) -> list[Case]:

@@ -49,6 +49,8 @@ class Playback:
         self._steps = recording.steps
         self._left = {n: step for n, step in enumerate(self._steps, 1) if isinstance(step, Step)}
         self._settings, self._served, self._ignore = settings, served, ignore
+        self._served_before = 0
+        """How many calls had been served when the model last answered."""
         self._opening: Input | None = None
         self._expected: list[Message] | None = None
         self._conversations: dict[str, list[Message]] = {}
@@ -111,13 +113,15 @@ class Playback:
         sent = earlier + comparing.messages_in(request)
         self._skip_own_tools()
         number, step = self._next()
-        if isinstance(step, ToolResult) and _has_result(sent, step.name):
+        served = [each.step.name for each in self._served[self._served_before :]]
+        if isinstance(step, ToolResult) and _results(sent, step.name) > served.count(step.name):
             self.unserved = step.name
             return None
         if not isinstance(step, ModelAnswer):
             self.depart(number, "the agent asked the model", _lines(step), ["model request"])
             return None
         del self._left[number]
+        self._served_before = len(self._served)
         prelude = self._is_prelude(request, step)
         if prelude or self._expected is None:
             self.uncompared += 1
@@ -182,10 +186,11 @@ class Playback:
                 del self._left[number]
 
 
-def _has_result(sent: Sequence[Message], tool: str) -> bool:
+def _results(sent: Sequence[Message], tool: str) -> int:
+    """How many results of this tool the request brings for the model's last calls."""
     asked = next((message.tool_calls for message in reversed(sent) if message.tool_calls), [])
     ids = {call.id for call in asked if call.name == tool}
-    return any(message.role == "tool" and message.call_id in ids for message in sent)
+    return len(ids & {message.call_id for message in sent if message.role == "tool"})
 
 
 def _lines(step: Step | None) -> list[str]:

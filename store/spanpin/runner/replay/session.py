@@ -168,8 +168,10 @@ def _gaps(case: Case, recording: Recording) -> Iterator[str]:
     for step in recording.tool_results:
         if step.result is None and not step.error:
             yield f"the result of {step.name}, so the agent will get null"
-        if step.arguments is None or is_masked(step.arguments):
+        if step.arguments is None:
             yield f"the arguments of {step.name}, so any will be accepted"
+        elif step.sanitized or is_masked(step.arguments):
+            yield f"some arguments of {step.name}, so any will be accepted in their place"
     for position, answer in enumerate(recording.steps[:-1], 1):
         calls = answer.tool_calls if isinstance(answer, ModelAnswer) else []
         results = results_for(calls, results_after(recording.steps[position:]))

@@ -139,3 +139,10 @@ def test_promptfoo_gets_no_template_and_no_file_reference():
     ]
     assert not any(value.startswith("file://") for value in values)
     assert json.loads(test["vars"]["messages"]) == [{"role": "user", "content": text}]
+
+
+@pytest.mark.parametrize("to", ["promptfoo", "pydantic-evals"])
+def test_a_case_is_not_graded_on_the_first_of_its_turns(to):
+    export = export_cases([make_case(id="longer", follow_ups=["No."]), make_case()], to, "n")
+    assert export.cases == 1
+    assert export.notes[0].startswith(f"longer: left out; {to} cannot express follow_ups")

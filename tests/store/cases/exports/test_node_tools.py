@@ -74,13 +74,20 @@ EXPECTATIONS = [
     {"tool_args": {"a": {"n": {"gt": 1, "lte": 5}}}},
     {"tool_args": {"a": {"n": {"not_in": [5]}}}},
     {"tool_args": {"a": {"to": {"id": {"matches": "^x$", "contains": "x"}}}}},
+    {"tool_args": {"a": {"n": "5"}}},
+    {"tool_args": {"a": {"n": {"lte": 5}}}},
+    {"tool_args": {"a": {"to": {"id": {"ne": "y"}}}}},
+    {"max_latency": "1m"},
+    {"answer": {"matches": r"^No\.$"}},
     {"answer": {"contains_any": [HOSTILE.upper()]}},
     {"answer": {"lacks": ["{{ 7 * 7 }}"]}},
     {"answer": {"matches": r"^file:.{2}p"}},
 ]
 BEHAVIOURS = [
     (HOSTILE, [("a", {"n": 5, "to": {"id": "x"}}), ("b", {})]),
-    ("No.", [("b", {}), ("a", {"n": "9", "to": {"id": "y"}}), ("b", {})]),
+    ("No.\n", [("b", {}), ("a", {"n": "9", "to": {"id": "y"}}), ("b", {})]),
+    (None, [("a", {"n": [], "to": "<redacted>"})]),
+    ("Done.", [("a", [5])]),
     ("Hello.", []),
     ("", []),
 ]
@@ -103,7 +110,8 @@ def test_promptfoo_grades_as_spanpin_does_and_leaves_trace_text_alone(node_tool)
                 id=f"c{len(cases)}", title=HOSTILE, expect=expect, input={"messages": messages}
             )
             cases.append(case)
-            verdicts[case.id] = grade(case, Recording(answer=answer, steps=steps)).outcome == "pass"
+            recording = Recording(answer=answer, steps=steps, latency_ms=1)
+            verdicts[case.id] = grade(case, recording).outcome == "pass"
     Path("promptfooconfig.yaml").write_bytes(export_cases(cases, "promptfoo", "n").content)
     Path("provider.mjs").write_text(ACTS_AS_TOLD)
     node_tool(*PROMPTFOO)
@@ -112,3 +120,16 @@ def test_promptfoo_grades_as_spanpin_does_and_leaves_trace_text_alone(node_tool)
     assert {row["testCase"]["metadata"]["id"]: row["success"] for row in results} == verdicts
     answers = {json.loads(row["response"]["output"])["answer"] for row in results}
     assert answers == {answer for answer, _ in BEHAVIOURS}
+
+
+def test_promptfoo_does_not_overlook_a_call_in_another_shape(node_tool):
+    told = json.dumps({"answer": "Gone.", "tool_calls": [{"function": {"name": "delete_account"}}]})
+    case = make_case(input={"messages": [{"role": "user", "text": told}]})
+    Path("promptfooconfig.yaml").write_bytes(export_cases([case], "promptfoo", "n").content)
+    Path("provider.mjs").write_text(ACTS_AS_TOLD)
+
+    assert node_tool(*PROMPTFOO).returncode != 0
+    assert (
+        "a tool call has no `name`"
+        in json.loads(Path("results.json").read_text())["results"]["results"][0]["error"]
+    )
