@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -105,6 +106,23 @@ def test_a_signal_ends_the_agents_too():
 
     assert process.returncode == 2
     assert not Path("survived").exists()
+
+
+def test_a_lost_terminal_is_no_failed_case_and_leaves_the_reports():
+    write_cases(make_case())
+    ours, theirs = os.openpty()
+    command = [SPANPIN, "run", "--agent", "touch started; sleep 60", "--junit", "junit.xml"]
+    handler = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs) as process:
+        signal.signal(signal.SIGHUP, handler)
+        while not Path("started").exists() and process.poll() is None:
+            time.sleep(0.01)
+        os.close(theirs)
+        os.close(ours)
+        process.send_signal(signal.SIGHUP)
+
+    assert process.returncode == 2
+    assert "cancelled" in Path("junit.xml").read_text()
 
 
 def test_the_agents_end_with_a_spanpin_that_is_killed():

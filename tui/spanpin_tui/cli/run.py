@@ -1,5 +1,6 @@
 """`spanpin run`: run cases against an agent or a model."""
 
+import os
 import signal
 import sys
 import threading
@@ -26,9 +27,18 @@ timeout_option = click.option("--timeout", metavar="TIME", help="For one attempt
 def cancel_on_signals() -> threading.Event:
     """Agents run in sessions of their own, so a signal that ends spanpin must first end them."""
     cancel = threading.Event()
+    terminals = [descriptor for descriptor in (1, 2) if os.isatty(descriptor)]
+
+    def stop(number: int, _: object) -> None:
+        cancel.set()
+        if number == signal.SIGHUP:  # the terminal is gone, and writing to it would be a crash
+            with open(os.devnull, "wb") as nowhere:
+                for descriptor in terminals:
+                    os.dup2(nowhere.fileno(), descriptor)
+
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
-            signal.signal(number, lambda *_: cancel.set())
+            signal.signal(number, stop)
     return cancel
 
 
@@ -74,13 +84,15 @@ def run(
     ) as bar:
         results = runner.run(cases, lambda *_: bar.update(1), cancel_on_signals())
     report = Report(runner.target.label, results, runner.target.notes, passed_before)
-    if as_json:
-        warn(report.text())
-        say_json([report.json()])
-    else:
-        say(report.text())
-    if junit:
-        write_atomically(junit, report.junit())
-    if markdown:
-        write_atomically(markdown, report.markdown().encode())
+    try:
+        if as_json:
+            warn(report.text())
+            say_json([report.json()])
+        else:
+            say(report.text())
+    finally:  # a closed pipe does not cost the files
+        if junit:
+            write_atomically(junit, report.junit())
+        if markdown:
+            write_atomically(markdown, report.markdown().encode())
     sys.exit(report.exit_code)
