@@ -32,7 +32,7 @@ def cancel_on_signals() -> threading.Event:
     def stop(number: int, _: object) -> None:
         cancel.set()
         if number == signal.SIGHUP:  # the terminal is gone, and writing to it would be a crash
-            with open(os.devnull, "wb") as nowhere:
+            with Path(os.devnull).open("wb") as nowhere:
                 for descriptor in terminals:
                     os.dup2(nowhere.fileno(), descriptor)
 
