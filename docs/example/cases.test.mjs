@@ -18,8 +18,10 @@ const checks = {
 
 for (const row of rows) {
   test(row.id, async () => {
+    expect(row.case.follow_ups ?? [], "play these turns too").toEqual([]);
     const { answer, tool_calls } = await runAgent(row.case);
     const names = tool_calls.map((call) => call.name);
+    expect(names, "each call needs a name").not.toContain(undefined);
     expect(answer || names.length, "the agent did nothing").toBeTruthy();
     for (const [name, wanted] of Object.entries(row.expect)) {
       expect(checks, "add a check for it").toHaveProperty(name);

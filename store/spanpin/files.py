@@ -32,19 +32,23 @@ def write_atomically(
     path: Path, data: bytes, *, private: bool = False, replace: bool = True
 ) -> None:
     """Leave either the old file or the whole new one, whatever interrupts the write."""
-    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    target = Path(os.path.realpath(path))  # a link stays a link
+    partial = target.parent / f".{secrets.token_hex(8)}.partial"
     mode = 0o600 if private else 0o666
     try:
-        path.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
+        if path.is_char_device() or path.is_fifo():  # such as /dev/stdout
+            path.write_bytes(data)
+            return
+        target.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
         try:
             with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())
             if replace:
-                partial.replace(path)
+                partial.replace(target)
             else:
-                path.hardlink_to(partial)  # unlike a rename, this fails if the name is taken
+                target.hardlink_to(partial)  # unlike a rename, this fails if the name is taken
         finally:
             partial.unlink(missing_ok=True)
     except OSError as error:
