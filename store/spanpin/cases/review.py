@@ -3,7 +3,6 @@
 import re
 import secrets
 from collections import Counter
-from contextlib import suppress
 
 import msgspec
 from msgspec import Struct
@@ -16,7 +15,9 @@ from spanpin.cases.review_fields import (
     case_leaves,
     is_free_text,
     map_case,
-    protected_values,
+    product_words,
+    program_names,
+    references,
     where,
 )
 from spanpin.config.redaction import RedactionSettings
@@ -24,6 +25,7 @@ from spanpin.errors import SpanpinError
 from spanpin.redaction.escapes import Plain
 from spanpin.redaction.findings import Finding, Mark
 from spanpin.redaction.leaves import KEY, KeyPath, Leaf
+from spanpin.redaction.reach import proper_words
 from spanpin.redaction.redactor import Redactor
 from spanpin.redaction.spelling import key_of
 
@@ -92,12 +94,15 @@ class Review:
     def add(self, phrase: str) -> Finding:
         """Redact a phrase that detection missed."""
         phrase = Plain(phrase.strip()).text
-        probe = Redactor(RedactionSettings(deny=[phrase])) if key_of(phrase) else None
-        if not probe or not any(probe.survivors(self._leaves.values())):
+        if not self._occurs(phrase):
             raise SpanpinError(f"`{phrase}` does not occur in the case; give whole words")
         finding = self._redactor.add(phrase)
         self._refresh()
         return finding
+
+    def _occurs(self, phrase: str) -> bool:
+        probe = Redactor(RedactionSettings(deny=[phrase])) if key_of(phrase) else None
+        return probe is not None and any(probe.survivors(self._leaves.values()))
 
     def set_fake(self, finding: Finding, text: str) -> None:
         self._redactor.set_fake(finding, text)
@@ -133,14 +138,16 @@ class Review:
         """Beside a fake, a word that was missed can look like a name. Then it is replaced too."""
         for _ in range(_SETTLING_ROUNDS):
             case, known = self.redacted(), len(self.findings)
-            late = [finding.original for finding in unreviewed_findings(case, self._settings)]
-            for phrase in late:
-                for words in (phrase, *phrase.split()):
-                    with suppress(SpanpinError):  # it is, or includes, a fake
-                        self.add(words)
-                        break
+            late = unreviewed_findings(case, self._settings)
+            for finding in late:
+                is_whole = self._occurs(finding.original)  # or else it includes a fake
+                names = filter(self._occurs, proper_words(finding.original))
+                for value in [finding.original] if is_whole else names:
+                    self._redactor.suspect(value, finding.label)
+            if late:
+                self._refresh()
             if len(self.findings) == known:
-                case.fakes += late  # these are made of fakes alone
+                case.fakes += [finding.original for finding in late]  # fakes and ordinary words
                 return case
         return self.redacted()
 
@@ -244,6 +251,10 @@ def unreviewed_findings(case: Case, settings: RedactionSettings) -> list[Finding
 def _redactor_for(
     case: Case, leaves: dict[KeyPath, Leaf], settings: RedactionSettings, fakes: list[str]
 ) -> Redactor:
-    catalogue = " ".join(f"{tool.name} {tool.description}" for tool in case.input.tools)
-    protected = protected_values(case, leaves)
-    return Redactor(settings, protected=protected, vocabulary=catalogue, fakes=fakes)
+    return Redactor(
+        settings,
+        protected=program_names(leaves),
+        references=references(case, leaves),
+        vocabulary=" ".join(product_words(case, leaves)),
+        fakes=fakes,
+    )

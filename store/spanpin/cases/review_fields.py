@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from spanpin.cases.case import Case
+from spanpin.redaction.keys import names_a_product
 from spanpin.redaction.leaves import KEY, KeyPath, Leaf, Rewrite, map_leaves
 
 
@@ -20,10 +21,15 @@ _UNTOUCHED = _fields(
     " max_cost max_latency fakes kept"
 )
 _NAMES = _fields(
-    "first_tool require_tools forbid_tools tool_order confirm_before name call_id trace_id run_id"
-    " span_id agent agent_version prompt_version use_case model"
+    "first_tool require_tools forbid_tools tool_order confirm_before name agent agent_version"
+    " prompt_version use_case model"
 )
-_FIXED = _NAMES | _fields("id tags owner description parameters schema settings max_calls decision")
+_REFERENCES = _fields("call_id trace_id run_id span_id")
+_FIXED = (
+    _NAMES
+    | _REFERENCES
+    | _fields("id tags owner description parameters schema settings max_calls decision")
+)
 """Only what is certain is replaced in these. A field that is listed nowhere is read as prose."""
 _FREE_TEXT = _fields("title known_failure retired judge follow_ups system text answer query")
 _SPEAKERS = {"user": "customer", "assistant": "agent", "model": "agent"}
@@ -75,14 +81,29 @@ def as_data(case: Case) -> dict[str, Any]:
     return data
 
 
-def protected_values(case: Case, leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
-    """The names and ids that tie a case to its agent and its trace."""
+def program_names(leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
+    """The names that tie a case to its agent: of tools, their options, models and versions."""
+    for path, leaf in leaves.items():
+        field = field_of(path)
+        is_option = field == "parameters" and "enum" in path and not leaf.text.isdigit()
+        if field in _NAMES or is_option:
+            yield leaf.text
+
+
+def references(case: Case, leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
+    """The ids that tie a case to its incident and its trace."""
     yield from case.tagged("incident")
     for path, leaf in leaves.items():
         field = field_of(path)
-        is_call_id = field == "id" and len(path) > 1 and "hits" not in path
-        is_option = field == "parameters" and "enum" in path and not leaf.text.isdigit()
-        if field in _NAMES or is_call_id or is_option:
+        if field in _REFERENCES or (field == "id" and len(path) > 1 and "hits" not in path):
+            yield leaf.text
+
+
+def product_words(case: Case, leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
+    """What the agent's tools call things. A customer who repeats it names nobody."""
+    yield from (f"{tool.name} {tool.description}" for tool in case.input.tools)
+    for leaf in leaves.values():
+        if len(leaf.text) < 60 and names_a_product(leaf.key, leaf.owner):
             yield leaf.text
 
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from spanpin.redaction.address_words import NUMBER_END, START, UNITS, WORD, YEAR
+from spanpin.redaction.name_cues import CUE_WORD
 from spanpin.redaction.words import Kind, look_up
 
 _UNIT = (
@@ -12,11 +13,11 @@ _UNIT = (
 )
 _POSTCODE = (
     r"(?i:[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}|[a-z]\d[a-z] ?\d[a-z]\d)|[A-Z]\d\d [A-Z\d]{4}"
-    r"|(?:[DA]-|CH-)?\d{4,6}(?:-\d{3,4})?|\d{3} \d\d|\d\d-\d{3}"
+    r"|\d{4} ?[A-Z]{2}(?= [A-Z])|(?:[A-Z]{1,2}-)?\d{4,6}(?:-\d{3,4})?|\d{3} \d\d|\d\d-\d{3}"
 )
 _NEXT = re.compile(
-    r"(?P<gap>(?:(?<!\w{5})\.(?=[,\n]| (?:\d|Apt|Suite)))?"
-    r"(?: / |[ ,]{0,4})(?:\r?\n[ ,>?*|]{0,6}){0,2})"
+    r"(?P<gap>(?:(?<!\w{5})\.(?=[,\n]| (?:\d|Apt|Suite|[A-Z]-\d)))?"
+    r"(?: / |;(?=\w)|[ ,]{0,4})(?:\r?\n[ ,>?*|]{0,6}){0,2})"
     rf"(?:(?P<unit>{_UNIT})|(?P<postcode>{_POSTCODE}){NUMBER_END}"
     rf"|(?P<number>\d{{1,3}}[a-z]?){NUMBER_END}|\(?(?P<word>{WORD})\)?(?![\w@:]))"
 )
@@ -26,6 +27,19 @@ _NUMBERS_BEFORE = re.compile(
 _WORD_BEFORE = re.compile(rf"{START}({WORD})(?:(?<!\w{{5}})\.|,)? \Z")
 _TOWN_SUFFIX = re.compile(r" (?:(?:am|im|an der|ob der|bei|upon) [A-ZÄÖÜ]\w+|\([A-Z]\w+\))\Z")
 _JOINERS = {"in", "am", "an", "im", "der", "bei", "ob", "upon", "de", "la", "del", "di", "do", "da"}
+_JOINERS |= {"dos", "das", "sur", "nad", "aan"}
+_STREET_ADJECTIVES = {
+    "alte",
+    "neue",
+    "hohe",
+    "große",
+    "kleine",
+    "lange",
+    "breite",
+    "obere",
+    "untere",
+}
+_ESTATES = {"Gut", "Hof", "Schloss", "Burg", "Sankt"}
 _MOST_PARTS = 16
 _MOST_DOUBTFUL = 3
 
@@ -52,6 +66,7 @@ def head_of(text: str, start: int) -> int:
         is_named = (
             kind >= Kind.RARE or _is_adjective(word) or (lacks_street and kind > Kind.FUNCTION)
         )
+        is_named |= word in _ESTATES
         is_link = word in _JOINERS or word == "the" or len(word) == 1
         is_prose = kind is Kind.FUNCTION or (word.islower() and not has_comma and kind is Kind.WORD)
         if is_prose and not is_named and not is_link:
@@ -66,7 +81,7 @@ def head_of(text: str, start: int) -> int:
 def _is_adjective(word: str) -> bool:
     """As in `Alte Poststraße` and `Kölner Straße`."""
     is_declined = word.endswith(("e", "er")) and len(word) > 3 and not word.endswith("dresse")
-    return is_declined and (word.istitle() or word in ("alte", "neue", "hohe", "große", "kleine"))
+    return is_declined and (word.istitle() or word in _STREET_ADJECTIVES)
 
 
 def tail_of(text: str, end: int) -> Tail:
@@ -103,8 +118,12 @@ def _word_belongs(word: str, gap: str, since_postcode: int | None) -> bool | Non
     is_state = len(word) < 4 and word.isupper() and word != "I"
     if about.is_place or is_state:
         return True
+    if len(word) == 2 and since_postcode is None and about.frequency < 4.6:
+        return None  # a state in lower case, if a postcode follows
     if about.kind is Kind.FUNCTION:
         return False if gap == " " and word.islower() and len(word) > 1 else None
+    if CUE_WORD.fullmatch(word.lower()):
+        return False
     if since_postcode is not None and since_postcode > 2:
         return None
     is_where_towns_stand = since_postcode is None or (since_postcode == 0 and gap == " ")

@@ -16,18 +16,21 @@ STREET_TYPES = (
 STREET_OPENINGS = (
     "rue|avenue|av|avda|avenida|boulevard|bd|chemin|place|quai|impasse|via|viale|piazza|corso"
     "|vicolo|strada|calle|carrer|paseo|plaza|rua|praça|travessa|ul|ulica|aleja"
+    "|alameda|largo|estrada|rambla|ronda|camino|pasaje|glorieta|piazzale|contrada|borgo|rotonda"
+    "|allée|cours|plac|pl|al|náměstí|cesta"
 )
 UNITS = (
     "apt|apartment|suite|ste|unit|flat|floor|fl|room|building|bldg|box|whg|wohnung|app|etage|stock"
-    "|og|eg|dg|top|stiege|tür|haus|hinterhaus|vorderhaus|zimmer"
+    "|og|eg|dg|top|stiege|tür|haus|hinterhaus|vorderhaus|zimmer|piso|puerta|piano"
 )
 BOXES = r"p\.? ?o\.? ?box|postbox|postfach|packstation|postfiliale|psc"
 
 START = r"(?<![\w'’-])"
 WORD = r"[^\W\d_]{1,31}+(?:['’.-]{1,2}[^\W\d_]{1,30}+){0,4}+"
 CAPITAL = rf"(?![a-zß-ÿ]){WORD}"
-NUMBER_END = r"(?![\w%€]|[.,:]\d)"
-HOUSE = rf"\d{{1,5}}+(?: ?[a-hA-H]\b)?(?: ?[-/] ?\d{{1,4}}+[a-h]?){{0,2}}{NUMBER_END}"
+MEASURES = "euros?|eur|usd|chf|gbp|dollars?|cents?|kwh|km|kg|[mg]b|stück|punkte|points"
+NUMBER_END = rf"(?![\w%€]|[.,:]\d| €| (?i:{MEASURES})\b)"
+HOUSE = rf"\d{{1,5}}+(?: ?[a-hA-H]\b)?(?: ?[-/] ?\d{{1,4}}+[a-h]?|-I{{1,3}}){{0,2}}{NUMBER_END}"
 
 YEAR = re.compile(r"(?:19|20)\d\d")
 GENERIC_WORD = re.compile(

@@ -8,6 +8,7 @@ from spanpin.redaction.address_words import (
     BOXES,
     CAPITAL,
     HOUSE,
+    MEASURES,
     NUMBER_END,
     PLAIN_STREET_TYPES,
     START,
@@ -71,7 +72,7 @@ def _is_german_place(match: Match) -> bool:
         return False
     if name.islower():
         tail = tail_of(match.string, match.end())
-        is_named = tail.has_town or look_up(name).kind >= Kind.RARE or _STREET_ENDING.search(name)
+        is_named = tail.has_town or look_up(name).frequency < 3 or _STREET_ENDING.search(name)
         return tail.has_postcode or bool(is_named and _is_cued(match))
     is_mid_sentence = re.search(r"\w \Z", match.string[max(0, match.start() - 2) : match.start()])
     is_proper = match[0][0].isupper() and is_mid_sentence
@@ -87,7 +88,8 @@ def _is_english_street(match: Match) -> bool:
         return False
     is_named = not any(word.islower() and word.isalpha() for word in (*words, match["type"]))
     is_plain = re.fullmatch(PLAIN_STREET_TYPES, match["type"].lower())
-    return is_named or bool(is_plain) or _is_backed(match)
+    is_rare = all(len(word) > 4 and look_up(word).frequency < 3.5 for word in words)
+    return is_named or is_rare or bool(is_plain) or _is_backed(match)
 
 
 def _is_town(match: Match) -> bool:
@@ -96,6 +98,7 @@ def _is_town(match: Match) -> bool:
         r"\d[a-z]?,\s+\Z", match.string[max(0, match.start() - 8) : match.start()]
     )
     is_proper = town.kind >= Kind.RARE or (follows_street and town.kind > Kind.FUNCTION)
+    is_proper = is_proper or town.is_region  # Berlin is a state
     is_unknown_town = len(code) == 5 and bool(is_proper) and match["name"].istitle()
     return not 1800 < int(code) < 2100 and (town.is_city or is_unknown_town)
 
@@ -104,7 +107,7 @@ def _is_unmarked_street(match: Match) -> bool:
     """A name and a number with no word for street, which a postcode or a cue has to back."""
     name = match["name"]
     kind = look_up(name).kind
-    if CUE_WORD.fullmatch(name.lower()) or re.fullmatch(MONTHS, name.lower()):
+    if CUE_WORD.fullmatch(name.lower()) or re.fullmatch(f"{MONTHS}|{MEASURES}", name.lower()):
         return False
     if kind is Kind.FUNCTION or (kind is Kind.WORD and name.islower()):
         return False
@@ -145,6 +148,14 @@ _RULES = [
         rf"(?:\d{{1,5}},? )?(?i:{STREET_OPENINGS})\.? (?:(?:d[eiaou]\w{{0,3}}|l[ae]s?) ){{0,2}}"
         rf"(?:[dl]['’])?{CAPITAL}(?: (?:d[eiaou]l? )?{CAPITAL}){{0,3}}(?:,? {HOUSE})?",
         lambda match: re.search(r"\d", match[0]),
+    ),
+    _rule(
+        rf"{_NUMBER}\d{{1,4}}[a-zA-Z]? (?i:the) {_NAME}(?=,)",
+        lambda match: _is_backed(match) or re.fullmatch(STREET_TYPES, match["name"].lower()),
+    ),
+    _rule(
+        rf"{_NUMBER}\d{{1,6}}(?: {CAPITAL}){{1,3}}"
+        rf"(?=,? (?:Apt|Suite)\b|(?:, |\n)(?:{CAPITAL} ){{0,2}}{CAPITAL}, [A-Z]{{2}} \d{{5}})"
     ),
     _rule(rf"(?i:{BOXES})\.? ?\d{{1,6}}(?: \d{{2,3}}\b){{0,3}}"),
     _rule(r"(?i:(?:apt\.?|suite|unit(?= \d{1,5},? box)) ?#?\d{1,5}\b|[adf]po a[aep] \d{5})"),

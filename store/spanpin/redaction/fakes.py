@@ -190,7 +190,8 @@ class Fakes:
         is_only_first_name = bool(listed & Listed.FIRST_NAME) and not listed & Listed.LOCAL_SURNAME
         if not self._is_first_name.get(fold(word), is_only_first_name):
             return "surname"
-        return "male" if listed & Listed.MALE else "female"
+        is_female = listed & Listed.FEMALE and word.lower().endswith(("a", "e"))
+        return "male" if listed & Listed.MALE and not is_female else "female"
 
     def _holds_a_name(self, fake: str) -> bool:
         """`Johanna` is no fake in a text about `Anna`."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from spanpin.redaction.escapes import Plain
-from spanpin.redaction.keys import owner_of
+from spanpin.redaction.keys import NAMING_KEYS, VALUE_KEYS, is_personal_key, owner_of
 
 _LONGEST_VALUE = 2000
 _SYNTAX = re.compile(
@@ -17,6 +17,12 @@ _SYNTAX = re.compile(
 )
 _UNQUOTED = re.compile(r"""[^\s"'&,;<>(){}\[\]]{1,2000}""")
 _REST_OF_LINE = re.compile(r"""[^\n",;|<>(){}\[\]]{1,200}""")
+_HEADING = r' ?"?[^\W\d][\w .-]{0,39}+"? ?'
+_HEADER = re.compile(
+    rf"(?m)^\|?{_HEADING}(?P<separator>[,;|\t]){_HEADING}(?:(?P=separator){_HEADING})*+\|?(?=\r?\n)"
+)
+_CELLS = {mark: re.compile(rf'(?<![^\n{mark}])("[^"\n]*+"|[^{mark}]*+)') for mark in ",;|\t"}
+_NEXT_LINE = re.compile(r"\r?\n([^\r\n]++)")
 _NEXT_ITEM = re.compile(r"\s{0,40},?\s{0,40}")
 
 
@@ -43,7 +49,11 @@ def fields_in(plain: Plain) -> tuple[list[Field], list[tuple[int, int]]]:
     def close() -> None:
         outer, fields = stack.pop()
         owner = owner_of(outer, (field.key for field in fields))
-        found.extend(field._replace(owner=owner) for field in fields)
+        names = (plain.text[one.start : one.end] for one in fields if one.key in NAMING_KEYS)
+        real_key = next(filter(is_personal_key, names), "")
+        for field in fields:
+            is_named = real_key and field.key in VALUE_KEYS
+            found.append(field._replace(key=real_key if is_named else field.key, owner=owner))
 
     for match in _SYNTAX.finditer(plain.text):
         if match.lastgroup == "open":
@@ -59,7 +69,27 @@ def fields_in(plain: Plain) -> tuple[list[Field], list[tuple[int, int]]]:
             stack[-1].fields.extend(_values(plain, key, value_at, is_open_ended))
     while stack:
         close()
-    return found, keys
+    return [*found, *_cells(plain.text)], keys
+
+
+def _cells(text: str) -> Iterator[Field]:
+    """The values of CSV and Markdown tables, each with the heading of its column as its key."""
+    done = 0
+    for header in _HEADER.finditer(text):
+        cell = _CELLS[header["separator"]]
+        columns = [name[1].strip(' "') for name in cell.finditer(header[0])]
+        if header.start() < done or not any(map(is_personal_key, columns)):
+            continue
+        owner, done = owner_of("", columns), header.end()
+        while row := _NEXT_LINE.match(text, done):
+            values = list(cell.finditer(text, *row.span(1)))
+            if len(values) != len(columns):
+                break
+            done = row.end()
+            for column, value in zip(columns, values, strict=True):
+                if content := value[1].strip(' "'):
+                    start = value.start(1) + value[1].index(content)
+                    yield Field(column, owner, start, start + len(content), True)
 
 
 def _values(plain: Plain, key: str, at: int, is_open_ended: bool) -> Iterator[Field]:

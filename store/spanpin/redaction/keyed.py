@@ -20,6 +20,8 @@ PLACEHOLDER = re.compile(
 _STAND_FOR_THEIR_ID = {"user", "customer", "kunde", "patient", "account", "order", "ticket"}
 _LONGEST = 4000
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token|digest) +")
+_COORDINATE = re.compile(r"-?\d{1,3}\.\d(\d{2,})")
+"""The first decimal stays. It gives the area to about ten kilometres, which a tool may need."""
 _FITS = {
     labels.EMAIL: re.compile(r"[^\s@]*@\S*|[^\s@.]+\.[^\s@]+"),
     labels.IP: re.compile(r"(?!127\.|0\.0\.0\.0)\d[\d.]{6,14}|[\da-fA-F]*:[\da-fA-F:]{5,}"),
@@ -46,6 +48,9 @@ def span_by_key(field: Field, meaning: str | None, text: str) -> Span | None:
         value = _first_word(value, meaning)
     if BLANK in value or PLACEHOLDER.fullmatch(value):
         return None
+    if meaning == labels.LOCATION:
+        fine = _COORDINATE.fullmatch(value)
+        return Span(start + fine.start(1), start + fine.end(1), meaning) if fine else None
     if meaning in (MAYBE_PERSON, ANY_ID):
         is_owned = field.key.lower() in _STAND_FOR_THEIR_ID and digits_in(value) > 2
         is_id = not re.search(r"[\s@]", value) and (is_owned or looks_like_id(value))

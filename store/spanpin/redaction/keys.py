@@ -12,12 +12,17 @@ from spanpin.redaction.findings import (
     IBAN,
     ID,
     IP,
+    LOCATION,
     PERSON,
     PHONE,
     SECRET,
     USERNAME,
 )
 from spanpin.redaction.spelling import words_of_key
+
+NAMING_KEYS = ("key", "name", "field", "attribute", "label", "property")
+VALUE_KEYS = ("value", "values", "old", "new", "old_value", "new_value", "oldValue", "newValue")
+"""In `{"name": "password", "value": …}`, the real key is the value of another."""
 
 TECHNICAL = "technical"
 """Amounts, codes and settings: nothing in them is guessed at."""
@@ -65,10 +70,11 @@ _RULES = [
     (
         SECRET,
         _ending(
-            r"pass ?(?:word|wort|wd|phrase|code)|pwd|kennwort|secret|token|credential|cookie|pin"
+            r"pass ?(?:word|wort|wd|phrase|code)|pwd?|kennwort|puk|secret|token|credential"
+            r"|cookie|pin"
             r"|(?:api|access|private|secret|license|subscription|signing|auth|account) ?key"
             r"|authorization|cvv|cvc|otp|tan|(?:security|verification|recovery|auth) code"
-            r"|security answer|password hash|signature"
+            r"|security answer|password hash|signature|(?:db|smtp|mail|ftp|admin|user|root) pass"
         ),
     ),
     (EMAIL, _ending(r"e? ?mail(?: ?address| ?adresse)?")),
@@ -76,11 +82,18 @@ _RULES = [
     (
         PHONE,
         _ending(
-            r"(?:\w*phone|tel|telefon|mobile?|handy|fax|cell|ruf)"
+            r"(?:\w*phone|tel|telefon|mob|mobile?|handy|fax|cell|ruf|festnetz|whatsapp)"
             r"(?: ?(?:number|n[or]|nummer))?|msisdn"
         ),
     ),
     (IBAN, _ending(r"iban")),
+    (
+        LOCATION,
+        _ending(
+            r"lat|lon|lng|(?:lat|long)itude|coord(?:inate)?"
+            r"|breitengrad|laengengrad"
+        ),
+    ),
     (
         CARD,
         _ending(
@@ -88,7 +101,12 @@ _RULES = [
             r"|last ?(?:4|four)(?: digits)?"
         ),
     ),
-    (DOB, _ending(r"dob|birth ?(?:date|day)|date of birth|born|geburts(?:datum|tag)|geboren")),
+    (
+        DOB,
+        _ending(
+            r"dob|birth ?(?:date|day)|date of birth|born|geb(?:urts)? ?(?:datum|tag)|geb(?:oren)?"
+        ),
+    ),
     (
         USERNAME,
         _ending(
@@ -100,7 +118,7 @@ _RULES = [
         PERSON,
         _ending(
             r"(?:first|last|middle|given|family|maiden|full|legal|sur|vor|nach|familien|geburts"
-            rf"|preferred|{_PEOPLE}) ?name|name on card|(?:account|card) ?holder|kontoinhaber"
+            rf"|preferred|f|l|{_PEOPLE}) ?name|name on card|(?:account|card) ?holder|kontoinhaber"
         ),
     ),
     (
@@ -136,7 +154,13 @@ _RULES = [
 _PERSON_OWNER = _ending(_PEOPLE)
 _ID_OWNER = _ending(f"{_PEOPLE}|{_THEIR_THINGS}")
 _PLACE = re.compile(rf"\b(?:{_PLACES})(?:e?s)?\b")
-_ADDRESS_PART = _ending(r"line|city|town|ort|stadt|county|district|apartment|apt|suite|number")
+_ADDRESS_PART = _ending(
+    r"line|city|town|ort|stadt|county|district|apartment|apt|suite|number|str|road|house|building"
+    r"|h ?nr|nr|zusatz|locality|suburb|village|ortsteil"
+)
+_PRODUCT = _ending(
+    r"(?:plan|tier|tariff?|produ[ck]t|brand|marke|carrier|provider|category|colou?r)(?: name)?"
+)
 _NAME_PART = _ending(r"name|first|last|given|family|middle")
 _THING_OWNER = _ending(r"product|item|tool|function|article|artikel|plan|model|agent|file|service")
 
@@ -161,6 +185,16 @@ def meaning_of(key: str, owner: str = "") -> str | None:
         if _ID_OWNER.search(owner):
             return ID
     return next((meaning for meaning, rule in _RULES if rule.search(words)), None)
+
+
+@lru_cache(maxsize=4096)
+def names_a_product(key: str, owner: str) -> bool:
+    return bool(_PRODUCT.search(words_of_key(f"{owner} {key}"[-80:])))
+
+
+def is_personal_key(key: object) -> bool:
+    is_key = isinstance(key, str) and len(key) < 40 and key.count(" ") < 3
+    return is_key and meaning_of(str(key)) not in (None, TECHNICAL, MAYBE_PERSON, ANY_ID)
 
 
 def owner_of(key: str, inner_keys: Iterable[str]) -> str:

@@ -1,14 +1,14 @@
 """Walk a JSON-like value, with what the surrounding keys say about each text and number."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, time
 from enum import Enum
 from typing import Any, NamedTuple
 
 import msgspec
 
-from spanpin.redaction.keys import owner_of
+from spanpin.redaction.keys import NAMING_KEYS, VALUE_KEYS, is_personal_key, owner_of
 
 KeyPath = tuple[str | int, ...]
 
@@ -43,17 +43,52 @@ def map_leaves(
         return _number(value, rewrite(Leaf(str(value), key, owner, True), path))
     if isinstance(value, Mapping):
         inner_owner, copy = owner_of(key, map(str, value)), {}
+        columns = _columns_of(value)
+        real_key = next(filter(is_personal_key, map(value.get, NAMING_KEYS)), None)
         for name, item in value.items():
             place = (*path, str(name))
             context = (key, owner) if name in _COMPARISONS else (str(name), inner_owner)
+            if real_key and name in VALUE_KEYS:
+                context = (real_key, inner_owner)
             new = rewrite(Leaf(str(name), fixed=True), (*place, KEY))
             new_name = name if new == str(name) else _number(name, new)
-            copy[new_name] = map_leaves(item, rewrite, place, *context)
+            if columns and _is_table(item, len(columns)):
+                copy[new_name] = _map_table(item, columns, rewrite, place)
+            else:
+                copy[new_name] = map_leaves(item, rewrite, place, *context)
         return copy
     if isinstance(value, list | tuple | set | frozenset):
         items = [map_leaves(item, rewrite, (*path, i), key, owner) for i, item in enumerate(value)]
         return tuple(items) if isinstance(value, tuple) else items
     return map_leaves(_as_data(value), rewrite, path, key, owner)
+
+
+def _columns_of(value: Mapping[Any, Any]) -> Sequence[str]:
+    """A query's result names its columns once, and they are the keys of every row."""
+    for name in ("columns", "headers", "header", "fields"):
+        names = value.get(name)
+        if isinstance(names, list | tuple) and all(isinstance(one, str) for one in names):
+            return names
+    return ()
+
+
+def _is_table(value: object, width: int) -> bool:
+    return isinstance(value, list) and all(
+        isinstance(row, list | tuple) and len(row) == width for row in value
+    )
+
+
+def _map_table(
+    rows: list[Sequence[Any]], columns: Sequence[str], rewrite: Rewrite, path: KeyPath
+) -> list[Sequence[Any]]:
+    owner, copy = owner_of("", columns), list[Sequence[Any]]()
+    for number, row in enumerate(rows):
+        cells = [
+            map_leaves(cell, rewrite, (*path, number, at), columns[at], owner)
+            for at, cell in enumerate(row)
+        ]
+        copy.append(tuple(cells) if isinstance(row, tuple) else cells)
+    return copy
 
 
 def _number(original: object, text: str) -> object:

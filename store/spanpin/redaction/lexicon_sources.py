@@ -21,6 +21,9 @@ _SUPPORT_WORDS = (
     "login logins logout checkout hotline chatbot webhook backend frontend onboarding timeout"
     " retoure storno amex sepa giropay venmo ebay zalando netflix outlook gmail dhl dpd"
     " fedex wifi bluetooth firefox safari chrome linux ubuntu json yaml sql openai anthropic"
+    " plus premium lite flex flatrate upgrade downgrade addon markdown html csv emoji emojis sys"
+    " admin config zendesk jira salesforce hubspot shopify github instagram whatsapp tiktok"
+    " macintosh xoxo reset upsell triage"
 )
 """Words of support chats that the lists lack. Replacing them would change what a case is about."""
 _FAKER_LISTS = {

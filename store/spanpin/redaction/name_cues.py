@@ -50,9 +50,24 @@ _RELATIONS = (
     r"|empfänger|\w{0,12}(?:inhaber|partner|präsident|minister|kanzler|sprecher|nehmer))(?:in|e?n)?"
     r"|schwieger\w{4,7}|schwager|schwägerin|president|senator"
 )
+ROLE = re.compile(
+    r"(?:\w{0,20}(?:chef|meister|minister|präsident|direktor|leiter|führer|sprecher|spieler|forscher"
+    r"|wissenschaftler|gründer|kandidat|sekretär|berater|manager|trainer|kanzler|steller|ologe|olog"
+    r"|vorsitzende|abgeordnete|anwalt|anwält|experte|expert|iker)|autor|sänger|musiker|rapper|maler"
+    r"|dichter|künstler|komponist|regisseur|produzent|journalist|reporter|richter|general|oberst"
+    r"|admiral|kapitän|bischof|kardinal|pfarrer|gouverneur|senator|botschafter|stürmer|torwart"
+    r"|ökonom|redakteur|kommissar|moderator|pilot|priester|philosoph|architekt|unternehmer|nachfolger|vorgänger|jährige)(?:in|n|s)?"
+)
+"""In German, a capitalised word straight after such a noun is nearly always its bearer."""
+SPEECH = re.compile(
+    r"(?:sag|erklär|beton|mein|bestätig|forder|warn|ergänz|erzähl|kritisier|erinner|glaub|kündig"
+    r"|erwider|argumentier|versicher|erläuter|heirat|twitter)(?:e?te?)|schrieb|schreibt|sprach"
+    r"|widerspricht|widersprach|zufolge|starb"
+)
+"""Verbs whose subject is a person."""
 _SIGN_OFFS = (
     r"regards|sincerely|cheers|best|wishes|thanks|thank you|thx|yours(?: truly| faithfully)?"
-    r"|gr(?:ü|ue|u)(?:ß|ss)(?:en?)?|mfg|lg|vg|danke?|dankeschön|voraus"
+    r"|gr(?:ü|ue|u)(?:ß|ss)(?:en?)?|mfg|lg|vg|glg|xoxo|danke?|dankeschön|voraus"
 )
 _BEFORE = {
     Cue.STRONG: (
@@ -61,6 +76,7 @@ _BEFORE = {
         r"|(?:my|his|her|last|first|full|maiden|family|mein) (?:vor|nach|sur)?name"
         r"(?: is| was| ist|'s|:)? "
         r"|(?:surname|nachname|vorname|geburtsname|mädchenname)(?: is| ist| lautet|:)? "
+        r"(?!i?like )"
         rf"|(?:{'|'.join(sorted(RANKS))}) "
         r"|(?:ich hei(?:ß|ss)e|namens|auf den namen|née|geb\.|z\. ?hd\.?|c/o|attn:?) "
     ),
@@ -68,14 +84,17 @@ _BEFORE = {
         rf"(?:{_RELATIONS})(?: is| ist)?[,:]? |(?:{_SIGN_OFFS})[,.!]?\s{{1,4}}(?:[-–] ?)?"
         r"|(?:hi|hey|hello|dear|hallo|moin|servus|lieber?|guten (?:tag|morgen|abend)|morning),? "
         r"|(?:i am|i['’]?m|this is|it['’]?s|ich bin|hier (?:ist|spricht|schreibt)|call(?:s|ed)? me"
-        r"|named|called|hei(?:ß|ss)t|miss|familie|doctor|doktor|professor|signed|gez\.|behalf of"
-        r"|name(?:[?:]| is| of)?|(?:spoke|talked|speak|talk|speaking) (?:to|with)|ask for)"
+        r"|named|(?:is|was|he's|she's|some(?:one|body)|guy|man|woman) called"
+        r"|(?:da|des) ist? d(?:er|ie)|hei(?:ß|ss)t|miss|familie|doctor|doktor|professor|signed"
+        r"|gez\.|behalf of"
+        r"|name(?:[?:]| is| of)?|(?:spoke|talked|speak|talk|speaking|chatted) (?:to|with|w/)"
+        r"|ask for|assigned to|b?cc:?|left it with)"
         r"\s{1,4}"
     ),
     Cue.WEAK: r"(?:with|from|by|for|cc|ask|tell|said|says|mit|von|für|an|laut|sagte?|so):? ",
 }
 _AFTER = {
-    Cue.FAIR: r" (?:here|hier|speaking|mein name|nochmal)\b",
+    Cue.FAIR: r" (?:here|hier|speaking|mein name|nochmal|am apparat)\b",
     Cue.WEAK: (
         r"['’]s\b| (?:said|says|told|wrote|asked|called|wants|lives|is|was|has|had|and|from|who"
         r"|sagte?|meinte?|schrieb|schreibt|wohnt|hat|hatte|war|und)\b"

@@ -4,17 +4,28 @@ from itertools import pairwise
 
 from spanpin.redaction.name_cues import PARTICLES, PRONOUNS, RANKS, SUFFIXES, Cue
 from spanpin.redaction.name_tokens import Belief, Token
-from spanpin.redaction.words import Kind
+from spanpin.redaction.words import Kind, look_up
 
 
 def grow_names(tokens: list[Token]) -> None:
     for token in tokens:
         if token.belief:
             _grow(token, forwards=True)
+            _grow_over_byname(token)
     for token in reversed(tokens):
         if token.belief:
             _grow(token, forwards=False)
     _spread_over_lists(tokens)
+    for surname, first_name in pairwise(tokens):
+        if first_name.belief and _is_filed_under(surname, first_name):
+            surname.belief = max(surname.belief, Belief.GUESS)
+
+
+def _is_filed_under(surname: Token, first_name: Token) -> bool:
+    """`Short, Emily`, as in a register."""
+    is_pair = first_name.gap == ", " and not surname.previous and not first_name.following
+    is_surname = surname.text.istitle() and surname.word.is_local_name and not surname.is_structure
+    return is_pair and is_surname and first_name.word.is_first_name and surname.may_be_name
 
 
 def _grow(name: Token, *, forwards: bool) -> None:
@@ -39,13 +50,30 @@ def _grow(name: Token, *, forwards: bool) -> None:
         part.belief = name.belief
 
 
+def _grow_over_byname(name: Token) -> None:
+    """`Otto der Kühne`, `Anna von Kleve`."""
+    link = name.following
+    byname = link.following if link else None
+    if not link or not byname or not name.in_german or not byname.text.istitle():
+        return
+    is_last = not byname.following or not byname.following.capital
+    dative = byname.lower.removesuffix("n") + "m"  # only an adjective has one in -em
+    is_adjective = dative.endswith("em") and look_up(dative).german > 0
+    is_epithet = is_adjective and link.text in ("der", "die", "dem", "den")
+    is_seat = link.text == "von" and (byname.word.is_place or byname.word.german < 4)
+    if name.word.is_first_name and is_last and (is_epithet or is_seat):
+        link.belief, byname.belief = Belief.GUESS, max(byname.belief, Belief.GUESS)
+
+
 def _follows(name: Token, token: Token, at_distance: bool) -> bool:
     word, kind = token.word, token.word.kind
     if token.lower in SUFFIXES:
         return True
     if not name.capital:
         is_surname = kind >= Kind.RARE or (kind is Kind.WORD_OR_NAME and word.is_local_name)
-        return not token.capital and is_surname
+        ends_clause = name.word.is_first_name and word.is_local_name and not token.following
+        is_introduced = name.cue > Cue.WEAK and ends_clause and word.frequency < 5.7
+        return not token.capital and (is_surname or is_introduced)
     if not token.capital or (token.text.isupper() and not name.text.isupper() and kind < Kind.NAME):
         return False
     if kind >= Kind.RARE or (kind is Kind.WORD_OR_NAME and word.is_listed_name):
@@ -74,11 +102,12 @@ def _precedes(name: Token, token: Token) -> bool:
             token.capital and not word.is_vocabulary and not token.has_article
         )
     is_out_of_place = not token.in_german or word.english > word.german
+    is_short = len(token.text) == 2 and word.frequency < 5
     return (
         token.capital
-        and (word.is_first_name or (len(token.text) == 2 and word.frequency < 5))
+        and (word.is_first_name or is_short)
         and is_out_of_place
-        and not token.starts_sentence
+        and (not token.starts_sentence or (is_short and word.frequency < 4.3))
     )
 
 

@@ -9,6 +9,8 @@ from spanpin.redaction.name_cues import (
     ENGLISH_ARTICLES,
     GERMAN_ARTICLES,
     PRONOUNS,
+    ROLE,
+    SPEECH,
     TITLES,
     Cue,
     cues_in,
@@ -19,7 +21,7 @@ _WORD = re.compile(r"[^\W\d_]++(?:(?:-|['’](?!(?i:s|ll|d|m|re|ve)\b))[^\W\d_]+
 _CODE_BEFORE = re.compile(r"(?<=[\w\\<$])|(?<=\W/)|(?<=\w[./])[a-z]")
 _CODE_AFTER = re.compile(r"[\w=]|\.[a-z]|\(\S|-\d\d?[.-]|/\w{1,40}[/.]")
 _CAMEL_CASE = re.compile(
-    r"(?!(?:Ma?c|D[eiau]|L[ae]|Van|Fitz)[A-Z][a-z]+$)[^-'’]*(?:[a-z][A-Z]|[A-Z]{2}s$)"
+    r"(?!(?:Ma?c|D[eiau]|L[ae]|Van|Fitz)[A-Z][a-z]+$)[^-'’]*(?:[a-z][A-Z]|[A-Z]{2}s$|[A-Z]{3}[a-z]{2})"
 )
 _SENTENCE_BREAK = re.compile(r"[.!?:\n\"„“”»«>*•|(\[]|\s[-–—]\s")
 
@@ -65,6 +67,7 @@ class Token:
     def is_structure(self) -> bool:
         """`Kunde`, `Grüße` and `My` are names somewhere, but here they hold a sentence together."""
         is_cue_word = bool(CUE_WORD.fullmatch(self.lower)) or self.lower in ARTICLES
+        is_cue_word |= not self.word.is_listed_name and bool(ROLE.fullmatch(self.lower))
         is_first_name = self.word.kind is Kind.NAME and self.word.is_local_first_name
         is_meant = self.cue is Cue.STRONG or (is_first_name and self.text.istitle())
         return is_cue_word and not is_meant
@@ -84,7 +87,9 @@ class Token:
     def has_adjective(self) -> bool:
         """As in `der neue Richter`."""
         previous = self.previous
-        return bool(previous and not previous.capital and previous.has_article)
+        if not previous or previous.capital or SPEECH.fullmatch(previous.text):
+            return False
+        return previous.has_article and previous.text.endswith(("e", "en", "er", "es", "em"))
 
     @property
     def has_surname(self) -> bool:

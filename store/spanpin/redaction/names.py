@@ -1,15 +1,18 @@
 """People's names: by the word itself and by the words around it."""
 
+import re
 from collections.abc import Iterator
 
 from spanpin.redaction.findings import PERSON, Span
-from spanpin.redaction.name_cues import Cue
+from spanpin.redaction.name_cues import ARTICLES, ROLE, SPEECH, Cue
 from spanpin.redaction.name_growth import grow_names
 from spanpin.redaction.name_tokens import Belief, Token, tokens_of
 from spanpin.redaction.words import Kind
 
 _CALENDAR = {"april", "may", "mai", "june", "juni", "juli", "august"}
 _PLACE_OPENINGS = {"san", "santa", "los", "las", "new", "fort", "mount", "lake", "sankt", "bad"}
+_DERIVED_NOUN = re.compile(r"...(?:ung|[hk]eit|schaft|tion|ität)(?:en)?$")
+_OF_TIMES = {"in", "of", "since", "until", "before", "after", "last", "next", "early", "late"}
 _OF_PLACES = {"in", "on", "at", "via", "per", "nach", "aus", "pro", "near"}
 """Prepositions that go with a place or a thing far more often than with a person."""
 
@@ -20,11 +23,15 @@ def names_in(text: str, opening: Cue = Cue.NONE) -> Iterator[Span]:
     in_lower_case = {token.text for token in tokens if not token.capital and token.may_be_name}
     for token in tokens:
         if token.may_be_name and not token.is_initial:
-            belief = max(_by_cue(token), _by_itself(token))
+            belief = max(_by_cue(token), _by_itself(token), Belief(_by_german_grammar(token)))
             if belief and not token.is_structure and not _is_term(token, in_lower_case):
                 token.belief = belief
     grow_names(tokens)
     return _spans(tokens)
+
+
+def _follows(token: Token, words: set[str]) -> bool:
+    return token.previous is not None and token.previous.lower in words
 
 
 def _is_term(token: Token, in_lower_case: set[str]) -> bool:
@@ -47,7 +54,8 @@ def _by_cue(token: Token) -> Belief:
         return Belief(token.capital or word.is_local_name)
     is_fair = token.cue is Cue.FAIR
     is_place = _is_place(token) and not (is_fair and word.is_local_name)
-    if token.cue is Cue.NONE or token.has_article or is_place:
+    is_introduced = is_fair and word.is_first_name and kind is Kind.NAME  # `da ist der Sepp`
+    if token.cue is Cue.NONE or (token.has_article and not is_introduced) or is_place:
         return Belief.NONE
     if kind is Kind.NAME:
         is_sure = word.is_first_name and (is_fair or (word.is_local_first_name and token.capital))
@@ -57,21 +65,49 @@ def _by_cue(token: Token) -> Belief:
         is_unheard = word.frequency < (2.6 if is_fair else 1)
         return Belief((token.capital or is_unheard) and not is_acronym)
     if kind is Kind.WORD_OR_NAME and not token.capital:
-        return Belief(is_fair and word.is_listed_name and not word.is_vocabulary)
+        is_name = word.is_listed_name and not word.is_vocabulary and len(token.text) > 2
+        return Belief(is_fair and (is_name or (word.is_local_first_name and not token.following)))
     if kind is Kind.WORD_OR_NAME:
         is_calendar = token.lower in _CALENDAR
         return Belief(is_fair or (word.is_local_name and not word.is_place and not is_calendar))
     return Belief(is_fair and token.capital and word.is_local_name and not token.asks)
 
 
+def _by_german_grammar(token: Token) -> bool:
+    """A German noun in the singular has an article or an adjective, and a name has neither."""
+    word, previous, following = token.word, token.previous, token.following
+    if not token.in_german or not token.text.istitle() or token.lower in ARTICLES:
+        return False
+    is_foreign = word.english > word.german + 0.5 and not word.is_region
+    if word.kind is Kind.FUNCTION and not (is_foreign and word.is_local_name):
+        return False
+    if previous and ROLE.fullmatch(previous.lower.rpartition("-")[2]):
+        is_noun = word.german > 4.1 and not word.is_listed_name and not is_foreign
+        return not is_noun and not _DERIVED_NOUN.search(token.lower) and not word.is_region
+    if token.has_article or token.has_adjective or _follows(token, _OF_PLACES):
+        return False
+    for verb in (previous, following):
+        if verb and SPEECH.fullmatch(verb.text):
+            is_singular = not token.lower.endswith(("en", "er", "e")) and word.german < 4.3
+            is_report = not verb.text.endswith("t")  # in the present tense, an app can talk too
+            may_be_person = is_report or word.is_listed_name or word.english < 3
+            if word.is_local_name or (may_be_person and (is_singular or is_foreign)):
+                return True
+    is_in_title = any(
+        other and other.capital and other.word.english > other.word.german - 0.3
+        for other in (previous, following)
+    )
+    return is_foreign and word.is_local_name and not is_in_title and not _is_place(token)
+
+
 def _is_place(token: Token) -> bool:
     """`Jackson` and `Victoria` are people, unless one goes there."""
-    word, previous = token.word, token.previous
+    word = token.word
     is_person_too = word.is_local_name or (word.is_listed_name and not word.is_region)
     if not is_person_too or word.frequency > 4.75:
         return word.is_place
     prepositions = _OF_PLACES - {"at", "on"} if word.is_local_first_name else _OF_PLACES
-    return word.is_place and previous is not None and previous.lower in prepositions
+    return word.is_place and _follows(token, prepositions)
 
 
 def _by_itself(token: Token) -> Belief:
@@ -81,7 +117,8 @@ def _by_itself(token: Token) -> Belief:
     if kind is Kind.FUNCTION:
         is_marked = word.is_local_first_name and token.text.istitle() and not token.has_article
         is_mid_sentence = not token.in_german and not token.starts_sentence and not token.asks
-        return Belief(is_marked and (token.has_surname or is_mid_sentence))
+        is_month = token.lower in _CALENDAR and _follows(token, _OF_TIMES)
+        return Belief(is_marked and (token.has_surname or (is_mid_sentence and not is_month)))
     if not token.capital:
         return Belief(_is_lower_case_name(token))
     has_surname = token.has_surname or _has_foreign_surname(token)
@@ -102,14 +139,18 @@ def _by_itself(token: Token) -> Belief:
 
 def _is_lower_case_name(token: Token) -> bool:
     word = token.word
-    if token.has_article or _is_place(token) or len(token.text) < 3:
+    takes_article = token.in_german and word.kind is Kind.NAME and word.is_local_first_name
+    if (token.has_article and not takes_article) or _is_place(token) or len(token.text) < 3:
         return False
     if not word.is_first_name:
-        return word.kind >= Kind.RARE and word.frequency < 2.6 and _has_listed_surname(token)
+        is_surname = word.kind is Kind.NAME and word.frequency < 2.6 and len(token.text) > 4
+        is_rare = word.kind >= Kind.RARE and word.frequency < 3.2
+        return is_surname or (is_rare and _has_listed_surname(token))
     if word.kind is not Kind.NAME:
         return word.is_local_first_name and _has_listed_surname(token)
     is_foreign = word.frequency < (3.3 if abs(word.german - word.english) < 0.8 else 2.6)
-    return word.is_local_first_name or is_foreign or token.has_surname
+    is_abbreviation = len(token.text) == 3
+    return word.is_local_first_name or (is_foreign and not is_abbreviation) or token.has_surname
 
 
 def _has_foreign_surname(token: Token) -> bool:
@@ -124,9 +165,11 @@ def _has_foreign_surname(token: Token) -> bool:
 
 
 def _has_listed_surname(token: Token) -> bool:
-    return (
-        token.has_surname and token.following is not None and token.following.word.kind is Kind.NAME
-    )
+    if not token.following or not token.has_surname:
+        return False
+    surname = token.following.word
+    is_mostly_name = surname.is_local_name and not surname.is_vocabulary and surname.frequency < 4.5
+    return surname.kind is Kind.NAME or is_mostly_name
 
 
 def _is_used_as_name(token: Token) -> bool:
@@ -134,7 +177,7 @@ def _is_used_as_name(token: Token) -> bool:
     word, previous = token.word, token.previous
     if token.has_article or token.lower in _CALENDAR:
         return False
-    if previous and previous.lower in _OF_PLACES and (word.is_vocabulary or not word.is_local_name):
+    if _follows(token, _OF_PLACES) and (word.is_vocabulary or not word.is_local_name):
         return False
     is_known = word.is_local_name and word.frequency < 4.9 and not word.is_vocabulary
     if token.in_german:

@@ -16,6 +16,8 @@ from spanpin.redaction.words import Kind, look_up
 
 _ID_CUE = re.compile(rf"(?i)(?:\b(?:{ID_CUE})s?(?:[ _]id)?\W{{1,4}}|#)\Z")
 _AMOUNT = re.compile(r"[.,]\d| ?(?:[€$£%]|(?:euro?|usd|ms)\b)", re.IGNORECASE)
+_OPENS = re.compile(r"""(?:\A|[\n"'>;,|\t(=]) ?\Z""")
+_CLOSES = re.compile(r""" ?(?:\Z|[\n"'<;,|\t)&])|['’]s\b""")
 _KEY_BEFORE = re.compile(r"""\b(\w{1,40})["']?\s?[:=]\s?["']?$""")
 
 
@@ -51,6 +53,15 @@ def parts_of(value: str, label: str) -> Iterator[tuple[str, str]]:
         shortest = 5 if label == labels.ID else 6
         chunks = (chunk for chunk in CHUNK.findall(value) if len(chunk) >= shortest)
         yield from ((chunk, label) for chunk in chunks if not chunk.isalpha())
+
+
+def proper_words(text: str) -> Iterator[str]:
+    """The words that are likelier to name someone than to mean something."""
+    for word in filter(str.isalpha, CHUNK.findall(text)):
+        about = look_up(word)
+        is_name_too = about.kind is Kind.WORD_OR_NAME and about.is_local_name and word.istitle()
+        if len(word) > 2 and (about.kind >= Kind.RARE or is_name_too):
+            yield word
 
 
 def _is_name_part(word: str, label: str) -> bool:
@@ -93,7 +104,9 @@ def applies(entry: Entry[Finding], leaf: Leaf, text: str, start: int, end: int) 
         return False
     previous = before.split()[-1].lower() if before.strip() else ""
     if entry.reach is Reach.CUED:
-        return found.istitle() and bool(re.search(r"[\w,] $", before)) and previous not in ARTICLES
+        is_mid_sentence = bool(re.search(r"[\w,] $", before)) and previous not in ARTICLES
+        stands_alone = _OPENS.search(before) and _CLOSES.match(text, end)
+        return found.istitle() and bool(is_mid_sentence or stands_alone)
     if word.kind <= Kind.WORD_OR_NAME and found.islower():
         return finding.original.islower() and previous not in ARTICLES
     return True

@@ -43,7 +43,8 @@ def _terms_of(vocabulary: str) -> frozenset[str]:
 class Redactor:
     """Call `learn` with every text first, then `redact` with each.
 
-    `protected` values, such as tool names and run ids, stay unless they hold something personal.
+    `protected` values, such as tool names, stay unless they hold something personal.
+    So do `references`, such as run ids, but a full or certain name goes from them too.
     `vocabulary` is text of the agent's own making, whose words are not guessed to be names.
     `fakes` come from an earlier review. New fakes depend on `key`, which is never stored.
     """
@@ -53,12 +54,16 @@ class Redactor:
         settings: RedactionSettings,
         *,
         protected: Iterable[str] = (),
+        references: Iterable[str] = (),
         vocabulary: str = "",
         fakes: Iterable[str] = (),
         key: bytes | None = None,
     ) -> None:
         self._settings, self.key = settings, key or secrets.token_bytes(32)
-        self._shields = Shields(settings.allow, protected)
+        protected = list(protected)
+        self._shields = Shields(settings.allow, [*protected, *references])
+        self._shields_for_names = Shields(settings.allow, protected)
+        self._names: Known[Finding] = Known()
         self._terms = _terms_of(vocabulary)
         self._spared: set[str] = set()
         self._known: Known[Finding] = Known()
@@ -103,6 +108,10 @@ class Redactor:
         self._located.clear()
         return finding
 
+    def suspect(self, value: str, label: str) -> None:
+        """Treat `value` as if detection had guessed it."""
+        self._note(value, label, uncertain=True)
+
     def set_fake(self, finding: Finding, text: str) -> None:
         self._chosen[finding] = text
         self._fakes = None
@@ -125,7 +134,7 @@ class Redactor:
         self.learn([leaf])
         plain, detected = self._detected[leaf]
         if leaf not in self._located:
-            recognised = self._shields.outside(self._recognised(leaf, plain.text), plain.text)
+            recognised = self._exposed(leaf, plain.text)
             self._located[leaf] = disjoint([*detected, *recognised], plain.text)
         changes = []
         for span in self._located[leaf]:
@@ -142,7 +151,7 @@ class Redactor:
         invented = Shields(self._invented)
         for leaf in dict.fromkeys(leaves):
             text = Plain(leaf.text, is_pattern=leaf.is_pattern).text
-            spans = self._shields.outside(kept.outside(self._recognised(leaf, text), text), text)
+            spans = kept.outside(self._exposed(leaf, text), text)
             outside_fakes = set(invented.outside(spans, text))
             for span in spans:
                 value = text[span.start : span.end]
@@ -157,7 +166,7 @@ class Redactor:
         settings = msgspec.json.encode(self._settings)
         for leaf in dict.fromkeys(leaves):
             plain, spans = _detected_in_suite(leaf, settings)
-            denied = self._recognised(leaf, plain.text)
+            denied = _recognised(self._known, leaf, plain.text)
             for start, end, label, uncertain in self._unexcused([*spans, *denied], plain.text):
                 value = plain.text[start:end]
                 found.setdefault(key_of(value), Finding(value, label, uncertain)).occurrences += 1
@@ -213,9 +222,24 @@ class Redactor:
         finding = self._finding(value, label, uncertain)
         if finding.uncertain and not uncertain:
             finding.label, finding.uncertain = label, False
-        self._known.add(value, finding, reach_of(value))
+        reach = reach_of(value)
+        self._known.add(value, finding, reach)
+        if label == labels.PERSON and (not uncertain or " " in value):
+            self._names.add(value, finding, reach)
 
-    def _recognised(self, leaf: Leaf, text: str) -> Iterator[Span]:
-        for start, end, entry in self._known.find(text):
-            if applies(entry, leaf, text, start, end):
-                yield Span(start, end, entry.item.label, entry.item.uncertain)
+    def _exposed(self, leaf: Leaf, text: str) -> list[Span]:
+        """Where known values stand that nothing shields."""
+        spans = _recognised(self._known, leaf, text)
+        exposed = self._shields.outside(spans, text)
+        if len(exposed) == len(spans):
+            return exposed
+        names = self._shields_for_names.outside(_recognised(self._names, leaf, text), text)
+        return disjoint([*exposed, *names], text)
+
+
+def _recognised(known: Known[Finding], leaf: Leaf, text: str) -> list[Span]:
+    return [
+        Span(start, end, entry.item.label, entry.item.uncertain)
+        for start, end, entry in known.find(text)
+        if applies(entry, leaf, text, start, end)
+    ]

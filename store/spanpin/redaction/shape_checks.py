@@ -7,6 +7,8 @@ from spanpin.redaction.words import Kind, look_up
 
 Match = re.Match[str]
 
+LOCATOR_CUE = "code|ref|pnr|confirm|locator|booking|buchung|reserv"
+
 _UNIT = re.compile(
     r"(?i) ?(?:[€$£%]|,-|(?:euros?|eur|usd|chf|gbp|dollars?|cents?|ms|se[ck]\w*|min\w*|[kmg]i?b"
     r"|bytes|kwh|km|tokens?|items?|stück|days?|tagen?|times|mal|rows|points|punkte)\b)"
@@ -20,7 +22,7 @@ _FIGURE_FOLLOWS = re.compile(
 _TECHNICAL_CODE = re.compile(
     r"(?i)(?:gpt|claude|llama|qwen|deepseek|text-embedding|[ov]\d+(?!\w)|err|error|http|iso|rfc|cve"
     r"|sha|utf|aes|rsa|ora|c?python|call|toolu|chatcmpl)(?![a-z])|0x[\da-f]{1,16}\Z"
-    r"|[a-z]{4,}-\d\d?(?:[.-]\d\d?)?-[a-z]{3}"
+    r"|(?:kb|faq|chunk)[-_]\d{1,6}\Z|[a-z]{4,}-\d\d?(?:[.-]\d\d?)?-[a-z]{3}"
 )
 _DATES_AND_DECIMALS = re.compile(
     r"(?<!\d)(?:(?:19|20)\d\d(?:[-/.]?[01]\d[-/.]?[0-3]\d(?:T\d+Z?)?)?|\d{1,2}\.\d+)(?!\d)"
@@ -118,9 +120,7 @@ def is_cued_id(match: Match) -> bool:
     value = match[1]
     if not digits_in(value):
         cue = match[0][: -len(value)]
-        is_locator = re.search(r"(?i)code|ref|pnr|confirm|locator", cue) and re.fullmatch(
-            "[A-Z]{6}", value
-        )
+        is_locator = re.search(LOCATOR_CUE, cue.lower()) and re.fullmatch("[A-Z]{6}", value)
         return bool(is_locator) and look_up(value).frequency < 3 and is_no_figure(match)
     is_date = _DATE.match(value) and not re.search(r"(?i)code|n(?:umm|umb)er|nr|id", match[0])
     is_other = (
@@ -160,6 +160,18 @@ def is_random(match: Match) -> bool:
     is_unbroken = value.isalpha() and len(value) > 31 and re.search(r"[a-z][A-Z]{3}", value)
     is_key = is_unbroken or (is_mixed and changes * 5 > len(value))
     return bool(is_key) and not _TECHNICAL_CODE.match(value)
+
+
+def is_passphrase(match: Match) -> bool:
+    """`green teapot 42`, and not `wrong since 2024`."""
+    return all(look_up(word).frequency < 5.2 for word in match[1].split()[:-1])
+
+
+def is_stated_word(match: Match) -> bool:
+    """`the security answer is fluffy` gives one, `the security answer is not accepted` does not."""
+    word = look_up(match[1])
+    is_complaint = re.fullmatch(r"(?i)\w+(?:ed|ing)|in\w+|ungültig|falsch|leer|empty", match[1])
+    return word.frequency < 5 and not is_complaint
 
 
 def is_voucher(match: Match) -> bool:

@@ -15,6 +15,7 @@ from spanpin.redaction.findings import (
     IBAN,
     ID,
     IP,
+    LOCATION,
     PHONE,
     SECRET,
     USERNAME,
@@ -31,13 +32,14 @@ ID_CUE = (
     r"|referen[cz]e?|contract|vertrag|policy|police|claim|member(?:ship)?|mitglied|patient"
     r"|tracking|sendung|parcel|paket|device|gerät|serial|s/n|imei|passport|\w{0,9}ausweis"
     r"|reisepass|licen[sc]e|führerschein|plate|kennzeichen|ssn|nino|nhs|mrn|tin|vin|pnr|locator|vat|mac"
+    r"|conf|acc|kdnr|sn|mandat\w{0,9}|rma"
     r"|tax|insurance|security|routing|sort code|blz|aktenzeichen|az|voucher|gutschein\w{0,4}"
     r"|\w{0,24}(?:nummer|nr|code)|number|id|employee|badge|meter|social|iban|card|karte"
 )
 
 _DAY = r"\d{1,2}(?:\.|st|nd|rd|th)?"
 _DATE = (
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[./ -] ?\d\d?[./ -] ?(?:\d{4}|\d\d)|\d{8}|\d{6}"
+    r"\d{4}(?:[-/.]|, )\d\d?(?:[-/.]|, )\d\d?|\d\d?[./ -] ?\d\d?[./ -] ?(?:\d{4}|\d\d)|\d{8}|\d{6}"
     rf"|[a-zäöü]{{3,18}}(?:ten?|th|first|second|third) (?:of )?(?:{MONTHS}),? \d{{4}}"
     rf"|{_DAY}[ -]?(?:of )?(?:{MONTHS})\b\.?(?:,?[ -]'?(?:\d{{4}}|\d\d\b))?"
     rf"|(?:{MONTHS})\.? {_DAY}(?!\d)(?:,? (?:\d{{4}}|'\d\d))?"
@@ -45,7 +47,7 @@ _DATE = (
 )
 _BIRTH_YEAR = r"(?:19[2-9]\d|200\d)"
 _LINK = (
-    r"(?:[\s:=#*\"'(,.?-]{1,6}(?:is|was|ist|war|lautet|lauten|wäre|sind|are|it's|its|reads|now"
+    r"(?:[\s:=#*\"'(,.?-]{1,6}(?:is|was|ist|war|lautet|lauten|wäre|sind|are|it's|its|reads|now|(?<=')s"
     r"|jetzt|mit|der|die|with|the|number|nummer|no|nr|id|code|ref|reference)\b){0,4}"
     r"[\s:=#*\"'(./?-]{0,6}"
 )
@@ -55,10 +57,11 @@ _CODE = (
 )
 _SPACED_CODE = (
     rf"(?:[A-Z]{{1,4}} ){{0,2}}(?![a-z]+ |[A-Z][a-z]+ ){_CODE}"
-    r"(?: (?:[A-Z]{0,4}\d[A-Z\d/-]{0,11}|[A-HJ-Z])\b(?![.,:]\d)){0,7}"
+    r"(?: (?:[A-Z]{0,4}\d[A-Z\d/-]{0,11}|[A-HJ-Z]|(?<=[A-Z]\d\d )[A-Z]{3})\b(?![.,:]\d)){0,7}"
 )
 _START = r"(?<![\w+])(?<!\w[-./])(?<!\d[,:])"
 _END = r"(?!\w|[-./,:]\d)"
+_DEGREES = r"-?[1-9]\d{0,2}\.\d"
 _AMERICAN = r"(?:1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}"
 _PHONE = (
     r"\(?\d{1,15}+\)?(?:(?:[ \u00a0.-]| ?[/–-] ?)?\(?\d{1,12}+\)?){0,9}"
@@ -70,12 +73,12 @@ SPOKEN_DIGITS = (
 )
 _SPOKEN = "|".join(["zwo", "oh", *SPOKEN_DIGITS[0], *SPOKEN_DIGITS[1]])
 _PASSWORD = (
-    r"(?i:(?<![a-z])(?:\w{0,9}(?:pass(?:wor[dt]|code|phrase)|kennwort|schlüssel)|pwd?|pin|secret"
-    r"|token|(?:api|access|secret|licen[sc]e)[ _-]?key)\b"
+    r"(?i:(?<![a-z])(?:\w{0,9}(?:pass(?:wor[dt]|code|phrase)|kennwort|schlüssel)|pwd?|puk|token"
+    r"|(?:api|access|secret|private|licen[sc]e)[ _-]?(?:key|token)|pin(?:[ -]?code)?|secret)\b"
     r"(?: (?:for|für|zum?|of|von)(?: \w{1,20}){1,3}?(?= ist?\b))?"
     r"(?:'s)?(?:[ :=]{1,3}(?:is|was|ist|war|lautet|to|auf|now|jetzt|neu|still)\b){0,3})[ :=]{1,4}"
 )
-_PASSWORD_CLUE = "pass|kennw|pw|pin|secret|token|key|schl"
+_PASSWORD_CLUE = "pass|kennw|pw|pin|puk|secret|token|key|schl"
 
 
 class Shape:
@@ -133,6 +136,14 @@ _CONTACTS_AND_SECRETS = [
     Shape(
         SECRET, " -", r" (?:-u|--user|--password)[ =]([^\s\0]{1,80}:[^\s\0]{3,80}|(?<=word.)\S+)"
     ),
+    Shape(SECRET, "mysql|mariadb", r"\b(?:mysql|mariadb)\w{0,5} [^\n]{0,80}?(?<= )-p(\S{3,80})"),
+    Shape(
+        SECRET,
+        "answer|antwort|word",
+        r"(?i)\b(?:(?:security|secret|memorable) (?:answer|word)|(?:sicherheits|geheim)antwort)"
+        r"(?: is| was| ist| war| lautet|:) [\"']?(\w{3,40}+)",
+        checks.is_stated_word,
+    ),
     Shape(SECRET, "hooks", r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{12,}+)"),
     Shape(SECRET, "cookie", r"(?i)\bcookie: ([\w-]{1,60}=[^\n\"']{1,4000})"),
     Shape(
@@ -148,7 +159,7 @@ _CONTACTS_AND_SECRETS = [
     ),
     Shape(
         SECRET,
-        r"\d{3}",
+        r"\d\d ?\d",
         r"(?i)\b(?:cv[vc]2?|otp|tan|2fa|sms|prüf(?:ziffer|nummer)|(?:security|verification|sms"
         rf"|one-time|sicherheits|bestätigungs|einmal|zugangs|door|tür)[ -]?code){_LINK}"
         r"(\d{3,8}(?:[ -]\d{3})?|\d\d \d\d \d\d)\b(?![ /-]\d)",
@@ -192,6 +203,13 @@ _NUMBERS = [
     Shape(
         DOB, " geb[ou]", rf"(?i)(?<![\w.])({_DATE})(?: in [\w-]{{1,30}})? (?:geboren|geburtstag)"
     ),
+    *(
+        Shape(LOCATION, r"\.\d{4}", rf"(?<![\w.])(?<!\d, )(?<!\d,)(?<!-){pair}")
+        for pair in (
+            rf"{_DEGREES}(\d{{3,15}}+)(?=, ?{_DEGREES}\d{{3,15}}+(?!, ?-?\d+\.))",
+            rf"{_DEGREES}\0{{3,15}}+, ?{_DEGREES}(\d{{3,15}}+)",
+        )
+    ),
     Shape(DOB, r"\* ?\d", r"(?<![\w*])\* ?(\d\d?\.\d\d?\.(?:19|20)\d\d)"),
     Shape(
         CARD,
@@ -216,9 +234,11 @@ _NUMBERS = [
     Shape(PHONE, r"\+ ?\d", rf"(?<![\w+])\(?\+ ?{_PHONE}(?!\w)", checks.is_long_phone),
     Shape(
         PHONE,
-        "tel|fon|phone|ruf|mobil|handy|cell|fax|call|text|whatsapp|sms|reach|erreich|festn|durchw",
+        "tel|fon|phone|ruf|mobil|handy|cell|fax|call|text|whatsapp|sms|reach|erreich|festn|durchw"
+        "|my n|meine n",
         r"(?i)\b(?:tel|\w{0,6}(?:phone|fon|ruf)\w{0,8}|mobile?\w{0,6}|handy\w{0,6}|cell|fax|call"
-        r"|text|whatsapp|sms|reach|erreich\w{0,4}|festnetz\w{0,6}|durchwahl)\b"
+        r"|text|whatsapp|sms|reach|erreich\w{0,4}|festnetz\w{0,6}|durchwahl"
+        r"|my number|meine nummer)\b"
         rf"[^\d\n\0]{{0,24}}?{_START}({_PHONE})(?!\w)",
         checks.is_phone,
     ),
@@ -236,7 +256,7 @@ _NUMBERS = [
     ),
     Shape(
         ID,
-        r"\d|code|ref|pnr|confirm|locator",
+        rf"\d|{checks.LOCATOR_CUE}",
         rf"(?<!\w)(?i:(?:{ID_CUE})(?![^\W_]){_LINK})(?<![^\W_])({_SPACED_CODE})",
         checks.is_cued_id,
     ),
@@ -253,6 +273,25 @@ UNCERTAIN_SHAPES = [
         rf"(?i){_START}(?:(?:\d\d?[./-]\d\d?[./-]|{_DAY} (?:{MONTHS}) |(?:{MONTHS}) {_DAY},? )"
         rf"{_BIRTH_YEAR}|{_BIRTH_YEAR}-[01]\d-[0-3]\d(?! \d\d:)"
         rf"|[0-3]?\d[./][0-3]?\d[./][4-9]\d){_END}",
+        checks.is_no_figure,
+    ),
+    Shape(
+        DOB,
+        r"[./]20[12]\d",
+        r"(?i)\b(?:son|daughter|child|kid|baby|sohn|tochter|kind|enkel(?:in)?)(?: [\w-]{2,20}){0,2}"
+        rf"(?: \(|, )(\d\d?[./]\d\d?[./]20[12]\d){_END}",
+    ),
+    Shape(
+        SECRET,
+        "pass|kennw",
+        r"(?i)(?:pass(?:wor[dt]|phrase)|kennwort)(?: is| ist| lautet|:) "
+        r"((?:[^\W\d_]{3,20}+ ){1,4}\d{1,6}+!?)(?=[.,]?(?:\n|\Z)|[.,] )",
+        checks.is_passphrase,
+    ),
+    Shape(
+        SECRET,
+        "code",
+        r"(?i)\bcode(?: [^\W\d_]{1,12}){1,5} (?:is|was|ist|war|lautet) (\d{3} ?\d{3})" + _END,
         checks.is_no_figure,
     ),
     Shape(
@@ -298,8 +337,9 @@ UNCERTAIN_SHAPES = [
     Shape(USERNAME, "@", r"(?<![\w@/.\0])@([^\W\d][\w.]{2,30}+)(?![(/])"),
     Shape(
         USERNAME,
-        "name|login|handle",
-        r"(?i)\b(?:user ?name|(?:be)?nutzername|login(?: ?name)?|handle)(?: (?:is|ist|lautet)|:)"
+        "name|log|handle|sign|meldet",
+        r"(?i)\b(?:user ?name|(?:be)?nutzername|(?:log|sign)(?:ged|ed)? ?in(?: ?name)?|handle"
+        r"|angemeldet)(?: (?:is|ist|lautet|as|als)|:)"
         r" [\"']?([^\W\d][\w.-]{1,40}\w)",
         checks.is_password,
     ),

@@ -16,7 +16,7 @@ _SURNAME_ENDING = re.compile(
     r"|dóttir|oğlu|escu|poulos|berg|bach|stein|hoff|dorf|brink|kamp|hausen|thal)s?$"
 )
 _WORD_ENDING = re.compile(
-    r"(?:ung|[hk]eit|schaft|tion|ität|ismus|lich|isch|ierte?|ologie|nis|ness|ment|able|ous|ary|i[sz]e|i[sz]ing)"
+    r"(?:ung|[hk]eit|schaft|tion|ität|ismus|lich|isch|ierte?|ieren|ologie|nis|ness|ment|able|ous|ary|i[sz]e|i[sz]ing)"
     r"(?:en?|e[mrs]|s)?$"
 )
 _INFLECTION = re.compile(r"(?<=.{4})(?:e?[ns]|e[rmd]?|ern|innen|ing|ly)$")
@@ -83,7 +83,7 @@ def _kind(word: str, entry: Entry) -> Kind:
         return min(_kind_of_listed(entry), Kind.WORD_OR_NAME if is_plural else Kind.NAME)
     if listed & _VOCABULARY or len(word) < 3 or _WORD_ENDING.search(word):
         return Kind.WORD
-    if frequency < 3.3 and _SURNAME_ENDING.search(word):
+    if _SURNAME_ENDING.search(word) and (frequency < 3.3 or word.endswith(("meier", "meyer"))):
         return Kind.RARE
     if len(word) > 3 and english > max(german - 1.3, 0) and _has_english_forms(word, english):
         return Kind.WORD
@@ -93,7 +93,7 @@ def _kind(word: str, entry: Entry) -> Kind:
         return Kind.RARE if frequency < 3.1 else _kind_by_forms(word)
     if frequency < 3.3 or (frequency < 3.7 and gap < 1):
         return Kind.WORD if gap > 0.9 and _is_derived(word) else Kind.RARE
-    if gap < 1.3:
+    if gap < 1.3 and len(word) > 3:
         return Kind.WORD_OR_NAME
     return _kind_by_forms(word) if frequency < 3.9 else Kind.WORD
 

@@ -12,6 +12,7 @@ from spanpin.cases.review import Leak, Review, VerdictChanged, unreviewed_findin
 from spanpin.config.redaction import RedactionSettings
 from spanpin.errors import SpanpinError
 from spanpin.messages import Message, ToolDefinition
+from spanpin.redaction.findings import Finding
 
 SETTINGS = RedactionSettings()
 EMAIL = "ute.kranzler@firma.de"
@@ -204,3 +205,32 @@ def test_an_untouched_review_passes_the_gate_and_lint(pieces):
 )
 def test_only_a_person_can_keep_a_finding(salad):
     assert review_of(salad).gate()[0].kept == []
+
+
+def test_a_name_goes_from_the_ids_that_tie_a_case_to_its_incident():
+    review = review_of(
+        id="inc-7-kranzler-wrong-tool",
+        tags=["incident:INC-20417 Kranzler"],
+        source=Source(trace_id=TRACE, run_id="run-ute.kranzler-4471"),
+    )
+    case, text = review.gate()
+    assert "kranzler" not in text.lower()
+    assert case.tag("incident").startswith("INC-20417 ")
+    assert re.fullmatch(r"run-\w+\.\w+-\d{4}", case.source.run_id)
+    assert unreviewed_findings(case, SETTINGS) == []
+
+
+def test_a_product_that_a_tool_names_is_not_guessed_to_be_a_person():
+    message = "Bitte Zwiebelberg pausieren."
+    assert "Zwiebelberg" not in review_of(message).gate()[1]
+    step = ToolResult("mark_done", {}, {"plan": "Zwiebelberg"})
+    case, _ = review_of(message, recorded=Recording(steps=[step])).gate()
+    assert case.input.messages[0].text == message
+
+
+def test_a_late_finding_does_not_take_its_ordinary_words_everywhere(monkeypatch):
+    late = Finding("1 The Meadow Fakeham", "ADDRESS")
+    monkeypatch.setattr("spanpin.cases.review.unreviewed_findings", lambda *_: [late])
+    message = "The parcel is 1 day late."
+    case, _ = review_of(message).gate()
+    assert case.input.messages[0].text == message

@@ -62,6 +62,34 @@ def test_a_known_name_is_found_in_disguise(hidden):
     assert new["last_name"].lower() in Plain(new["tag"]).text.lower()
 
 
+def test_a_coordinate_keeps_its_area_only():
+    new = redact({"lat": 47.761234, "lng": -11.556789, "score": 47.123456})
+    assert (int(new["lat"] * 10), int(new["lng"] * 10), new["score"]) == (477, -115, 47.123456)
+    assert new["lat"] != 47.761234
+    assert new["lng"] != -11.556789
+
+
+def test_the_columns_of_a_table_are_the_keys_of_its_rows():
+    table = {"columns": ["first_name", "zip", "total"], "rows": [("Will", "89501", 12345)]}
+    new = redact(table)
+    [(name, postcode, total)] = new["rows"]
+    assert (name == "Will", postcode == "89501", total) == (False, False, 12345)
+    assert new["columns"] == table["columns"]
+
+
+def test_a_name_that_is_a_word_is_found_where_it_stands_alone():
+    new = redact(["I'm Will Young", "Will", '<c fn="Will"/>', "Will it ship?"])
+    first = new[0].split()[1]
+    assert first != "Will"
+    assert new[1:] == [first, f'<c fn="{first}"/>', "Will it ship?"]
+
+
+def test_a_key_may_be_the_value_of_another():
+    secret, colour = redact([{"key": "password", "value": "letmein"}, {"key": "x", "value": "red"}])
+    assert secret["value"] != "letmein"
+    assert (secret["key"], colour["value"]) == ("password", "red")
+
+
 def test_keys_can_be_personal():
     new = redact({"ute@example.org": 1, "Ute Kranz": 2, "total": 3})
     assert list(new.values()) == [1, 2, 3]
