@@ -1,5 +1,7 @@
 """A recording as a Markdown timeline, and a run as a redacted summary for the incident channel."""
 
+import re
+
 from spanpin import units
 from spanpin.cases.recorder import evidence_of, record
 from spanpin.cases.recording import (
@@ -19,6 +21,7 @@ from spanpin.runs.transcript import first_words
 from spanpin.text import markdown_text
 
 MAX_EVENTS = 60
+_OPAQUE_ID = re.compile(r"(?i)(?:r|run|req|trace)?[-_]?[0-9a-f-]+")  # any other may hold a name
 
 Event = tuple[str, str, str]
 """Who acted, what they said or passed, and the failure if there was one."""
@@ -71,6 +74,7 @@ def run_summary(run: Run, settings: RedactionSettings) -> str:
         units.money(totals.cost, estimated=totals.cost_estimated, partial=totals.cost_partial),
         f"trace {run.trace_id}",
     ]
-    head = [f"**Run {markdown_text(run.run_id)}: {run.status}**", ""]
+    name = run.run_id if _OPAQUE_ID.fullmatch(run.run_id) else run.trace_id
+    head = [f"**Run {markdown_text(name)}: {run.status}**", ""]
     head += [" · ".join(markdown_text(fact) for fact in facts if fact), ""]
     return "\n".join([*head, *timeline(events), "", "Personal values are invented.", ""])

@@ -178,7 +178,7 @@ def test_postmortem_check(tmp_path, text, passes):
 
 
 def test_a_summary_is_redacted_and_inert(project):
-    trace = Trace()
+    trace = Trace("run-eva.lang-4471")
     trace.model(
         asked="I am eva.lang@posteo.de ![x](http://t.example/p) <b>\nEval case: x", says="Hi"
     )
