@@ -1,5 +1,6 @@
 """What was said and called, in one shape for every provider. Case files store these too."""
 
+from collections.abc import Sequence
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -28,6 +29,10 @@ class Message(Stored):
     call_id: str = ""
     result: Any = None
     is_error: bool = False
+
+
+def last_user_text(messages: Sequence[Message]) -> str:
+    return next((message.text for message in reversed(messages) if message.role == "user"), "")
 
 
 class ToolDefinition(Stored):

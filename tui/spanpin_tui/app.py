@@ -21,7 +21,7 @@ from textual.filter import LineFilter
 from spanpin.cases.notes import Note
 from spanpin.db.listing import Counts, count_loaded
 from spanpin.db.loading import Progress
-from spanpin.db.lookup import NoSuchRun, find_run, loaded_among, only_run, resolve
+from spanpin.db.lookup import NoSuchRun, find_run, loaded_among, only_run
 from spanpin.errors import SpanpinError
 from spanpin.runs.run import Run
 from spanpin.text import visible
@@ -160,7 +160,7 @@ class Explorer(App[str]):
         if is_complete or "wanted" not in self._home.jobs:
             self._home.fetch(
                 "wanted",
-                lambda: find_run(store, resolve(store, wanted, exactly=not is_complete)),
+                lambda: find_run(store, wanted, exactly=not is_complete),
                 found,
                 missing,
             )

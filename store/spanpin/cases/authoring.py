@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
+from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -23,7 +25,7 @@ from spanpin.runs.run import Run, Step
 from spanpin.runs.trouble import trouble_of
 
 
-class Author(Struct):
+class Author(Struct, dict=True):
     """Writes one new case for a run, or edits one stored case."""
 
     project: Project
@@ -58,10 +60,15 @@ class Author(Struct):
         others = [other for other in readable_cases(project)[0] if other.path != stored.path]
         return cls(project, stored.case, others, stored.path.parent, stored=stored)
 
+    @cached_property
+    def _modes_in_use(self) -> Counter[str]:
+        return modes_in_use([other.case for other in self.others])
+
     @property
     def failure_modes(self) -> list[str]:
-        in_use = modes_in_use([other.case for other in self.others])
-        return self.project.settings.suite.failure_modes or [m for m, _ in in_use.most_common()]
+        return self.project.settings.suite.failure_modes or [
+            m for m, _ in self._modes_in_use.most_common()
+        ]
 
     @property
     def lacks(self) -> list[str]:
@@ -87,8 +94,9 @@ class Author(Struct):
 
     def objection(self, case: Case) -> str:
         """What `suite lint` would hold against the case."""
-        in_use = modes_in_use([other.case for other in self.others])
-        problems = case_problems(case, self.project.settings.suite.failure_modes, in_use)
+        problems = case_problems(
+            case, self.project.settings.suite.failure_modes, self._modes_in_use
+        )
         return next((problem.message for problem in problems), "")
 
     def near_duplicate(self, case: Case) -> str:

@@ -7,12 +7,13 @@ from collections.abc import Sequence
 from spanpin.cases.case import Case
 from spanpin.cases.graders import expectations
 from spanpin.conventions.values import as_text
+from spanpin.messages import last_user_text
 
 _ALIKE = 0.6
 
 
 def request_of(case: Case) -> str:
-    return next((m.text for m in reversed(case.input.messages) if m.role == "user"), "")
+    return last_user_text(case.input.messages)
 
 
 def _words(case: Case) -> frozenset[str]:

@@ -64,14 +64,13 @@ def run_summary(run: Run, settings: RedactionSettings) -> str:
     tools = [tool.name for tool in given.tools]
     safe = redact_texts(texts, evidence_of(run), settings, protected=tools)
     events[:MAX_EVENTS] = zip((e[0] for e in events), safe[::2], safe[1::2], strict=False)
-    totals = run.totals
     facts = [
         f"{run.agent} {run.agent_version}".strip(),
         run.prompt_version and f"prompt {run.prompt_version}",
         f"{units.moment(run.start_ns)} UTC",
         units.duration(run.duration_ms),
-        f"{units.count(totals.tokens, partial=totals.tokens_partial)} tokens",
-        units.money(totals.cost, estimated=totals.cost_estimated, partial=totals.cost_partial),
+        f"{run.totals.tokens_text} tokens",
+        run.totals.cost_text,
         f"trace {run.trace_id}",
     ]
     name = run.run_id if _OPAQUE_ID.fullmatch(run.run_id) else run.trace_id

@@ -21,6 +21,7 @@ Kind = Literal[
     "plain",  # HTTP, queues, databases: no dialect knows it
     "gap",  # stands in for a parent that is not in the export
 ]
+AGENT_KINDS: tuple[Kind, ...] = ("agent", "wrapper")
 
 FactField = Literal[
     "kind",

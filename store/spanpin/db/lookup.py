@@ -74,8 +74,8 @@ def resolve(store: Store, wanted: str, *, exactly: bool = False) -> str:
     raise NoSuchRun(f"no run, trace, span or conversation has the id {wanted}")
 
 
-def find_run(store: Store, wanted: str) -> Run:
-    return read_runs(store, [resolve(store, wanted)])[0]
+def find_run(store: Store, wanted: str, *, exactly: bool = False) -> Run:
+    return read_runs(store, [resolve(store, wanted, exactly=exactly)])[0]
 
 
 def only_run(store: Store) -> str | None:

@@ -58,7 +58,7 @@ def explain(store: Store, filter_: str) -> Why:
     asked = parse(filter_)
     if not asked.parts:
         raise SpanpinError("say which runs to explain, with a filter such as status:failed")
-    matching, peers, tool = _groups(store, asked)
+    matching, peers, tool, narrowed = _groups(store, asked)
     # A long run calls more tools and fails more often. So tools are compared among like runs.
     exposure = (
         Condition(
@@ -81,9 +81,6 @@ def explain(store: Store, filter_: str) -> Why:
         if not hits:
             return Why(f"Nothing to explain: {why_empty(store, filter_)}.")
         compared = f"runs that called {tool}" if tool else "runs"
-        narrowed = "error" in {term.key for term in terms(asked)} and matching != condition(
-            store, asked
-        )
         summary = (
             f"{hits:,} of {runs:,} {compared} match{', with that error on that call' * narrowed}."
         )
@@ -96,19 +93,20 @@ def explain(store: Store, filter_: str) -> Why:
     return Why(summary if found else f"{summary} Nothing stands out.", found[:12])
 
 
-def _groups(store: Store, asked: AllOf) -> tuple[Condition, Condition, str]:
-    """The runs to explain, the runs to compare them with, and the tool that both called."""
+def _groups(store: Store, asked: AllOf) -> tuple[Condition, Condition, str, bool]:
+    """The runs to explain, their peers, the tool that both called, and if the error is its own."""
     matching = condition(store, asked)
     plain = {part.key: part for part in asked.parts if isinstance(part, Term)}
     called = plain.get("failed") or plain.get("tool")
     if called is None or (len(asked.parts) == 1 and called.key == "tool"):
-        return matching, Condition(), ""
+        return matching, Condition(), "", False
+    narrowed = False
     if error := plain.get("error"):  # the question is about this tool's failures, not another's
         own = matching & condition(store, Term("failure", f"{called.value}: *{error.value}*"))
         if store.rows(f"SELECT 1 FROM run_rows WHERE {own.sql} LIMIT 1", own.parameters):
-            matching = own
+            matching, narrowed = own, True
     as_tool, as_model = (Term(key, called.value, "", called.literal) for key in ("tool", "model"))
-    return matching, condition(store, as_tool) | condition(store, as_model), called.value
+    return matching, condition(store, as_tool) | condition(store, as_model), called.value, narrowed
 
 
 def _possible_causes(store: Store, asked: AllOf) -> list[str]:

@@ -8,6 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from spanpin.conventions.content import value_of
+from spanpin.messages import last_user_text
 from spanpin.runs.aim import is_masked, same_aim
 from spanpin.runs.calls import call_arguments, call_inputs
 from spanpin.runs.run import Call
@@ -30,14 +31,9 @@ class _Attempt(Struct):
 
 
 def link_attempts(calls: list[Call]) -> None:
-    tools = [call for call in calls if call.kind == "tool"]
-    if len(tools) >= LOOP_LENGTH:
-        _flag_loops(tools)
+    _flag_loops([call for call in calls if call.kind == "tool"])
     if not any(call.failed for call in calls):
         return
-    failing = {
-        (call.kind, call.name if call.kind == "tool" else "") for call in calls if call.failed
-    }
     open_failures: dict[tuple[str, str], list[_Attempt]] = defaultdict(list)
     positions: Counter[str] = Counter()
     last_model_start = -1
@@ -45,7 +41,7 @@ def link_attempts(calls: list[Call]) -> None:
         positions[call.kind] += 1
         # All models are one group, since a fallback to another model makes a failure good.
         group = call.kind, call.name if call.kind == "tool" else ""
-        if group in failing and (call.failed or open_failures[group]):
+        if call.failed or open_failures[group]:
             _link(_attempt(call, positions[call.kind]), open_failures[group], last_model_start)
         if call.kind == "model":
             last_model_start = call.step.start_ns
@@ -118,10 +114,7 @@ def _same_aim(attempt: _Attempt, failure: _Attempt) -> bool:
         return False
     if attempt.call.kind == "tool":
         return same_aim(failure.arguments, attempt.arguments)
-    asked = [
-        [message.text for message in one.arguments or () if message.role == "user"][-1:]
-        for one in (attempt, failure)
-    ]
+    asked = [last_user_text(one.arguments or ()) for one in (attempt, failure)]
     return asked[0] == asked[1] or not all(asked)
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 from spanpin.conventions.facts import Facts, Usage
 from spanpin.messages import Content
 from spanpin.spans import Attributes, Span
-from spanpin.units import MS, Cost
+from spanpin.units import MS, Cost, count, money
 
 Status = Literal["ok", "recovered", "degraded", "escalated", "failed"]
 STATUSES: tuple[Status, ...] = ("failed", "degraded", "escalated", "recovered", "ok")
@@ -71,6 +71,14 @@ class Totals(Struct):
     def tokens(self) -> int | None:
         known = self.tokens_in is not None or self.tokens_out is not None
         return (self.tokens_in or 0) + (self.tokens_out or 0) if known else None
+
+    @property
+    def tokens_text(self) -> str:
+        return count(self.tokens, partial=self.tokens_partial)
+
+    @property
+    def cost_text(self) -> str:
+        return money(self.cost, estimated=self.cost_estimated, partial=self.cost_partial)
 
 
 class Run(Struct, kw_only=True):

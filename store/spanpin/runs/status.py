@@ -1,5 +1,6 @@
 """How a run ended."""
 
+from spanpin.conventions.dialect import AGENT_KINDS
 from spanpin.runs.run import Call, Status, Step
 
 
@@ -29,7 +30,7 @@ def _root_failed(steps: list[Step]) -> bool:
     for step in steps:
         if (step.parent.index if step.parent else -1) in outside:
             outside.add(step.index) if step.kind in ("plain", "gap") else outermost.append(step)
-    if len(outermost) == 1 and outermost[0].kind in ("agent", "wrapper"):
+    if len(outermost) == 1 and outermost[0].kind in AGENT_KINDS:
         roots += outermost
     return any(step.is_error for step in roots)
 

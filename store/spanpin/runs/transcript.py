@@ -7,8 +7,9 @@ from typing import Literal
 from msgspec import Struct, field
 
 from spanpin.conventions.content import content_of, inputs_of, outputs_of
+from spanpin.conventions.dialect import AGENT_KINDS
 from spanpin.conventions.values import as_text, dig
-from spanpin.messages import Content, Message, ToolCall, ToolDefinition
+from spanpin.messages import Content, Message, ToolCall, ToolDefinition, last_user_text
 from spanpin.runs.aim import is_masked
 from spanpin.runs.calls import call_content, call_inputs
 from spanpin.runs.run import Call, Run, Step
@@ -19,7 +20,6 @@ Speaker = Literal["system", "customer", "prompt", "assistant", "tool", "retrieva
 _TASK_PREFIX = "New task:\n"  # smolagents puts it before the customer's words
 _ANSWER_TOOLS = ("final_answer", "final_result")  # how smolagents and pydantic-ai end a run
 _MAX_PENDING = 64
-_AGENT_KINDS = ("agent", "wrapper")
 
 
 class Turn(Struct):
@@ -50,16 +50,15 @@ class Transcript(Struct):
 def first_words(run: Run) -> str:
     """What the customer asked. This decodes one span, not the conversation."""
     call = next((call for call in run.calls if call.kind == "model"), None)
-    return _last_user_text(call_inputs(call) if call else []) or _last_user_text(_agent_input(run))
+    return _request_in(call_inputs(call) if call else []) or _request_in(_agent_input(run))
 
 
-def _last_user_text(messages: list[Message]) -> str:
-    texts = (message.text for message in reversed(messages) if message.role == "user")
-    return next(texts, "").removeprefix(_TASK_PREFIX)
+def _request_in(messages: list[Message]) -> str:
+    return last_user_text(messages).removeprefix(_TASK_PREFIX)
 
 
 def _agent_input(run: Run) -> list[Message]:
-    outermost = (step for step in run.steps[:8] if step.kind in _AGENT_KINDS or not step.depth)
+    outermost = (step for step in run.steps[:8] if step.kind in AGENT_KINDS or not step.depth)
     return next(filter(None, map(inputs_of, outermost)), [])
 
 
@@ -81,7 +80,7 @@ def transcribe(run: Run) -> Transcript:
     said = _opening_turns(opening, start) if start else []
     said += _with_new_messages(turns, opening, nested)
 
-    answer = _last_answer(own, _last_user_text(opening))
+    answer = _last_answer(own, _request_in(opening))
     if not answer and (closing := _agent_answer(run)):
         said.append(closing)
         answer = closing.text
@@ -179,7 +178,7 @@ def _up_to_customer(messages: list[Message]) -> list[Message]:
     if not users:
         return [message for message in messages if message.role == "system"]
     later_rules = [message for message in messages[users[-1] :] if message.role == "system"]
-    return [*messages[: users[-1]], *later_rules, Message("user", _last_user_text(messages))]
+    return [*messages[: users[-1]], *later_rules, Message("user", _request_in(messages))]
 
 
 def _opening_turns(opening: list[Message], step: Step) -> list[Turn]:
@@ -201,7 +200,7 @@ def _opening_turns(opening: list[Message], step: Step) -> list[Turn]:
 def _with_new_messages(turns: list[Turn], opening: list[Message], nested: set[int]) -> list[Turn]:
     """Put before each answer the system and user messages that no earlier call was given."""
     seen = Counter((message.role, message.text) for message in opening)
-    asked = _last_user_text(opening)
+    asked = _request_in(opening)
     said = []
     for turn in turns:
         here: Counter[tuple[str, str]] = Counter()
@@ -222,7 +221,7 @@ def _with_new_messages(turns: list[Turn], opening: list[Message], nested: set[in
 
 def _agent_answer(run: Run) -> Turn | None:
     for step in run.steps[:8]:
-        if step.kind in _AGENT_KINDS:
+        if step.kind in AGENT_KINDS:
             texts = [m.text for m in outputs_of(step) if m.role == "assistant" and m.text]
             if texts:
                 return Turn("assistant", step, texts[-1].strip())
@@ -231,7 +230,7 @@ def _agent_answer(run: Run) -> Turn | None:
 
 def _catalogue(run: Run, turns: list[Turn]) -> list[ToolDefinition]:
     """Each source knows a part: Strands names all tools, but describes only those that ran."""
-    agents = [content_of(step) for step in run.steps if step.kind in _AGENT_KINDS]
+    agents = [content_of(step) for step in run.steps if step.kind in AGENT_KINDS]
     offered = [turn.content for turn in turns if turn.speaker == "assistant"]
     called = [turn for turn in turns if turn.speaker == "tool"]
     tools: dict[str, ToolDefinition] = {}

@@ -1,8 +1,7 @@
 """Small things that look the same on every screen."""
 
-from spanpin import units
 from spanpin.db.overview import ToolFigures
-from spanpin.runs.run import Call, Run, Totals
+from spanpin.runs.run import Call, Run
 from spanpin_tui.views.ink import BAD, BOLD, FAINT, GOOD, NOTE, WARN, Line, Piece, ink, joined, said
 
 STATUS_LOOKS = {
@@ -34,14 +33,6 @@ def status(name: str) -> Line:
 def outcome(name: str) -> Line:
     glyph, style = _OUTCOME_LOOKS.get(name, ("?", WARN))
     return ink(f"{glyph} {name}", style)
-
-
-def tokens(totals: Totals) -> str:
-    return units.count(totals.tokens, partial=totals.tokens_partial)
-
-
-def cost(totals: Totals) -> str:
-    return units.money(totals.cost, estimated=totals.cost_estimated, partial=totals.cost_partial)
 
 
 def short_id(run_id: str) -> str:

@@ -37,8 +37,8 @@ _COLUMNS = (
     Column("errors", "ERR", lambda run: ink(str(run.errors or ""), BAD), True),
     Column("retries", "↻", lambda run: ink(str(run.retries or ""), WARN), True),
     Column("latency", "LATENCY", lambda run: ink(units.duration(run.duration_ms)), True),
-    Column("tokens", "TOKENS", lambda run: ink(labels.tokens(run.totals)), True, from_width=96),
-    Column("cost", "COST", lambda run: ink(labels.cost(run.totals)), True),
+    Column("tokens", "TOKENS", lambda run: ink(run.totals.tokens_text), True, from_width=96),
+    Column("cost", "COST", lambda run: ink(run.totals.cost_text), True),
 )
 
 

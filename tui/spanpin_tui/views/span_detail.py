@@ -96,7 +96,7 @@ def summary(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
     if totals.tokens is not None:
         cached = f" ({totals.tokens_cached:,} cached)" if totals.tokens_cached else ""
         facts += [f"{units.count(totals.tokens_in)} in{cached}"]
-        facts += [f"{units.count(totals.tokens_out)} out", labels.cost(totals)]
+        facts += [f"{units.count(totals.tokens_out)} out", totals.cost_text]
     facts.append(f"span {step.span.span_id}")
     yield joined(ink(fact, FAINT) for fact in facts)
     if step.usage and not step.counted_usage:

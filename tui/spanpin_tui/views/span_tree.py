@@ -52,9 +52,9 @@ class SpanTree:
         run, self._width = self.run, width
         notable = [call.step for call in run.calls if call.failed or call.retry][:_MEASURED_ROWS]
         sample = run.steps[:_MEASURED_ROWS] + notable
-        figures = [7, max(6, len(labels.tokens(run.totals))), max(7, len(labels.cost(run.totals)))]
+        figures = [7, max(6, len(run.totals.tokens_text)), max(7, len(run.totals.cost_text))]
         if run.totals.cost:
-            costs = (labels.cost(self.totals(step)) for step in sample if step.counted_cost)
+            costs = (self.totals(step).cost_text for step in sample if step.counted_cost)
             figures[2] = max(figures[2], *map(len, costs), 0)
         room = width - sum(figures) - 5 * len(self._gap.text)
         status = min(max(6, *(width_of(self.status(step)) for step in sample)), max(22, room // 4))
@@ -92,8 +92,8 @@ class SpanTree:
                 self._name(step, self._widths[0]),
                 self.status(step),
                 ink(units.duration(step.duration_ms) if step.kind != "gap" else ""),
-                ink(labels.tokens(totals) if totals.tokens is not None else "", own),
-                ink(labels.cost(totals) if totals.cost or is_model else "", own),
+                ink(totals.tokens_text if totals.tokens is not None else "", own),
+                ink(totals.cost_text if totals.cost or is_model else "", own),
                 self._bar(step, self._widths[-1]),
             ]
         )
