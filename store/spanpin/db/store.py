@@ -38,7 +38,7 @@ class Store:
             "python_enable_replacements": False,
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": spill_folder,
-            "threads": os.cpu_count() if path else 1,
+            "threads": (os.cpu_count() or 1) if path else 1,
         }
         if path:  # DuckDB creates its log anew at each checkpoint, and takes no mode for it
             self._cleanup.callback(os.umask, os.umask(0o077))
@@ -61,7 +61,7 @@ class Store:
             self._cleanup.close()
             if not isinstance(error, duckdb.Error):
                 raise
-            in_use = "lock" in str(error)
+            in_use = "Could not set lock" in str(error)
             cause = (
                 "is in use by another spanpin" if in_use else f"cannot be opened: {_cause(error)}"
             )

@@ -134,7 +134,7 @@ def test_new_prices_reach_the_runs_of_a_db_file(project, tmp_path):
     ],
 )
 def test_a_file_that_is_not_ours_is_left_alone(setup, problem, project, samples, tmp_path):
-    db = tmp_path / "other.db"
+    db = tmp_path / "clock.db"  # a name that could be taken for a word about locks
     if setup:
         with duckdb.connect(str(db)) as connection:
             connection.execute(setup)
