@@ -7,7 +7,7 @@ import msgspec
 
 from spanpin.cases.case import Case, Input
 from spanpin.conventions.values import as_text
-from spanpin.messages import Message, ToolCall, ToolDefinition
+from spanpin.messages import Message, ToolCall, ToolDefinition, last_user_text
 
 Json = dict[str, Any]
 
@@ -55,11 +55,10 @@ def chat_tools(tools: Iterable[ToolDefinition]) -> list[Json]:
 def agent_input(case: Case, conversation: Input | None = None) -> Json:
     """What an agent is given. It holds no expectation, so that no agent can answer to the test."""
     conversation = conversation or case.input
-    said = [message.text for message in conversation.messages if message.role == "user"]
     return {
         "version": 1,
         "id": case.id,
-        "text": said[-1] if said else "",
+        "text": last_user_text(conversation.messages),
         "system": conversation.system,
         "messages": chat_messages(Input(messages=conversation.messages)),
         "tools": chat_tools(conversation.tools),
