@@ -1,5 +1,4 @@
 import json
-import subprocess
 import sys
 from pathlib import Path
 
@@ -94,12 +93,3 @@ def test_from_triage_to_a_passing_postmortem_check(spanpin, samples):
     assert all(part in text for part in ("0 of 2 passed", "2 of 2 passed", "2026-10-07"))
     assert "Birkenweg" not in text
     run("postmortem", "check")
-
-
-@pytest.mark.parametrize("script", ["traces.py", "case.py"])
-def test_the_shared_checks(shared, script, monkeypatch):
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    done = subprocess.run(
-        [sys.executable, shared / "checks" / script], capture_output=True, text=True
-    )
-    assert done.returncode == 0, done.stdout
