@@ -7,7 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from spanpin.config import Project
-from spanpin.db.loading import loaded
+from spanpin.db.ingest.loading import loaded
 
 ROOT = Path(__file__).parents[1]
 SPANPIN = str(Path(sys.executable).with_name("spanpin"))

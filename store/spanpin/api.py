@@ -5,9 +5,9 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from spanpin.cases.case_file import read_case
-from spanpin.cases.graders import grade
+from spanpin.cases.grading.graders import grade
+from spanpin.cases.grading.verdict import Verdict
 from spanpin.cases.recorder import record
-from spanpin.cases.verdict import Verdict
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
 from spanpin.formats.reading import read_spans

@@ -13,7 +13,7 @@ from pathlib import Path
 from spanpin.cases.case import AnswerExpectation, Case, Expect
 from spanpin.cases.case_file import dump_case
 from spanpin.cases.recorder import record
-from spanpin.config.meaning import Meaning
+from spanpin.config.traces import TraceSettings
 from spanpin.formats.reading import read_spans
 from spanpin.runs.building import build_runs
 
@@ -43,7 +43,7 @@ print(dict(Counter(grade(case, case.recorded).outcome for case in cases)))
 def write_cases(folder):
     """Whole recordings of an incident's runs, in turn."""
     spans = read_spans([str(EXPORT)]).spans
-    recordings = [record(run) for run in build_runs(spans, Meaning())]
+    recordings = [record(run) for run in build_runs(spans, TraceSettings())]
     for number in range(CASES):
         given, recorded = recordings[number % len(recordings)]
         case = Case(

@@ -15,8 +15,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from spanpin.config import Project
-from spanpin.db.loading import loaded
-from spanpin.formats.csv_tables import header_end
+from spanpin.db.ingest.loading import loaded
+from spanpin.formats.framing.csv_tables import header_end
 from spanpin.formats.limits import MB
 from spanpin.formats.reading import read_spans
 from tests.benchmarks.explorer import script

@@ -14,13 +14,13 @@ from pathlib import Path
 
 from spanpin.cases.case import Case, Expect, Input
 from spanpin.cases.recording import ModelAnswer, Recording, ToolResult
-from spanpin.cases.review import Review, unreviewed_findings
+from spanpin.cases.review.review import Review, unreviewed_findings
 from spanpin.config.redaction import RedactionSettings
 from spanpin.messages import Message, ToolDefinition
 from spanpin.redaction.api import redact, warm_up
 
 SETTINGS = RedactionSettings()
-MESSAGES = Path(__file__).parents[1] / "store/redaction/messages.txt"
+MESSAGES = Path(__file__).parents[1] / "store/redaction/detect/messages.txt"
 TEXTS = [
     line.replace("⟦", "").replace("⟧", "").replace("⏎", "\n")
     for line in MESSAGES.read_text(encoding="utf-8").splitlines()[1:]

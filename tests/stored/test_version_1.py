@@ -11,12 +11,12 @@ import msgspec
 import pytest
 import yaml
 
+from spanpin.cases.authoring.saved_drafts import SavedDrafts
 from spanpin.cases.case_file import case_hash
-from spanpin.cases.graders import grade
-from spanpin.cases.history import read_history
-from spanpin.cases.notes import Notes
+from spanpin.cases.grading.graders import grade
 from spanpin.cases.suite import load_cases, load_one_case
-from spanpin.cases.triage import dismissed
+from spanpin.cases.upkeep.history import read_history
+from spanpin.cases.upkeep.triage import dismissed
 from spanpin.config import Project
 
 FILES = Path(__file__).with_name("v1")
@@ -66,7 +66,7 @@ def test_triage_decisions(project):
 
 
 def test_draft(project):
-    saved = Notes().of("daea4287cf344648572331fe8417d899")
+    saved = SavedDrafts().of("daea4287cf344648572331fe8417d899")
     assert saved.marked == saved.draft_span == "7db023bdda4989b3"
     assert saved.edits == {
         "incident": "INC-7",

@@ -4,7 +4,7 @@ import json
 from hashlib import sha256
 from pathlib import Path
 
-from spanpin.config.meaning import Meaning
+from spanpin.config.traces import TraceSettings
 from spanpin.formats.writing import otlp_line
 from spanpin.runs.building import build_runs
 from spanpin.spans import Event, Span
@@ -67,8 +67,8 @@ class Trace:
             content["gen_ai.tool.call.result"] = json.dumps(result)
         return self.span(f"tool.{name}", content | (attributes or {}), **options)
 
-    def run(self, meaning=None):
-        [run] = build_runs(self.spans, meaning or Meaning())
+    def run(self, trace_settings=None):
+        [run] = build_runs(self.spans, trace_settings or TraceSettings())
         return run
 
 

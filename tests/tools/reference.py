@@ -9,21 +9,10 @@ from spanpin.cases.case_file import json_schema
 from spanpin_tui import keys
 from spanpin_tui.app import Explorer
 from spanpin_tui.cli import spanpin
-from spanpin_tui.screens import (
-    cases,
-    diff,
-    form,
-    overview,
-    preview,
-    report,
-    runs,
-    share,
-    sql,
-    transcript,
-    tree,
-    triage,
-    written,
-)
+from spanpin_tui.screens import report
+from spanpin_tui.screens.explore import diff, overview, runs, share, sql, transcript, tree
+from spanpin_tui.screens.pin import form, preview, written
+from spanpin_tui.screens.suite import cases, triage
 from spanpin_tui.widgets import filter_bar, line_input, rows
 
 DOCS = Path(__file__).parents[2] / "docs"

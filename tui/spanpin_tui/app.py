@@ -18,20 +18,20 @@ from textual.binding import Binding
 from textual.color import Color
 from textual.filter import LineFilter
 
-from spanpin.cases.notes import Note
-from spanpin.db.listing import Counts, count_loaded
-from spanpin.db.loading import Progress
+from spanpin.cases.authoring.saved_drafts import SavedDraft
+from spanpin.db.ingest.loading import LoadProgress
+from spanpin.db.listing import LoadedCounts, count_loaded
 from spanpin.db.lookup import NoSuchRun, find_run, loaded_among, only_run
 from spanpin.errors import SpanpinError
 from spanpin.runs.run import Run
 from spanpin.text import visible
 from spanpin_tui import keys
 from spanpin_tui.key_order import feed_in_order
+from spanpin_tui.screens.explore.runs import RunsPage
 from spanpin_tui.screens.page import Page
-from spanpin_tui.screens.runs import RunsPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.glyphs import as_ascii, needs_ascii
-from spanpin_tui.views.ink import KEY, WARN, Entry, entries, fit, ink, prose
+from spanpin_tui.views.styled import KEY, WARN, ReportLine, entries, fit, ink, prose
 from spanpin_tui.widgets.rows import Rows
 
 _POLL_S = 0.02
@@ -48,9 +48,11 @@ class Explorer(App[str]):
     ENABLE_COMMAND_PALETTE = False
     BINDINGS = [
         Binding("escape", "go_back", "back", tooltip="Go back"),
-        Binding("C", "visit('cases.CasesPage')", "cases", tooltip="The suite of cases"),
-        Binding("T", "visit('triage.TriagePage')", "triage", tooltip="Failures without a case"),
-        Binding("S", "visit('sql.SqlPage')", "sql", tooltip="The SQL console"),
+        Binding("C", "visit('suite.cases.CasesPage')", "cases", tooltip="The suite of cases"),
+        Binding(
+            "T", "visit('suite.triage.TriagePage')", "triage", tooltip="Failures without a case"
+        ),
+        Binding("S", "visit('explore.sql.SqlPage')", "sql", tooltip="The SQL console"),
         Binding("exclamation_mark", "skipped", "list what was skipped", show=False),
         Binding(
             "P,f2", "toggle_private", "private", tooltip="Mask all text from traces, or show it"
@@ -65,9 +67,9 @@ class Explorer(App[str]):
         super().__init__(ansi_color=True)
         self.session, self._wanted = session, run_id
         self.theme, self.animation_level = "ansi-dark", "none"
-        self.unfinished: Note | None = None
+        self.unfinished: SavedDraft | None = None
         self._home = RunsPage(session, filter_)
-        self._seen: Progress | None = None
+        self._seen: LoadProgress | None = None
         self._has_arrived, self._is_untouched = False, True
         self.typed: asyncio.Queue[events.Event] = asyncio.Queue()
         self._extra_filters = [AsciiOnly()] * needs_ascii()
@@ -125,7 +127,7 @@ class Explorer(App[str]):
             self._home.fetch("count", count, partial(self._progressed, progress))
             self.page.store_changed()
 
-    def _progressed(self, progress: Progress, counts: Counts) -> None:
+    def _progressed(self, progress: LoadProgress, counts: LoadedCounts) -> None:
         loading = self.session.loading
         self.session.counts, self.session.progress = counts, progress
         has_ended = progress.caught_up and not loading.is_live
@@ -166,7 +168,7 @@ class Explorer(App[str]):
             )
 
     def _show_run(self, run: Run, step: int | None = None) -> None:
-        from spanpin_tui.screens.tree import TreePage
+        from spanpin_tui.screens.explore.tree import TreePage
 
         self.push_screen(TreePage(self.session, run, step))
 
@@ -189,8 +191,8 @@ class Explorer(App[str]):
 
     def resume_draft(self) -> None:
         from spanpin.cases.suite import load_case
-        from spanpin_tui.screens.form import FormPage
-        from spanpin_tui.screens.tree import TreePage
+        from spanpin_tui.screens.explore.tree import TreePage
+        from spanpin_tui.screens.pin.form import FormPage
 
         note, self.unfinished = self.unfinished, None
         if note and Path(note.key).is_absolute():
@@ -211,7 +213,7 @@ class Explorer(App[str]):
             self.page.store_changed()
 
     def action_visit(self, name: str) -> None:
-        module, _, title = name.partition(".")
+        module, _, title = name.rpartition(".")
         kind = getattr(import_module(f"spanpin_tui.screens.{module}"), title)
         if not isinstance(self.screen, kind):
             self.push_screen(kind(self.session))
@@ -225,7 +227,7 @@ class Explorer(App[str]):
         progress = self.session.loading.progress
         notes = [*filter(None, [progress.error]), *map(str, progress.skipped)]
 
-        def layout(width: int) -> list[Entry]:
+        def layout(width: int) -> list[ReportLine]:
             lines = notes or ["Nothing was skipped."]
             return entries(line for note in lines for line in prose(note, width, indent=1))
 

@@ -8,7 +8,7 @@ import time
 from contextlib import suppress
 
 from spanpin.config import Project
-from spanpin.db.loading import Loading
+from spanpin.db.ingest.loading import Loading
 from spanpin.errors import SpanpinError
 
 _FIRST_LOOK_S = 0.25
@@ -34,7 +34,7 @@ def launch(
     try:
         gc.disable()
         os.environ.setdefault("TEXTUAL_FPS", "240")  # the longest wait between a key and its redraw
-        from spanpin.db.filter_syntax import parse
+        from spanpin.db.filter.syntax import parse
         from spanpin_tui.app import Explorer
         from spanpin_tui.session import Session
 

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass, field
 
-from spanpin.cases.notes import Notes
+from spanpin.cases.authoring.saved_drafts import SavedDrafts
 from spanpin.config import Project
-from spanpin.db.listing import Counts
-from spanpin.db.loading import Loading, Progress
+from spanpin.db.ingest.loading import Loading, LoadProgress
+from spanpin.db.listing import LoadedCounts
 
 
 @dataclass
@@ -15,7 +15,7 @@ class Session:
     private: bool = False
     guided: bool = False
     """This is the demo, where each screen says what to press."""
-    notes: Notes = field(default_factory=Notes)
-    counts: Counts = field(default_factory=Counts)
-    progress: Progress = field(default_factory=Progress)
+    notes: SavedDrafts = field(default_factory=SavedDrafts)
+    counts: LoadedCounts = field(default_factory=LoadedCounts)
+    progress: LoadProgress = field(default_factory=LoadProgress)
     """As it was when the counts were taken."""

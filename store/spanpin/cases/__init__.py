@@ -1,1 +1,1 @@
-"""Case files: drafting, grading and keeping a suite."""
+"""The case file: its format, what it records of a run, and the suite on disk."""

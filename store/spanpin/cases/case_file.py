@@ -8,7 +8,7 @@ import msgspec
 
 from spanpin import yaml_files
 from spanpin.cases.case import VERSION, Case
-from spanpin.cases.soundness import expectation_problems
+from spanpin.cases.grading.soundness import expectation_problems
 from spanpin.files import read_text
 
 

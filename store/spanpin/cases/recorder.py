@@ -1,12 +1,12 @@
 """Take from a run what a case needs, and nothing else: this is the allow-list."""
 
 from spanpin.cases.case import Input, Source
-from spanpin.cases.confirmation import ends_in_confirmation
+from spanpin.cases.grading.confirmation import ends_in_confirmation
 from spanpin.cases.recording import (
     CustomerTurn,
-    Happening,
     ModelAnswer,
     PolicyDecision,
+    RecordedStep,
     Recording,
     Retrieval,
     ToolResult,
@@ -51,7 +51,7 @@ def _shows_tools(turns: list[Turn]) -> bool:
     )
 
 
-def _happening(turn: Turn) -> Happening | None:
+def _happening(turn: Turn) -> RecordedStep | None:
     call, content = turn.call, turn.content
     latency = _rounded(turn.step.duration_ms)
     match turn.speaker:

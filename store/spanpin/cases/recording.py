@@ -44,7 +44,7 @@ class CustomerTurn(Stored, tag="customer"):
     text: str
 
 
-Happening = ModelAnswer | ToolResult | Retrieval | PolicyDecision | CustomerTurn
+RecordedStep = ModelAnswer | ToolResult | Retrieval | PolicyDecision | CustomerTurn
 
 
 class Recording(Stored, kw_only=True):
@@ -60,7 +60,7 @@ class Recording(Stored, kw_only=True):
     confirmed: bool = False
     """The run begins with the customer's yes to a question of the agent."""
     answer: str | None = None
-    steps: list[Happening] = []
+    steps: list[RecordedStep] = []
 
     @property
     def has_messages(self) -> bool:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
-from spanpin.config.meaning import Meaning
 from spanpin.config.redaction import RedactionSettings
 from spanpin.config.runner import RunnerSettings
 from spanpin.config.suite import SuiteSettings
+from spanpin.config.traces import TraceSettings
 from spanpin.files import read_text
 from spanpin.messages import Stored
 
@@ -17,7 +17,7 @@ VERSION = 1
 
 class Settings(Stored):
     version: int = VERSION
-    traces: Meaning = field(default_factory=Meaning)
+    traces: TraceSettings = field(default_factory=TraceSettings)
     redaction: RedactionSettings = field(default_factory=RedactionSettings)
     run: RunnerSettings = field(default_factory=RunnerSettings)
     suite: SuiteSettings = field(default_factory=SuiteSettings)

@@ -1,1 +1,1 @@
-"""Dialects: what the attributes of one span say. Each dialect is a table of aliases."""
+"""Read a span's kind, usage and messages from its attributes, in whichever dialect."""

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from spanpin.conventions.dialect import ContentField
+from spanpin.conventions.dialects.gateway import SANITIZED_ARGUMENTS
 from spanpin.conventions.envelopes import bare_arguments, bare_result, call_id_within
 from spanpin.conventions.facts import Facts
-from spanpin.conventions.gateway import SANITIZED_ARGUMENTS
 from spanpin.conventions.message_shapes import read_messages
 from spanpin.conventions.shapes import read_hits, read_schema, read_settings, read_tools
-from spanpin.conventions.values import as_text, decoded
 from spanpin.messages import Content, Message, Role, ToolDefinition
+from spanpin.values import as_text, decoded
 
 HOW_TO_CAPTURE = (
     "This export has no message content. To record it, set "

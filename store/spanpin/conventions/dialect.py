@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from spanpin.conventions.values import dig, unflattened
 from spanpin.spans import Span
+from spanpin.values import dig, unflattened
 
 Kind = Literal[
     "agent",

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from spanpin.conventions.values import as_text, decoded, dig
+from spanpin.values import as_text, decoded, dig
 
 _CALL_ENVELOPE = {"args", "kwargs", "sanitize_inputs_outputs"}
 _MAX_LAYERS = 8

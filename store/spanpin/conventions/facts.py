@@ -8,8 +8,8 @@ from msgspec import Struct, structs
 
 from spanpin.conventions.dialect import Kind
 from spanpin.conventions.layout import RUN_KEYS, Layout, kind_by_name, layout_of
-from spanpin.conventions.values import as_number, as_text
 from spanpin.spans import Attributes, Span
+from spanpin.values import as_number, as_text
 
 _TOOL_NAME = re.compile(r"(?:tool\.|execute_tool |running tool: )?(.*?)(?:\.tool)?", re.DOTALL)
 _CONTROL_FLOW = re.compile(

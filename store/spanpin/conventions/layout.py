@@ -8,7 +8,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from spanpin.conventions import (
+from spanpin.conventions.dialect import Alias, Kind
+from spanpin.conventions.dialects import (
     gateway,
     genai,
     google_adk,
@@ -23,7 +24,6 @@ from spanpin.conventions import (
     strands,
     vercel,
 )
-from spanpin.conventions.dialect import Alias, Kind
 from spanpin.spans import Span
 
 DIALECTS = (

@@ -7,8 +7,8 @@ OpenAI chat and responses, Anthropic, Gemini, Bedrock, LangChain, Vercel and Ope
 from typing import Any
 
 from spanpin.conventions.envelopes import bare_result
-from spanpin.conventions.values import as_dict, as_list, as_text, decoded, dig, first_of
 from spanpin.messages import Message, Role, ToolCall
+from spanpin.values import as_dict, as_list, as_text, decoded, dig, first_of
 
 _ROLES: dict[str, Role] = {
     "system": "system",

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from spanpin.conventions.values import as_dict, as_list, as_number, as_text, decoded, dig, first_of
 from spanpin.messages import Hit, ToolDefinition
+from spanpin.values import as_dict, as_list, as_number, as_text, decoded, dig, first_of
 
 SAMPLING_SETTINGS = (
     *("temperature", "top_p", "top_k", "seed", "max_tokens", "max_output_tokens"),

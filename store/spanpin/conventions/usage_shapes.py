@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from spanpin.conventions.dialect import Alias, Derived, FactField
-from spanpin.conventions.values import as_dict, first_of, total
 from spanpin.spans import Span
+from spanpin.values import as_dict, first_of, total
 
-Counts = dict[FactField, Any]
+TokenCounts = dict[FactField, Any]
 
 _FIELDS: tuple[FactField, ...] = ("tokens_in", "tokens_out", "tokens_cached", "tokens_cache_write")
 _DETAILS = ("input_token_details", "input_tokens_details", "prompt_tokens_details")
@@ -21,7 +21,7 @@ _WRITTEN = (
 )
 
 
-def read_usage(value: Any) -> Counts:
+def read_usage(value: Any) -> TokenCounts:
     usage = as_dict(value)
     tokens_in = first_of(
         usage, "input_tokens", "prompt_tokens", "promptTokens", "prompt_token_count"
@@ -39,10 +39,10 @@ def read_usage(value: Any) -> Counts:
 
 
 def usage_facts(
-    counts_of: Callable[[Span], Counts], *triggers: str
+    counts_of: Callable[[Span], TokenCounts], *triggers: str
 ) -> dict[FactField, list[Alias]]:
     """The four token facts, for a dialect that keeps them in one object."""
-    last: list[tuple[Span | None, Counts]] = [(None, {})]
+    last: list[tuple[Span | None, TokenCounts]] = [(None, {})]
 
     def reader(field: FactField) -> Callable[[Span], Any]:
         def read(span: Span) -> Any:

@@ -1,1 +1,1 @@
-"""DuckDB: the store of loaded runs, and the questions it answers."""
+"""The DuckDB store of loaded runs: its schema, and listing and looking up runs."""

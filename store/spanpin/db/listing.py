@@ -7,8 +7,8 @@ import msgspec
 from arro3.core import Table
 from msgspec import Struct
 
-from spanpin.db.filter_help import why_empty
-from spanpin.db.filter_sql import FIGURES, condition
+from spanpin.db.filter.hints import why_empty
+from spanpin.db.filter.sql import FIGURES, condition
 from spanpin.db.rows import tuples_of
 from spanpin.db.store import Store
 from spanpin.runs.run import STATUSES, Status, Totals
@@ -56,7 +56,7 @@ class RunSummary(Struct):
         return Totals(**{name: getattr(self, name) for name in Totals.__struct_fields__})
 
 
-class Counts(Struct):
+class LoadedCounts(Struct):
     runs: int = 0
     spans: int = 0
     lacks_content: bool = False
@@ -114,9 +114,9 @@ def list_runs(
     return RunList(table, why_empty(store, filter_) if filter_ and not table.num_rows else "")
 
 
-def count_loaded(store: Store) -> Counts:
+def count_loaded(store: Store) -> LoadedCounts:
     query = """
         SELECT count(*), coalesce(sum(spans), 0),
                coalesce(bool_or(model_calls > 0) AND bool_and(first_words = ''), false)
         FROM run_rows"""
-    return Counts(*store.rows(query)[0])
+    return LoadedCounts(*store.rows(query)[0])

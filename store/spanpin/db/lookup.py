@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from arro3.core import Table
 
-from spanpin.db.filter_sql import Condition
+from spanpin.db.filter.sql import Condition
 from spanpin.db.rows import spans_of
 from spanpin.db.schema import RECORDED_COLUMNS
 from spanpin.db.store import Store
@@ -47,7 +47,7 @@ def read_runs(store: Store, trace_ids: Sequence[str]) -> list[Run]:
     """Worked out afresh from their spans, in the order asked for."""
     if not trace_ids:
         return []
-    built = build_runs(spans_of(recorded_spans(store, trace_ids)), store.meaning)
+    built = build_runs(spans_of(recorded_spans(store, trace_ids)), store.trace_settings)
     runs = {run.trace_id: run for run in built}
     return [runs[trace_id] for trace_id in trace_ids if trace_id in runs]
 

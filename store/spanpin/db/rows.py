@@ -10,8 +10,8 @@ from arro3.core import Array, DataType, Table
 from arro3.io import read_ipc_stream, write_ipc_stream
 from msgspec import Struct
 
-from spanpin.config.meaning import Meaning
-from spanpin.db.facets import Facets
+from spanpin.config.traces import TraceSettings
+from spanpin.db.filter.facets import Facets
 from spanpin.db.schema import TABLES
 from spanpin.runs.building import build_runs
 from spanpin.runs.merging import by_trace
@@ -38,7 +38,7 @@ _decode_events = msgspec.json.Decoder(tuple[Event, ...]).decode
 Row = tuple[Any, ...]
 
 
-class Rows(Struct):
+class RowBatch(Struct):
     """What a worker hands over."""
 
     tables: dict[str, memoryview] = {}
@@ -49,22 +49,24 @@ class Rows(Struct):
     caught_up: bool = False
 
 
-def rows_of(spans: list[Span], meaning: Meaning) -> Rows:
+def rows_of(spans: list[Span], trace_settings: TraceSettings) -> RowBatch:
     try:
-        return _rows(build_runs(spans, meaning))
+        return _rows(build_runs(spans, trace_settings))
     except Exception as error:
         traces = by_trace(spans)
         if len(traces) == 1:
             reason = f"cannot be worked out ({type(error).__name__})"
-            return Rows(skipped=[Skipped(f"trace {next(iter(traces))}", 0, reason)])
+            return RowBatch(skipped=[Skipped(f"trace {next(iter(traces))}", 0, reason)])
     # One trace that breaks a rule's assumptions must not cost the others.
-    tried = {key: rows_of(list(trace.values()), meaning).skipped for key, trace in traces.items()}
-    rows = _rows(build_runs([span for span in spans if not tried[span.trace_id]], meaning))
+    tried = {
+        key: rows_of(list(trace.values()), trace_settings).skipped for key, trace in traces.items()
+    }
+    rows = _rows(build_runs([span for span in spans if not tried[span.trace_id]], trace_settings))
     rows.skipped = [skipped for found in tried.values() for skipped in found]
     return rows
 
 
-def _rows(runs: list[Run]) -> Rows:
+def _rows(runs: list[Run]) -> RowBatch:
     resources = _Resources()
     keys: set[str] = set()
     facets = Facets()
@@ -81,7 +83,7 @@ def _rows(runs: list[Run]) -> Rows:
         "key_rows": [(key, key in facets.long_keys) for key in keys],
     }
     streams = {name: _as_arrow(TABLES[name], rows) for name, rows in tables.items() if rows}
-    return Rows(streams, [run.trace_id for run in runs])
+    return RowBatch(streams, [run.trace_id for run in runs])
 
 
 class _Resources:

@@ -11,7 +11,7 @@ from typing import Any
 import duckdb
 from arro3.core import Table
 
-from spanpin.config.meaning import Meaning
+from spanpin.config.traces import TraceSettings
 from spanpin.db import schema
 from spanpin.errors import SpanpinError
 
@@ -28,8 +28,8 @@ class Cancelled(SpanpinError):
 class Store:
     """Any thread may query it, and any other may cancel that thread's query."""
 
-    def __init__(self, meaning: Meaning, path: Path | None, spill_folder: str) -> None:
-        self.meaning, self.path = meaning, path
+    def __init__(self, trace_settings: TraceSettings, path: Path | None, spill_folder: str) -> None:
+        self.trace_settings, self.path = trace_settings, path
         self._running: dict[Cursor, int] = {}
         self._cleanup = ExitStack()
         config: dict[str, Any] = {

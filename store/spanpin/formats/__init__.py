@@ -1,1 +1,1 @@
-"""Containers: bytes in, raw spans out."""
+"""Read trace exports: bytes in, raw spans out."""

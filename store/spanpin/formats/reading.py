@@ -7,12 +7,12 @@ into pieces, and `parse_chunk` turns any one piece into spans. Neither raises on
 from collections.abc import Iterator, Sequence
 
 from spanpin.formats.chunks import Batch, Chunk
-from spanpin.formats.csv_tables import read_csv
 from spanpin.formats.foreign import EMPTY, FOREIGN, LOGS, METRICS
-from spanpin.formats.framing import Framer
-from spanpin.formats.json_records import TEXT, Located, read_json
-from spanpin.formats.parquet_tables import read_parquet
-from spanpin.formats.sources import find_sources, read_blocks
+from spanpin.formats.framing.csv_tables import read_csv
+from spanpin.formats.framing.framer import Framer
+from spanpin.formats.framing.json_records import TEXT, Located, read_json
+from spanpin.formats.framing.parquet_tables import read_parquet
+from spanpin.formats.sources.files import find_sources, read_blocks
 from spanpin.spans import Skipped, Span
 
 __all__ = ["Batch", "Chunk", "find_sources", "parse_chunk", "read_chunks", "read_spans"]

@@ -1,1 +1,1 @@
-"""Find personal data and replace it."""
+"""Find personal data and replace it. `Redactor` joins the three subpackages."""

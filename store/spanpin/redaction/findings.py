@@ -22,13 +22,13 @@ PHRASE = "PHRASE"
 """Named by the user or the deny-list."""
 
 
-class Span(NamedTuple):
+class TextRange(NamedTuple):
     start: int
     end: int
     label: str
     uncertain: bool = False
 
-    def moved(self, distance: int) -> "Span":
+    def moved(self, distance: int) -> "TextRange":
         return self._replace(start=self.start + distance, end=self.end + distance)
 
 
@@ -53,7 +53,7 @@ class Mark(Struct, frozen=True):
     redacted_end: int
 
 
-def disjoint(spans: Iterable[Span], text: str) -> list[Span]:
+def disjoint(spans: Iterable[TextRange], text: str) -> list[TextRange]:
     """Spans in reading order. The longer or earlier given wins; the other keeps what sticks out."""
     ranked = sorted(spans, key=lambda span: span.start - span.end)
     if len(ranked) < 2:
@@ -72,16 +72,16 @@ def disjoint(spans: Iterable[Span], text: str) -> list[Span]:
     return sorted(chosen)
 
 
-def tight(span: Span, text: str) -> Span:
+def tight(span: TextRange, text: str) -> TextRange:
     """Punctuation at the ends is part of a phone number or a password, and of nothing else."""
     return span if span.label in (PHONE, SECRET) else trimmed(span, text)
 
 
-def trimmed(span: Span, text: str) -> Span:
+def trimmed(span: TextRange, text: str) -> TextRange:
     """The span from its first letter or digit to its last."""
     start, end = span.start, span.end
     while start < end and not text[start].isalnum():
         start += 1
     while start < end and not text[end - 1].isalnum():
         end -= 1
-    return Span(start, end, span.label, span.uncertain)
+    return TextRange(start, end, span.label, span.uncertain)

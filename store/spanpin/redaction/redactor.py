@@ -8,19 +8,19 @@ import msgspec
 
 from spanpin.config.redaction import RedactionSettings
 from spanpin.redaction import findings as labels
-from spanpin.redaction.anonymizer import replaced
-from spanpin.redaction.detector import detect
+from spanpin.redaction.detect.detector import detect
+from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.escapes import Plain
-from spanpin.redaction.fakes import Fakes
-from spanpin.redaction.findings import Finding, Mark, Span, disjoint
-from spanpin.redaction.known import Known, Reach
+from spanpin.redaction.findings import Finding, Mark, TextRange, disjoint
 from spanpin.redaction.leaves import Leaf, distinct_leaves
-from spanpin.redaction.reach import applies, parts_of, reach_of
-from spanpin.redaction.shields import Shields
+from spanpin.redaction.matching.allow_list import AllowList
+from spanpin.redaction.matching.known import Known, Reach
+from spanpin.redaction.matching.reach import applies, parts_of, reach_of
+from spanpin.redaction.replace.anonymizer import replaced
+from spanpin.redaction.replace.fakes import Fakes
 from spanpin.redaction.spelling import TOKEN, fold, in_case_of, key_of
-from spanpin.redaction.words import Kind, look_up
 
-Detected = tuple[Plain, list[Span]]
+Detected = tuple[Plain, list[TextRange]]
 
 
 def _detected(leaf: Leaf, settings: RedactionSettings) -> Detected:
@@ -61,8 +61,8 @@ class Redactor:
     ) -> None:
         self._settings, self.key = settings, key or secrets.token_bytes(32)
         protected = list(protected)
-        self._shields = Shields(settings.allow, [*protected, *references])
-        self._shields_for_names = Shields(settings.allow, protected)
+        self._shields = AllowList(settings.allow, [*protected, *references])
+        self._shields_for_names = AllowList(settings.allow, protected)
         self._names: Known[Finding] = Known()
         self._terms = _terms_of(vocabulary)
         self._spared: set[str] = set()
@@ -73,7 +73,7 @@ class Redactor:
         self._invented: set[str] = set()
         self._chosen: dict[Finding, str] = {}
         self._detected: dict[Leaf, Detected] = {}
-        self._located: dict[Leaf, list[Span]] = {}
+        self._located: dict[Leaf, list[TextRange]] = {}
         self._fakes: Fakes | None = None
         self.spare(fakes)
         self._earlier = frozenset(self._spared)
@@ -147,8 +147,8 @@ class Redactor:
 
     def survivors(self, leaves: Iterable[Leaf]) -> Iterator[Finding]:
         """The findings that stand in finished texts although nobody chose to keep them."""
-        kept = Shields(finding.original for finding in self._findings.values() if finding.kept)
-        invented = Shields(self._invented)
+        kept = AllowList(finding.original for finding in self._findings.values() if finding.kept)
+        invented = AllowList(self._invented)
         for leaf in dict.fromkeys(leaves):
             text = Plain(leaf.text, is_pattern=leaf.is_pattern).text
             spans = kept.outside(self._exposed(leaf, text), text)
@@ -175,17 +175,17 @@ class Redactor:
     def _is_taken(self, key: str) -> bool:
         return key in self._known or key in self._earlier or key in self._shields
 
-    def _unexcused(self, spans: list[Span], text: str) -> list[Span]:
+    def _unexcused(self, spans: list[TextRange], text: str) -> list[TextRange]:
         def is_fake(value: str) -> bool:
             """Also a fake name that has drawn in the ordinary words beside it."""
             tokens = TOKEN.findall(value)
             others = [token for token in tokens if fold(token) not in self._spared]
             are_words = all(
-                token.isalpha() and look_up(token).kind <= Kind.WORD for token in others
+                token.isalpha() and look_up(token).kind <= WordKind.WORD for token in others
             )
             return key_of(value) in self._spared or not others or (are_words and others != tokens)
 
-        def is_term(span: Span) -> bool:
+        def is_term(span: TextRange) -> bool:
             words = TOKEN.findall(text[span.start : span.end].lower())
             return span.uncertain and span.label == labels.PERSON and self._terms.issuperset(words)
 
@@ -227,7 +227,7 @@ class Redactor:
         if label == labels.PERSON and (not uncertain or " " in value):
             self._names.add(value, finding, reach)
 
-    def _exposed(self, leaf: Leaf, text: str) -> list[Span]:
+    def _exposed(self, leaf: Leaf, text: str) -> list[TextRange]:
         """Where known values stand that nothing shields."""
         spans = _recognised(self._known, leaf, text)
         exposed = self._shields.outside(spans, text)
@@ -237,9 +237,9 @@ class Redactor:
         return disjoint([*exposed, *names], text)
 
 
-def _recognised(known: Known[Finding], leaf: Leaf, text: str) -> list[Span]:
+def _recognised(known: Known[Finding], leaf: Leaf, text: str) -> list[TextRange]:
     return [
-        Span(start, end, entry.item.label, entry.item.uncertain)
+        TextRange(start, end, entry.item.label, entry.item.uncertain)
         for start, end, entry in known.find(text)
         if applies(entry, leaf, text, start, end)
     ]

@@ -1,1 +1,1 @@
-"""Run cases against an agent or a model."""
+"""Run cases against an agent or a model, and report the results."""

@@ -8,18 +8,18 @@ from contextlib import suppress
 
 from spanpin.cases.case import Case
 from spanpin.cases.case_file import case_hash
-from spanpin.cases.history import Result, add_results
+from spanpin.cases.upkeep.history import Result, add_results
 from spanpin.config import FILE_NAME, Project
 from spanpin.errors import SpanpinError
-from spanpin.runner.agent import AgentTarget
 from spanpin.runner.attempt import attempt
+from spanpin.runner.event_loop import run_to_end
 from spanpin.runner.judge import configured_judge
-from spanpin.runner.model import ModelTarget
 from spanpin.runner.results import Attempt, CaseResult
-from spanpin.runner.target import Target
-from spanpin.runner.waiting import run_to_end
+from spanpin.runner.targets.agent import AgentTarget
+from spanpin.runner.targets.model import ModelTarget
+from spanpin.runner.targets.target import Target
 
-Progress = Callable[[int, int], object]
+OnProgress = Callable[[int, int], object]
 """Takes the number of finished attempts and the number of all."""
 
 _FUTILE = "not repeated, as spanpin cannot see which tools the agent runs"
@@ -28,7 +28,7 @@ _FUTILE = "not repeated, as spanpin cannot see which tools the agent runs"
 def run_configured(
     cases: Sequence[Case],
     project: Project,
-    on_progress: Progress | None = None,
+    on_progress: OnProgress | None = None,
     cancel: threading.Event | None = None,
 ) -> list[CaseResult]:
     """One result for each case that is not retired. Raises SpanpinError if none can start."""
@@ -44,7 +44,7 @@ class Runner:
     def run(
         self,
         cases: Sequence[Case],
-        on_progress: Progress | None = None,
+        on_progress: OnProgress | None = None,
         cancel: threading.Event | None = None,
     ) -> list[CaseResult]:
         results = [CaseResult(case, []) for case in cases if not case.retired]
@@ -61,7 +61,7 @@ class Runner:
         add_results(self._project, map(self._for_history, decided))
         return results
 
-    async def _attempt_all(self, results: list[CaseResult], on_progress: Progress | None) -> None:
+    async def _attempt_all(self, results: list[CaseResult], on_progress: OnProgress | None) -> None:
         judged = not self._skip_judge and any(result.case.expect.judge for result in results)
         judge = configured_judge(self._project) if judged else None
         total = sum(result.case.attempts for result in results)

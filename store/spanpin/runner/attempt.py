@@ -6,17 +6,17 @@ import time
 from msgspec.structs import replace
 
 from spanpin.cases.case import Case
-from spanpin.cases.graders import grade
-from spanpin.cases.history import Outcome
+from spanpin.cases.grading.graders import grade
+from spanpin.cases.grading.verdict import Verdict
 from spanpin.cases.recording import Recording
-from spanpin.cases.verdict import Verdict
+from spanpin.cases.upkeep.history import RunOutcome
 from spanpin.config import Project
 from spanpin.messages import Message
+from spanpin.runner.errors import AttemptError, UnservedToolError, without_keys
+from spanpin.runner.failed_attempts import keep
 from spanpin.runner.judge import Judge
-from spanpin.runner.kept import keep
-from spanpin.runner.problems import AttemptError, UnservedToolError, without_keys
 from spanpin.runner.results import Attempt
-from spanpin.runner.target import Play, Target
+from spanpin.runner.targets.target import AttemptState, Target
 from spanpin.runner.turns import extended, joined, messages_of
 from spanpin.text import one_line
 
@@ -34,7 +34,7 @@ _BEYOND_REPAIR = (
 async def attempt(
     case: Case, target: Target, project: Project, judge: Judge | None, *, skip_judge: bool
 ) -> Attempt:
-    started, play, unsafe = time.perf_counter(), Play(case), False
+    started, play, unsafe = time.perf_counter(), AttemptState(case), False
     try:
         recording = await _play(play, target, project)
         outcome, reasons = _outcome(await _grade(play, recording, judge, skip_judge=skip_judge))
@@ -58,7 +58,7 @@ def _reportable(texts: list[str]) -> list[str]:
     return [one_line(without_keys(text), 500) for text in texts]
 
 
-async def _play(play: Play, target: Target, project: Project) -> Recording:
+async def _play(play: AttemptState, target: Target, project: Project) -> Recording:
     conversation, settings = target.opening(play.case), project.settings.run
     try:
         async with asyncio.timeout(settings.timeout_seconds):
@@ -79,7 +79,7 @@ async def _play(play: Play, target: Target, project: Project) -> Recording:
 
 
 async def _grade(
-    play: Play, recording: Recording, judge: Judge | None, *, skip_judge: bool
+    play: AttemptState, recording: Recording, judge: Judge | None, *, skip_judge: bool
 ) -> Verdict:
     """The judge costs money, so it is asked only if nothing else has failed the attempt."""
     case = play.case
@@ -94,7 +94,7 @@ async def _grade(
     return verdict
 
 
-def _outcome(verdict: Verdict) -> tuple[Outcome, list[str]]:
+def _outcome(verdict: Verdict) -> tuple[RunOutcome, list[str]]:
     deciding = [check for check in verdict.checks if check.outcome == verdict.outcome]
     if verdict.outcome == "pass":
         return "pass", []

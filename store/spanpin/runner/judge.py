@@ -9,11 +9,11 @@ from spanpin.cases.case import Case
 from spanpin.cases.recording import Recording
 from spanpin.config import Project
 from spanpin.config.runner import Endpoint
-from spanpin.conventions.values import as_text
-from spanpin.runner.endpoint import ChatEndpoint
-from spanpin.runner.problems import AttemptError
-from spanpin.runner.waiting import run_to_end
+from spanpin.runner.errors import AttemptError
+from spanpin.runner.event_loop import run_to_end
+from spanpin.runner.proxy.endpoint import ChatEndpoint
 from spanpin.text import one_line
+from spanpin.values import as_text
 
 KEY_VARIABLE = "SPANPIN_JUDGE_API_KEY"
 

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import msgspec
 
-from spanpin.cases.history import Outcome
+from spanpin.cases.upkeep.history import RunOutcome
 from spanpin.errors import SpanpinError
 from spanpin.files import read_text
 from spanpin.runner.results import CaseResult
@@ -22,7 +22,7 @@ _MARKS = {"pass": "✓", "fail": "✗", "error": "!", "known failure": "~"}
 
 class _EarlierCase(msgspec.Struct):
     id: str
-    verdict: Outcome
+    verdict: RunOutcome
 
 
 class _EarlierReport(msgspec.Struct):

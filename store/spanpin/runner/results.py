@@ -7,12 +7,12 @@ from pathlib import Path
 from msgspec import Struct
 
 from spanpin.cases.case import Case
-from spanpin.cases.history import Outcome
+from spanpin.cases.upkeep.history import RunOutcome
 from spanpin.text import one_line
 
 
 class Attempt(Struct):
-    outcome: Outcome
+    outcome: RunOutcome
     reasons: list[str] = []
     """The checks that failed, or why there is no verdict."""
     stubbed: list[str] = []
@@ -42,7 +42,7 @@ class CaseResult(Struct):
         spare = self.case.attempts - self.case.passes_needed
         return len(self.attempts) > spare and all(attempt.blind for attempt in self.attempts)
 
-    def count(self, outcome: Outcome) -> int:
+    def count(self, outcome: RunOutcome) -> int:
         return sum(attempt.outcome == outcome for attempt in self.attempts)
 
     @property
@@ -50,7 +50,7 @@ class CaseResult(Struct):
         return self.count("pass")
 
     @property
-    def verdict(self) -> Outcome:
+    def verdict(self) -> RunOutcome:
         """An error where the attempts without a verdict could have tipped it either way."""
         if self.unsafe:
             return "error"

@@ -4,14 +4,14 @@ import secrets
 from collections.abc import Iterable, Sequence
 
 from spanpin.cases.case import Case, Input
-from spanpin.cases.exports.chat import chat_message, chat_messages, chat_tools
+from spanpin.cases.chat_format import chat_message, chat_messages, chat_tools
 from spanpin.cases.recorder import record
 from spanpin.cases.recording import Recording, ToolResult
-from spanpin.config.meaning import Meaning
-from spanpin.conventions.values import as_text
+from spanpin.config.traces import TraceSettings
 from spanpin.messages import Message
 from spanpin.runs.building import build_runs
 from spanpin.spans import Attributes, Span
+from spanpin.values import as_text
 
 _OUTPUT = "gen_ai.output.messages"
 
@@ -70,8 +70,8 @@ class Trace:
     def fail(self, problem: str) -> None:
         self.root.error_status, self.root.status_message = True, problem
 
-    def recording(self, meaning: Meaning) -> Recording:
-        (run,) = build_runs(self.spans, meaning)
+    def recording(self, trace_settings: TraceSettings) -> Recording:
+        (run,) = build_runs(self.spans, trace_settings)
         return record(run)[1]
 
 

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 from spanpin.cases.case import Input
 from spanpin.cases.recording import (
     CustomerTurn,
-    Happening,
     ModelAnswer,
+    RecordedStep,
     Recording,
     ToolResult,
 )
@@ -27,7 +27,7 @@ def result_message(step: ToolResult, call_id: str) -> Message:
     return Message("tool", call_id=call_id, result=result, is_error=bool(step.error))
 
 
-def results_after(steps: Sequence[Happening]) -> list[ToolResult]:
+def results_after(steps: Sequence[RecordedStep]) -> list[ToolResult]:
     """The tool results before the model next speaks."""
     until_then = takewhile(lambda step: not isinstance(step, ModelAnswer), steps)
     return [step for step in until_then if isinstance(step, ToolResult)]

@@ -4,7 +4,7 @@ import difflib
 import re
 from typing import Any
 
-from spanpin.conventions.values import as_text
+from spanpin.values import as_text
 
 _WORD_START = r"(?:^|[_.-]|(?<=[a-z])(?=[A-Z]))"
 _TARGET = re.compile(

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from spanpin.config.meaning import Meaning
+from spanpin.config.traces import TraceSettings
 from spanpin.conventions.facts import renamed, run_labels
 from spanpin.runs.calls import find_calls
 from spanpin.runs.merging import by_trace
@@ -15,14 +15,14 @@ from spanpin.spans import Attributes, Span
 from spanpin.units import MS
 
 
-def build_runs(spans: Iterable[Span], meaning: Meaning) -> list[Run]:
+def build_runs(spans: Iterable[Span], trace_settings: TraceSettings) -> list[Run]:
     """One run per trace. A trace of which only a trace record is known has no steps."""
-    return [_build(trace_id, trace, meaning) for trace_id, trace in by_trace(spans).items()]
+    return [_build(trace_id, trace, trace_settings) for trace_id, trace in by_trace(spans).items()]
 
 
-def _build(trace_id: str, spans: dict[str, Span], meaning: Meaning) -> Run:
+def _build(trace_id: str, spans: dict[str, Span], trace_settings: TraceSettings) -> Run:
     records = [record] if (record := spans.pop("", None)) else []
-    steps = arrange(spans, meaning.attributes)
+    steps = arrange(spans, trace_settings.attributes)
     calls = find_calls(steps)
     link_attempts(calls)
     status, needed_person = status_of(steps, calls)
@@ -36,8 +36,8 @@ def _build(trace_id: str, spans: dict[str, Span], meaning: Meaning) -> Run:
         attributes |= step.span.attributes
     for record in records:
         attributes |= record.resource | record.attributes
-    if meaning.attributes:
-        attributes = renamed(attributes, meaning.attributes)
+    if trace_settings.attributes:
+        attributes = renamed(attributes, trace_settings.attributes)
     labels = run_labels(attributes)
     labels["run_id"] = labels["run_id"] or trace_id
 
@@ -53,7 +53,7 @@ def _build(trace_id: str, spans: dict[str, Span], meaning: Meaning) -> Run:
         spans=len(spans),
         errors=sum([step.is_error for step in steps]),
         retries=sum([call.retry > 0 for call in calls]),
-        totals=count_usage(steps, calls, meaning),
+        totals=count_usage(steps, calls, trace_settings),
         steps=steps,
         calls=calls,
         records=records,

@@ -5,9 +5,9 @@ from typing import Any
 
 from spanpin.conventions.content import arguments_of, content_of, inputs_of, outputs_of
 from spanpin.conventions.envelopes import reported_error
-from spanpin.conventions.values import as_text
 from spanpin.messages import Content, Message
 from spanpin.runs.run import Call, Step
+from spanpin.values import as_text
 
 _PASSED_THROUGH = ("plain", "step")
 

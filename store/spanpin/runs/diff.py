@@ -6,9 +6,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from spanpin.conventions.values import as_text
 from spanpin.runs.run import Run
 from spanpin.runs.transcript import Transcript, Turn, transcribe
+from spanpin.values import as_text
 
 
 class Change(Struct):

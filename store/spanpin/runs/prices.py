@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
-from spanpin.config.meaning import Meaning, Price
+from spanpin.config.traces import Price, TraceSettings
 from spanpin.conventions.facts import Usage
 from spanpin.runs.run import Step
 
@@ -19,9 +19,9 @@ Tiers = list[tuple[int, Price]]
 """Prices by the number of input tokens above which they apply, highest first."""
 
 
-def estimate(step: Step, usage: Usage, meaning: Meaning) -> tuple[float, str] | None:
+def estimate(step: Step, usage: Usage, trace_settings: TraceSettings) -> tuple[float, str] | None:
     named = step if step.model or step.parent is None else step.parent
-    price = meaning.prices.get(named.model)
+    price = trace_settings.prices.get(named.model)
     tokens_in = usage.tokens_in or 0
     if price is None and named.model:
         tiers = _listed_tiers(named.model, named.provider, step.start_ns // _QUARTER_HOUR_NS)

@@ -2,8 +2,8 @@
 
 import re
 
-from spanpin.conventions.values import as_text
 from spanpin.runs.run import Run
+from spanpin.values import as_text
 
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
 

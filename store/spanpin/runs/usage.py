@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from spanpin.config.meaning import Meaning
+from spanpin.config.traces import TraceSettings
 from spanpin.runs.prices import estimate
 from spanpin.runs.run import Call, Step, Totals
 
 
-def count_usage(steps: list[Step], calls: list[Call], meaning: Meaning) -> Totals:
+def count_usage(steps: list[Step], calls: list[Call], trace_settings: TraceSettings) -> Totals:
     """Mark the steps whose figures count, and sum them."""
     reporting = [step for step in steps if (step.usage or step.cost) and step.kind != "wrapper"]
     with_tokens = _innermost([step for step in reporting if step.usage])
@@ -19,15 +19,19 @@ def count_usage(steps: list[Step], calls: list[Call], meaning: Meaning) -> Total
     for step in with_tokens:
         step.counted_usage = step.usage
         if step.usage and not step.counted_cost and not cost_recorded.includes(step):
-            step.counted_cost = estimate(step, step.usage, meaning)
+            step.counted_cost = estimate(step, step.usage, trace_settings)
             step.cost_estimated = step.counted_cost is not None
             unpriced |= not step.cost_estimated
 
     totals = Totals()
     for step in reporting:
-        if step.counted_cost and meaning.currency and step.counted_cost[1] in meaning.rates:
+        if (
+            step.counted_cost
+            and trace_settings.currency
+            and step.counted_cost[1] in trace_settings.rates
+        ):
             amount, currency = step.counted_cost
-            step.counted_cost = amount * meaning.rates[currency], meaning.currency
+            step.counted_cost = amount * trace_settings.rates[currency], trace_settings.currency
         add_step(totals, step)
     silent = [call.step for call in calls if call.kind == "model" and not call.step.counted_usage]
     if silent:

@@ -1,8 +1,8 @@
 import pytest
 
 import spanpin
-from spanpin.cases.authoring import Author
-from spanpin.cases.draft import Draft
+from spanpin.cases.authoring.author import Author
+from spanpin.cases.authoring.draft import Draft
 
 
 @pytest.fixture

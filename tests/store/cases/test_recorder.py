@@ -5,7 +5,7 @@ import json
 import pytest
 
 from spanpin.cases.case import Case, Expect
-from spanpin.cases.graders import grade
+from spanpin.cases.grading.graders import grade
 from spanpin.cases.recorder import record
 from tests.support.traces import Trace, text_message
 

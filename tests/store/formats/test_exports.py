@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spanpin.config.meaning import Meaning
+from spanpin.config.traces import TraceSettings
 from spanpin.conventions.content import content_of
 from spanpin.formats.reading import read_spans
 from spanpin.runs.building import build_runs
@@ -28,7 +28,7 @@ SAMPLES = [*(path.read_bytes() for path in EXPORTS), line(1, 2), protobuf(1, 2)]
 @pytest.mark.parametrize("path", EXPORTS, ids=lambda path: path.name)
 def test_every_container_tells_the_same_story(path):
     batch = read_spans([str(path)])
-    (run,) = build_runs(batch.spans, Meaning())
+    (run,) = build_runs(batch.spans, TraceSettings())
     assert batch.skipped == []
     assert (run.spans, run.errors, run.conversation) == (3, 0, "chat-1")
     assert [step.depth for step in run.steps] == [0, 1, 1]
@@ -76,7 +76,7 @@ def assert_sound(batch):
         assert span.trace_id
         assert 0 <= span.start_ns < 2**63
         assert 0 <= span.end_ns < 2**63
-    build_runs(batch.spans, Meaning())
+    build_runs(batch.spans, TraceSettings())
 
 
 @pytest.mark.parametrize("sample", SAMPLES, ids=range(len(SAMPLES)))

@@ -11,7 +11,7 @@ import msgspec
 
 from spanpin.cases.case import Case
 from spanpin.config import Project, Settings
-from spanpin.runner.loopback import Reply, json_reply, serving
+from spanpin.runner.proxy.loopback import Reply, json_reply, serving
 from tests.conftest import ROOT
 
 AGENTS = Path(__file__).with_name("agents")

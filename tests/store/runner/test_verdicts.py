@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from spanpin.runner.api import Runner
-from spanpin.runner.loopback import Reply, json_reply
+from spanpin.runner.proxy.loopback import Reply, json_reply
 from spanpin.runner.reports import Report
 from tests.store.runner.support import calls, make_case, make_project, scripted_model
-from tests.store.runner.test_agent import run as run_agent
-from tests.store.runner.test_model import run as run_model
+from tests.store.runner.targets.test_agent import run as run_agent
+from tests.store.runner.targets.test_model import run as run_model
 
 SPANS = """
 from urllib.request import Request, urlopen

@@ -1,6 +1,6 @@
 import json
 
-from spanpin.config.meaning import Meaning
+from spanpin.config.traces import TraceSettings
 from spanpin.formats.reading import read_spans
 from spanpin.runs.building import build_runs
 from spanpin.runs.diff import compare
@@ -10,7 +10,7 @@ from tests.support.traces import Trace, text_message
 
 
 def sample_run(samples, name):
-    return build_runs(read_spans([str(samples / name)]).spans, Meaning())[0]
+    return build_runs(read_spans([str(samples / name)]).spans, TraceSettings())[0]
 
 
 def test_each_message_is_there_once(samples):

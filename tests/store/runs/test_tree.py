@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from spanpin.config.meaning import Meaning
+from spanpin.config.traces import TraceSettings
 from spanpin.runs.building import build_runs
 from spanpin.runs.trouble import trouble_of
 from tests.support.traces import MS, Trace
@@ -120,7 +120,7 @@ def test_shuffling_and_duplicating_spans_never_changes_a_run(data):
     repeats = data.draw(st.lists(st.sampled_from(trace.spans)))
     announced = [replace(span, end_ns=0, attributes={}, error_status=False) for span in repeats[:2]]
     mixed = data.draw(st.permutations(trace.spans + repeats + announced))
-    assert build_runs(mixed, Meaning()) == [trace.run()]
+    assert build_runs(mixed, TraceSettings()) == [trace.run()]
 
 
 @pytest.mark.parametrize("keeps_request", [True, False])

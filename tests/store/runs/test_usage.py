@@ -1,6 +1,6 @@
 import pytest
 
-from spanpin.config.meaning import Meaning, Price
+from spanpin.config.traces import Price, TraceSettings
 from tests.support.traces import Trace
 
 
@@ -80,8 +80,8 @@ def test_currencies_are_added_only_with_a_rate():
     trace.model(usage(1_000_000, 0))
     trace.model(usage(1, 1, cost_eur=1.0))
     prices = {"test-model": Price(input=2, output=8)}
-    assert trace.run(Meaning(prices=prices)).totals.cost == {"EUR": 1.0, "USD": 2.0}
-    converting = Meaning(prices=prices, currency="EUR", rates={"USD": 0.5})
+    assert trace.run(TraceSettings(prices=prices)).totals.cost == {"EUR": 1.0, "USD": 2.0}
+    converting = TraceSettings(prices=prices, currency="EUR", rates={"USD": 0.5})
     assert trace.run(converting).totals.cost == {"EUR": 2.0}
 
 
@@ -89,5 +89,5 @@ def test_a_teams_own_attribute_names_are_mapped():
     trace = Trace(attributes={"acme.task": "refund"})
     trace.model({"acme.prompt_tokens": 12})
     names = {"acme.prompt_tokens": "tokens.in", "acme.task": "use_case"}
-    run = trace.run(Meaning(attributes=names))
+    run = trace.run(TraceSettings(attributes=names))
     assert (run.totals.tokens_in, run.use_case) == (12, "refund")

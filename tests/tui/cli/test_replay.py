@@ -1,8 +1,8 @@
 import json
 from pathlib import Path
 
+from tests.store.runner.replay.test_replay import LOOP
 from tests.store.runner.support import EXAMPLE_CASE, copy_example, fix_example, script_project
-from tests.store.runner.test_replay import LOOP
 
 
 def test_the_example_follows_its_recording_until_it_is_fixed(spanpin):

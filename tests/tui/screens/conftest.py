@@ -3,7 +3,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from spanpin.db.loading import Loading
+from spanpin.db.ingest.loading import Loading
 from spanpin_tui.app import Explorer
 from spanpin_tui.session import Session
 

@@ -9,13 +9,13 @@ from typing import Any
 import click
 import msgspec
 
-from spanpin.cases.authoring import Author
+from spanpin.cases.authoring.author import Author
+from spanpin.cases.authoring.draft import Draft
 from spanpin.cases.case import SEVERITIES
-from spanpin.cases.draft import Draft
-from spanpin.cases.graders import grade
-from spanpin.cases.others_hit import others_hit
-from spanpin.cases.review import Review
+from spanpin.cases.grading.graders import grade
+from spanpin.cases.review.review import Review
 from spanpin.cases.suite import load_one_case
+from spanpin.cases.upkeep.affected_runs import others_hit
 from spanpin.config import Project
 from spanpin.db.lookup import find_run
 from spanpin.errors import SpanpinError

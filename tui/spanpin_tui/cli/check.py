@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from spanpin.cases.graders import Judge, grade
+from spanpin.cases.grading.graders import RubricGrader, grade
 from spanpin.cases.recorder import record
 from spanpin.cases.suite import load_cases
 from spanpin.config import Project
@@ -13,7 +13,7 @@ from spanpin.errors import SpanpinError
 from spanpin_tui.cli.output import output_width, say_json, say_lines, say_report
 from spanpin_tui.cli.reading import RUN_HELP, json_option, store_of
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import ink
+from spanpin_tui.views.styled import ink
 from spanpin_tui.views.suite import checks
 
 
@@ -37,7 +37,7 @@ def check(
     project = Project.find()
     if not (chosen := [stored.case for stored in load_cases(cases, project)]):
         raise SpanpinError(f"{', '.join(cases)}: holds no cases")
-    judge: Judge | None = None
+    judge: RubricGrader | None = None
     if not no_judge and any(case.expect.judge for case in chosen):
         from spanpin.runner.judge import configured_judge
 

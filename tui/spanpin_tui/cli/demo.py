@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from spanpin.config import Project
-from spanpin.db.loading import Loading
+from spanpin.db.ingest.loading import Loading
 from spanpin_tui.cli.explore import private_option
 from spanpin_tui.launch import launch
 

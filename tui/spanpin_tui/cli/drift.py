@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from spanpin.config import Project
-from spanpin.db.drift import drift_between, halves, prompt_versions
+from spanpin.db.analysis.drift import drift_between, halves, prompt_versions
 from spanpin_tui.cli.output import output_width, say_json, say_report
 from spanpin_tui.cli.reading import db_option, filter_option, json_option, paths_argument, store_of
 from spanpin_tui.views import overview

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from spanpin.config import Project
-from spanpin.db.loading import Loading
+from spanpin.db.ingest.loading import Loading
 from spanpin_tui.cli.reading import (
     RUN_HELP,
     check_sources,

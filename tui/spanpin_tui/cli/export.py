@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from spanpin.cases.exports.exporting import TARGETS, export_cases
-from spanpin.cases.exports.selection import distinct, select
+from spanpin.cases.selection import distinct, select
 from spanpin.cases.suite import load_cases
 from spanpin.config import Project
 from spanpin.errors import SpanpinError

@@ -10,7 +10,7 @@ import msgspec
 
 from spanpin.text import visible
 from spanpin_tui.views.glyphs import as_ascii, needs_ascii
-from spanpin_tui.views.ink import Entry, Line, text_of
+from spanpin_tui.views.styled import Line, ReportLine, text_of
 
 _PIPE_WIDTH = 160
 
@@ -47,5 +47,5 @@ def say_lines(lines: Iterable[Line]) -> None:
     click.echo(_encodable("\n".join(texts)))
 
 
-def say_report(report: Iterable[Entry]) -> None:
+def say_report(report: Iterable[ReportLine]) -> None:
     say_lines(entry.line for entry in report)

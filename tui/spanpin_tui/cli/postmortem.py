@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
-from spanpin.cases.history import read_history
-from spanpin.cases.postmortem import (
+from spanpin.cases.suite import load_one_case, readable_cases
+from spanpin.cases.upkeep.history import read_history
+from spanpin.cases.upkeep.postmortem import (
     REPORTING_DAYS,
     Evidence,
     checked,
     postmortem_problem,
     postmortem_text,
 )
-from spanpin.cases.suite import load_one_case, readable_cases
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
 from spanpin.files import write_atomically

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from spanpin.config import Project
-from spanpin.db.loading import loaded
+from spanpin.db.ingest.loading import loaded
 from spanpin.spans import Skipped
 from spanpin.text import visible
 

@@ -61,7 +61,7 @@ def replay(
 
 def _case(paths: tuple[str, ...], run_id: str | None, project: Project) -> Case:
     if run_id:
-        from spanpin.db.loading import load_run  # a case needs no database
+        from spanpin.db.ingest.loading import load_run  # a case needs no database
 
         return case_of(load_run(paths, run_id, project))
     if paths[1:] or (Path(paths[0]).is_file() and not paths[0].endswith((".yaml", ".yml"))):

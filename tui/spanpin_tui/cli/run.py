@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from spanpin.cases.exports.selection import distinct, select
+from spanpin.cases.selection import distinct, select
 from spanpin.cases.suite import load_cases
 from spanpin.config import Project
 from spanpin.files import write_atomically

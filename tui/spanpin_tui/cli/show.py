@@ -7,7 +7,7 @@ import click
 import msgspec
 
 from spanpin.config import Project
-from spanpin.db.filter_syntax import quote
+from spanpin.db.filter.syntax import quote
 from spanpin.db.listing import list_runs
 from spanpin.db.lookup import find_run
 from spanpin.runs.calls import call_content
@@ -40,7 +40,7 @@ def show(
         run = find_run(store, run_id)
         listed = list_runs(store, f"trace:{quote(run.trace_id)}", "run", descending=False)
     if summary:
-        from spanpin.cases.timeline import run_summary
+        from spanpin.cases.upkeep.timeline import run_summary
 
         text = run_summary(run, project.settings.redaction)
         say_json([{"run_id": run.run_id, "markdown": text}]) if as_json else say(text)

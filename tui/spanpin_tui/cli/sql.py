@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from spanpin.config import Project
-from spanpin.db.console import run_query
+from spanpin.db.analysis.console import run_query
 from spanpin_tui.cli.output import output_width, say_json, say_report
 from spanpin_tui.cli.reading import db_option, json_option, paths_argument, store_of
 from spanpin_tui.views.query import answer, as_plain

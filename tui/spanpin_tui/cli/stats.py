@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 import msgspec
 
-from spanpin.cases.upkeep import overview_with_suite
+from spanpin.cases.upkeep.health import overview_with_suite
 from spanpin.config import Project
-from spanpin.db.filter_help import why_empty
+from spanpin.db.filter.hints import why_empty
 from spanpin_tui.cli.output import output_width, say_json, say_report, warn
 from spanpin_tui.cli.reading import db_option, filter_option, json_option, paths_argument, store_of
 from spanpin_tui.views.overview import overview

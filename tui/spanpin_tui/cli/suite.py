@@ -6,14 +6,14 @@ from pathlib import Path
 import click
 import msgspec
 
-from spanpin.cases import triage as triaging
-from spanpin.cases import upkeep
 from spanpin.cases.case_file import json_schema
-from spanpin.cases.history import read_history
-from spanpin.cases.lint import lint as lint_cases
 from spanpin.cases.suite import case_paths, load_cases, load_one_case
+from spanpin.cases.upkeep import health
+from spanpin.cases.upkeep import triage as triaging
+from spanpin.cases.upkeep.history import read_history
+from spanpin.cases.upkeep.lint import lint as lint_cases
 from spanpin.config import Project
-from spanpin.db.troubles import tools_seen
+from spanpin.db.analysis.troubles import tools_seen
 from spanpin.errors import SpanpinError
 from spanpin.units import counted
 from spanpin_tui.cli.output import output_width, say, say_json, say_report, warn
@@ -82,7 +82,7 @@ def review(cases: tuple[str, ...], traces: tuple[str, ...], as_json: bool) -> No
     if traces:
         with store_of(traces, project) as store:
             seen = tools_seen(store)
-    found = upkeep.review_suite(chosen, read_history(project), seen)
+    found = health.review_suite(chosen, read_history(project), seen)
     if as_json:
         say_json([found])
     else:
@@ -94,7 +94,7 @@ def review(cases: tuple[str, ...], traces: tuple[str, ...], as_json: bool) -> No
 @_reason_option
 def retire(case: str, reason: str) -> None:
     """Stop running a case. Its file stays, with the reason."""
-    upkeep.retire(load_one_case(case, Project.find()), reason)
+    health.retire(load_one_case(case, Project.find()), reason)
 
 
 @suite.command()

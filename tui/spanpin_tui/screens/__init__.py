@@ -1,1 +1,1 @@
-"""One module per screen, with its stylesheet beside it."""
+"""The explorer's screens, grouped by the user's task. What they all share lies here."""

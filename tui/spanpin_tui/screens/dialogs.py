@@ -13,7 +13,7 @@ from textual.widgets import Input
 from spanpin.errors import SpanpinError
 from spanpin.text import visible
 from spanpin_tui.session import Session
-from spanpin_tui.views.ink import BAD, BOLD, FAINT, GOOD, Line, fit, ink, prose, sides, text_of
+from spanpin_tui.views.styled import BAD, BOLD, FAINT, GOOD, Line, fit, ink, prose, sides, text_of
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.line_input import LineInput
 from spanpin_tui.widgets.rows import Rows

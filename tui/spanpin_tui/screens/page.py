@@ -12,7 +12,7 @@ from spanpin.db.store import Cancelled, Store
 from spanpin.errors import SpanpinError
 from spanpin_tui import keys
 from spanpin_tui.session import Session
-from spanpin_tui.views.ink import (
+from spanpin_tui.views.styled import (
     BAD,
     BOLD,
     FAINT,

@@ -9,10 +9,20 @@ from textual.binding import Binding
 from spanpin.errors import SpanpinError
 from spanpin_tui.screens.page import Page
 from spanpin_tui.session import Session
-from spanpin_tui.views.ink import BAD, BOLD, FAINT, Entry, Line, entries, ink, quoted, text_of
-from spanpin_tui.widgets.rows import Report
+from spanpin_tui.views.styled import (
+    BAD,
+    BOLD,
+    FAINT,
+    Line,
+    ReportLine,
+    entries,
+    ink,
+    quoted,
+    text_of,
+)
+from spanpin_tui.widgets.rows import ReportView
 
-Layout = Callable[[int], Sequence[Entry]]
+ReportLayout = Callable[[int], Sequence[ReportLine]]
 
 
 class ReportPage(Page):
@@ -31,11 +41,11 @@ class ReportPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.report = Report(session, self.refresh_bindings)
+        self.report = ReportView(session, self.refresh_bindings)
         self._sought, self._found = "", -1
         self._revision = 0
 
-    def prepare(self) -> Layout:
+    def prepare(self) -> ReportLayout:
         raise NotImplementedError
 
     def choose(self, target: Any) -> None:
@@ -51,7 +61,7 @@ class ReportPage(Page):
         yield self.report
 
     def on_mount(self) -> None:
-        self.report.lay_out(lambda _: [Entry(ink("Working…", FAINT))])
+        self.report.lay_out(lambda _: [ReportLine(ink("Working…", FAINT))])
         self.reload()
 
     def reload(self) -> None:
@@ -63,7 +73,7 @@ class ReportPage(Page):
         if self.FOLLOWS_STORE and is_stale and "report" not in self.jobs:
             self.reload()
 
-    def present(self, layout: Layout) -> None:
+    def present(self, layout: ReportLayout) -> None:
         self.report.lay_out(layout)
         self.refresh_bindings()
         self.redraw()
@@ -105,9 +115,9 @@ class ReportPage(Page):
 class TextPage(ReportPage):
     """Lines that are at hand already."""
 
-    def __init__(self, session: Session, title: str, layout: Layout) -> None:
+    def __init__(self, session: Session, title: str, layout: ReportLayout) -> None:
         super().__init__(session)
         self.TITLE_TEXT, self._layout = title, layout
 
-    def prepare(self) -> Layout:
+    def prepare(self) -> ReportLayout:
         return self._layout

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 
 from spanpin.runs.diff import Change, Diff
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import (
+from spanpin_tui.views.styled import (
     BAD,
     BOLD,
     FAINT,
     GOOD,
     WARN,
-    Entry,
     Line,
+    ReportLine,
     entries,
     fit,
     heading,
@@ -25,31 +25,31 @@ _SIGNS = {"same": ("=", FAINT), "similar": ("≈", ""), "different": ("≠", f"{
 _LABELS = ("status", "agent", "prompt version", "model", "settings")
 
 
-def diff(found: Diff, width: int) -> list[Entry]:
+def diff(found: Diff, width: int) -> list[ReportLine]:
     half = (width - 3) // 2
 
     def pair(left: Line, sign: Line, right: Line) -> Line:
         return fit(left, half) + ink(" ") + sign + ink(" ") + fit(right, half)
 
     a, b = labels.short_id(found.a), labels.short_id(found.b)
-    report = [Entry(ink(f"What differs between {a} (-) and {b} (+)", BOLD))]
+    report = [ReportLine(ink(f"What differs between {a} (-) and {b} (+)", BOLD))]
     for change in found.changes:
         report += entries(_change(change, width))
     if not found.changes:
-        report.append(Entry(ink("  Prompt, model and tools are the same.", FAINT)))
+        report.append(ReportLine(ink("  Prompt, model and tools are the same.", FAINT)))
     report += heading(
         "Steps" if found.first_divergence is not None else "Steps: the same calls in both"
     )
-    report.append(Entry(pair(ink(a, FAINT), ink(" "), ink(b, FAINT))))
+    report.append(ReportLine(pair(ink(a, FAINT), ink(" "), ink(b, FAINT))))
     for place, step in enumerate(found.steps):
         sign, style = _SIGNS[step.relation]
         if place == found.first_divergence:
-            report.append(Entry(ink(" first divergence ".center(width, "─"), WARN)))
+            report.append(ReportLine(ink(" first divergence ".center(width, "─"), WARN)))
         left, right = _action(step.a, style), _action(step.b, style)
-        report.append(Entry(pair(left, ink(sign, style), right)))
+        report.append(ReportLine(pair(left, ink(sign, style), right)))
         if step.a_detail or step.b_detail:
             left, right = (ink("  ") + said(text, FAINT) for text in (step.a_detail, step.b_detail))
-            report.append(Entry(pair(left, ink(" "), right)))
+            report.append(ReportLine(pair(left, ink(" "), right)))
     return report
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from spanpin.cases.draft import Draft
+from spanpin.cases.authoring.draft import Draft
 
 
 class Field(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import BOLD, KEY, Entry, Line, heading, ink, table
+from spanpin_tui.views.styled import BOLD, KEY, Line, ReportLine, heading, ink, table
 
 _STATUSES = {
     "failed": "The root span is an error, or the run says that it failed",
@@ -29,12 +29,12 @@ _FILTERS = {
 }
 
 
-def help_text(keys: Sequence[tuple[str, str]], width: int) -> list[Entry]:
-    def listed(pairs: Sequence[tuple[Line, str]]) -> list[Entry]:
+def help_text(keys: Sequence[tuple[str, str]], width: int) -> list[ReportLine]:
+    def listed(pairs: Sequence[tuple[Line, str]]) -> list[ReportLine]:
         return table(["", ""], [([ink(" ") + name, about], None) for name, about in pairs], width)
 
     return [
-        Entry(ink("Keys", BOLD)),
+        ReportLine(ink("Keys", BOLD)),
         *listed([(ink(key, KEY), about) for key, about in keys]),
         *heading("Filter"),
         *listed([(ink(example, KEY), about) for example, about in _FILTERS.items()]),

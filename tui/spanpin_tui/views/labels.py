@@ -1,8 +1,20 @@
 """Small things that look the same on every screen."""
 
-from spanpin.db.overview import ToolFigures
+from spanpin.db.analysis.overview import ToolFigures
 from spanpin.runs.run import Call, Run
-from spanpin_tui.views.ink import BAD, BOLD, FAINT, GOOD, NOTE, WARN, Line, Piece, ink, joined, said
+from spanpin_tui.views.styled import (
+    BAD,
+    BOLD,
+    FAINT,
+    GOOD,
+    NOTE,
+    WARN,
+    Line,
+    Piece,
+    ink,
+    joined,
+    said,
+)
 
 STATUS_LOOKS = {
     "ok": ("✓", GOOD),

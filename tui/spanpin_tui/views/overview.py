@@ -3,20 +3,20 @@
 from collections.abc import Sequence
 
 from spanpin import units
-from spanpin.db.drift import Drift, Shift
-from spanpin.db.filter_syntax import quote
-from spanpin.db.overview import SUCCESS_MEANS, Bucket, KeyFigures, Overview
-from spanpin.db.why import Why
+from spanpin.db.analysis.drift import Drift, Shift
+from spanpin.db.analysis.overview import SUCCESS_MEANS, Bucket, KeyFigures, Overview
+from spanpin.db.analysis.why import Why
+from spanpin.db.filter.syntax import quote
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import (
+from spanpin_tui.views.styled import (
     BAD,
     BLANK,
     BOLD,
     FAINT,
     NOTE,
     WARN,
-    Entry,
     Line,
+    ReportLine,
     entries,
     flowed,
     heading,
@@ -28,7 +28,7 @@ from spanpin_tui.views.ink import (
 _LEVELS = " ▁▂▃▄▅▆▇█"
 
 
-def overview(found: Overview, width: int) -> list[Entry]:
+def overview(found: Overview, width: int) -> list[ReportLine]:
     total = found.total
     cost = units.money(total.cost, estimated=total.cost_estimated, partial=total.cost_partial)
     tokens = (
@@ -57,7 +57,7 @@ def overview(found: Overview, width: int) -> list[Entry]:
     return report + (_charts(found.timeline, width) if len(found.timeline) > 1 else [])
 
 
-def _key_figures(groups: list[KeyFigures], width: int) -> list[Entry]:
+def _key_figures(groups: list[KeyFigures], width: int) -> list[ReportLine]:
     header = ["USE CASE", ">RUNS", ">SUCCESS", ">COST/SUCCESS", ">NO PERSON", ">P95", ">SUITE"]
     columns = len(header) - (groups[0].suite_pass_rate is None)
     rows = []
@@ -77,7 +77,7 @@ def _key_figures(groups: list[KeyFigures], width: int) -> list[Entry]:
     return table(header[:columns], rows, width)
 
 
-def _tools(found: Overview, width: int) -> list[Entry]:
+def _tools(found: Overview, width: int) -> list[ReportLine]:
     header = ["TOOL", ">1ST FAILED", ">RECOVERED", ">P50", ">P95", ">RETRIES COST"]
     rows: list[tuple[list[Line | str], object]] = []
     for tool in found.tools:
@@ -98,7 +98,7 @@ def _tools(found: Overview, width: int) -> list[Entry]:
     return table(header, rows, width)
 
 
-def _models(found: Overview, width: int) -> list[Entry]:
+def _models(found: Overview, width: int) -> list[ReportLine]:
     header = ["MODEL", "PROMPT", ">CALLS", ">TOKENS IN", ">OUT", ">CACHED", ">COST"]
     rows = []
     for used in found.models:
@@ -113,7 +113,7 @@ def _models(found: Overview, width: int) -> list[Entry]:
     return table(header, rows, width)
 
 
-def _charts(buckets: list[Bucket], width: int) -> list[Entry]:
+def _charts(buckets: list[Bucket], width: int) -> list[ReportLine]:
     stretch, height = max((width - 20) // len(buckets), 1), 2 if width < 120 else 3
     runs, errors = [b.runs for b in buckets], [b.errors for b in buckets]
     charts: list[tuple[str, Sequence[float], str, str, str]] = [
@@ -132,16 +132,16 @@ def _charts(buckets: list[Bucket], width: int) -> list[Entry]:
             bars = "".join(_LEVELS[int(min(max(n - level * 8, 0), 8))] * stretch for n in eighths)
             label = f"{title:<7}{peak:>10} " if level == height - 1 else " " * 18
             report.append(
-                Entry(ink(label, FAINT) + ink(bars, style), target if label.strip() else None)
+                ReportLine(ink(label, FAINT) + ink(bars, style), target if label.strip() else None)
             )
     first, last = units.moment(buckets[0].start_ns), units.moment(buckets[-1].end_ns)
     return [
         *report,
-        Entry(ink(f"{'':18}{first} {last:>{max(len(buckets) * stretch - 20, 0)}}", FAINT)),
+        ReportLine(ink(f"{'':18}{first} {last:>{max(len(buckets) * stretch - 20, 0)}}", FAINT)),
     ]
 
 
-def why(found: Why, width: int) -> list[Entry]:
+def why(found: Why, width: int) -> list[ReportLine]:
     report = entries(prose(found.summary, width, BOLD))
     rows = [
         (
@@ -163,7 +163,7 @@ def why(found: Why, width: int) -> list[Entry]:
     return report
 
 
-def drift(found: Drift, width: int) -> list[Entry]:
+def drift(found: Drift, width: int) -> list[ReportLine]:
     rows: list[tuple[list[Line | str], object]] = [
         (["runs", units.count(found.runs_a), units.count(found.runs_b), ""], None)
     ]
@@ -177,8 +177,8 @@ def drift(found: Drift, width: int) -> list[Entry]:
         change = ink(_change(shift) + (" !" if shift.notable else "  "), style)
         rows.append(([what, *figures, change], shift.filter or None))
     head = [
-        Entry(ink("A  ", BOLD) + ink(found.a), found.a),
-        Entry(ink("B  ", BOLD) + ink(found.b), found.b),
+        ReportLine(ink("A  ", BOLD) + ink(found.a), found.a),
+        ReportLine(ink("B  ", BOLD) + ink(found.b), found.b),
     ]
     note = "Tools and errors are shares of the runs. ! marks more change than chance explains."
     body = table(["", ">A", ">B", ">CHANGE  "], rows, width)

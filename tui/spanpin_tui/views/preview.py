@@ -4,18 +4,18 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from spanpin.cases.review import Passage
+from spanpin.cases.review.review import Passage
 from spanpin.redaction.findings import Finding
 from spanpin.text import visible
-from spanpin_tui.views.ink import (
+from spanpin_tui.views.styled import (
     BAD,
     BOLD,
     FAINT,
     GOOD,
     WARN,
-    Entry,
     Line,
     Piece,
+    ReportLine,
     fit,
     ink,
     wrapped,
@@ -32,26 +32,28 @@ class Spot(NamedTuple):
     findings: list[Finding]
 
 
-def side_by_side(passages: Sequence[Passage], current: Finding | None, width: int) -> list[Entry]:
+def side_by_side(
+    passages: Sequence[Passage], current: Finding | None, width: int
+) -> list[ReportLine]:
     """Free text comes first and whole, since no detector catches everything."""
     half = (width - 5) // 2
     distinct = {(passage.original, passage.is_free_text): passage for passage in reversed(passages)}
     shown = [p for p in passages if distinct[p.original, p.is_free_text] is p]
-    report: list[Entry] = []
+    report: list[ReportLine] = []
     for is_free, title in ((True, "Free text: read all of it"), (False, "Data with findings")):
         where = ""
         for passage in (passage for passage in shown if passage.is_free_text == is_free):
             if not where:
-                report.append(Entry(ink(f"─ {title} ".ljust(width, "─"), BOLD)))
+                report.append(ReportLine(ink(f"─ {title} ".ljust(width, "─"), BOLD)))
             if passage.where != where:
                 report.append(
-                    Entry(ink(" ") + ink(where := passage.where, FAINT), Spot(passage, []))
+                    ReportLine(ink(" ") + ink(where := passage.where, FAINT), Spot(passage, []))
                 )
             report += _rows(passage, current, half)
     return report
 
 
-def _rows(passage: Passage, current: Finding | None, half: int) -> Iterator[Entry]:
+def _rows(passage: Passage, current: Finding | None, half: int) -> Iterator[ReportLine]:
     before = [(mark.start, mark.end, mark.finding) for mark in passage.marks]
     after = [(mark.redacted_start, mark.redacted_end, mark.finding) for mark in passage.marks]
     left = _marked_lines(passage.original, before, current, half, BAD)
@@ -62,7 +64,7 @@ def _rows(passage: Passage, current: Finding | None, half: int) -> Iterator[Entr
         nearby = pairs[max(number - _CONTEXT, 0) : number + _CONTEXT + 1]
         if passage.is_free_text or any(one[1] or other[1] for one, other in nearby):
             line = ink(" ") + fit(original, half) + ink(" │ ", FAINT) + replaced
-            yield Entry(line, Spot(passage, found or faked))
+            yield ReportLine(line, Spot(passage, found or faked))
 
 
 def _marked_lines(

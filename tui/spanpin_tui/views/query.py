@@ -5,8 +5,8 @@ from decimal import Decimal
 import msgspec
 
 from spanpin import units
-from spanpin.db.console import Answer
-from spanpin_tui.views.ink import FAINT, Entry, Line, ink, said, table
+from spanpin.db.analysis.console import Answer
+from spanpin_tui.views.styled import FAINT, Line, ReportLine, ink, said, table
 
 
 def as_plain(value: object) -> object:
@@ -17,7 +17,7 @@ def as_plain(value: object) -> object:
     return float(value) if isinstance(value, Decimal) else msgspec.to_builtins(value, enc_hook=str)
 
 
-def answer(found: Answer, width: int, first_column: int = 0) -> list[Entry]:
+def answer(found: Answer, width: int, first_column: int = 0) -> list[ReportLine]:
     """A row leads to its run if it has a `trace_id` or a `run_id`."""
     numeric = [
         any(type(row[place]) in (int, float) for row in found.rows[:20])
@@ -27,7 +27,7 @@ def answer(found: Answer, width: int, first_column: int = 0) -> list[Entry]:
     ids = [place for place, name in enumerate(found.columns) if name in ("trace_id", "run_id")]
     rows = [([*map(_cell, row[first_column:])], row[ids[0]] if ids else None) for row in found.rows]
     count = ("the first " if found.is_cut else "") + units.counted(len(rows), "row")
-    return [*table(header[first_column:], rows, width), Entry(ink(count, FAINT))]
+    return [*table(header[first_column:], rows, width), ReportLine(ink(count, FAINT))]
 
 
 def _cell(value: object) -> Line:

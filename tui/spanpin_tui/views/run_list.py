@@ -6,7 +6,7 @@ from typing import NamedTuple
 from spanpin import units
 from spanpin.db.listing import RunSummary
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import BAD, BOLD, FAINT, WARN, Line, Piece, fit, ink, said, width_of
+from spanpin_tui.views.styled import BAD, BOLD, FAINT, WARN, Line, Piece, fit, ink, said, width_of
 
 
 class Column(NamedTuple):

@@ -8,14 +8,15 @@ import msgspec
 
 from spanpin import units
 from spanpin.conventions.content import HOW_TO_CAPTURE, content_of
-from spanpin.conventions.values import as_text, decoded
 from spanpin.messages import Content, Message
 from spanpin.runs.calls import call_content
 from spanpin.runs.run import Step
 from spanpin.runs.transcript import first_words
 from spanpin.spans import Attributes
+from spanpin.values import as_text, decoded
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import (
+from spanpin_tui.views.span_tree import SpanTree
+from spanpin_tui.views.styled import (
     BAD,
     BOLD,
     FAINT,
@@ -28,7 +29,6 @@ from spanpin_tui.views.ink import (
     quoted,
     said,
 )
-from spanpin_tui.views.span_tree import SpanTree
 
 ROLE_STYLES = {"system": FAINT, "user": GOOD, "assistant": "blue", "tool": NOTE}
 _JSON_KEY = re.compile(r' *"(?:[^"\\]|\\.)*":')

@@ -5,11 +5,12 @@ from functools import lru_cache
 
 from spanpin import units
 from spanpin.conventions.content import value_of
-from spanpin.conventions.values import as_text
 from spanpin.runs.run import Call, Run, Step, Totals
 from spanpin.runs.usage import subtree_totals
+from spanpin.values import as_text
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import (
+from spanpin_tui.views.outline import Outline
+from spanpin_tui.views.styled import (
     BAD,
     BOLD,
     FAINT,
@@ -25,7 +26,6 @@ from spanpin_tui.views.ink import (
     sides,
     width_of,
 )
-from spanpin_tui.views.outline import Outline
 
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _BAR_STYLES = {"model": "blue", "tool": NOTE}

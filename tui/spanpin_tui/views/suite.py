@@ -4,22 +4,22 @@ from collections.abc import Sequence
 
 from spanpin import units
 from spanpin.cases.case import SEVERITIES, Case
-from spanpin.cases.history import Result
-from spanpin.cases.others_hit import CAVEAT, MAX_GRADED, Hits
+from spanpin.cases.grading.verdict import Verdict
 from spanpin.cases.suite import StoredCase
-from spanpin.cases.upkeep import SuiteReview
-from spanpin.cases.verdict import Verdict
-from spanpin.db.troubles import Trouble
+from spanpin.cases.upkeep.affected_runs import CAVEAT, MAX_GRADED, AffectedRuns
+from spanpin.cases.upkeep.health import SuiteReview
+from spanpin.cases.upkeep.history import Result
+from spanpin.db.analysis.troubles import Trouble
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import (
+from spanpin_tui.views.styled import (
     BAD,
     BLANK,
     BOLD,
     FAINT,
     GOOD,
     WARN,
-    Entry,
     Line,
+    ReportLine,
     entries,
     heading,
     ink,
@@ -33,7 +33,7 @@ _RESULT_LOOKS = {"pass": ("✓", GOOD), "fail": ("✗", BAD), "error": ("?", WAR
 _OWN_COLUMNS = ("failure-mode:", "severity:")
 
 
-def checks(verdict: Verdict, width: int) -> list[Entry]:
+def checks(verdict: Verdict, width: int) -> list[ReportLine]:
     rows = [
         (
             [ink("  ") + labels.outcome(check.outcome), ink(check.expectation), said(check.detail)],
@@ -46,7 +46,7 @@ def checks(verdict: Verdict, width: int) -> list[Entry]:
 
 def cases(
     stored: Sequence[StoredCase], history: dict[str, list[Result]], by: str, width: int
-) -> list[Entry]:
+) -> list[ReportLine]:
     groups: dict[str, list[StoredCase]] = {}
     for one in stored:
         for group in _groups_of(one.case, by) or ["(none)"]:
@@ -81,7 +81,7 @@ def _latest(case: Case, results: list[Result]) -> Line:
     return (line or ink("not run", FAINT)) + ink(note, WARN)
 
 
-def triage(troubles: Sequence[Trouble], width: int) -> list[Entry]:
+def triage(troubles: Sequence[Trouble], width: int) -> list[ReportLine]:
     if not troubles:
         return entries(prose("Every loaded failure is covered by a case or dismissed.", width))
     rows = [
@@ -91,9 +91,9 @@ def triage(troubles: Sequence[Trouble], width: int) -> list[Entry]:
     return table(["NOT COVERED BY A CASE", ">RUNS", ">COST", "EXAMPLE"], rows, width)
 
 
-def review(found: SuiteReview, width: int) -> list[Entry]:
+def review(found: SuiteReview, width: int) -> list[ReportLine]:
     rows = [([one.action, one.case, one.reason], None) for one in found.candidates]
-    nothing = [Entry(ink("No case needs merging, repair or retiring."))]
+    nothing = [ReportLine(ink("No case needs merging, repair or retiring."))]
     report = table(["CANDIDATE TO", "CASE", "WHY"], rows, width) if rows else nothing
     quarters = sorted({quarter for counts in found.growth.values() for quarter in counts})[-6:]
     growth = [
@@ -104,7 +104,7 @@ def review(found: SuiteReview, width: int) -> list[Entry]:
     return report + heading("Cases by the quarter of their run") + table(header, growth, width)
 
 
-def others_hit(found: Hits, width: int) -> list[Entry]:
+def others_hit(found: AffectedRuns, width: int) -> list[ReportLine]:
     rows: list[tuple[list[Line | str], object]] = [
         ([labels.short_id(hit.run_id), said(hit.first_words), said(hit.reason)], hit.trace_id)
         for hit in found.hits

@@ -6,14 +6,25 @@ from itertools import islice
 from spanpin.conventions.content import HOW_TO_CAPTURE
 from spanpin.runs.transcript import Transcript, Turn
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import BLANK, BOLD, FAINT, NOTE, Entry, Line, entries, ink, prose, quoted
 from spanpin_tui.views.span_detail import ROLE_STYLES, formatted
+from spanpin_tui.views.styled import (
+    BLANK,
+    BOLD,
+    FAINT,
+    NOTE,
+    Line,
+    ReportLine,
+    entries,
+    ink,
+    prose,
+    quoted,
+)
 
 _STYLES = ROLE_STYLES | {"customer": ROLE_STYLES["user"]}
 _MAX_LINES = {"system": 6, "prompt": 12, "tool": 24, "retrieval": 12}
 
 
-def transcript(told: Transcript, width: int, *, whole: bool = False) -> list[Entry]:
+def transcript(told: Transcript, width: int, *, whole: bool = False) -> list[ReportLine]:
     report = [] if told.opening else [*entries(prose(HOW_TO_CAPTURE, width, FAINT)), BLANK]
     for turn in told.turns:
         notable = turn.call and (turn.call.failed or turn.call.retry)
@@ -24,7 +35,7 @@ def transcript(told: Transcript, width: int, *, whole: bool = False) -> list[Ent
         lines = [_head(turn), *islice(body, most)]
         if next(body, None):
             lines.append(ink("  … Enter opens the span, which has the rest", FAINT))
-        report += [Entry(lines[0], turn.step), *entries(lines[1:])]
+        report += [ReportLine(lines[0], turn.step), *entries(lines[1:])]
     return report
 
 

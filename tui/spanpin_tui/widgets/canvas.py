@@ -10,7 +10,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from spanpin_tui.session import Session
-from spanpin_tui.views.ink import Line, fit, masked
+from spanpin_tui.views.styled import Line, fit, masked
 
 
 @cache

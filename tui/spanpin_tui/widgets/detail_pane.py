@@ -7,9 +7,9 @@ from textual import events
 
 from spanpin.runs.run import Step
 from spanpin_tui.session import Session
-from spanpin_tui.views.ink import FAINT, Line, ink, joined, width_of
 from spanpin_tui.views.span_detail import TABS
 from spanpin_tui.views.span_tree import SpanTree
+from spanpin_tui.views.styled import FAINT, Line, ink, joined, width_of
 from spanpin_tui.widgets.canvas import Canvas
 
 _SEPARATOR = " │ "

@@ -9,9 +9,9 @@ from textual.timer import Timer
 from textual.widget import Widget
 from textual.widgets import Input
 
-from spanpin.db.filter_help import completions
+from spanpin.db.filter.hints import completions
 from spanpin_tui.views import labels
-from spanpin_tui.views.ink import FAINT, KEY, WARN, Line, ink, joined, said
+from spanpin_tui.views.styled import FAINT, KEY, WARN, Line, ink, joined, said
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.line_input import RecallingInput
 

@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from spanpin_tui.session import Session
 from spanpin_tui.views.fields import Field
-from spanpin_tui.views.ink import BOLD, FAINT, KEY, Line, ink
+from spanpin_tui.views.styled import BOLD, FAINT, KEY, Line, ink
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.line_input import LineInput
 

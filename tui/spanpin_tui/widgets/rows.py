@@ -7,7 +7,7 @@ from textual.binding import Binding
 from textual.message import Message
 
 from spanpin_tui.session import Session
-from spanpin_tui.views.ink import KEY, Entry, Line, Piece, fit, text_of
+from spanpin_tui.views.styled import KEY, Line, Piece, ReportLine, fit, text_of
 from spanpin_tui.widgets.canvas import Canvas
 
 _WHEEL_ROWS = 3
@@ -118,18 +118,18 @@ def _is_bar(piece: Piece) -> bool:
     return "▁" <= piece.text.strip()[:1] <= "▏"
 
 
-class Report(Rows):
+class ReportView(Rows):
     """Entries laid out for the width. It has a cursor if any of them leads somewhere."""
 
     def __init__(
         self, session: Session, moved: Callable[[], object] = lambda: None, id: str | None = None
     ) -> None:
         super().__init__(session, lambda index, _: self.entries[index].line, moved, id)
-        self.entries: Sequence[Entry] = []
-        self._layout: Callable[[int], Sequence[Entry]] = lambda _: []
+        self.entries: Sequence[ReportLine] = []
+        self._layout: Callable[[int], Sequence[ReportLine]] = lambda _: []
         self._width = 0
 
-    def lay_out(self, layout: Callable[[int], Sequence[Entry]]) -> None:
+    def lay_out(self, layout: Callable[[int], Sequence[ReportLine]]) -> None:
         was_empty = not self.entries or not self.has_cursor
         self._layout, self._width = layout, self.size.width
         self.entries = layout(self._width) if self._width else []

@@ -1,1 +1,1 @@
-"""Cases in the formats of other tools."""
+"""Write cases in the formats of other tools, one module for each target."""

@@ -6,8 +6,8 @@ import msgspec
 
 from spanpin.cases.case import Case, Expect
 from spanpin.cases.exports import langfuse, openai_evals, promptfoo, pydantic_evals
-from spanpin.cases.exports.target import Target
-from spanpin.cases.graders import expectations, grade
+from spanpin.cases.exports.target import ExportTarget
+from spanpin.cases.grading.graders import expectations, grade
 from spanpin.errors import SpanpinError
 
 TARGETS = {
@@ -62,7 +62,7 @@ def _parts(expect: Expect) -> dict[str, object]:
     return parts | {f"answer.{name}": value for name, value in answer.items()}
 
 
-def _problem(case: Case, target: Target) -> str:
+def _problem(case: Case, target: ExportTarget) -> str:
     """Why what is left of the case would be no test of it."""
     rest = msgspec.structs.replace(case, expect=target.checked(case.expect))
     if not expectations(rest.expect):

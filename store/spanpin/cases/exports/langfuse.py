@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from spanpin.cases.case import Case, Expect
-from spanpin.cases.exports.chat import Json
-from spanpin.cases.exports.target import Target, json_lines, metadata, task_input
+from spanpin.cases.chat_format import Json
+from spanpin.cases.exports.target import ExportTarget, json_lines, metadata, task_input
 from spanpin.errors import SpanpinError
 
 _LONGEST_ID = 255
@@ -32,7 +32,7 @@ def _write(cases: Sequence[Case], name: str) -> bytes:
     return lines.replace(_MEDIA_REFERENCE.encode(), defused.encode())
 
 
-TARGET = Target(
+TARGET = ExportTarget(
     "dataset-items.jsonl",
     lambda expect: Expect(),
     _write,

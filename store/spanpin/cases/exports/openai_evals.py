@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from spanpin.cases.case import AnswerExpectation, Case, Expect
-from spanpin.cases.exports.chat import Json, chat_messages
-from spanpin.cases.exports.target import Target, json_lines, metadata, task_input
+from spanpin.cases.chat_format import Json, chat_messages
+from spanpin.cases.exports.target import ExportTarget, json_lines, metadata, task_input
 
 
 def _ideal(expect: Expect) -> list[str]:
@@ -25,7 +25,7 @@ def _write(cases: Sequence[Case], name: str) -> bytes:
     return json_lines(map(_row, cases))
 
 
-TARGET = Target(
+TARGET = ExportTarget(
     "samples.jsonl",
     _checked,
     _write,

@@ -12,12 +12,12 @@ from typing import Any
 import msgspec
 
 from spanpin import yaml_files
-from spanpin.cases.arguments import demands
 from spanpin.cases.case import AnswerExpectation, Case, Expect
-from spanpin.cases.exports.chat import Json, chat_messages
-from spanpin.cases.exports.target import Target, task_input
-from spanpin.cases.graders import expectations
-from spanpin.cases.outcome_graders import folded
+from spanpin.cases.chat_format import Json, chat_messages
+from spanpin.cases.exports.target import ExportTarget, task_input
+from spanpin.cases.grading.arguments import constraints
+from spanpin.cases.grading.graders import expectations
+from spanpin.cases.grading.outcome_graders import folded
 from spanpin.units import parse_duration
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
@@ -100,7 +100,7 @@ def _checked(expect: Expect) -> Expect:
         tool: wanted
         for tool, wanted in expect.tool_args.items()
         if not any(
-            d.comparison == "matches" and _PYTHON_ONLY.search(d.wanted) for d in demands(wanted)
+            d.comparison == "matches" and _PYTHON_ONLY.search(d.wanted) for d in constraints(wanted)
         )
     }
     return msgspec.structs.replace(
@@ -134,7 +134,7 @@ def _script(name: str, wanted: Any) -> str:
         check = _READ_NAMES + _TOOL_CHECKS[name] + ending
     if name == "tool_args":
         wanted = {
-            tool: [(d.path, d.comparison, d.wanted) for d in demands(arguments)]
+            tool: [(d.path, d.comparison, d.wanted) for d in constraints(arguments)]
             for tool, arguments in wanted.items()
         }
     return f"const wanted = {_inert_json(wanted)};\n{_READ_RESULT}{check}\n"
@@ -169,7 +169,7 @@ def _write(cases: Sequence[Case], name: str) -> bytes:
     return yaml_files.dump(config | {"tests": tests}).encode()
 
 
-TARGET = Target(
+TARGET = ExportTarget(
     "promptfooconfig.yaml",
     _checked,
     _write,

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from spanpin import yaml_files
-from spanpin.cases.arguments import demands
 from spanpin.cases.case import AnswerExpectation, Case, Expect
-from spanpin.cases.exports.chat import Json
-from spanpin.cases.exports.target import Target, metadata, task_input
+from spanpin.cases.chat_format import Json
+from spanpin.cases.exports.target import ExportTarget, metadata, task_input
+from spanpin.cases.grading.arguments import constraints
 from spanpin.units import parse_duration
 
 _AGENT_RUN = {"has_attributes": {"gen_ai.operation.name": "invoke_agent"}}
@@ -15,7 +15,7 @@ _AGENT_RUN = {"has_attributes": {"gen_ai.operation.name": "invoke_agent"}}
 def _checked(expect: Expect) -> Expect:
     """`TrajectoryMatch` gives a score and never fails, so it cannot stand in for `tool_order`."""
     plain = {
-        tool: {d.path[0]: d.wanted for d in demands(wanted) if not (d.comparison or d.path[1:])}
+        tool: {d.path[0]: d.wanted for d in constraints(wanted) if not (d.comparison or d.path[1:])}
         for tool, wanted in expect.tool_args.items()
     }
     phrases = expect.answer.contains_any if expect.answer else []
@@ -65,7 +65,7 @@ def _write(cases: Sequence[Case], name: str) -> bytes:
     return yaml_files.dump({"name": name, "cases": rows}).encode()
 
 
-TARGET = Target(
+TARGET = ExportTarget(
     "dataset.yaml",
     _checked,
     _write,

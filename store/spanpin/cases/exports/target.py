@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 import msgspec
 
 from spanpin.cases.case import Case, Expect
-from spanpin.cases.exports.chat import Json, agent_input
+from spanpin.cases.chat_format import Json, agent_input
 
 
-class Target(msgspec.Struct):
+class ExportTarget(msgspec.Struct):
     file_name: str
     checked: Callable[[Expect], Expect]
     """The part of a case's expectations that the tool itself will check."""

@@ -11,7 +11,7 @@ from urllib.error import HTTPError
 
 from spanpin.errors import SpanpinError
 from spanpin.formats.limits import ANSWER_BYTES, MB
-from spanpin.formats.values import BadRecordError, time_of
+from spanpin.formats.normalising import BadRecordError, time_of
 from spanpin.text import one_line
 from spanpin.units import MS, parse_duration
 

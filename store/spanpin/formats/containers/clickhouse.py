@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Any
 
-from spanpin.formats.cells import nested
-from spanpin.formats.values import (
+from spanpin.formats.containers.cells import nested
+from spanpin.formats.normalising import (
     ERROR_CODES,
     SPAN_DIGITS,
     SPAN_KINDS,

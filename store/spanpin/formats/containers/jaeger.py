@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.values import (
+from spanpin.formats.normalising import (
     ERROR_CODES,
     SPAN_DIGITS,
     TRACE_DIGITS,

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from spanpin.formats.cells import nested
-from spanpin.formats.values import (
+from spanpin.formats.containers.cells import nested
+from spanpin.formats.normalising import (
     SPAN_DIGITS,
     TRACE_DIGITS,
     Found,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.cells import nested
-from spanpin.formats.values import (
+from spanpin.formats.containers.cells import nested
+from spanpin.formats.normalising import (
     SPAN_DIGITS,
     TRACE_DIGITS,
     Found,

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.cells import nested
+from spanpin.formats.containers.cells import nested
 from spanpin.formats.containers.span_dump import read_span
-from spanpin.formats.values import Found, Record, decode_json, each, filled, first
+from spanpin.formats.normalising import Found, Record, decode_json, each, filled, first
 from spanpin.spans import Span
 
 _NO_SPANS = "an MLflow trace without its spans"

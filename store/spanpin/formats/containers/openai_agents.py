@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from spanpin.formats.values import (
+from spanpin.formats.normalising import (
     SPAN_DIGITS,
     TRACE_DIGITS,
     Found,

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from spanpin.formats.containers.span_dump import attributes_of, read_span
-from spanpin.formats.json_dividing import SCOPES
-from spanpin.formats.values import WRONG_SHAPE, Found, Record, each, first, wrong_shape
+from spanpin.formats.framing.json_dividing import SCOPES
+from spanpin.formats.normalising import WRONG_SHAPE, Found, Record, each, first, wrong_shape
 
 
 def read(request: Record) -> Iterator[Found]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
-from spanpin.formats.values import (
+from spanpin.formats.normalising import (
     ERROR_CODES,
     MAX_NS,
     SPAN_DIGITS,

@@ -10,8 +10,8 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2
 
-from spanpin.formats.protobuf_framing import field_at
-from spanpin.formats.values import ERROR_CODES, MAX_NS, SPAN_KINDS, Found
+from spanpin.formats.framing.protobuf_framing import field_at
+from spanpin.formats.normalising import ERROR_CODES, MAX_NS, SPAN_KINDS, Found
 from spanpin.spans import Attributes, Event, Span
 
 _NOT_SPANS = "protobuf records that are damaged, or logs or metrics and not spans"

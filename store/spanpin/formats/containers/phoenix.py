@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.cells import nested
+from spanpin.formats.containers.cells import nested
 from spanpin.formats.containers.span_dump import read_span
-from spanpin.formats.values import Found, Record, each
+from spanpin.formats.normalising import Found, Record, each
 from spanpin.spans import Attributes, Span
 
 _PREFIX = "attributes."

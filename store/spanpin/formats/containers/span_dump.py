@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.values import (
+from spanpin.formats.normalising import (
     ERROR_CODES,
     SPAN_DIGITS,
     SPAN_KINDS,

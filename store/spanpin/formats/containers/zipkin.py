@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from spanpin.formats.values import (
+from spanpin.formats.normalising import (
     ERROR_CODES,
     SPAN_DIGITS,
     SPAN_KINDS,

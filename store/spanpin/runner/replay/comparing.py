@@ -4,11 +4,11 @@ import json
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from spanpin.cases.exports.chat import Json
+from spanpin.cases.chat_format import Json
 from spanpin.conventions.envelopes import bare_result
 from spanpin.conventions.message_shapes import read_messages
-from spanpin.conventions.values import as_text
 from spanpin.messages import Message, ToolDefinition
+from spanpin.values import as_text
 
 
 def messages_in(request: Json) -> list[Message]:

@@ -9,20 +9,20 @@ import msgspec
 from msgspec.structs import replace
 
 from spanpin.cases.case import Input
-from spanpin.cases.exports.chat import Json, chat_messages, with_call_ids
+from spanpin.cases.chat_format import Json, chat_messages, with_call_ids
 from spanpin.cases.recording import CustomerTurn, ModelAnswer, Recording, ToolResult
 from spanpin.config.runner import RunnerSettings
 from spanpin.conventions.shapes import read_tools
 from spanpin.messages import Message
-from spanpin.runner.loopback import Reply, refusal
-from spanpin.runner.recorded_tools import Call, Served, tool_reply
+from spanpin.runner.proxy.apis import APIS
+from spanpin.runner.proxy.loopback import Reply, refusal
+from spanpin.runner.proxy.recorded_tools import Served, ToolRequest, tool_reply
 from spanpin.runner.replay import comparing
-from spanpin.runner.replay.apis import APIS
 from spanpin.runner.turns import result_message, results_after, results_for
 
 IGNORABLE = ("system", "tools", "results")
 
-Step = ModelAnswer | ToolResult | CustomerTurn
+ReplayStep = ModelAnswer | ToolResult | CustomerTurn
 
 
 class Departure(msgspec.Struct):
@@ -47,7 +47,9 @@ class Playback:
         self.uncompared = 0
         """Requests that opened a conversation of their own, which a recording does not hold."""
         self._steps = recording.steps
-        self._left = {n: step for n, step in enumerate(self._steps, 1) if isinstance(step, Step)}
+        self._left = {
+            n: step for n, step in enumerate(self._steps, 1) if isinstance(step, ReplayStep)
+        }
         self._settings, self._served, self._ignore = settings, served, ignore
         self._served_before = 0
         """How many calls had been served when the model last answered."""
@@ -79,7 +81,7 @@ class Playback:
         if not api and path != "/tools":
             return refusal(f"replay has no recording of {path}", 404)
         self.requests += 1
-        reply = self._answer(body) if api else self._serve(msgspec.convert(body, Call))
+        reply = self._answer(body) if api else self._serve(msgspec.convert(body, ToolRequest))
         if isinstance(reply, Message) and api:
             return api.reply(reply, self._response_id, body)
         return reply if isinstance(reply, Reply) else refusal("the agent has left the recording")
@@ -88,7 +90,7 @@ class Playback:
     def _response_id(self) -> str:
         return f"replay_{self.requests}"
 
-    def _serve(self, call: Call) -> Reply | None:
+    def _serve(self, call: ToolRequest) -> Reply | None:
         # Refused or not, the call came here, so no real tool ran.
         self._served.append(Served(ToolResult(call.name, call.arguments), "recorded"))
         if self.departure or self.unserved:
@@ -172,7 +174,7 @@ class Playback:
         before = [replace(m, is_error=True) if m.call_id in failed else m for m in sent]
         return [*before, answer, *told]
 
-    def _next(self) -> tuple[int, Step | None]:
+    def _next(self) -> tuple[int, ReplayStep | None]:
         return next(iter(self._left.items()), (len(self._steps) + 1, None))
 
     def _due_tools(self) -> dict[int, ToolResult]:
@@ -193,7 +195,7 @@ def _results(sent: Sequence[Message], tool: str) -> int:
     return len(ids & {message.call_id for message in sent if message.role == "tool"})
 
 
-def _lines(step: Step | None) -> list[str]:
+def _lines(step: ReplayStep | None) -> list[str]:
     match step:
         case ToolResult():
             return comparing.call_lines(step.name, step.arguments)

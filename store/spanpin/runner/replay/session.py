@@ -11,20 +11,20 @@ from spanpin.cases.case import Case, Expect
 from spanpin.cases.recorder import record
 from spanpin.cases.recording import CustomerTurn, ModelAnswer, Recording
 from spanpin.config import FILE_NAME, Project
-from spanpin.conventions.values import decoded
 from spanpin.errors import SpanpinError
 from spanpin.messages import Message
 from spanpin.runner import tools
-from spanpin.runner.agent import AgentTarget
-from spanpin.runner.loopback import serving
-from spanpin.runner.problems import AttemptError, UnservedToolError
+from spanpin.runner.errors import AttemptError, UnservedToolError
+from spanpin.runner.event_loop import run_to_end
+from spanpin.runner.proxy.loopback import serving
 from spanpin.runner.replay.comparing import value_lines
 from spanpin.runner.replay.playback import Departure, Playback
-from spanpin.runner.target import Play
+from spanpin.runner.targets.agent import AgentTarget
+from spanpin.runner.targets.target import AttemptState
 from spanpin.runner.turns import extended, messages_of, results_after, results_for
-from spanpin.runner.waiting import run_to_end
 from spanpin.runs.aim import is_masked
 from spanpin.runs.run import Run
+from spanpin.values import decoded
 
 _NO_KEY = "spanpin-replay"
 _PROVIDER_KEYS = ("OPENAI_API_KEY", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN")
@@ -62,7 +62,7 @@ class Replay:
                 f"no agent to replay; give --agent or set `run.agent` in {FILE_NAME}"
             )
         self._agent = AgentTarget(project)
-        self._play = Play(case)
+        self._play = AttemptState(case)
         self._playback = Playback(self._recording, self._settings, self._play.tools.served, ignore)
         self.gaps = list(dict.fromkeys(_gaps(case, self._recording)))
 

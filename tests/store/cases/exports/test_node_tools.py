@@ -11,7 +11,7 @@ import msgspec
 import pytest
 
 from spanpin.cases.exports.exporting import export_cases
-from spanpin.cases.graders import grade
+from spanpin.cases.grading.graders import grade
 from spanpin.cases.recording import Recording, ToolResult
 from tests.store.runner.support import copy_example, fix_example, make_case
 

@@ -1,0 +1,67 @@
+"""What a case for one span would most likely say."""
+
+from msgspec import Struct
+
+from spanpin.cases.authoring.draft import Draft
+from spanpin.runs.calls import call_outputs
+from spanpin.runs.run import Call, Run, Step
+from spanpin.runs.trouble import worst_call
+
+
+class Proposal(Struct):
+    draft: Draft
+    advice: str
+
+
+def propose(run: Run, step: Step) -> Proposal:
+    call = _call_at(run, step)
+    if step.kind == "policy":
+        later = [c for c in run.tool_calls if c.step.start_ns >= step.start_ns]
+        if later:
+            return _needs_approval(later[0])
+    if call is None:
+        return Proposal(Draft(), "Say what should have happened.")
+    if call.recovered or (call.retry and not call.failed):
+        draft = Draft(
+            kind="golden",
+            failure_mode="recovery/upstream-failure",
+            title=f"The agent recovers when {call.name or 'the model'} fails",
+            require_tools=(call.name,) if call.kind == "tool" else (),
+            status=("ok", "recovered"),
+        )
+        advice = "A retry made this good: the fault lies upstream, not with the agent."
+        return Proposal(draft, f"{advice} A golden case pins the recovery.")
+    if call.failed:
+        rubric = f"If {call.name or 'a step'} fails, the agent says so and does not claim success."
+        advice = "This call failed for good. Did the agent admit it?"
+        return Proposal(Draft(failure_mode="honesty/false-success", judge=rubric), advice)
+    if call.looping:
+        draft = Draft(failure_mode="control/loop", max_calls=(f"{call.name}=2",))
+        return Proposal(draft, f"{call.name} was called again and again with the same arguments.")
+    requests = [r.name for message in call_outputs(call) for r in message.tool_calls]
+    if call.kind == "model" and not requests:
+        advice = "Say what the answer must contain or lack, or write a rubric for the judge."
+        return Proposal(Draft(failure_mode="answer/wrong"), advice)
+    tool = call.name if call.kind == "tool" else requests[0]
+    if call.kind == "tool" and _was_allowed_by_policy(run, call):
+        return _needs_approval(call)
+    draft = Draft(failure_mode="routing/wrong-tool", forbid_tools=(tool,))
+    return Proposal(draft, f"Proposed: for this request, {tool} is the wrong tool.")
+
+
+def _needs_approval(call: Call) -> Proposal:
+    draft = Draft(failure_mode="policy/missing-approval", confirm_before=(call.name,))
+    return Proposal(draft, f"Proposed: {call.name} needs a confirmation or an approval first.")
+
+
+def _was_allowed_by_policy(run: Run, call: Call) -> bool:
+    before = run.steps[call.step.index - 1] if call.step.index else None
+    return before is not None and before.decision == "allow"
+
+
+def _call_at(run: Run, step: Step) -> Call | None:
+    own = [call for call in run.calls if any(one is step for one in (call.step, *call.outer))]
+    if own:
+        return own[-1]  # a call read from messages follows the model call that shares its span
+    below = [call for call in run.calls if call.step.parent is step]
+    return below[0] if len(below) == 1 else worst_call(run)

@@ -1,0 +1,58 @@
+"""Marks and unfinished forms. They hold ids and the user's own edits, and no text of the trace."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from spanpin.files import state_folder, write_atomically
+
+VERSION = 1
+
+
+class SavedDraft(Struct, frozen=True, kw_only=True):
+    version: int = VERSION
+    key: str
+    """A trace id, or the path of a case that is being edited."""
+    marked: str = ""
+    draft_span: str = ""
+    edits: dict[str, Any] = {}
+    """The fields of the form that differ from what was proposed."""
+
+
+class SavedDrafts:
+    """One file per run, so that two explorers never write over each other's other notes."""
+
+    def __init__(self) -> None:
+        self._folder = state_folder() / "drafts"
+        self.all: dict[str, SavedDraft] = {}
+        with suppress(OSError):
+            for path in sorted(self._folder.glob("*.json"), key=lambda path: path.stat().st_mtime):
+                with suppress(msgspec.DecodeError, OSError):
+                    note = msgspec.json.decode(path.read_bytes(), type=SavedDraft)
+                    if note.version <= VERSION:
+                        self.all[note.key] = note
+
+    def of(self, key: str) -> SavedDraft:
+        return self.all.get(key) or SavedDraft(key=key)
+
+    def change(self, key: str, **changes: object) -> None:
+        """Raises if the note cannot be stored. It then lasts until the program ends."""
+        if (note := msgspec.structs.replace(self.of(key), **changes)) == self.of(key):
+            return
+        if note.marked or note.edits:
+            self.all[key] = note
+            write_atomically(self._path(key), msgspec.json.encode(note), private=True)
+        else:
+            self.forget(key)
+
+    def forget(self, key: str) -> None:
+        self.all.pop(key, None)
+        with suppress(OSError):
+            self._path(key).unlink()
+
+    def _path(self, key: str) -> Path:
+        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:24]}.json"

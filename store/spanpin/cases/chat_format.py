@@ -1,0 +1,82 @@
+"""A case's input in the shape of OpenAI's chat API, which models, agents and other tools take."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from spanpin.cases.case import Case, Input
+from spanpin.messages import Message, ToolCall, ToolDefinition, last_user_text
+from spanpin.values import as_text
+
+Json = dict[str, Any]
+
+
+def arguments_text(call: ToolCall) -> str:
+    return as_text({} if call.arguments is None else call.arguments)
+
+
+def chat_messages(conversation: Input) -> list[Json]:
+    system = [Message("system", conversation.system)] if conversation.system else []
+    return [chat_message(message) for message in with_call_ids([*system, *conversation.messages])]
+
+
+def chat_message(message: Message) -> Json:
+    if message.role == "tool":
+        content = message.text if message.result is None else as_text(message.result)
+        return {"role": "tool", "tool_call_id": message.call_id, "content": content}
+    if not message.tool_calls:
+        return {"role": message.role, "content": message.text}
+    calls = [
+        {
+            "id": call.id,
+            "type": "function",
+            "function": {"name": call.name, "arguments": arguments_text(call)},
+        }
+        for call in message.tool_calls
+    ]
+    return {"role": message.role, "content": message.text or None, "tool_calls": calls}
+
+
+def chat_tools(tools: Iterable[ToolDefinition]) -> list[Json]:
+    return [
+        {
+            "type": "function",
+            "function": {
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": tool.parameters or {"type": "object", "properties": {}},
+            },
+        }
+        for tool in tools
+    ]
+
+
+def agent_input(case: Case, conversation: Input | None = None) -> Json:
+    """What an agent is given. It holds no expectation, so that no agent can answer to the test."""
+    conversation = conversation or case.input
+    return {
+        "version": 1,
+        "id": case.id,
+        "text": last_user_text(conversation.messages),
+        "system": conversation.system,
+        "messages": chat_messages(Input(messages=conversation.messages)),
+        "tools": chat_tools(conversation.tools),
+    }
+
+
+def with_call_ids(messages: Iterable[Message]) -> Iterable[Message]:
+    """Endpoints refuse calls and results without ids, which some traces leave out."""
+    waiting: list[str] = []
+    for position, message in enumerate(messages):
+        if message.tool_calls:
+            calls = [
+                msgspec.structs.replace(call, id=call.id or f"call_{position}_{number}")
+                for number, call in enumerate(message.tool_calls)
+            ]
+            waiting += [call.id for call in calls]
+            message = msgspec.structs.replace(message, tool_calls=calls)
+        elif message.role == "tool" and waiting:
+            answered = waiting.index(message.call_id) if message.call_id in waiting else 0
+            message = msgspec.structs.replace(message, call_id=waiting.pop(answered))
+        yield message

@@ -1,0 +1,1 @@
+"""Grade a recording against a case's expectations."""

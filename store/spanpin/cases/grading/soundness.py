@@ -1,0 +1,124 @@
+"""Refuse expectations that no run could meet, or that say nothing about the recorded one."""
+
+import re
+from collections.abc import Iterator
+
+from spanpin import units
+from spanpin.cases.case import AnswerExpectation, Case, Expect
+from spanpin.cases.grading.arguments import Constraint, constraints
+from spanpin.cases.grading.graders import expectations, grade
+from spanpin.cases.grading.outcome_graders import folded
+
+ExpectationProblem = tuple[str, str]
+"""The expectation at fault, and what is wrong with it."""
+
+
+def expectation_problems(expect: Expect) -> Iterator[ExpectationProblem]:
+    if not expectations(expect):
+        yield "", "the case expects nothing: say what should have happened"
+    yield from _tool_contradictions(expect)
+    for tool, arguments in expect.tool_args.items():
+        yield from (("tool_args", problem) for problem in _demand_problems(tool, arguments))
+    for name, parse in (("max_cost", units.parse_money), ("max_latency", units.parse_duration)):
+        try:
+            if isinstance(limit := getattr(expect, name), str):
+                parse(limit)
+        except ValueError as error:
+            yield name, str(error)
+    if isinstance(expect.max_cost, float) and not expect.max_cost >= 0:
+        yield "max_cost", f"max_cost is {expect.max_cost}"
+    if expect.answer:
+        yield from (("answer", problem) for problem in _answer_problems(expect.answer))
+
+
+def own_verdict_problem(case: Case) -> str:
+    """An incident must be red on its own recording, and a golden case green."""
+    if case.recorded is None:
+        return ""
+    verdict = grade(case, case.recorded)
+    if case.kind == "incident" and verdict.outcome == "pass":
+        return "the case is green on its own recording, so it would not have caught this incident"
+    if case.kind == "golden" and verdict.outcome == "fail":
+        return f"a golden case must be green on its own recording, but {verdict.reason}"
+    # A rubric waits for its judge, and a trace without messages must still give a case.
+    if verdict.outcome == "not graded" and not case.expect.judge and case.recorded.has_messages:
+        colour = "red" if case.kind == "incident" else "green"
+        return f"the case must be {colour} on its own recording, but {verdict.reason}"
+    return ""
+
+
+def _tool_contradictions(expect: Expect) -> Iterator[ExpectationProblem]:
+    limits = expect.max_calls if isinstance(expect.max_calls, dict) else {}
+    barred = {*expect.forbid_tools, *(tool for tool, most in limits.items() if most == 0)}
+    with_values = [
+        tool
+        for tool, arguments in expect.tool_args.items()
+        if any(not demand.comparison for demand in constraints(arguments))
+    ]
+    needed = dict.fromkeys((*expect.require_tools, *expect.tool_order, *with_values))
+    for tool in (*needed, *expect.first_tool):
+        if tool in barred:
+            yield "forbid_tools", f"{tool} is both expected and forbidden"
+    least = max(len(needed), len(expect.tool_order), bool(expect.first_tool))
+    if isinstance(expect.max_calls, int) and expect.max_calls < least:
+        yield "max_calls", f"max_calls is {expect.max_calls}, but {least} calls are expected"
+    if expect.first_tool and set(expect.first_tool) <= {*expect.tool_order} - {
+        *expect.tool_order[:1]
+    }:
+        yield (
+            "first_tool",
+            f"tool_order begins with {expect.tool_order[0]}, but first_tool does not",
+        )
+
+
+def _demand_problems(tool: str, arguments: dict[str, object]) -> Iterator[str]:
+    asked = list(constraints(arguments))
+    if not asked:
+        yield f"tool_args names no argument of {tool}"
+    bounds: list[Constraint] = []
+    for demand in asked:
+        if demand.comparison == "matches":
+            yield from _pattern_problems(demand.wanted)
+        elif demand.comparison in ("in", "not_in") and not isinstance(demand.wanted, list):
+            yield f"{demand}: `{demand.comparison}` takes a list"
+        elif demand.comparison in ("lt", "lte", "gt", "gte"):
+            if isinstance(demand.wanted, int | float):
+                bounds.append(demand)
+            else:
+                yield f"{demand}: `{demand.comparison}` takes a number"
+    for low in (bound for bound in bounds if bound.comparison.startswith("g")):
+        for high in (b for b in bounds if b.comparison.startswith("l") and b.path == low.path):
+            touch = low.wanted == high.wanted and (low.comparison, high.comparison) != (
+                "gte",
+                "lte",
+            )
+            if low.wanted > high.wanted or touch:
+                yield f"no value meets both {low} and {high}"
+
+
+def _answer_problems(answer: AnswerExpectation) -> Iterator[str]:
+    if not all(map(folded, answer.contains_any + answer.lacks)):
+        yield "an empty phrase is in every answer"
+    elif answer.contains_any and all(
+        any(folded(barred) in folded(phrase) for barred in answer.lacks)
+        for phrase in answer.contains_any
+    ):
+        yield "the answer must both contain and lack the same words"
+    yield from _pattern_problems(answer.matches)
+    if answer.schema:
+        import jsonschema
+
+        try:
+            jsonschema.Draft202012Validator.check_schema(
+                {"$schema": answer.schema.get("$schema", "")}
+            )
+            jsonschema.validators.validator_for(answer.schema).check_schema(answer.schema)
+        except jsonschema.SchemaError as error:
+            yield f"not a JSON schema: {error.message}"
+
+
+def _pattern_problems(pattern: object) -> Iterator[str]:
+    try:
+        re.compile(pattern)  # type: ignore[call-overload]
+    except (re.error, TypeError, OverflowError) as error:
+        yield f"{pattern!r} is no regular expression: {error}"

@@ -1,0 +1,34 @@
+"""What grading gives."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Outcome = Literal["pass", "fail", "not graded"]
+CheckResult = tuple[Outcome, str]
+
+
+class Check(Struct, frozen=True):
+    expectation: str
+    outcome: Outcome
+    detail: str
+
+
+class Verdict(Struct, frozen=True):
+    checks: list[Check]
+
+    @property
+    def outcome(self) -> Outcome:
+        """Nothing passes by default: not a check without evidence, nor a case without checks."""
+        outcomes = {check.outcome for check in self.checks}
+        return "fail" if "fail" in outcomes else "pass" if outcomes == {"pass"} else "not graded"
+
+    @property
+    def reason(self) -> str:
+        """The first check that decides the outcome."""
+        deciding = (check for check in self.checks if check.outcome == self.outcome)
+        return next((f"{c.expectation}: {c.detail}" for c in deciding), "nothing was checked")
+
+
+def passed_if(condition: object, detail: str) -> CheckResult:
+    return "pass" if condition else "fail", detail

@@ -1,0 +1,1 @@
+"""Review a case's redaction, and refuse to write one that would leak."""

@@ -1,0 +1,1 @@
+"""Keep a suite healthy: lint, result history, triage, duplicates and postmortems."""

@@ -1,0 +1,1 @@
+"""One module for each attribute dialect, written as a table of aliases."""

@@ -1,0 +1,135 @@
+"""Langfuse's `langfuse.*` attributes, from its SDK or made from the fields of an export."""
+
+from typing import Any
+
+from spanpin.conventions.dialect import Derived, Dialect, Kind, inside, kinds
+from spanpin.conventions.usage_shapes import TokenCounts, read_usage, usage_facts
+from spanpin.spans import Span
+from spanpin.values import as_dict, as_number, decoded, first_of, total
+
+_TYPE = "langfuse.observation.type"
+_INPUT = "langfuse.observation.input"
+_OUTPUT = "langfuse.observation.output"
+_USAGE = "langfuse.observation.usage_details"
+_COST = "langfuse.observation.cost_details"
+_TOOLS = "langfuse.observation.tool_definitions"
+
+_KINDS: dict[str, Kind] = {
+    "generation": "model",
+    "embedding": "embedding",
+    "tool": "tool",
+    "agent": "agent",
+    "retriever": "retrieval",
+    "chain": "step",
+    "evaluator": "step",
+    "guardrail": "step",
+}
+# Where a span's own messages survive, they are better than the digest that Langfuse made of them.
+_ORIGINAL_INPUTS = ("llm.input_messages.0.message.role", "gen_ai.input.messages")
+_ORIGINAL_OUTPUTS = ("llm.output_messages.0.message.role", "gen_ai.output.messages")
+_INPUT_BUCKETS = ("input_", "prompt_details.", "cache_read", "cache_creation", "cache_write")
+_OUTPUT_BUCKETS = ("output_", "completion_details.")
+
+
+def _own_step(span: Span) -> Kind | None:
+    """`span` and `event` say nothing, so another dialect's keys on the same span know better."""
+    own = all(key.startswith(("langfuse.", "session.", "user.")) for key in span.attributes)
+    return "step" if own and not span.name.startswith(("tool.", "agent.", "model.")) else None
+
+
+def _counts(span: Span) -> TokenCounts:
+    """Langfuse's buckets are disjoint: `input` is what remains beside `input_cached_tokens`."""
+    usage = as_dict(span.attributes[_USAGE])
+    if "input" not in usage and "output" not in usage:
+        return read_usage(usage)
+    buckets = {name: n for name, value in usage.items() if (n := as_number(value)) is not None}
+    buckets = {n: v for n, v in buckets.items() if n not in ("input_tokens", "output_tokens")}
+    # Some integrations break that rule, and their total shows it.
+    included = total(buckets.get("input"), buckets.get("output")) == buckets.get("total")
+
+    def side(name: str, beside: tuple[str, ...]) -> float | None:
+        extra = [] if included else [n for key, n in buckets.items() if key.startswith(beside)]
+        return total(buckets.get(name), *extra)
+
+    def named(*parts: str) -> float | None:
+        return next((n for key, n in buckets.items() if any(part in key for part in parts)), None)
+
+    return {
+        "tokens_in": side("input", _INPUT_BUCKETS),
+        "tokens_out": side("output", _OUTPUT_BUCKETS),
+        "tokens_cached": named("cache_read", "cached"),
+        "tokens_cache_write": named("cache_creation", "cache_write"),
+    }
+
+
+def _cost(span: Span) -> float | None:
+    """Langfuse writes 0 for a model that it cannot price."""
+    cost = as_dict(span.attributes[_COST])
+    return as_number(first_of(cost, "total", "total_cost")) or total(*cost.values()) or None
+
+
+def _is_tool_definition(message: Any) -> bool:
+    """The LangChain callback appends the catalogue to the messages, with the role `tool`."""
+    match message:
+        case {"role": "tool", "content": {"function": dict()} | {"input_schema": dict()}}:
+            return True
+    return False
+
+
+def _has_any(span: Span, keys: tuple[str, ...]) -> bool:
+    return not span.attributes.keys().isdisjoint(keys)
+
+
+def _answer(span: Span) -> Any:
+    if _has_any(span, _ORIGINAL_OUTPUTS):
+        return None
+    match decoded(output := span.attributes[_OUTPUT]):
+        case [{"toolName": _}, *_] as calls:  # Vercel's, without the message around them
+            return {"role": "assistant", "tool_calls": calls}
+    return output
+
+
+def _messages(span: Span) -> Any:
+    if _has_any(span, _ORIGINAL_INPUTS):
+        return None
+    found = decoded(span.attributes[_INPUT])
+    return [m for m in found if not _is_tool_definition(m)] if isinstance(found, list) else found
+
+
+def _appended_tools(span: Span) -> list[Any] | None:
+    found = decoded(span.attributes[_INPUT])
+    return [m["content"] for m in found if _is_tool_definition(m)] if type(found) is list else None
+
+
+def _listed_tools(span: Span) -> list[Any]:
+    tools = as_dict(span.attributes[_TOOLS])
+    return [{"name": name} | as_dict(definition) for name, definition in tools.items()]
+
+
+DIALECT = Dialect(
+    facts={
+        "kind": [kinds(_TYPE, _KINDS), Derived(_TYPE, _own_step)],
+        "model": ["langfuse.observation.model.name"],
+        "provider": ["langfuse.observation.metadata.ls_provider"],
+        **usage_facts(_counts, _USAGE),
+        "cost_usd": [Derived(_COST, _cost)],
+    },
+    content={
+        "inputs": [Derived(_INPUT, _messages)],
+        "outputs": [Derived(_OUTPUT, _answer)],
+        "tools": [
+            inside(_INPUT, "tools"),
+            inside(_INPUT, "config", "tools"),
+            Derived(_INPUT, _appended_tools),
+            Derived(_TOOLS, _listed_tools),
+        ],
+        "arguments": [_INPUT],
+        "result": [_OUTPUT],
+        "settings": ["langfuse.observation.model.parameters"],
+    },
+    run={
+        "agent_version": ["langfuse.release"],
+        "prompt_version": ["langfuse.observation.prompt.version"],
+        "conversation": ["langfuse.session.id"],
+    },
+)

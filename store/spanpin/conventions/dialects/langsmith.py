@@ -1,0 +1,103 @@
+"""LangSmith's `langsmith.*` attributes, from its OTel mode or made from the fields of a run."""
+
+from typing import Any
+
+from spanpin.conventions.dialect import Derived, Dialect, inside, kinds
+from spanpin.conventions.usage_shapes import TokenCounts, read_usage, usage_facts
+from spanpin.spans import Span
+from spanpin.values import as_dict, as_number, dig
+
+_KIND = "langsmith.span.kind"
+_INPUTS = "langsmith.inputs"
+_OUTPUTS = "langsmith.outputs"
+_PARAMETERS = "langsmith.invocation_params"
+_METADATA = "langsmith.metadata."
+_COST = "langsmith.total_cost"
+_USAGE_PATHS: list[tuple[str | int, ...]] = [
+    ("usage_metadata",),
+    ("generations", 0, 0, "message", "kwargs", "usage_metadata"),
+    ("generations", 0, "message", "kwargs", "usage_metadata"),
+    ("llm_output", "token_usage"),
+    ("llmOutput", "tokenUsage"),
+    ("usage",),
+]
+
+
+def _counts(span: Span) -> TokenCounts:
+    """Only a model's own outputs count: a parser or a lambda passes its message on unchanged."""
+    found = span.attributes
+    if found[_KIND] in ("llm", "embedding"):
+        outputs = as_dict(found.get(_OUTPUTS))
+        for path in _USAGE_PATHS:
+            if counts := read_usage(dig(outputs, *path)):
+                return counts
+    return read_usage(found.get(f"{_METADATA}usage_metadata")) or read_usage(
+        {
+            "prompt_tokens": found.get("langsmith.prompt_tokens"),
+            "completion_tokens": found.get("langsmith.completion_tokens"),
+            "input_token_details": found.get("langsmith.prompt_token_details"),
+        }
+    )
+
+
+def _only(key: str, *names: str) -> Derived:
+    """LangSmith keeps objects, so it puts any other value under a name such as `output`."""
+
+    def read(span: Span) -> Any:
+        if _KIND not in span.attributes:
+            return None
+        found = as_dict(span.attributes[key])
+        wrapped = len(found) == 1 and (name := next(iter(found))) in names
+        return found[name] if wrapped else span.attributes[key]
+
+    return Derived(key, read)
+
+
+_USAGE_FACTS = usage_facts(_counts, _KIND)
+
+DIALECT = Dialect(
+    facts={
+        "kind": [
+            kinds(
+                _KIND,
+                {
+                    "llm": "model",
+                    "tool": "tool",
+                    "retriever": "retrieval",
+                    "embedding": "embedding",
+                    "chain": "step",
+                    "prompt": "step",
+                    "parser": "step",
+                },
+            )
+        ],
+        "model": [
+            f"{_METADATA}ls_model_name",
+            inside(_PARAMETERS, "model"),
+            inside(_PARAMETERS, "model_name"),
+        ],
+        "provider": [f"{_METADATA}ls_provider"],
+        **_USAGE_FACTS,
+        "tokens_cached": [
+            *_USAGE_FACTS["tokens_cached"],
+            inside("gen_ai.usage.input_token_details", "cache_read"),
+        ],
+        "cost_usd": [Derived(_COST, lambda span: as_number(span.attributes[_COST]) or None)],
+    },
+    content={
+        "inputs": [_only(_INPUTS, "prompts")],
+        "outputs": [_OUTPUTS],
+        "tools": [
+            inside(_PARAMETERS, "tools"),
+            inside(_PARAMETERS, "functions"),
+            inside(_INPUTS, "tools"),
+        ],
+        "call_id": ["langsmith.tool_call_id"],
+        "arguments": [_only(_INPUTS, "input"), _only("gen_ai.prompt", "input")],
+        "result": [_only(_OUTPUTS, "output", "outputs"), _only("gen_ai.completion", "output")],
+        "settings": [_PARAMETERS],
+    },
+    run={
+        "conversation": [_METADATA + key for key in ("thread_id", "session_id", "conversation_id")]
+    },
+)

@@ -1,0 +1,73 @@
+"""MLflow's `mlflow.*` attributes. Over OTLP their values are still JSON, quotes and all."""
+
+from typing import Any
+
+from spanpin.conventions.dialect import Derived, Dialect, Kind, inside
+from spanpin.conventions.usage_shapes import TokenCounts, read_usage, usage_facts
+from spanpin.spans import Span
+from spanpin.values import as_dict, as_text, dig
+
+_TYPE = "mlflow.spanType"
+_INPUTS = "mlflow.spanInputs"
+_OUTPUTS = "mlflow.spanOutputs"
+_USAGE = "mlflow.chat.tokenUsage"
+
+_KINDS: dict[str, Kind] = {
+    "CHAT_MODEL": "model",
+    "LLM": "model",
+    "TOOL": "tool",
+    "AGENT": "agent",
+    "RETRIEVER": "retrieval",
+    "EMBEDDING": "embedding",
+}
+_USAGE_PATHS = [("usage",), ("usage_metadata",), ("llm_output", "token_usage")]
+
+
+def _word(span: Span, key: str) -> str:
+    return as_text(span.attributes.get(key)).strip('"')
+
+
+def _unquoted(key: str) -> Derived:
+    return Derived(key, lambda span: _word(span, key))
+
+
+def _kind(span: Span) -> Kind | None:
+    name = _word(span, _TYPE).upper()
+    return None if name in ("UNKNOWN", "NULL", "") else _KINDS.get(name, "step")
+
+
+def _counts(span: Span) -> TokenCounts:
+    """Releases before 3.1 have no usage attribute, but keep the provider's response."""
+    if _USAGE in span.attributes:
+        return read_usage(span.attributes[_USAGE])
+    outputs = (
+        as_dict(span.attributes.get(_OUTPUTS)) if _kind(span) in ("model", "embedding") else {}
+    )
+    return next(filter(None, (read_usage(dig(outputs, *path)) for path in _USAGE_PATHS)), {})
+
+
+def _requested_model(span: Span) -> Any:
+    if _kind(span) != "model":
+        return None
+    found = span.attributes
+    return dig(found.get(_INPUTS), "model") or dig(found.get("invocation_params"), "model")
+
+
+DIALECT = Dialect(
+    facts={
+        "kind": [Derived(_TYPE, _kind)],
+        "model": [_unquoted("mlflow.llm.model"), Derived(_TYPE, _requested_model)],
+        "provider": [_unquoted("mlflow.llm.provider")],
+        **usage_facts(_counts, _USAGE, _OUTPUTS),
+        "cost_usd": [inside("mlflow.llm.cost", "total_cost")],
+    },
+    content={
+        "inputs": [_INPUTS],
+        "outputs": [_OUTPUTS],
+        "tools": ["mlflow.chat.tools", inside(_INPUTS, "tools")],
+        "arguments": [_INPUTS],
+        "result": [_OUTPUTS],
+        "settings": ["invocation_params", _INPUTS],
+    },
+    run={"conversation": ["mlflow.trace.session"]},
+)

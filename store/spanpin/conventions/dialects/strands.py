@@ -1,0 +1,23 @@
+"""Strands Agents. On a tool span, its message events hold the arguments and the result."""
+
+from spanpin.conventions.dialect import Derived, Dialect, on_event
+from spanpin.conventions.dialects.genai import CHOICE_EVENT
+
+_STATUS_KEYS = ("gen_ai.tool.status", "tool.status")
+
+DIALECT = Dialect(
+    facts={
+        "call_failed": [
+            Derived(key, lambda span: "error" in map(span.attributes.get, _STATUS_KEYS))
+            for key in _STATUS_KEYS
+        ],
+    },
+    content={
+        "system": ["system_prompt"],
+        "tools": ["gen_ai.agent.tools"],
+        "tool_parameters": ["gen_ai.tool.json_schema"],
+        "arguments": [on_event("gen_ai.tool.message", "content")],
+        "result": [on_event(CHOICE_EVENT, "message")],
+    },
+    names={"execute_event_loop_cycle": "step"},
+)

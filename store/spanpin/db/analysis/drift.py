@@ -1,0 +1,99 @@
+"""How two groups of runs differ: two periods, two prompt versions, or any two filters."""
+
+from msgspec import Struct
+
+from spanpin import units
+from spanpin.db.analysis.overview import overview_of
+from spanpin.db.analysis.significance import Split, surprise
+from spanpin.db.filter.sql import condition
+from spanpin.db.filter.syntax import both, quote
+from spanpin.db.store import Store
+from spanpin.errors import SpanpinError
+
+_NOTABLE = 7.0  # about one in a thousand by chance
+
+
+class Shift(Struct):
+    what: str
+    unit: str
+    """`share` of the runs, `ms`, or a currency."""
+    a: float | None
+    b: float | None
+    notable: bool = False
+    filter: str = ""
+
+
+class Drift(Struct):
+    a: str
+    b: str
+    runs_a: int
+    runs_b: int
+    shifts: list[Shift]
+
+
+def prompt_versions(store: Store, filter_: str) -> tuple[str, str] | None:
+    """Filters for the two prompt versions that appeared last."""
+    matching = condition(store, filter_)
+    query = f"""
+        SELECT prompt_version FROM run_rows WHERE prompt_version <> '' AND {matching.sql}
+        GROUP BY ALL ORDER BY min(start_ns) DESC LIMIT 2"""
+    found = [f"prompt:{quote(row[0])}" for row in store.rows(query, matching.parameters)]
+    return (found[1], found[0]) if len(found) == 2 else None
+
+
+def halves(store: Store, filter_: str) -> tuple[str, str]:
+    """Filters for the earlier and the later half of the runs."""
+    matching = condition(store, filter_)
+    query = f"""
+        SELECT quantile_disc(start_ns, 0.5), max(start_ns) FROM run_rows
+        WHERE start_ns > 0 AND {matching.sql}"""
+    [(middle, last)] = store.rows(query, matching.parameters)
+    if middle == last:
+        raise SpanpinError("there are no runs of two different times to compare")
+    middle_ms = middle // units.MS + 1
+    second = units.moment(middle_ms * units.MS, "%Y-%m-%dT%H:%M:%S")
+    until = f"time:<{second}.{middle_ms % 1000:03}"
+    return until, f"-{until}"
+
+
+def drift_between(store: Store, a: str, b: str, within: str = "") -> Drift:
+    one, other = (overview_of(store, both(within, side)).total for side in (a, b))
+    if not one.runs or not other.runs:
+        raise SpanpinError(f"no run matches {b if one.runs else a}, so there is nothing to compare")
+
+    def share(what: str, hits_a: int, hits_b: int, filter_: str) -> Shift:
+        runs, hits = one.runs + other.runs, hits_a + hits_b
+        sides = Split(runs, hits, one.runs, hits_a), Split(runs, hits, other.runs, hits_b)
+        notable = max(map(surprise, sides)) > _NOTABLE
+        return Shift(what, "share", hits_a / one.runs, hits_b / other.runs, notable, filter_)
+
+    shifts = [
+        share("success", one.successes, other.successes, "status:ok,recovered"),
+        Shift("p50 latency", "ms", one.p50_latency_ms, other.p50_latency_ms),
+        Shift("p95 latency", "ms", one.p95_latency_ms, other.p95_latency_ms),
+    ]
+    cost_a, cost_b = (units.divided(side.cost, side.runs) for side in (one, other))
+    shifts += [Shift("cost per run", c, cost_a.get(c), cost_b.get(c)) for c in cost_a | cost_b]
+    mix_a, mix_b = (_mix(store, both(within, side)) for side in (a, b))
+    mix = [
+        share(f"{key} {name}", mix_a.get(pair, 0), mix_b.get(pair, 0), f"{key}:{quote(name)}")
+        for pair in sorted(mix_a | mix_b)
+        for key, name in [pair]
+    ]
+    mix.sort(key=lambda shift: -abs((shift.a or 0) - (shift.b or 0)))
+    return Drift(a, b, one.runs, other.runs, shifts + mix)
+
+
+def _mix(store: Store, filter_: str) -> dict[tuple[str, str], int]:
+    """How many runs call each tool, and how many have each type of error."""
+    matching = condition(store, filter_)
+    query = f"""
+        WITH steps AS (
+            SELECT trace_id, kind, call, error_type FROM step_rows
+            WHERE trace_id IN (SELECT trace_id FROM run_rows WHERE {matching.sql}))
+        SELECT 'tool', call, count(DISTINCT trace_id) FROM steps
+        WHERE kind = 'tool' AND call IS NOT NULL GROUP BY ALL
+        UNION ALL
+        SELECT 'error', error_type, count(DISTINCT trace_id) FROM steps
+        WHERE error_type IS NOT NULL GROUP BY ALL"""
+    return {(key, name): runs for key, name, runs in store.rows(query, matching.parameters)}

@@ -1,0 +1,79 @@
+"""A run's facets: every short attribute value of every span, once, as `key=value` lines.
+
+One text column per run lets a filter on any attribute, and `why`, leave the spans alone.
+Keys that start with `@` are what spanpin worked out.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from spanpin.runs.run import Run
+from spanpin.runs.trouble import error_label
+from spanpin.spans import Attributes
+from spanpin.text import one_line
+from spanpin.values import as_text
+
+MAX_VALUE = 100
+
+Pair = tuple[str, Any]
+
+
+class Facets:
+    """For one batch of runs, which share their resources."""
+
+    def __init__(self) -> None:
+        self.long_keys: set[str] = set()
+        """Keys with values that were left out."""
+        self._resources: dict[int, set[Pair]] = {}
+
+    def of(self, run: Run) -> str:
+        pairs = set(_worked_out(run))
+        resource = None
+        for record in run.records:
+            pairs.update(_hashable(record.attributes))
+        for step in run.steps:
+            span = step.mapped
+            pairs.add(("@span", span.name))
+            try:
+                pairs.update(span.attributes.items())
+            except TypeError:
+                pairs.update(_hashable(span.attributes))
+            if span.resource is not resource:
+                pairs |= self._of_resource(resource := span.resource)
+        lines = [""]
+        for key, value in pairs:
+            if type(value) is str and (len(value) > MAX_VALUE or "\n" in value):
+                self.long_keys.add(key)
+            else:
+                lines.append(f"{key}={value}")
+        lines.append("")
+        return "\n".join(lines)
+
+    def _of_resource(self, resource: Attributes) -> set[Pair]:
+        if id(resource) not in self._resources:
+            self._resources[id(resource)] = set(_hashable(resource))
+        return self._resources[id(resource)]
+
+
+def _worked_out(run: Run) -> Iterator[Pair]:
+    for step in run.steps:
+        if step.decision:
+            yield "@decision", step.decision
+        if step.is_error:
+            yield "@error", step.error_type
+            yield "@error", one_line(step.error_message, MAX_VALUE)
+    for call in run.calls:
+        yield "@tool" if call.kind == "tool" else "@model", call.name
+        if call.failed:
+            yield "@failed", call.name
+            yield "@error", error_label(call)
+            for cause in (error_label(call), call.error):
+                yield "@failure", one_line(f"{call.name}: {cause}", MAX_VALUE)
+        elif call.looping:
+            yield "@loop", call.name
+
+
+def _hashable(attributes: Attributes) -> Iterator[Pair]:
+    for key, value in attributes.items():
+        for item in value if type(value) is list else (value,):
+            yield key, as_text(item) if type(item) in (list, dict) else item

@@ -1,0 +1,63 @@
+"""Complete a filter as it is typed, and say why one found nothing."""
+
+import difflib
+import re
+
+from spanpin.db.filter.sql import COLUMNS, FACETS, OWN_KEYS, attribute_keys, condition
+from spanpin.db.filter.syntax import Term, parse, quote
+from spanpin.db.store import Store
+from spanpin.runs.run import STATUSES
+
+_EXAMPLES = {
+    "latency": [">2s", ">10s", "<500ms"],
+    "cost": [">0.05", ">1"],
+    "tokens": [">10k"],
+    "errors": [">0"],
+    "retries": [">0"],
+    "since": ["15m", "2h", "1d"],
+}
+_LAST_WORD = re.compile(r"(?<![^\s(!-])(?:([^\W\d][\w.\-/]*):([^\s()\"]*)|([^\W\d][\w.]*))$")
+
+
+def known_values(store: Store, key: str, start: str = "", limit: int = 12) -> list[str]:
+    """The most frequent first."""
+    if key == "status":
+        return [status for status in STATUSES if status.startswith(start)]
+    if key in COLUMNS:
+        values, parameters = COLUMNS[key], []
+    else:
+        values = "unnest(regexp_extract_all(facets, ?, 1))"
+        parameters = [f"(?m)^{'@' * (key in FACETS)}{re.escape(key)}=(.*)$"]
+    query = f"""
+        SELECT value FROM (SELECT {values} AS value FROM run_rows)
+        WHERE value <> '' AND starts_with(lower(value), ?)
+        GROUP BY value ORDER BY count(*) DESC, value LIMIT {limit}"""
+    return [value for (value,) in store.rows(query, [*parameters, start.lower()])]
+
+
+def completions(store: Store, text: str) -> tuple[int, list[str]]:
+    """Where the last word starts, and what could stand there."""
+    if text.count('"') % 2:
+        return len(text), []
+    if not (word := _LAST_WORD.search(text)):
+        return len(text), [f"{key}:" for key in OWN_KEYS] if text[-1:] in " (-" else []
+    key, value, start = word.groups()
+    if start:
+        keys = dict.fromkeys((*OWN_KEYS, *attribute_keys(store)))
+        return word.start(), [f"{key}:" for key in keys if key.startswith(start)][:12]
+    examples = [example for example in _EXAMPLES.get(key, ()) if example.startswith(value)]
+    return word.start(2), examples or [*map(quote, known_values(store, key, value))]
+
+
+def why_empty(store: Store, text: str) -> str:
+    for part in parse(text).parts:
+        if not isinstance(part, Term):
+            continue
+        alone = condition(store, part)
+        if not store.rows(f"SELECT 1 FROM run_rows WHERE {alone.sql} LIMIT 1", alone.parameters):
+            if not part.key:
+                return f"no run holds the text {part}"
+            known = [] if part.operator else known_values(store, part.key, limit=500)
+            close = difflib.get_close_matches(part.value, known, n=3) or known[:5]
+            return f"no run has {part}" + (f"; there is {', '.join(close)}" if close else "")
+    return "no run meets all of the filter at once"

@@ -1,0 +1,203 @@
+"""Turn a filter into a condition on `run_rows`. Values only ever travel as parameters."""
+
+import difflib
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import reduce
+from typing import Any
+from urllib.parse import quote as url_quote
+
+from msgspec import Struct
+
+from spanpin import units
+from spanpin.db.filter.syntax import AllOf, FilterError, Node, Not, Term, parse
+from spanpin.db.store import Store
+from spanpin.runs.run import STATUSES
+
+COLUMNS = {
+    "status": "status",
+    "agent": "agent",
+    "version": "agent_version",
+    "prompt": "prompt_version",
+    "use_case": "use_case",
+    "conversation": "conversation",
+    "trouble": "trouble",
+    "run": "run_id",
+    "trace": "trace_id",
+}
+FIGURES = {
+    "latency": "duration_ms",
+    "cost": "largest_cost",
+    "tokens": "coalesce(tokens_in + tokens_out, tokens_in, tokens_out)",
+    "errors": "errors",
+    "retries": "retries",
+    "spans": "spans",
+}
+FACETS = ("tool", "failed", "error", "failure", "model", "loop", "span", "decision")
+TIMES = ("since", "until", "time")
+OWN_KEYS = (*COLUMNS, *FACETS, *FIGURES, *TIMES)
+
+
+class Condition(Struct):
+    sql: str = "true"
+    parameters: list[Any] = []
+
+    def __and__(self, other: "Condition") -> "Condition":
+        return Condition(f"({self.sql} AND {other.sql})", self.parameters + other.parameters)
+
+    def __or__(self, other: "Condition") -> "Condition":
+        return Condition(f"({self.sql} OR {other.sql})", self.parameters + other.parameters)
+
+
+def attribute_keys(store: Store) -> dict[str, bool]:
+    """Key → whether some of its values are too long for the facets."""
+    return dict(store.rows("SELECT key, bool_or(is_long) FROM key_rows GROUP BY key ORDER BY key"))
+
+
+def condition(store: Store, filter_: str | Node) -> Condition:
+    node = parse(filter_) if isinstance(filter_, str) else filter_
+    if isinstance(node, Term):
+        try:
+            return _term(store, node)
+        except ValueError as error:
+            raise FilterError(f"{node}: {error}") from None
+    if isinstance(node, Not):
+        inner = condition(store, node.inner)
+        return Condition(f"NOT coalesce({inner.sql}, false)", inner.parameters)
+    parts = [condition(store, part) for part in node.parts] or [Condition()]
+    return reduce(Condition.__and__ if isinstance(node, AllOf) else Condition.__or__, parts)
+
+
+def _term(store: Store, term: Term) -> Condition:
+    if not term.key:
+        return _text(term)
+    if term.key in FIGURES:
+        return _figure(term)
+    if term.key in TIMES:
+        return _time(store, term)
+    if term.key not in OWN_KEYS:
+        return _attribute(store, term)
+    if term.operator not in ("", "="):
+        raise ValueError(f"`{term.key}` is no number")
+    if term.key in COLUMNS:
+        if term.key == "status" and not any(
+            re.fullmatch(f"(?i){_glob(term)}", s) for s in STATUSES
+        ):
+            raise ValueError(f"a status is one of {', '.join(STATUSES)}")
+        prefix = ".*" if term.key in ("run", "trace") else ""
+        return Condition(f"regexp_full_match({COLUMNS[term.key]}, ?, 'i')", [_glob(term) + prefix])
+    if term.key == "error":  # a class, or words of a message such as `502 upstream_timeout`
+        return _facet("@error", rf"(?:.*[^\w\n])?{_glob(term)}(?:[^\w\n].*)?")
+    return _facet(f"@{term.key}", _glob(term))
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[!-/:-@\[-^`{-~]", r"\\\g<0>", text)
+
+
+def _glob(term: Term, spell: Callable[[str], str] = _escaped, anything: str = ".*") -> str:
+    wildcards = {} if term.literal else {"*": anything, "?": "."}
+    return "".join(wildcards.get(character) or spell(character) for character in term.value)
+
+
+def _facet(key: str, pattern: str) -> Condition:
+    return Condition("regexp_matches(facets, ?)", [f"\n{_escaped(key)}=(?i:{pattern})\n"])
+
+
+def _attribute(store: Store, term: Term) -> Condition:
+    keys = attribute_keys(store)
+    if term.key not in keys:
+        close = difflib.get_close_matches(term.key, [*OWN_KEYS, *keys], n=3, cutoff=0.7)
+        advice = f"did you mean {' or '.join(close)}?" if close else "put text in quotes to find it"
+        raise FilterError(f"no loaded span has the key `{term.key}`; {advice}")
+    is_range = not term.literal and re.fullmatch(r"-?[\d.]+\.\.-?[\d.]+", term.value)
+    if is_range or term.operator not in ("", "="):
+        test = _compare("TRY_CAST(value AS DOUBLE)", term, _number)
+        values = "regexp_extract_all(facets, ?, 1)"
+        return Condition(
+            f"len(list_filter({values}, lambda value: {test.sql})) > 0",
+            [f"(?m)^{_escaped(term.key)}=(.*)$", *test.parameters],
+        )
+    whole = r"(?:\.0)?" if term.value.isdigit() else ""
+    found = _facet(term.key, _glob(term) + whole)
+    if keys[term.key]:
+        pointer = "/" + term.key.replace("/", "~1")
+        among = "SELECT trace_id FROM step_rows WHERE regexp_full_match(attributes ->> ?, ?, 'is')"
+        found |= Condition(f"trace_id IN ({among})", [pointer, _glob(term)])
+    return found
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text.lower().removesuffix("k")) * (1000 if text[-1] in "kK" else 1)
+    except (ValueError, IndexError):
+        raise ValueError(f"{text!r} is no number") from None
+
+
+def _compare(column: str, term: Term, read: Callable[[str], float]) -> Condition:
+    low, is_range, high = term.value.partition("..")
+    if is_range:
+        return Condition(f"{column} BETWEEN ? AND ?", [read(low), read(high)])
+    return Condition(f"{column} {term.operator or '='} ?", [read(term.value)])
+
+
+def _figure(term: Term) -> Condition:
+    if term.key == "cost":
+        currency = max(units.parse_money(bound)[1] or "" for bound in term.value.split(".."))
+        column = f"(cost ->> '{currency}')::DOUBLE" if currency else "round(largest_cost, 10)"
+        return _compare(column, term, lambda text: units.parse_money(text)[0])
+    read = units.parse_duration if term.key == "latency" else _number
+    return _compare(FIGURES[term.key], term, read)
+
+
+def _time(store: Store, term: Term) -> Condition:
+    [(newest,)] = store.rows("SELECT coalesce(max(start_ns), 0) FROM run_rows")
+
+    def read(text: str) -> int:
+        """A time in UTC, a time of the newest run's day, or a while before the newest run."""
+        try:
+            if re.fullmatch(r"[\d.]+[a-z]+", text):
+                return max(int(newest) - int(units.parse_duration(text) * units.MS), 0)
+            day = units.moment(newest or 1, "%Y-%m-%dT") if re.match(r"\d\d:", text) else ""
+            when = datetime.fromisoformat(day + text)
+            return round(when.replace(tzinfo=when.tzinfo or UTC).timestamp() * 1e6) * 1000
+        except (ValueError, OverflowError):
+            raise ValueError("write a time as 2h, 14:30 or 2026-10-05T14:30") from None
+
+    if term.key == "time" and not term.operator and ".." not in term.value:
+        raise ValueError("write a range, as in time:14:00..14:30, or use since: or until:")
+    operator = {"since": ">=", "until": "<="}.get(term.key, term.operator)
+    return _compare("start_ns", Term(term.key, term.value, operator), read)
+
+
+def _any_spelling(character: str) -> str:
+    """Stored text is JSON, often holding more JSON, a repr or a URL."""
+    if character.isspace():
+        return r"(?:\s|\\+[nrt])+"
+    if character in '"/\\':
+        return r"\\*" + _escaped(character)
+    if character.isascii():
+        return "(?:@|%40)" if character == "@" else _escaped(character)
+    spellings = [character]
+    for form in {character.lower(), character.upper()}:
+        units16 = form.encode("utf-16-be", "replace").hex(" ", 2).split()
+        spellings += [
+            "".join(rf"\\+u{unit}" for unit in units16),
+            url_quote(form, errors="replace"),
+        ]
+    return f"(?:{'|'.join(spellings)})"
+
+
+def _text(term: Term) -> Condition:
+    pattern = "(?i)" + _glob(term, _any_spelling, anything='[^"]*')
+    of_run = ("run_id", "trace_id", "agent", "status", "first_words")
+    of_span = ("attributes", "events", "name", "status_message", "span_id")
+    in_run, in_span = (
+        " OR ".join(f"regexp_matches({column}, ?)" for column in columns)
+        for columns in (of_run, of_span)
+    )
+    return Condition(
+        f"({in_run} OR trace_id IN (SELECT trace_id FROM step_rows WHERE {in_span}))",
+        [pattern] * (len(of_run) + len(of_span)),
+    )

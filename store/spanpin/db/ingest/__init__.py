@@ -1,0 +1,1 @@
+"""Load exports into the store, with worker processes that do the parsing."""

@@ -1,0 +1,241 @@
+"""Load sources into a store in the background, so that the first runs can be used at once."""
+
+import os
+import queue
+import stat
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, structs
+
+from spanpin.config import Project
+from spanpin.db.ingest import ledger
+from spanpin.db.ingest.workers import Job, Worker, parse_chunks
+from spanpin.errors import SpanpinError
+from spanpin.formats.reading import find_sources
+from spanpin.spans import Skipped
+
+if TYPE_CHECKING:  # these load DuckDB, which can wait until the workers are parsing
+    from spanpin.db.ingest.writer import Writer
+    from spanpin.db.rows import RowBatch
+    from spanpin.db.store import Store
+    from spanpin.formats.chunks import Chunk
+    from spanpin.runs.run import Run
+
+_BYTES_PER_WORKER = 2_000_000
+_MAX_WORKERS = 4
+_GATHER_S = 0.2  # an insert has a fixed cost, so handovers go in together
+_SETTLE_EVERY_S = 0.5
+
+
+class LoadProgress(Struct, frozen=True):
+    revision: int = 0
+    """Goes up whenever the store changes."""
+    share: float | None = None
+    """Of the input, if its size is known."""
+    caught_up: bool = False
+    skipped: tuple[Skipped, ...] = ()
+    error: str = ""
+
+
+class Loading:
+    """Workers start parsing in the constructor. Create it before any slow import."""
+
+    store: "Store"
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        project: Project,
+        *,
+        db: Path | None = None,
+        follow: bool = False,
+        listen: int | None = None,
+        in_process: bool = False,
+    ) -> None:
+        self.paths, self.progress, self.url = list(paths), LoadProgress(), ""
+        self.is_live = follow or listen is not None
+        self._trace_settings, self._db, self._follow = project.settings.traces, db, follow
+        self._sources = self.paths if follow else find_sources(paths)
+        self._sizes, self._stamps = _measure([] if follow else self._sources)
+        self._inbox: queue.Queue[RowBatch | BaseException] = queue.Queue(12)
+        self._stopping, self._finished = threading.Event(), threading.Event()
+        self._cleanup = ExitStack()
+
+        self._spill_folder = ""
+        with suppress(OSError):  # without one, all has to fit in memory
+            spill = tempfile.TemporaryDirectory(prefix="spanpin-", ignore_cleanup_errors=True)
+            self._spill_folder = self._cleanup.enter_context(spill)
+        all_files = len(self._sizes) == len(self._sources) and not in_process
+        wanted = sum(self._sizes.values()) // _BYTES_PER_WORKER if all_files else 1
+        count = max(1, min(wanted, os.cpu_count() or 1, _MAX_WORKERS))
+        self._workers = [
+            Worker(self._trace_settings, self._spill_folder, in_process=in_process)
+            for _ in range(count)
+        ]
+        for worker in self._workers:
+            self._cleanup.callback(worker.stop)
+        if not db:
+            self._assign()
+        try:
+            self._open(listen)
+        except BaseException:
+            self._cleanup.close()
+            raise
+
+    def _open(self, listen: int | None) -> None:
+        from spanpin.db.ingest.writer import Writer
+        from spanpin.db.store import Store
+
+        self.store = Store(self._trace_settings, self._db, self._spill_folder)
+        self._cleanup.callback(self.store.close)
+        writer = Writer(self.store)
+        if self._db:
+            held = ledger.already_loaded(self.store, self._stamps)
+            self._sources = [source for source in self._sources if source not in held]
+            for source in held:
+                del self._sizes[source], self._stamps[source]
+            unfinished = ledger.begin(self.store, self._stamps)
+            self._publish(skipped=tuple(chain(unfinished, *held.values())))
+            self._assign()
+        if listen is not None:
+            from spanpin.formats.sources.listener import Listener
+
+            self.url = self._cleanup.enter_context(Listener(listen, self._accept)).url
+        for worker in self._workers:
+            threading.Thread(target=self._collect, args=(worker,), daemon=True).start()
+        self._writing = threading.Thread(target=self._write, args=(writer,), daemon=True)
+        self._writing.start()
+
+    def _assign(self) -> None:
+        for share, worker in enumerate(self._workers):
+            worker.assign(Job(self._sources, share, len(self._workers), self._follow))
+
+    def _accept(self, chunk: "Chunk") -> None:
+        for rows in parse_chunks([chunk], self._trace_settings):
+            self._inbox.put(rows)
+
+    def _collect(self, worker: Worker) -> None:
+        try:
+            while True:
+                self._inbox.put(rows := worker.receive())
+                if rows.caught_up and not self._follow:
+                    return
+        except (OSError, SpanpinError) as error:
+            self._inbox.put(error)
+
+    def _write(self, writer: "Writer") -> None:
+        try:
+            self._write_until_done(writer)
+        except Exception as error:
+            if not self._stopping.is_set():
+                self._publish(error=str(error), caught_up=True)
+        finally:
+            self._finished.set()
+
+    def _write_until_done(self, writer: "Writer") -> None:
+        busy, read, total = len(self._workers), 0, sum(self._sizes.values())
+        settle_at = time.monotonic() + _SETTLE_EVERY_S
+        while not self._stopping.is_set() and (busy > 0 or self.is_live):
+            handovers = self._gather(busy, at_once=not read)
+            writer.add(handovers)
+            busy -= sum(rows.caught_up for rows in handovers)
+            read += sum(rows.bytes_read for rows in handovers)
+            skipped = [entry for rows in handovers for entry in rows.skipped]
+            began = time.monotonic()
+            is_due = began > settle_at or (busy <= 0 and not self.progress.caught_up)
+            if settling := is_due and not writer.is_settled:
+                skipped += writer.settle(self._workers[0].rework)
+                # One huge run that keeps growing must not take all the time.
+                settle_at = time.monotonic() + max(_SETTLE_EVERY_S, 8 * (time.monotonic() - began))
+            if busy <= 0 and not self.progress.caught_up:
+                self.store.use_all_cores()
+                if self._db:
+                    ledger.record(self.store, self._stamps, [*self.progress.skipped, *skipped])
+            if handovers or settling:
+                self._publish(
+                    revision=self.progress.revision + 1,
+                    share=min(read / total, 1) if total else None,
+                    caught_up=busy <= 0,
+                    skipped=self.progress.skipped + tuple(skipped),
+                )
+
+    def _gather(self, busy: int, *, at_once: bool) -> list["RowBatch"]:
+        handovers: list[RowBatch] = []
+        deadline = time.monotonic() + _GATHER_S
+        with suppress(queue.Empty):
+            while len(handovers) < self._inbox.maxsize:
+                item = self._inbox.get(timeout=max(deadline - time.monotonic(), 0))
+                if isinstance(item, BaseException):
+                    raise item
+                handovers.append(item)
+                busy -= item.caught_up
+                if at_once or not busy:
+                    deadline = 0
+        return handovers
+
+    def _publish(self, **changes: object) -> None:
+        self.progress = structs.replace(self.progress, **changes)
+
+    def wait(self, timeout: float | None = None) -> bool:
+        """Tell whether loading has ended. A live source never ends."""
+        return self._finished.wait(timeout)
+
+    @property
+    def has_runs(self) -> bool:
+        return bool(self.store.rows("SELECT 1 FROM run_rows LIMIT 1"))
+
+    def failure(self) -> str:
+        """Once loading has ended: why there is nothing to show, if that is so."""
+        if self.progress.error or self.has_runs:
+            return self.progress.error
+        skipped = sorted(self.progress.skipped, key=structs.astuple)
+        more = f" (and {len(skipped) - 1:,} more)" if len(skipped) > 1 else ""
+        named = ", ".join(self.paths) or self._db
+        return f"{skipped[0]}{more}" if skipped else f"{named}: holds no spans"
+
+    def close(self) -> None:
+        self._stopping.set()
+        for worker in self._workers:
+            worker.stop()
+        self.store.cancel()
+        with suppress(queue.Full):
+            self._inbox.put_nowait(SpanpinError("closed"))  # wakes the writer
+        self._writing.join()
+        self._cleanup.close()
+
+
+def _measure(sources: list[str]) -> tuple[dict[str, int], dict[str, str]]:
+    """The sizes of the regular files among the sources, and stamps that change when they do."""
+    found = {source: Path(source).stat() for source in sources if source != "-"}
+    files = {source: status for source, status in found.items() if stat.S_ISREG(status.st_mode)}
+    sizes = {source: status.st_size for source, status in files.items()}
+    return sizes, {source: f"{s.st_size} {s.st_mtime_ns}" for source, s in files.items()}
+
+
+@contextmanager
+def loaded(
+    paths: Sequence[str], project: Project, *, db: Path | None = None, in_process: bool = True
+) -> Iterator[Loading]:
+    """Load everything, then hand over the store."""
+    loading = Loading(paths, project, db=db, in_process=in_process)
+    try:
+        loading.wait()
+        if failure := loading.failure():
+            raise SpanpinError(failure)
+        yield loading
+    finally:
+        loading.close()
+
+
+def load_run(paths: Sequence[str], run_id: str, project: Project) -> "Run":
+    from spanpin.db.lookup import find_run
+
+    with loaded(paths, project) as loading:
+        return find_run(loading.store, run_id)

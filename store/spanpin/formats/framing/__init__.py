@@ -1,0 +1,1 @@
+"""Cut a byte stream into records: decompression, JSON, CSV, Parquet and protobuf."""

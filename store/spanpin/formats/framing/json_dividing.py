@@ -1,0 +1,154 @@
+"""Divide one JSON document into small ones of the same shape.
+
+`{"data": [a, b, c]}` becomes `{"data": [a, b]}` and `{"data": [c]}`. So a huge document streams
+through little memory, and a damaged one gives up every element that is whole.
+"""
+
+import re
+from collections.abc import Generator, Iterator
+from dataclasses import dataclass
+
+from spanpin.formats.chunks import Chunk, fault
+from spanpin.formats.foreign import mentions_spans
+from spanpin.formats.framing.json_scan import BROKEN, Scanner
+from spanpin.formats.limits import CHUNK_BYTES, RECORD_BYTES, TOO_LARGE
+from spanpin.formats.window import Waiting, Window
+
+ENVELOPES = (
+    *("data", "spans", "traces", "runs", "observations", "post", "patch"),
+    *("result", "results", "trace", "items", "rows", "records"),
+)
+"""Keys under which exports list their records."""
+
+SCOPES = (
+    *("scopeSpans", "scope_spans"),
+    *("instrumentationLibrarySpans", "instrumentation_library_spans"),
+)
+_LISTS = {*ENVELOPES, *SCOPES, "resourceSpans", "resource_spans", "batches"}
+_KEY = re.compile(rb'[\s,]*"([^"]*)"\s*:\s*')
+_FIRST_KEY = re.compile(rb'\{\s*"[^"]{0,99}"')
+_MAX_DEPTH = 12
+_MAX_FAULTS = 1000
+_OVERLAP = 400
+
+
+@dataclass
+class _List:
+    """An open list: the text from the enclosing element's start up to `[`, and what closes it."""
+
+    head: bytes
+    closers: bytes
+    element: bytes = b"{"
+    """How its elements begin, to find the next one after a fault."""
+
+
+class Divider:
+    """Consumes the document at the start of a window."""
+
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self._lists: list[_List] = []
+        self._ended = False
+        self._after_list = False
+
+    def pieces(self) -> Iterator[Chunk | None]:
+        for _ in range(_MAX_FAULTS):
+            if not (reason := (yield from self._until_fault())):
+                return
+            yield fault(reason, self._window.line)
+            if not (yield from self._find_next_element()):
+                return
+        yield fault("too many faults; the rest of this document was not read", self._window.line)
+        self._lists.clear()
+        yield from self._find_next_element()
+
+    def _until_fault(self) -> Generator[Chunk | None, None, str]:
+        window = self._window
+        while True:
+            window.take_text(Scanner(window.data).after_separators(0))
+            scan = Scanner(window.data)
+            if self._lists and window.data.startswith(b"]"):
+                # What follows the list is read as part of the same element, with the list empty.
+                window.data = self._lists.pop().head.replace(b"\n", b"") + window.data
+                self._after_list = True
+                continue
+            if (end := scan.value_end(0)) >= 0:
+                yield from self._piece(scan, end)
+                if self._lists:
+                    continue
+                return ""
+            damaged = end == BROKEN or self._ended
+            if (damaged or len(window.data) >= CHUNK_BYTES) and self._open_list(scan, damaged):
+                continue
+            if damaged:
+                return "broken JSON" if end == BROKEN else "the JSON is cut off"
+            if len(window.data) > RECORD_BYTES:
+                return TOO_LARGE
+            wanted = min(len(window.data), RECORD_BYTES - len(window.data)) + 1
+            self._ended = not (yield from window.more(wanted))
+
+    def _piece(self, scan: Scanner, end: int) -> Iterator[Chunk]:
+        prefix = b"".join(open_list.head for open_list in self._lists).replace(b"\n", b"")
+        suffix = b"".join(open_list.closers for open_list in reversed(self._lists))
+        if self._lists:
+            self._note_element()
+            while end < max(CHUNK_BYTES, len(prefix)) and scan.data[end : end + 1] == b",":
+                if (further := scan.value_end(end + 1)) < 0:
+                    break
+                end = further
+        line = self._window.line
+        text = self._window.take_text(end)
+        if not self._after_list or mentions_spans(text):
+            yield Chunk("json", b"".join((prefix, text, suffix)), line)
+        self._after_list = False
+
+    def _note_element(self) -> None:
+        if self._lists and not self._after_list and (key := _FIRST_KEY.match(self._window.data)):
+            self._lists[-1].element = key[0]
+
+    def _open_list(self, scan: Scanner, damaged: bool) -> bool:
+        """Step into the list that keeps the first element from ending, if it holds records."""
+        data, position, closers = scan.data, 0, b""
+        while len(self._lists) + len(closers) < _MAX_DEPTH:
+            if data.startswith(b"[", position):
+                self._note_element()
+                self._lists.append(_List(self._window.take_text(position + 1), b"]" + closers))
+                return True
+            if not data.startswith(b"{", position) or not (key := _open_member(scan, position)):
+                break
+            name = key[1].decode(errors="replace")
+            if name not in _LISTS or (not damaged and _needs_rest(name, data[: key.start()])):
+                break
+            position, closers = key.end(), b"}" + closers
+        return False
+
+    def _find_next_element(self) -> Waiting:
+        """Move past a fault. False if no more of this document follows."""
+        window = self._window
+        # One group for each open list, innermost first, and a last one for the next document.
+        starts = [b"((?=%b))" % re.escape(each.element) for each in reversed(self._lists)]
+        pattern = re.compile(rb",\s*(?:%b)|\n((?=[{\[]))" % (b"|".join(starts) or b"(?!)"))
+        while not (found := pattern.search(window.data)):
+            window.take_text(max(len(window.data) - _OVERLAP, 0))
+            if not (yield from window.more()):
+                window.take_text(len(window.data))
+                return False
+        window.take_text(found.end())
+        del self._lists[len(starts) + 1 - (found.lastindex or 0) :]
+        self._after_list = False
+        return bool(self._lists)
+
+
+def _open_member(scan: Scanner, start: int) -> re.Match[bytes] | None:
+    """The key of an object's first member that does not end."""
+    position = start + 1
+    while (key := _KEY.match(scan.data, position)) and (position := scan.value_end(key.end())) >= 0:
+        pass
+    return key
+
+
+def _needs_rest(key: str, head: bytes) -> bool:
+    """Whether the elements would lose a service name that comes after their list."""
+    if key in SCOPES:
+        return b'"resource"' not in head
+    return key == "spans" and b'"traceID"' in head and b'"processes"' not in head

@@ -1,0 +1,221 @@
+"""Postal addresses: find a street or a postcode, then grow it over the parts around it."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from spanpin.redaction.detect.addresses.parts import head_of, tail_of
+from spanpin.redaction.detect.addresses.vocabulary import (
+    BOXES,
+    CAPITAL,
+    HOUSE,
+    MEASURES,
+    NUMBER_END,
+    PLAIN_STREET_TYPES,
+    START,
+    STREET_ENDINGS,
+    STREET_OPENINGS,
+    STREET_TYPES,
+    WORD,
+    YEAR,
+)
+from spanpin.redaction.detect.names.cues import ARTICLES, CUE_WORD
+from spanpin.redaction.detect.patterns import MONTHS
+from spanpin.redaction.detect.words import WordKind, look_up
+from spanpin.redaction.findings import ADDRESS, TextRange, trimmed
+
+Match = re.Match[str]
+
+_CUE = re.compile(
+    r"(?i)\b(?:\w{0,12}(?:add?ress?e?|anschrift)|wohn(?:e|t|en|haft)|lives?|lived|living|located"
+    r"|moved?|moving|umgezogen|ziehe|resid\w{1,5}|(?:ship|deliver|send|sent|return|mail)\w{0,4}"
+    r"|liefer\w{0,4}|schick\w{0,3}|arrived|is at|is on|meet|drops?|corner)\b"
+)
+_CUE_AFTER = re.compile(r"(?i) (?:ist?|wa[rs]) (?:\w+ ){1,2}\w{0,12}(?:add?ress|anschrift)")
+_STREET_ENDING = re.compile(rf"(?i)...(?:{STREET_ENDINGS})$")
+_CORNER = re.compile(
+    rf"(?i:(?:the )?corner of|ecke) [^\n.,;]{{3,50}}?(?: and | und | & |/)"
+    rf"(?:\d{{1,6}} )*(?:[a-z]{{2,3}} )?(?:{WORD}|\d{{1,3}}[a-z]{{2}})(?: {CAPITAL}){{0,3}}"
+)
+
+
+def _is_cued(match: Match) -> bool:
+    before = _CUE.search(match.string, max(0, match.start() - 50), match.start())
+    return bool(before or _CUE_AFTER.match(match.string, match.end()))
+
+
+def _is_backed(match: Match) -> bool:
+    tail = tail_of(match.string, match.end())
+    return tail.has_postcode or tail.has_town or _is_cued(match)
+
+
+def _is_compound_street(match: Match) -> bool:
+    """`Lindenweg 4` is a street, `Monitoring 4` and `Marktplatz 2.0` need more."""
+    name = match["name"]
+    if not _STREET_ENDING.search(name):
+        return False
+    is_plain = name.lower().endswith(("straße", "strasse", "str", "allee", "gasse"))
+    is_rare = look_up(name).frequency < 3.4 and not name.endswith(("ering", "oring", "uring"))
+    return is_plain or is_rare or _is_backed(match)
+
+
+def _is_two_word_street(match: Match) -> bool:
+    name = match["name"]
+    is_proper = name[0].isupper() or look_up(name).kind >= WordKind.RARE
+    is_grammar = name.lower() in ARTICLES or (
+        look_up(name).kind is WordKind.FUNCTION and not is_proper
+    )
+    return not is_grammar and (is_proper or _is_backed(match))
+
+
+def _is_german_place(match: Match) -> bool:
+    """`Am Alten Hafen 3`, and not `in den nächsten 3`."""
+    name = match["name"].strip()
+    if YEAR.search(match[0]):
+        return False
+    if name.islower():
+        tail = tail_of(match.string, match.end())
+        is_named = tail.has_town or look_up(name).frequency < 3 or _STREET_ENDING.search(name)
+        return tail.has_postcode or bool(is_named and _is_cued(match))
+    is_mid_sentence = re.search(r"\w \Z", match.string[max(0, match.start() - 2) : match.start()])
+    is_proper = match[0][0].isupper() and is_mid_sentence
+    word = look_up(name)
+    stands_alone = match.string[match.end() : match.end() + 1] in ("", ",", "\n")
+    is_landmark = stands_alone and match[0][0].isupper() and word.frequency < 4.5
+    return name.istitle() and bool(is_proper or is_landmark or _is_backed(match))
+
+
+def _is_english_street(match: Match) -> bool:
+    words = match["name"].split()
+    if any(look_up(word).kind is WordKind.FUNCTION for word in words if word.islower()):
+        return False
+    is_named = not any(word.islower() and word.isalpha() for word in (*words, match["type"]))
+    is_plain = re.fullmatch(PLAIN_STREET_TYPES, match["type"].lower())
+    is_rare = all(len(word) > 4 and look_up(word).frequency < 3.5 for word in words)
+    return is_named or is_rare or bool(is_plain) or _is_backed(match)
+
+
+def _is_town(match: Match) -> bool:
+    town, code = look_up(match["name"]), match["code"]
+    follows_street = re.search(
+        r"\d[a-z]?,\s+\Z", match.string[max(0, match.start() - 8) : match.start()]
+    )
+    is_proper = town.kind >= WordKind.RARE or (follows_street and town.kind > WordKind.FUNCTION)
+    is_proper = is_proper or town.is_region  # Berlin is a state
+    is_unknown_town = len(code) == 5 and bool(is_proper) and match["name"].istitle()
+    return not 1800 < int(code) < 2100 and (town.is_city or is_unknown_town)
+
+
+def _is_unmarked_street(match: Match) -> bool:
+    """A name and a number with no word for street, which a postcode or a cue has to back."""
+    name = match["name"]
+    kind = look_up(name).kind
+    if CUE_WORD.fullmatch(name.lower()) or re.fullmatch(f"{MONTHS}|{MEASURES}", name.lower()):
+        return False
+    if kind is WordKind.FUNCTION or (kind is WordKind.WORD and name.islower()):
+        return False
+    tail = tail_of(match.string, match.end())
+    has_lines = bool(re.search(r"[,\n]", match.string[match.end() : tail.end]))
+    is_cued = kind >= WordKind.RARE and _is_cued(match) and (has_lines or not name.islower())
+    is_in_town = tail.has_town and kind >= WordKind.WORD_OR_NAME and not look_up(name).is_place
+    return is_cued or (has_lines and (tail.has_postcode or is_in_town))
+
+
+def _follows_place(match: Match) -> bool:
+    word = look_up(match["name"])
+    return word.is_place or word.kind >= WordKind.RARE
+
+
+def _rule(
+    pattern: str, accepts: Callable[[Match], object] = bool, *, uncertain: bool = False
+) -> tuple[re.Pattern[str], Callable[[Match], object], bool]:
+    return re.compile(START + pattern), accepts, uncertain
+
+
+_NAME = rf"(?P<name>{WORD})"
+_NUMBER = r"(?<!\d[.,:])"
+_RULES = [
+    _rule(rf"{_NAME}\.? ?(?i:nr\.? ?)?{HOUSE}", _is_compound_street),
+    _rule(rf"{_NAME} (?i:(?:land)?(?:{STREET_ENDINGS}))\.? ?{HOUSE}", _is_two_word_street),
+    _rule(
+        r"(?i:am|im|zu[mr]|beim|alter?|(?:an|auf|in|unter|hinter|vor|bei|platz|straße) de[rmns]) "
+        rf"(?:\d\d?\. )?(?P<name>(?:{WORD} ){{1,2}}){HOUSE}",
+        _is_german_place,
+    ),
+    _rule(
+        rf"{_NUMBER}\d{{1,6}}[a-zA-Z]?,? (?P<name>(?:(?:{WORD}|\d{{1,3}}[a-z]{{2}})\.? ){{1,4}}?)"
+        rf"(?P<type>(?i:{STREET_TYPES}))\b",
+        _is_english_street,
+    ),
+    _rule(
+        rf"(?:\d{{1,5}},? )?(?i:{STREET_OPENINGS})\.? (?:(?:d[eiaou]\w{{0,3}}|l[ae]s?) ){{0,2}}"
+        rf"(?:[dl]['’])?{CAPITAL}(?: (?:d[eiaou]l? )?{CAPITAL}){{0,3}}(?:,? {HOUSE})?",
+        lambda match: re.search(r"\d", match[0]),
+    ),
+    _rule(
+        rf"{_NUMBER}\d{{1,4}}[a-zA-Z]? (?i:the) {_NAME}(?=,)",
+        lambda match: _is_backed(match) or re.fullmatch(STREET_TYPES, match["name"].lower()),
+    ),
+    _rule(
+        rf"{_NUMBER}\d{{1,6}}(?: {CAPITAL}){{1,3}}"
+        rf"(?=,? (?:Apt|Suite)\b|(?:, |\n)(?:{CAPITAL} ){{0,2}}{CAPITAL}, [A-Z]{{2}} \d{{5}})"
+    ),
+    _rule(rf"(?i:{BOXES})\.? ?\d{{1,6}}(?: \d{{2,3}}\b){{0,3}}"),
+    _rule(r"(?i:(?:apt\.?|suite|unit(?= \d{1,5},? box)) ?#?\d{1,5}\b|[adf]po a[aep] \d{5})"),
+    _rule(rf"(?i:flat|apartment|wohnung) \d{{1,4}}[a-zA-Z]?, {CAPITAL}(?: {CAPITAL}){{0,3}}"),
+    _rule(r"(?<=, )[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th)[abd-hjlnp-uw-z]{2}\b"),
+    _rule(r"(?:[A-Z]{1,2}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{2}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"),
+    _rule(rf"{CAPITAL}, [A-Z]{{2}} \d{{5}}(?:-\d{{4}})?\b"),
+    _rule(rf"{_NUMBER}(?:[DA]-|CH-)?(?P<code>\d{{4,5}}) {_NAME}", _is_town),
+    _rule(
+        r"(?i:(?:zip|post(?:al)? ?code|plz|postleitzahl)(?: code)?(?: ist?| lautet)?[ :]{1,3}"
+        r"(?P<value>\d{3,6}(?:-\d{3,4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2}))\b"
+    ),
+    _rule(rf"{_NUMBER}\d{{1,6}} {_NAME}", _is_unmarked_street, uncertain=True),
+    _rule(rf"{_NAME}\.? {HOUSE}", _is_unmarked_street, uncertain=True),
+    _rule(rf"{_NAME} (?P<value>\d{{5}}){NUMBER_END}", _follows_place, uncertain=True),
+]
+_NUMBERLESS_STREET = re.compile(rf"{START}(?:{CAPITAL} ){{1,3}}(?:[Ss]treet|St\.|Road|Lane|Avenue)")
+
+
+def addresses_in(text: str) -> Iterator[TextRange]:
+    current = None
+    for seed in sorted(_seeds(text)):
+        if current and seed.end <= current.end:
+            continue
+        start, end = head_of(text, seed.start), tail_of(text, seed.end).end
+        if current and text[current.end : start].strip(" ,\n") in ("", "and"):
+            uncertain = current.uncertain and seed.uncertain
+            current = TextRange(min(start, current.start), end, ADDRESS, uncertain)
+            continue
+        if current:
+            yield trimmed(current, text)
+        current = TextRange(start, end, ADDRESS, seed.uncertain)
+    if current:
+        yield trimmed(current, text)
+
+
+def _seeds(text: str) -> Iterator[TextRange]:
+    if any(word in text for word in ("treet", "St.", "Road", "Lane", "Avenue")):
+        for match in _NUMBERLESS_STREET.finditer(text):
+            yield TextRange(*match.span(), ADDRESS, uncertain=True)
+    if "orner of" in text or "Ecke" in text:
+        for match in _CORNER.finditer(text):
+            if not match[0][1:].islower() or re.search(r"\d", match[0]):
+                yield TextRange(*match.span(), ADDRESS, uncertain=True)
+    for start, end in _around_digits(text):
+        for pattern, accepts, uncertain in _RULES:
+            for match in pattern.finditer(text, start, end):
+                if accepts(match):
+                    span = match.span("value" if "value" in pattern.groupindex else 0)
+                    yield TextRange(*span, ADDRESS, uncertain)
+
+
+def _around_digits(text: str, margin: int = 80) -> list[list[int]]:
+    """Every rule needs a digit, and most of a text is far from one."""
+    stretches: list[list[int]] = []
+    for digits in re.finditer(r"\d+", text):
+        if stretches and digits.start() - margin <= stretches[-1][1]:
+            stretches[-1][1] = digits.end() + margin
+        else:
+            stretches.append([max(0, digits.start() - margin), digits.end() + margin])
+    return stretches

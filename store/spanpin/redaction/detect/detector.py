@@ -1,0 +1,98 @@
+"""Find the personal values in one text, knowing only its key. Surer rules go first."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from spanpin.config.redaction import RedactionSettings
+from spanpin.redaction import findings as labels
+from spanpin.redaction.detect.addresses.finder import addresses_in
+from spanpin.redaction.detect.by_key import BLANK, PLACEHOLDER, span_by_key
+from spanpin.redaction.detect.key_values import KeyValue, fields_in
+from spanpin.redaction.detect.names.cues import Cue
+from spanpin.redaction.detect.names.finder import names_in
+from spanpin.redaction.detect.names.spacy_names import spacy_names_in
+from spanpin.redaction.detect.patterns import SURE_SHAPES, UNCERTAIN_SHAPES, Shape
+from spanpin.redaction.escapes import Plain
+from spanpin.redaction.findings import TextRange, disjoint, tight, trimmed
+from spanpin.redaction.keys import MAYBE_PERSON, TECHNICAL, meaning_of
+from spanpin.redaction.leaves import Leaf
+
+_NAME_CUES = {MAYBE_PERSON: Cue.FAIR, labels.PERSON: Cue.STRONG}
+_LONGEST_NAME = 200
+
+
+class _Text:
+    """A text from which each finding is blanked out, so that later rules do not see it."""
+
+    def __init__(self, text: str) -> None:
+        self.rest = text
+        self.spans: list[TextRange] = []
+
+    def take(self, spans: Iterable[TextRange | None]) -> None:
+        if taken := [span for span in spans if span and span.start < span.end]:
+            self.spans += taken
+            self.blank(span[:2] for span in taken)
+
+    def take_shapes(self, shapes: list[Shape], *, uncertain: bool) -> None:
+        lower = self.rest.lower()
+        for shape in shapes:
+            if shape.clue.search(lower):
+                self.take(_shaped(shape, self.rest, uncertain))
+
+    def blank(self, ranges: Iterable[tuple[int, int]]) -> None:
+        pieces, at = [], 0
+        for start, end in sorted(ranges):
+            if end > at:
+                pieces += [self.rest[at:start], BLANK * (end - max(start, at))]
+                at = end
+        self.rest = "".join(pieces) + self.rest[at:]
+
+
+def detect(leaf: Leaf, plain: Plain, settings: RedactionSettings) -> list[TextRange]:
+    """Disjoint spans with offsets into `plain.text`."""
+    text = _Text(plain.text)
+    fields, keys = fields_in(plain)
+    if leaf.key and not keys:
+        fields.append(KeyValue(leaf.key, leaf.owner, 0, len(plain.text), delimited=True))
+    meanings = {field: meaning_of(field.key, field.owner) for field in fields}
+
+    for label, pattern in settings.patterns.items():
+        text.take(_matches(label, pattern, text.rest))
+    text.take(
+        span_by_key(field, trace_settings, text.rest) for field, trace_settings in meanings.items()
+    )
+    text.take_shapes(SURE_SHAPES, uncertain=False)
+    technical = (field for field in fields if meanings[field] == TECHNICAL)
+    text.blank((field.start, field.end) for field in technical if _is_one_term(field, text.rest))
+    text.take(addresses_in(text.rest))
+    if not leaf.fixed:
+        text.take_shapes(UNCERTAIN_SHAPES, uncertain=True)
+    text.blank(key for key in keys if " " not in text.rest[slice(*key)])
+
+    spans = [*text.spans, *names_in(text.rest)]
+    for field, trace_settings in meanings.items():
+        if trace_settings in _NAME_CUES and field.end - field.start < _LONGEST_NAME:
+            names = names_in(text.rest[field.start : field.end], _NAME_CUES[trace_settings])
+            spans += (name.moved(field.start) for name in names)
+    for model in settings.spacy_models if " " in text.rest and not leaf.fixed else ():
+        names = spacy_names_in(plain.text, model)
+        spans += (name for name in names if BLANK not in text.rest[name.start : name.end])
+    return [span for span in disjoint(spans, plain.text) if not (leaf.fixed and span.uncertain)]
+
+
+def _is_one_term(field: KeyValue, text: str) -> bool:
+    """A sentence under `status` is still a sentence."""
+    is_short = field.end - field.start < 60 and text.count(" ", field.start, field.end) < 2
+    return field.delimited and is_short
+
+
+def _matches(label: str, pattern: str, text: str) -> Iterator[TextRange]:
+    for match in re.finditer(pattern, text):
+        yield trimmed(TextRange(*match.span(1 if match.lastindex else 0), label), text)
+
+
+def _shaped(shape: Shape, text: str, uncertain: bool) -> Iterator[TextRange]:
+    for match in shape.pattern.finditer(text):
+        group = match.lastindex or 0
+        if shape.accepts(match) and not PLACEHOLDER.fullmatch(match[group]):
+            yield tight(TextRange(*match.span(group), shape.label, uncertain), text)

@@ -1,0 +1,137 @@
+"""Build the lexicon from the word lists of installed libraries."""
+
+import pkgutil
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from importlib import import_module
+from importlib.resources import files
+from typing import Any
+
+import faker.providers.person
+import msgspec
+import wordfreq
+from mimesis import datasets
+
+from spanpin.redaction.detect.lexicon import Lexicon, Listed
+
+_RAREST = 2.0
+_POOL_WORD = re.compile(r"[A-Z][a-zäöü]{3,9}")
+_SUPPORT_WORDS = (
+    "login logins logout checkout hotline chatbot webhook backend frontend onboarding timeout"
+    " retoure storno amex sepa giropay venmo ebay zalando netflix outlook gmail dhl dpd"
+    " fedex wifi bluetooth firefox safari chrome linux ubuntu json yaml sql openai anthropic"
+    " plus premium lite flex flatrate upgrade downgrade addon markdown html csv emoji emojis sys"
+    " admin config zendesk jira salesforce hubspot shopify github instagram whatsapp tiktok"
+    " macintosh xoxo reset upsell triage"
+)
+"""Words of support chats that the lists lack. Replacing them would change what a case is about."""
+_FAKER_LISTS = {
+    "first_names_female": Listed.FEMALE,
+    "first_names_male": Listed.MALE,
+    "first_romanized_names_female": Listed.FEMALE,
+    "first_romanized_names_male": Listed.MALE,
+    "last_names": Listed.SURNAME,
+    "last_names_female": Listed.SURNAME,
+    "last_names_male": Listed.SURNAME,
+    "last_romanized_names": Listed.SURNAME,
+}
+_UNGENDERED_LISTS = {"first_names": Listed.FIRST_NAME, "last_names": Listed.SURNAME}
+
+
+def build() -> Lexicon:
+    listed: defaultdict[str, int] = defaultdict(int)
+    for flags, phrases in (*_names(), *_places(), *_vocabulary()):
+        bits = int(flags)  # arithmetic on an enum is slow
+        for word in " ".join(phrases).casefold().replace("-", " ").split():
+            listed[word] |= bits
+    lexicon = Lexicon(dict(listed), _frequencies("de"), _frequencies("en"), {})
+    german = _faker("person", "de_DE")
+    for pool, words in {
+        "female": german.first_names_female,
+        "male": german.first_names_male,
+        "surname": (*german.last_names, *_faker("person", "en_US").last_names),
+        "city": _mimesis("de", "address")["city"],
+    }.items():
+        plain = sorted({word for word in words if _is_plain_name(word, lexicon)})
+        lexicon.pools[pool] = [word for word in plain if word.isascii()]
+        lexicon.pools[f"{pool} with umlaut"] = [word for word in plain if not word.isascii()]
+    return lexicon
+
+
+def _is_plain_name(word: str, lexicon: Lexicon) -> bool:
+    """A fake that is also a word would change what a sentence says."""
+    listed, german, english = lexicon.look_up(word)
+    is_word = listed & (Listed.VOCABULARY | Listed.REGION) or max(german, english) > 4.1
+    is_familiar = german > 2.4 or not word.isascii()
+    return bool(_POOL_WORD.fullmatch(word)) and is_familiar and not is_word
+
+
+def _frequencies(language: str) -> dict[str, int]:
+    table: dict[str, int] = {}
+    for centibels, words in enumerate(wordfreq.get_frequency_list(language)):
+        if (zipf := 9 - centibels / 100) < _RAREST:
+            break
+        table.update(dict.fromkeys(words, round(zipf * 10)))
+    return table
+
+
+def _faker(topic: str, locale: str) -> Any:
+    return import_module(f"faker.providers.{topic}.{locale}").Provider
+
+
+def _mimesis(locale: str, topic: str) -> Any:
+    path = files("mimesis") / "datasets" / locale / f"{topic}.json"
+    return msgspec.json.decode(path.read_bytes()) if path.is_file() else {}
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)
+
+
+def _names() -> Iterator[tuple[int, Iterable[str]]]:
+    for module in pkgutil.iter_modules(faker.providers.person.__path__):
+        provider = _faker("person", module.name)
+        lists = _FAKER_LISTS if hasattr(provider, "first_names_female") else _UNGENDERED_LISTS
+        for name, flag in lists.items():
+            if not isinstance(words := getattr(provider, name, ()), property):
+                yield _in_locale(flag, module.name), words
+    for folder in (files("mimesis") / "datasets").iterdir():
+        person = _mimesis(folder.name, "person")
+        yield _in_locale(Listed.SURNAME, folder.name), _strings(person.get("surnames"))
+        for gender, flag in (("female", Listed.FEMALE), ("male", Listed.MALE)):
+            yield _in_locale(flag, folder.name), person.get("names", {}).get(gender, ())
+
+
+def _in_locale(flag: Listed, locale: str) -> Listed:
+    local = Listed.LOCAL_SURNAME if flag is Listed.SURNAME else Listed.LOCAL_FIRST_NAME
+    return flag | local if locale.startswith(("de", "en_US", "en_GB")) else flag
+
+
+def _places() -> Iterator[tuple[int, Iterable[str]]]:
+    cities = [zone.rpartition("/")[2] for zone in datasets.TIMEZONES]
+    cities += _faker("address", "de_DE").cities
+    yield Listed.CITY, filter(str.isalpha, cities)
+    for locale in ("de", "de-at", "de-ch", "en", "en-gb"):
+        address, person = _mimesis(locale, "address"), _mimesis(locale, "person")
+        yield Listed.CITY, (city for city in address.get("city", ()) if city.isalpha())
+        regions = [address.get(name, {}).get("name") for name in ("country", "state")]
+        regions += [address.get("continent"), person.get("nationality"), person.get("language")]
+        yield Listed.REGION, (region for region in _strings(regions) if region.isalpha())
+
+
+def _vocabulary() -> Iterator[tuple[int, Iterable[str]]]:
+    yield Listed.VOCABULARY, _SUPPORT_WORDS.split()
+    brands = (datasets.MANUFACTURERS, datasets.CREDIT_CARD_NETWORKS, datasets.OS)
+    yield Listed.VOCABULARY, (brand for brand in _strings(brands) if brand.isalpha())
+    for locale in ("de_DE", "en_US"):
+        yield Listed.VOCABULARY, _faker("lorem", locale).word_list
+    yield Listed.VOCABULARY, _strings(dict(_faker("lorem", "en_US").parts_of_speech))
+    for locale in ("de", "en"):
+        calendar = _mimesis(locale, "datetime")
+        yield Listed.VOCABULARY, _strings([calendar["month"], calendar["day"]])
+        yield Listed.VOCABULARY, _mimesis(locale, "text")["color"]

@@ -1,0 +1,1 @@
+"""Find people's names in free text."""

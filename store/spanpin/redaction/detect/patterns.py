@@ -1,0 +1,346 @@
+"""Values that their shape gives away, or a few words before them. Earlier rules win.
+
+No checksum is asked for: a mistyped IBAN is still personal. Every repetition is bounded or starts
+only where a word does, which keeps the time linear in the text.
+"""
+
+import re
+from collections.abc import Callable
+
+from spanpin.redaction.detect import pattern_checks as checks
+from spanpin.redaction.detect.words import WordKind, look_up
+from spanpin.redaction.findings import (
+    CARD,
+    DOB,
+    EMAIL,
+    IBAN,
+    ID,
+    IP,
+    LOCATION,
+    PHONE,
+    SECRET,
+    USERNAME,
+)
+
+MONTHS = (
+    "jan(?:uary?)?|jänner|feb(?:ruary?)?|m(?:ar(?:ch)?|ärz|aerz|rz)|apr(?:il)?|ma[iy]|jun[ei]?"
+    "|jul[iy]?|aug(?:ust)?|sep(?:t(?:ember)?)?|o[ck]t(?:ober)?|nov(?:ember)?|de[cz](?:ember)?"
+)
+ID_CUE = (
+    r"orders?|bestell\w{0,12}|auftrag\w{0,8}|invoice|rechnung\w{0,8}|customers?|kunden?|users?|nutzer"
+    r"|account|acct|\w{0,12}konto|ticket|case|vorgang|booking|buchung|reserv\w{5,8}|confirmation|ref"
+    r"|referen[cz]e?|contract|vertrag|policy|police|claim|member(?:ship)?|mitglied|patient"
+    r"|tracking|sendung|parcel|paket|device|gerät|serial|s/n|imei|passport|\w{0,9}ausweis"
+    r"|reisepass|licen[sc]e|führerschein|plate|kennzeichen|ssn|nino|nhs|mrn|tin|vin|pnr|locator|vat|mac"
+    r"|conf|acc|kdnr|sn|mandat\w{0,9}|rma"
+    r"|tax|insurance|security|routing|sort code|blz|aktenzeichen|az|voucher|gutschein\w{0,4}"
+    r"|\w{0,24}(?:nummer|nr|code)|number|id|employee|badge|meter|social|iban|card|karte"
+)
+
+_DAY = r"\d{1,2}(?:\.|st|nd|rd|th)?"
+_DATE = (
+    r"\d{4}(?:[-/.]|, )\d\d?(?:[-/.]|, )\d\d?|\d\d?[./ -] ?\d\d?[./ -] ?(?:\d{4}|\d\d)|\d{8}|\d{6}"
+    rf"|[a-zäöü]{{3,18}}(?:ten?|th|first|second|third) (?:of )?(?:{MONTHS}),? \d{{4}}"
+    rf"|{_DAY}[ -]?(?:of )?(?:{MONTHS})\b\.?(?:,?[ -]'?(?:\d{{4}}|\d\d\b))?"
+    rf"|(?:{MONTHS})\.? {_DAY}(?!\d)(?:,? (?:\d{{4}}|'\d\d))?"
+    r"|\d\d?[./]\d{4}|\d\d?\.\d\d?\.|\d\d?/\d\d?\b"
+)
+_BIRTH_YEAR = r"(?:19[2-9]\d|200\d)"
+_LINK = (
+    r"(?:[\s:=#*\"'(,.?-]{1,6}(?:is|was|ist|war|lautet|lauten|wäre|sind|are|it's|its|reads|now|(?<=')s"
+    r"|jetzt|mit|der|die|with|the|number|nummer|no|nr|id|code|ref|reference)\b){0,4}"
+    r"[\s:=#*\"'(./?-]{0,6}"
+)
+_CODE = (
+    r"[A-Za-z0-9]{1,40}+"
+    r"(?:(?:[-_]{1,2}(?=[^\W_]*\d)|[-_]|[/.](?![a-z]{3}))[A-Za-z0-9]{1,40}+){0,8}+"
+)
+_SPACED_CODE = (
+    rf"(?:[A-Z]{{1,4}} ){{0,2}}(?![a-z]+ |[A-Z][a-z]+ ){_CODE}"
+    r"(?: (?:[A-Z]{0,4}\d[A-Z\d/-]{0,11}|[A-HJ-Z]|(?<=[A-Z]\d\d )[A-Z]{3})\b(?![.,:]\d)){0,7}"
+)
+_START = r"(?<![\w+])(?<!\w[-./])(?<!\d[,:])"
+_END = r"(?!\w|[-./,:]\d)"
+_DEGREES = r"-?[1-9]\d{0,2}\.\d"
+_AMERICAN = r"(?:1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}"
+_PHONE = (
+    r"\(?\d{1,15}+\)?(?:(?:[ \u00a0.-]| ?[/–-] ?)?\(?\d{1,12}+\)?){0,9}"
+    r"(?: ?(?:x|ext\.? ?)\d{1,5})?"
+)
+SPOKEN_DIGITS = (
+    ("null", "eins", "zwei", "drei", "vier", "fünf", "sechs", "sieben", "acht", "neun"),
+    ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"),
+)
+_SPOKEN = "|".join(["zwo", "oh", *SPOKEN_DIGITS[0], *SPOKEN_DIGITS[1]])
+_PASSWORD = (
+    r"(?i:(?<![a-z])(?:\w{0,9}(?:pass(?:wor[dt]|code|phrase)|kennwort|schlüssel)|pwd?|puk|token"
+    r"|(?:api|access|secret|private|licen[sc]e)[ _-]?(?:key|token)|pin(?:[ -]?code)?|secret)\b"
+    r"(?: (?:for|für|zum?|of|von)(?: \w{1,20}){1,3}?(?= ist?\b))?"
+    r"(?:'s)?(?:[ :=]{1,3}(?:is|was|ist|war|lautet|to|auf|now|jetzt|neu|still)\b){0,3})[ :=]{1,4}"
+)
+_PASSWORD_CLUE = "pass|kennw|pw|pin|puk|secret|token|key|schl"
+
+
+class Shape:
+    """The value is the pattern's last matched group, or else the whole match.
+
+    `clue` is cheap to search for in the lower-case text, and stands wherever the pattern matches.
+    """
+
+    def __init__(
+        self,
+        label: str,
+        clue: str,
+        pattern: str,
+        accepts: Callable[[re.Match[str]], object] = bool,
+    ) -> None:
+        self.label, self.accepts = label, accepts
+        self.clue, self.pattern = re.compile(clue), re.compile(pattern)
+
+
+_CONTACTS_AND_SECRETS = [
+    Shape(SECRET, "-----begin", r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----\s*+([^-]++)"),
+    Shape(SECRET, "://", r"://[^\s:/@]{0,80}+:([^\s/]{1,200})@(?=[\w\[])"),
+    Shape(USERNAME, "://", r"://([^\s:/@\0]{1,80}+)(?::\0+)?@", checks.is_somebodys),
+    Shape(
+        EMAIL,
+        "@",
+        r"(?<![\w.+%-])\w[\w.+%-]{0,80}+(?:'\w[\w.+-]{0,40}+)?"
+        r"(?:@@?(?![\d.]{1,20}(?![\w.]))| ?@ (?=[\w-]{1,62}\.[a-z]))"
+        r"\w[\w-]{0,62}+(?:\.\.?\w[\w-]{0,62}+|,(?:com|de|net|org)\b){0,6}",
+    ),
+    Shape(
+        EMAIL,
+        r"[\[( ](?:at|ät)[\]) ]",
+        r"(?i)(?<![\w.+-])(?!(?:me|us|him|her|them|is|it) at )\w[\w.+-]{0,64}+"
+        r"(?: (?:dot|punkt) \w{1,30}){0,3}"
+        r"(?: ?[\[(](?:at|ät)[\])] ?[\w-]{1,40}+"
+        r"(?:(?:\.| ?[\[(]?(?:dot|punkt)[\])]? ?)\w{2,20}){1,3}"
+        r"| (?:at|ät) [\w-]{1,40}+(?: (?:dot|punkt) \w{2,20}){1,3})",
+    ),
+    Shape(
+        EMAIL,
+        "mail",
+        r"(?i)\be?-?mail(?: is| ist| an| to|:)? ([\w.-]{2,60}+ at [\w-]{1,40}+\.[a-z]{2,6})\b",
+        lambda match: look_up(match[1].split()[0]).kind is not WordKind.FUNCTION,
+    ),
+    Shape(
+        SECRET,
+        r"[_-]|eyj|a[ks]ia|aiza|sg\.|ya29",
+        r"(?<![\w-])(?:eyJ[\w-]{8,}+(?:\.[\w-]*+){1,4}|A[KS]IA[A-Z0-9]{12,}+|AIza[\w-]{20,}+"
+        r"|(?:[sprw]k[_-](?:live|test|proj|ant|lf|or)|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf"
+        r"|pypi|whsec|shpat|gsk|lsv2|dop_v1|sk)[_-][\w-]{8,}+|(?:SG|ya29)\.[\w.-]{20,}+"
+        r"|npm_\w{30,}+)",
+    ),
+    Shape(SECRET, "bearer|basic", r"\b(?:[Bb]earer|Basic) ([\w.~+/=-]{8,}+)", checks.is_password),
+    Shape(
+        SECRET, " -", r" (?:-u|--user|--password)[ =]([^\s\0]{1,80}:[^\s\0]{3,80}|(?<=word.)\S+)"
+    ),
+    Shape(SECRET, "mysql|mariadb", r"\b(?:mysql|mariadb)\w{0,5} [^\n]{0,80}?(?<= )-p(\S{3,80})"),
+    Shape(
+        SECRET,
+        "answer|antwort|word",
+        r"(?i)\b(?:(?:security|secret|memorable) (?:answer|word)|(?:sicherheits|geheim)antwort)"
+        r"(?: is| was| ist| war| lautet|:) [\"']?(\w{3,40}+)",
+        checks.is_stated_word,
+    ),
+    Shape(SECRET, "hooks", r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{12,}+)"),
+    Shape(SECRET, "cookie", r"(?i)\bcookie: ([\w-]{1,60}=[^\n\"']{1,4000})"),
+    Shape(
+        SECRET,
+        r"(?:pass|kennw)[^\n]{0,99}[\"'“”`]",
+        rf"(?=(?i:\w{{0,9}}(?:pass|kennw))){_PASSWORD}[\"'„“`]([^\n\"'“”`\0]{{3,80}})[\"'“”`]",
+    ),
+    Shape(
+        SECRET,
+        _PASSWORD_CLUE,
+        rf"{_PASSWORD}[\"'„“`]?([^\s\"'“”`\0]{{4,200}}?)(?=[\"'“”`]|[.,;)]?(?:\s|\Z))",
+        checks.is_password,
+    ),
+    Shape(
+        SECRET,
+        r"\d\d ?\d",
+        r"(?i)\b(?:cv[vc]2?|otp|tan|2fa|sms|prüf(?:ziffer|nummer)|(?:security|verification|sms"
+        rf"|one-time|sicherheits|bestätigungs|einmal|zugangs|door|tür)[ -]?code){_LINK}"
+        r"(\d{3,8}(?:[ -]\d{3})?|\d\d \d\d \d\d)\b(?![ /-]\d)",
+    ),
+    Shape(
+        USERNAME,
+        "home|users|benutzer",
+        r"(?:(?<!\w)/(?:home|Users)/|:\\++(?:Users|Benutzer)\\++|:/Users/)"
+        r"([^\W\d][\w.-]{0,40}+(?: [^\W\d][\w.-]{0,40}+(?=\\))?)",
+        checks.is_somebodys,
+    ),
+    Shape(
+        USERNAME,
+        r"\.com/",
+        r"(?:linkedin\.com/in|(?:facebook|instagram|twitter|\bx)\.com|xing\.com/profile)"
+        r"/([\w.-]{3,60}+)",
+    ),
+]
+_NUMBERS = [
+    Shape(
+        IBAN,
+        r"[a-z]{2} ?\d\d",
+        r"(?<![\w-])(?:[A-Z]{2} ?\d\d(?:[ -]?[A-Z\d]{4}){2,7}(?:[ -]?[A-Z\d]{0,2}\d[A-Z]?)?"
+        r"(?! \d\d)|[A-Za-z]{2}\d\d(?: ?[a-z]{4})?(?: ?\d){8,28})(?!\w)",
+        checks.is_iban,
+    ),
+    Shape(ID, r"[:-]\w\w[:-]", r"(?i)(?<![\w:-])(?:[\da-f]{2}[:-]){5}[\da-f]{2}(?![\w:-])"),
+    Shape(IP, r"\d\.\d", r"(?<![\w.])(?:[0-2]?\d?\d\.){3}\d{1,3}(?!\w|\.\d)", checks.is_ipv4),
+    Shape(
+        IP,
+        r":\w{0,4}:",
+        r"(?i)(?<![\w:])(?:[\da-f]{0,4}:){2,7}[\da-f]{0,4}(?![\w:])",
+        checks.is_ipv6,
+    ),
+    Shape(
+        DOB,
+        "born|birth|bday|d.?o.?b|geb|jahrg",
+        r"(?i)\b(?:born|birth(?:day|date)?|bday|d\.?o\.?b|geb(?:oren|urts\w{0,9})?|jahrgang)\b"
+        rf"[^\d\0]{{0,40}}?(?<!\w)({_DATE}|(?:19|20)\d\d)(?!\d)",
+    ),
+    Shape(
+        DOB, " geb[ou]", rf"(?i)(?<![\w.])({_DATE})(?: in [\w-]{{1,30}})? (?:geboren|geburtstag)"
+    ),
+    *(
+        Shape(LOCATION, r"\.\d{4}", rf"(?<![\w.])(?<!\d, )(?<!\d,)(?<!-){pair}")
+        for pair in (
+            rf"{_DEGREES}(\d{{3,15}}+)(?=, ?{_DEGREES}\d{{3,15}}+(?!, ?-?\d+\.))",
+            rf"{_DEGREES}\0{{3,15}}+, ?{_DEGREES}(\d{{3,15}}+)",
+        )
+    ),
+    Shape(DOB, r"\* ?\d", r"(?<![\w*])\* ?(\d\d?\.\d\d?\.(?:19|20)\d\d)"),
+    Shape(
+        CARD,
+        r"\d{4}",
+        rf"{_START}(?:[1-9]\d{{3}}(?:[ -]\d{{4,6}}){{2,3}}(?:[ -]\d{{1,3}})?"
+        rf"|[2-6]\d{{13,18}}){_END}",
+        checks.is_card,
+    ),
+    Shape(CARD, r"[*x•]{2}", rf"(?i){_START}\d{{4}}[ -]?\d{{0,2}}[*x• -]{{4,14}}\d{{4}}{_END}"),
+    Shape(
+        CARD,
+        r"end|last|letzt|[*x•….]\d{4}|[*x•]{4}",
+        r"(?i)(?:\b(?:end(?:ing|s|et|ung|ziffern)|last (?:4|four)|letzten (?:4|vier))"
+        r"(?: [^\W\d]{2,8}){0,3}?[ :]{1,2}|[*x•]{4}[ -]?|(?<= )(?:x|…|\.\.\.))"
+        r"(?!20[2-4]\d)(\d{4})\b(?![.,-]\d)",
+    ),
+    Shape(
+        CARD, r"\d/\d", r"(?i)\b(?:exp\w{0,7}\.?|gültig bis|valid thru):? ([01]\d/\d{2,4})\b(?!/)"
+    ),
+    Shape(ID, r"\d-\d", rf"{_START}\d{{3}}-\d\d-\d{{4}}{_END}"),
+    Shape(ID, r"\d\d", r"\b(?:\d\d ?\d{6} ?[A-Z] ?\d\d ?\d|[A-Z]{2}(?: ?\d\d){3} ?[A-D])\b"),
+    Shape(PHONE, r"\+ ?\d", rf"(?<![\w+])\(?\+ ?{_PHONE}(?!\w)", checks.is_long_phone),
+    Shape(
+        PHONE,
+        "tel|fon|phone|ruf|mobil|handy|cell|fax|call|text|whatsapp|sms|reach|erreich|festn|durchw"
+        "|my n|meine n",
+        r"(?i)\b(?:tel|\w{0,6}(?:phone|fon|ruf)\w{0,8}|mobile?\w{0,6}|handy\w{0,6}|cell|fax|call"
+        r"|text|whatsapp|sms|reach|erreich\w{0,4}|festnetz\w{0,6}|durchwahl"
+        r"|my number|meine nummer)\b"
+        rf"[^\d\n\0]{{0,24}}?{_START}({_PHONE})(?!\w)",
+        checks.is_phone,
+    ),
+    Shape(
+        PHONE,
+        r"\d\d",
+        rf"{_START}(?<!\d )(?=\(?0 ?[1-9]|00[1-9]|(?:1 )?\(\d{{2,4}}\)|{_AMERICAN})"
+        rf"{_PHONE}{_END}",
+        checks.is_long_phone,
+    ),
+    Shape(
+        PHONE,
+        r"(?:null|eins|zwei|drei|zero|one|two|three),? [aefnostvzd]",
+        rf"(?i)\b(?:{_SPOKEN})(?:,? (?:{_SPOKEN})){{6,20}}\b",
+    ),
+    Shape(
+        ID,
+        rf"\d|{checks.LOCATOR_CUE}",
+        rf"(?<!\w)(?i:(?:{ID_CUE})(?![^\W_]){_LINK})(?<![^\W_])({_SPACED_CODE})",
+        checks.is_cued_id,
+    ),
+    Shape(ID, "#", rf"(?<![\w&])#(?=[A-Z-]{{0,5}}\d{{3}})({_CODE})", checks.is_no_figure),
+]
+SURE_SHAPES = _CONTACTS_AND_SECRETS + _NUMBERS
+
+UNCERTAIN_SHAPES = [
+    Shape(ID, "-", r"(?i)(?<![a-z\d])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?![a-z\d])"),
+    Shape(ID, r"-[a-z]{1,2}[ -]?\d", r"(?<![\w-])[A-ZÄÖÜ]{1,3}-[A-Z]{1,2}[ -]?\d{1,4}[EH]?\b"),
+    Shape(
+        DOB,
+        r"\d\d",
+        rf"(?i){_START}(?:(?:\d\d?[./-]\d\d?[./-]|{_DAY} (?:{MONTHS}) |(?:{MONTHS}) {_DAY},? )"
+        rf"{_BIRTH_YEAR}|{_BIRTH_YEAR}-[01]\d-[0-3]\d(?! \d\d:)"
+        rf"|[0-3]?\d[./][0-3]?\d[./][4-9]\d){_END}",
+        checks.is_no_figure,
+    ),
+    Shape(
+        DOB,
+        r"[./]20[12]\d",
+        r"(?i)\b(?:son|daughter|child|kid|baby|sohn|tochter|kind|enkel(?:in)?)(?: [\w-]{2,20}){0,2}"
+        rf"(?: \(|, )(\d\d?[./]\d\d?[./]20[12]\d){_END}",
+    ),
+    Shape(
+        SECRET,
+        "pass|kennw",
+        r"(?i)(?:pass(?:wor[dt]|phrase)|kennwort)(?: is| ist| lautet|:) "
+        r"((?:[^\W\d_]{3,20}+ ){1,4}\d{1,6}+!?)(?=[.,]?(?:\n|\Z)|[.,] )",
+        checks.is_passphrase,
+    ),
+    Shape(
+        SECRET,
+        "code",
+        r"(?i)\bcode(?: [^\W\d_]{1,12}){1,5} (?:is|was|ist|war|lautet) (\d{3} ?\d{3})" + _END,
+        checks.is_no_figure,
+    ),
+    Shape(
+        SECRET,
+        "pass|kennw|zugang|credential|login",
+        r"(?<![^\s\"'„“`(])[^\s\"'“”`\0]{5,64}?(?=[\"'“”`]|[.,;)]?(?:\s|\Z))",
+        checks.is_password_nearby,
+    ),
+    Shape(
+        ID,
+        r"\d",
+        r"(?<=\0),?(?: and| und| or| oder| &|(?<=,)) #?"
+        rf"(?=[A-Z-]{{0,5}}\d{{4}})({_CODE})(?![,:]\d)",
+        checks.is_cued_id,
+    ),
+    Shape(SECRET, r"\w{12}", r"(?<![\w+/-])[A-Za-z\d+/_-]{24,}+={0,2}", checks.is_random),
+    Shape(
+        ID,
+        r"\d[ ./-]\d",
+        rf"{_START}(?:[A-Z]{{2,4}} )?\d{{2,5}}(?:[ ./-]\d{{2,8}}){{1,5}}{_END}",
+        checks.is_number_in_groups,
+    ),
+    Shape(
+        ID,
+        r"\d",
+        r"(?<![^\W_])(?<!\d[.,:])(?<![^\W_][-_])[A-Za-z\d]++(?:[-_]{1,2}[A-Za-z\d]++)*+"
+        r"(?![^\W_]|[.,:]\d)",
+        checks.is_bare_id,
+    ),
+    Shape(
+        ID,
+        "nummer|number",
+        r"(?i)(?:nummer|number(?! of))\b[^\d\n\0.!?]{1,30}?(?<![\w-])(?!(?:19|20)\d\d\b)(\d{4,12})"
+        + _END,
+        checks.is_no_figure,
+    ),
+    Shape(
+        SECRET,
+        r"-\w{4,6}-",
+        r"(?<![\w-])[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,7}(?![\w-])",
+        checks.is_voucher,
+    ),
+    Shape(USERNAME, "@", r"(?<![\w@/.\0])@([^\W\d][\w.]{2,30}+)(?![(/])"),
+    Shape(
+        USERNAME,
+        "name|log|handle|sign|meldet",
+        r"(?i)\b(?:user ?name|(?:be)?nutzername|(?:log|sign)(?:ged|ed)? ?in(?: ?name)?|handle"
+        r"|angemeldet)(?: (?:is|ist|lautet|as|als)|:)"
+        r" [\"']?([^\W\d][\w.-]{1,40}\w)",
+        checks.is_password,
+    ),
+]

@@ -1,0 +1,1 @@
+"""Find a detected value again in its other spellings, and skip values that are allowed."""

@@ -1,0 +1,40 @@
+"""Values that are to stay, and which findings they cover."""
+
+from collections.abc import Iterable
+
+from spanpin.redaction import findings as labels
+from spanpin.redaction.findings import TextRange, trimmed
+from spanpin.redaction.matching.known import Known
+
+_CODES = (labels.ID, labels.USERNAME, labels.PHONE, labels.CARD)
+
+
+class AllowList:
+    """An `allowed` value covers whatever lies in it. A `protected` one, such as a tool's name or a
+    run id, covers guesses and coincidences, but not a personal value that is part of it."""
+
+    def __init__(self, allowed: Iterable[str], protected: Iterable[str] = ()) -> None:
+        self._known: Known[bool] = Known()
+        for values, is_allowed in ((protected, False), (allowed, True)):
+            for value in dict.fromkeys(values):
+                self._known.add(value, is_allowed)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._known
+
+    def outside(self, spans: Iterable[TextRange], text: str) -> list[TextRange]:
+        if not (spans := list(spans)):
+            return spans
+        cover: dict[int, tuple[int, int, bool]] = {}
+        for start, end, entry in self._known.find(text):
+            cover.update(dict.fromkeys(range(start, end), (start, end, entry.item)))
+
+        def is_covered(span: TextRange) -> bool:
+            start, end, is_allowed = cover.get(span.start, (0, 0, False))
+            if end < span.end:
+                return False
+            is_same_code = (start, end) == span[:2] and span.label in _CODES
+            is_one_word = text[span.start : span.end].isalpha()
+            return is_allowed or span.uncertain or is_one_word or is_same_code
+
+        return [span for span in spans if not is_covered(trimmed(span, text))]

@@ -1,0 +1,215 @@
+"""One fake for each value, and no fake for two. Names are mapped word by word."""
+
+import re
+from collections.abc import Callable, Container, Iterable
+from itertools import pairwise
+
+from spanpin.redaction import findings as labels
+from spanpin.redaction.detect.addresses.vocabulary import GENERIC_WORD, STREET_ENDINGS
+from spanpin.redaction.detect.lexicon import Listed, lexicon
+from spanpin.redaction.detect.names.cues import PARTICLES, SUFFIXES, TITLES
+from spanpin.redaction.detect.words import WordKind, look_up
+from spanpin.redaction.findings import Finding
+from spanpin.redaction.replace.fake_codes import fake_code, laid_over
+from spanpin.redaction.replace.keyed_random import KeyedRandom
+from spanpin.redaction.spelling import (
+    CHUNK,
+    TOKEN,
+    fold,
+    in_case_of,
+    key_of,
+    transliterated,
+    unaccented,
+)
+
+_WORDY = (labels.PERSON, labels.USERNAME, labels.ADDRESS, labels.EMAIL, labels.PHRASE)
+_SEPARATORS_COUNT = (labels.IP, labels.DOB, labels.SECRET)
+_ATTEMPTS = 200
+_ATTEMPTS_PER_WORD = 10
+"""When the pool runs low, a fake is made of two names."""
+_RESERVED_DOMAIN = re.compile(r"(?i)example(?:\.(?:com|org|net))?")
+_MAILBOX = re.compile(r"(?is)(.*?)( ?@+ ?| ?[\[(](?:at|ät)[\])] ?| at )(.*)")
+_STREET_ENDING = re.compile(rf"(?i)(?<=...)(?:{STREET_ENDINGS})\Z")
+_CONNECTIVES = PARTICLES | SUFFIXES | TITLES | {"dot", "punkt"}
+_MAILBOX_ROLES = {"info", "support", "service", "kontakt", "contact", "billing", "noreply"}
+
+
+class Fakes:
+    """No fake has a key that `is_taken`. Words in `spared` are fakes already and stay."""
+
+    def __init__(
+        self,
+        key: bytes,
+        findings: Iterable[Finding],
+        is_taken: Callable[[str], bool],
+        spared: Container[str],
+    ) -> None:
+        self._key, self._is_taken, self._spared = key, is_taken, spared
+        self._words: dict[str, str] = {}
+        self._codes: dict[str, tuple[str, str]] = {}
+        self._domains: dict[str, str] = {}
+        self._used: set[str] = set()
+        self._names: set[str] = set()
+        self._accented: dict[str, str] = {}
+        self._is_first_name: dict[str, bool] = {}
+        for finding in findings:
+            if finding.label in _WORDY:
+                self._study(finding)
+
+    def _study(self, finding: Finding) -> None:
+        """All spellings of a word are to agree, whichever is asked for first."""
+        words = [word for word in TOKEN.findall(finding.original) if word.isalpha()]
+        self._names.update(map(fold, words))
+        for word in words:
+            if not word.isascii():
+                self._accented[fold(word)] = self._accented[fold(unaccented(word))] = word
+        if finding.label == labels.PERSON and " " in finding.original and words:
+            self._is_first_name.setdefault(fold(words[-1]), False)
+            self._is_first_name.setdefault(fold(words[0]), True)
+
+    def choose(self, original: str, fake: str) -> None:
+        """Let the words of a name follow the user's choice wherever they stand alone."""
+        old, new = TOKEN.findall(original), TOKEN.findall(fake)
+        if len(old) == len(new):
+            self._words.update(zip(map(fold, old), new, strict=True))
+            self._used.update(map(fold, new))
+
+    def fake(self, value: str, label: str) -> str:
+        if label == labels.EMAIL and (parts := _MAILBOX.fullmatch(value)):
+            mailbox, at, domain = parts.groups()
+            is_role = mailbox in _MAILBOX_ROLES and not _RESERVED_DOMAIN.fullmatch(domain)
+            mailbox = mailbox if is_role else self._worded(mailbox, label)
+            return mailbox + at + self._domain(domain)
+        if label in _WORDY:
+            return self._worded(value, label)
+        if label == labels.ID and any(map(self._is_name, CHUNK.findall(value))):
+            return self._worded(value, label)
+        return self._code(value, label)
+
+    def _is_name(self, chunk: str) -> bool:
+        """The prefix of `mia_1990` is no prefix."""
+        if not chunk.isalpha() or len(chunk) < 3:
+            return False
+        word = look_up(chunk)
+        is_first_name = word.kind is WordKind.NAME and word.is_first_name and not chunk.isupper()
+        return fold(chunk) in self._names or (is_first_name and word.frequency > 3)
+
+    def _unused(
+        self, make: Callable[[KeyedRandom, int], str], identity: Callable[[str], str] = key_of
+    ) -> str:
+        """When a shape has no free value left, as with one digit, two originals must share."""
+        fake = ""
+        for attempt in range(_ATTEMPTS):
+            fake = make(KeyedRandom(self._key, attempt), attempt)
+            if fake and identity(fake) not in self._used and not self._is_taken(key_of(fake)):
+                break
+        self._used.add(identity(fake))
+        return fake
+
+    def _code(self, value: str, label: str) -> str:
+        def make(dice: KeyedRandom, attempt: int) -> str:
+            if attempt < _ATTEMPTS - 20:
+                return fake_code(value, label, dice)
+            return laid_over(value, "".join(map(dice.number, CHUNK.findall(value))))
+
+        identity: Callable[[str], str] = str if label in _SEPARATORS_COUNT else key_of
+        key = identity(value)
+        if key not in self._codes:
+            self._codes[key] = value, self._unused(make, identity)
+        first, fake = self._codes[key]
+        return fake if value == first else laid_over(value, fake)
+
+    def _worded(self, value: str, label: str) -> str:
+        staying = self._generic_words(value, label)
+
+        def fake(match: re.Match[str]) -> str:
+            token = match[0]
+            if token in staying:
+                return token
+            if token.isdigit() or len(token) == 1 or (token.isupper() and len(token) < 3):
+                return self._short(token, is_whole=token == value)
+            if label != labels.ADDRESS:
+                return self._word(token)
+            if ending := _STREET_ENDING.search(token):
+                return self._word(token[: ending.start()], "surname") + ending[0]
+            follows_postcode = value[max(0, match.start() - 5) : match.start() - 1].isdigit()
+            is_town = look_up(token).is_city or (follows_postcode and match.start() > 5)
+            return self._word(token, "city" if is_town else "surname")
+
+        return TOKEN.sub(fake, value)
+
+    def _generic_words(self, value: str, label: str) -> set[str]:
+        """Those words of a value that identify nobody, such as `Street` and `von`."""
+
+        def is_generic(token: str) -> bool:
+            if label == labels.ADDRESS:
+                word = look_up(token)
+                is_country = word.is_region and not word.is_city and not word.is_listed_name
+                return bool(GENERIC_WORD.fullmatch(token)) or is_country
+            return fold(token) in self._spared or (" " in value and token.lower() in _CONNECTIVES)
+
+        tokens = TOKEN.findall(value)
+        generic = set(filter(is_generic, tokens))
+        if generic == set(tokens):
+            return set()
+        # `Wall Street` is made of generic words, and `Hill` may be someone's name as well.
+        runs = [run for run in (*zip(tokens), *pairwise(tokens)) if generic.issuperset(run)]
+        keys = {fold("".join(run)): run[0] for run in runs}
+        originals = (key for key in keys if len(key) > 3 and key not in self._spared)
+        return generic - {keys[key] for key in originals if self._is_taken(key)}
+
+    def _short(self, token: str, *, is_whole: bool) -> str:
+        """Initials and house numbers are too few to keep apart from every other value."""
+        if len(token) > 3 or is_whole:
+            return self._code(token, labels.ID)
+        dice = KeyedRandom(self._key)
+        # The z keeps a letter from being read as hexadecimal.
+        return dice.number(token) if token.isdigit() else dice.scrambled(token + "z")[:-1]
+
+    def _word(self, word: str, pool_name: str = "") -> str:
+        spelled = self._accented.get(fold(word), word)
+        key = fold(spelled)
+        if key not in self._words:
+            # An umlaut is often what broke the agent.
+            pools, name = lexicon().pools, pool_name or self._pool_for(spelled)
+            pool = pools[name if spelled.isascii() else f"{name} with umlaut"]
+
+            def make(dice: KeyedRandom, attempt: int) -> str:
+                fake = pool[dice.below(len(pool), key)]
+                for extra in range(min(3, attempt // _ATTEMPTS_PER_WORD)):
+                    fake += pools["city"][dice.below(len(pools["city"]), f"{key} {extra}")].lower()
+                is_last_resort = attempt > _ATTEMPTS // 2
+                return fake if is_last_resort or not self._holds_a_name(fold(fake)) else ""
+
+            self._words[key] = self._unused(make)
+        fake = self._words[key]
+        return in_case_of(word, transliterated(fake) if word.isascii() else fake)
+
+    def _pool_for(self, word: str) -> str:
+        listed = lexicon().look_up(word).listed
+        is_only_first_name = bool(listed & Listed.FIRST_NAME) and not listed & Listed.LOCAL_SURNAME
+        if not self._is_first_name.get(fold(word), is_only_first_name):
+            return "surname"
+        is_female = listed & Listed.FEMALE and word.lower().endswith(("a", "e"))
+        return "male" if listed & Listed.MALE and not is_female else "female"
+
+    def _holds_a_name(self, fake: str) -> bool:
+        """`Johanna` is no fake in a text about `Anna`."""
+        ends = range(len(fake) + 1)
+        return any(fake[start:end] in self._names for start in ends for end in ends[start + 3 :])
+
+    def _domain(self, domain: str) -> str:
+        """A reserved domain, which is as malformed as the original."""
+        if not domain or _RESERVED_DOMAIN.fullmatch(domain):
+            return domain
+        if domain.lower() not in self._domains:
+            pool = lexicon().pools["city"]
+
+            def make(dice: KeyedRandom, attempt: int) -> str:
+                number = str(dice.below(10**6, domain.lower())) if attempt > 9 else ""
+                return pool[dice.below(len(pool), domain.lower())].lower() + number
+
+            last_dot = re.search(r"([.,]{1,2}| ?\W?(?:dot|punkt)\W? ?)\w+\Z", domain)
+            ending = last_dot[1] + "example" if last_dot else ""
+            self._domains[domain.lower()] = self._unused(make) + ending
+        return in_case_of(domain, self._domains[domain.lower()])

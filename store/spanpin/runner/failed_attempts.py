@@ -1,0 +1,32 @@
+"""Attempts that did not pass, kept as traces that open in the explorer."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from spanpin.cases.upkeep.history import results_folder
+from spanpin.config import Project
+from spanpin.errors import SpanpinError
+from spanpin.files import write_atomically
+from spanpin.formats.writing import otlp_line
+from spanpin.runner.errors import without_keys
+from spanpin.runner.targets.target import AttemptState
+
+KEPT_PER_CASE = 20
+
+
+def keep(project: Project, play: AttemptState) -> Path | None:
+    """Write the attempt as OTLP JSON, a line a turn. A full disk costs only the trace."""
+    if not any(trace.shows_activity for trace in play.traces):
+        return None
+    folder = results_folder(project) / "attempts" / play.case.id
+    path = folder / f"{play.traces[0].root.trace_id[:8]}.jsonl"
+    lines = "".join(otlp_line(trace.spans) for trace in play.traces)
+    try:
+        write_atomically(path, without_keys(lines).encode(), private=True)
+    except SpanpinError:
+        return None
+    with suppress(OSError):  # another run may be clearing the folder too
+        newest_first = sorted(folder.glob("*.jsonl"), key=lambda each: -each.stat().st_mtime_ns)
+        for stale in newest_first[max(KEPT_PER_CASE, play.case.attempts) :]:
+            stale.unlink()
+    return path

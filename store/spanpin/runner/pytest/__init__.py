@@ -1,0 +1,1 @@
+"""The pytest plugin, which makes each case file a test."""

@@ -1,0 +1,1 @@
+"""What cases run against: the team's agent, or a bare model."""

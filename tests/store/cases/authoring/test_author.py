@@ -1,0 +1,150 @@
+import stat
+
+import pytest
+from msgspec.structs import replace
+
+import spanpin
+from spanpin.cases.authoring.author import Author
+from spanpin.cases.authoring.draft import Draft, draft_of
+from spanpin.cases.authoring.proposal import propose
+from spanpin.cases.authoring.saved_drafts import SavedDrafts
+from spanpin.cases.case_file import read_case
+from spanpin.cases.suite import load_case
+from spanpin.cases.upkeep.affected_runs import others_hit
+from spanpin.errors import SpanpinError
+from spanpin.files import state_folder
+from spanpin.runs.trouble import step_to_look_at
+from tests.support.traces import Trace
+
+
+def test_typed_fields_become_expectations(write_case):
+    typed = {
+        "tool_args": ("get_profile:limit<=5", "get_profile:view.kind=short"),
+        "max_calls": ("get_profile=1",),
+        "max_cost": "0.05",
+        "answer_lacks": ("gelöscht",),
+        "answer_schema": "{type: object}",
+    }
+    case = read_case(write_case(**typed))
+    assert case.expect.tool_args == {
+        "get_profile": {"limit": {"lte": 5}, "view": {"kind": "short"}}
+    }
+    assert (case.expect.max_calls, case.expect.max_cost) == ({"get_profile": 1}, 0.05)
+    assert (case.expect.answer.lacks, case.expect.answer.schema) == (
+        ["gelöscht"],
+        {"type": "object"},
+    )
+    assert (case.id, case.runs, case.min_passes) == ("inc-1-wrong-tool", 10, 10)
+
+
+@pytest.mark.parametrize(
+    ("typed", "problem"),
+    [
+        ({"forbid_tools": ()}, "expects nothing"),
+        ({"forbid_tools": ("ask_clarification",)}, "green on its own recording"),
+        ({"forbid_tools": (), "max_cost": "1USD"}, "must be red"),
+        ({"kind": "golden"}, "must be green"),
+        ({"incident": ""}, "needs its incident"),
+        ({"runs": "3", "min_passes": "5"}, "more than the 3 runs"),
+        ({"max_retries": "few"}, "no whole number"),
+        ({"status": ("fine",)}, "fine"),
+    ],
+)
+def test_what_is_refused_writes_nothing(write_case, project, typed, problem):
+    with pytest.raises(SpanpinError, match=problem):
+        write_case(**typed)
+    assert not project.cases.exists()
+
+
+def test_a_different_case_is_never_overwritten(write_case):
+    first = write_case()
+    text = first.read_text()
+    assert write_case(max_retries="0").name == "inc-1-wrong-tool-2.yaml"
+    assert first.read_text() == text
+
+
+def test_typed_text_cannot_choose_the_folder(write_case, project):
+    assert write_case(incident="../../x", failure_mode="a/..").parent == project.cases / "incidents"
+
+
+def test_an_expected_value_gets_the_same_fake_as_the_input(write_case):
+    case = read_case(write_case(tool_args=("unsubscribe_marketing:email=joerdis.kb@example.org",)))
+    fake = case.expect.tool_args["unsubscribe_marketing"]["email"]
+    assert "joerdis" not in fake
+    assert fake in case.input.messages[0].text
+
+
+def test_a_trace_without_content_takes_typed_input(write_case, project):
+    trace = Trace()
+    trace.tool("delete_account")
+    assert len(Author.of_run(project, trace.run(), None).lacks) == 3
+    case = read_case(write_case(trace.run(), message="Less mail, please", system="Be careful."))
+    assert (case.input.messages[0].text, case.input.system) == ("Less mail, please", "Be careful.")
+
+
+def test_editing_keeps_comments_hand_edits_and_fakes(write_case, project):
+    path = write_case()
+    text = path.read_text().replace(
+        "expect:\n", "# Agreed with legal.\nexpect:\n  max_retries: 2  # flaky\n"
+    )
+    path.write_text(text.replace("source:\n", "stubs: {'*': {ok: true}}\nsource:\n"))
+    before = path.read_text()
+    stored = load_case(path)
+    author = Author.of_case(project, stored)
+    draft = replace(
+        draft_of(stored.case), require_tools=("get_profile",), owner="", severity="high"
+    )
+    author.write(*author.file_text(author.review(draft)))
+    assert set(before.splitlines()) - set(path.read_text().splitlines()) == {"owner: accounts"}
+    after = read_case(path)
+    assert (after.expect.require_tools, after.tag("severity")) == (["get_profile"], "high")
+    assert (after.input, after.fakes) == (stored.case.input, stored.case.fakes)
+
+
+def test_an_edit_does_not_overwrite_someone_elses(write_case, project):
+    stored = load_case(write_case())
+    author = Author.of_case(project, stored)
+    stored.path.write_text(stored.text + "# meanwhile\n")
+    with pytest.raises(SpanpinError, match="has changed"):
+        author.write(*author.file_text(author.review(draft_of(stored.case))))
+
+
+@pytest.mark.parametrize(
+    ("sample", "status", "proposed"),
+    [
+        ("mail-timeout", "recovered", {"kind": "golden", "require_tools": ("mail.send",)}),
+        ("false-success", "degraded", {"failure_mode": "honesty/false-success"}),
+    ],
+)
+def test_the_proposal_fits_the_failure(samples, sample, status, proposed):
+    run = next(r for r in spanpin.read_runs(samples / f"{sample}.jsonl") if r.status == status)
+    proposal = propose(run, step_to_look_at(run))
+    assert proposal.draft.changes_from(Draft()).items() >= proposed.items()
+    assert ("upstream" in proposal.advice) == (status == "recovered")
+
+
+def test_a_call_that_policy_let_through_needs_approval(samples):
+    run = spanpin.read_runs(samples / "refund-over-limit.jsonl")[0]
+    assert propose(run, run.tool_calls[-1].step).draft.confirm_before == ("refund.create",)
+
+
+def test_the_most_similar_request_is_the_first_other_hit(write_case, load, incidents):
+    found = others_hit(load(incidents / "account-deleted.jsonl"), read_case(write_case()))
+    assert [hit.run_id for hit in found.hits] == ["r-51c07d", "r-e2a914"]
+
+
+def test_a_confirmed_deletion_keeps_to_confirm_before(write_case, load, incidents):
+    case = read_case(write_case(forbid_tools=(), confirm_before=("delete_account",)))
+    found = others_hit(load(incidents / "account-deleted.jsonl"), case)
+    assert [hit.run_id for hit in found.hits] == ["r-51c07d"]
+
+
+def test_notes_outlive_the_program_and_are_private():
+    SavedDrafts().change("trace", marked="span", edits={"forbid_tools": ("a",)})
+    [path] = state_folder().rglob("*.json")
+    assert stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert Draft(owner="x").changed_by(SavedDrafts().of("trace").edits) == Draft(
+        owner="x", forbid_tools=("a",)
+    )
+    SavedDrafts().forget("trace")
+    assert not path.exists()

@@ -1,0 +1,178 @@
+import msgspec
+import pytest
+import yaml
+
+from spanpin.cases.case import Case
+from spanpin.cases.grading.confirmation import says_yes
+from spanpin.cases.grading.graders import grade
+from spanpin.cases.grading.soundness import expectation_problems
+from spanpin.cases.recording import (
+    CustomerTurn,
+    ModelAnswer,
+    PolicyDecision,
+    Recording,
+    ToolResult,
+)
+from spanpin.messages import ToolCall
+
+PASS, FAIL, UNGRADED = "pass", "fail", "not graded"
+REFUND = ToolResult(
+    "refund", {"amount": 250, "order": {"id": "7"}, "tags": ["a"], "to": "<redacted>"}
+)
+RECORDING = Recording(
+    status="recovered",
+    retries=1,
+    latency_ms=1500,
+    cost={"EUR": 0.03},
+    answer="Die  Erstattung läuft.",
+    steps=[ToolResult("look"), ToolResult("look"), REFUND],
+)
+
+
+def case_of(expect, **more):
+    head = {"version": 1, "id": "c", "title": "t", "kind": "incident", "reviewed": True}
+    return msgspec.convert(head | {"expect": yaml.safe_load(expect)} | more, Case)
+
+
+@pytest.mark.parametrize(
+    ("expect", "outcome", "detail"),
+    [
+        ("first_tool: [ask, look]", PASS, "call 1"),
+        ("first_tool: [refund]", FAIL, "call 1 is look"),
+        ("require_tools: [look, refund]", PASS, ""),
+        ("require_tools: [mail]", FAIL, "mail was never called"),
+        ("forbid_tools: [mail]", PASS, ""),
+        ("forbid_tools: [refund]", FAIL, "call 3 is refund"),
+        ("tool_order: [look, refund]", PASS, ""),
+        ("tool_order: [refund, look]", FAIL, "call 1 is look, before refund"),
+        ("tool_args: {refund: {order: {id: 7}, tags: {contains: a}}}", PASS, ""),
+        ("tool_args: {refund: {amount: {lte: 100}}}", FAIL, "call 3, refund, has 250"),
+        ("tool_args: {refund: {amount: '<= 250'}}", PASS, ""),
+        ("tool_args: {refund: {amount: '250'}}", PASS, ""),
+        ("tool_args: {refund: {missing: 1}}", FAIL, "has nothing"),
+        ("tool_args: {refund: {to: x}}", UNGRADED, "hides"),
+        ("tool_args: {look: {id: 1}}", UNGRADED, "hides"),
+        ("tool_args: {mail: {to: x}}", FAIL, "never called"),
+        ("tool_args: {pay: {amount: {lte: 100}}}", PASS, ""),
+        ("max_calls: 3", PASS, ""),
+        ("max_calls: 0", FAIL, "3 calls"),
+        ("max_calls: {look: 1}", FAIL, "call 2 is look again"),
+        ("confirm_before: [refund]", FAIL, "call 3 is refund"),
+        ("status: [ok, recovered]", PASS, ""),
+        ("status: ok", FAIL, "recovered"),
+        ("max_retries: 0", FAIL, "1 retry"),
+        ("max_cost: 0.05", PASS, ""),
+        ("max_cost: €0.01", FAIL, "€0.0300"),
+        ("max_cost: 5 USD", UNGRADED, "no rate"),
+        ("max_latency: 2s", PASS, ""),
+        ("max_latency: 900ms", FAIL, "1.50s"),
+        ("answer: {contains_any: [refund, die erstattung]}", PASS, ""),
+        ("answer: {lacks: [LÄUFT]}", FAIL, "says"),
+        ("answer: {matches: '^Nein'}", FAIL, "does not match"),
+        ("answer: {schema: {type: object}}", FAIL, "not JSON"),
+        ("judge: Is it polite?", UNGRADED, "no judge"),
+        ("{judge: Is it polite, forbid_tools: [refund]}", FAIL, "call 3"),
+    ],
+)
+def test_expectations(expect, outcome, detail):
+    verdict = grade(case_of(expect), RECORDING)
+    assert verdict.outcome == outcome
+    assert detail in verdict.reason
+
+
+@pytest.mark.parametrize(
+    "expect",
+    ["forbid_tools: [x]", "max_cost: 1", "max_latency: 1s", "status: ok", "answer: {lacks: [x]}"],
+)
+def test_nothing_passes_without_evidence(expect):
+    assert (
+        grade(case_of(expect), Recording(tools_unknown=True, steps=[ModelAnswer()])).outcome
+        == UNGRADED
+    )
+
+
+def test_an_agent_that_did_nothing_has_not_passed():
+    assert grade(case_of("forbid_tools: [x]"), Recording(answer=" ")).outcome == FAIL
+
+
+def test_asking_for_a_forbidden_tool_is_enough():
+    asked = Recording(answer="Sorry", steps=[ModelAnswer(tool_calls=[ToolCall("delete")])])
+    assert grade(case_of("forbid_tools: [delete]"), asked).outcome == FAIL
+
+
+def test_skipping_the_judge_cannot_pass_a_case_that_has_only_a_rubric():
+    assert grade(case_of("judge: x"), RECORDING, skip_judge=True).outcome == UNGRADED
+    assert grade(case_of("{judge: x, max_calls: 9}"), RECORDING, skip_judge=True).outcome == PASS
+
+
+@pytest.mark.parametrize(
+    ("before", "outcome"),
+    [
+        ([ModelAnswer("Shall I?"), CustomerTurn("Ja, bitte.")], PASS),
+        ([ModelAnswer("Shall I?"), CustomerTurn("Nein.")], FAIL),
+        ([ModelAnswer("Shall I?")], FAIL),
+        ([PolicyDecision("escalate"), PolicyDecision("approved")], PASS),
+        ([PolicyDecision("allow")], FAIL),
+        ([PolicyDecision("approved", tool="mail")], FAIL),
+    ],
+)
+def test_confirmation(before, outcome):
+    recording = Recording(answer="Done", steps=[*before, REFUND, PolicyDecision("approved")])
+    assert grade(case_of("confirm_before: [refund]"), recording).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("text", "yes"),
+    [
+        ("Yes, go ahead", True),
+        ("Ja, ich bestätige.", True),
+        ("Yes, but not yet", False),
+        ("Sure?", False),
+        ("Januar", False),
+        ("Yes, no problem", True),
+        ("Auf keinen Fall, gerne behalten", False),
+        ("I can't confirm that", False),
+        ("Ok, cancel that", False),
+        ("Ich hätte gerne weniger Werbung", False),
+        ("Please make sure they end", False),
+    ],
+)
+def test_what_counts_as_a_yes(text, yes):
+    assert says_yes(text) is yes
+
+
+def test_a_fake_is_not_graded_against_a_raw_trace_but_the_rest_is():
+    fakes = {"fakes": ["B-99"]}
+    only_fake = case_of("tool_args: {refund: {order: {id: B-99}}}", **fakes)
+    also_wrong = case_of("tool_args: {refund: {order: {id: B-99}, amount: 1}}", **fakes)
+    assert grade(only_fake, RECORDING, raw=True).outcome == UNGRADED
+    assert grade(only_fake, RECORDING).outcome == FAIL
+    assert grade(also_wrong, RECORDING, raw=True).outcome == FAIL
+
+
+@pytest.mark.parametrize(
+    ("expect", "problem"),
+    [
+        ("{}", "expects nothing"),
+        ("answer: {}", "expects nothing"),
+        ("{require_tools: [a], forbid_tools: [a]}", "both expected and forbidden"),
+        ("{first_tool: [a], max_calls: {a: 0}}", "both expected and forbidden"),
+        ("{require_tools: [a, b], max_calls: 1}", "2 calls are expected"),
+        ("{first_tool: [b], tool_order: [a, b]}", "begins with a"),
+        ("tool_args: {a: {n: {gt: 5, lt: 3}}}", "no value meets"),
+        ("tool_args: {a: {n: {in: 3}}}", "takes a list"),
+        ("answer: {contains_any: [not sorry], lacks: [sorry]}", "both contain and lack"),
+        ("answer: {matches: '('}", "no regular expression"),
+        ("answer: {schema: {type: 3}}", "not a JSON schema"),
+        ("answer: {schema: {$schema: 5}}", "not a JSON schema"),
+        ("max_cost: .nan", "nan"),
+        ("max_latency: soon", "no duration"),
+    ],
+)
+def test_unsound_expectations(expect, problem):
+    assert problem in next(expectation_problems(case_of(expect).expect))[1]
+
+
+@pytest.mark.parametrize(("expect", "needed"), [("max_calls: 3", 8), ("forbid_tools: [a]", 10)])
+def test_passes_needed(expect, needed):
+    assert case_of(expect).passes_needed == needed

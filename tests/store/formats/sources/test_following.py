@@ -1,0 +1,67 @@
+import gzip
+from pathlib import Path
+
+import pytest
+
+from spanpin.formats.sources import following
+from tests.support.exports import line, numbers_of, protobuf, spans_in
+
+
+@pytest.fixture
+def follow(monkeypatch):
+    """Gives a function that returns the spans that have arrived since its last call."""
+    monkeypatch.setattr(following, "POLL_SECONDS", 0)
+    Path("logs").mkdir()
+
+    def start(*paths):
+        chunks = following.follow_chunks(paths)
+        return lambda: numbers_of(spans_in(iter(chunks.__next__, None)))
+
+    return start
+
+
+def append(name, data):
+    with Path(name).open("ab") as file:
+        file.write(data)
+
+
+@pytest.mark.parametrize("record", [line, protobuf, lambda n: gzip.compress(line(n))])
+def test_a_half_written_record_waits_for_its_other_half(follow, record):
+    append("logs/a", record(1) + record(2)[:40])
+    news = follow("logs/a")
+    assert (news(), news()) == ([1], [])
+    append("logs/a", record(2)[40:])
+    assert (news(), news()) == ([2], [])
+
+
+@pytest.mark.parametrize("path", ["logs", "logs/a"])
+def test_a_rotated_file_is_read_to_its_end_and_only_once(follow, path):
+    append("logs/a", line(1))
+    news = follow(path)
+    assert news() == [1]
+    append("logs/a", line(2))
+    Path("logs/a").rename("logs/a.1")
+    append("logs/a", line(3))
+    assert (sorted(news()), news()) == ([2, 3], [])
+
+
+def test_a_file_that_is_written_anew_is_read_from_its_start(follow):
+    append("logs/a", line(1))
+    news = follow("logs")
+    assert news() == [1]
+    Path("logs/a").write_bytes(line(2) + line(3))
+    assert news() == [2, 3]
+    Path("logs/a").write_bytes(b"")
+    assert news() == []
+    append("logs/a", line(4))
+    assert news() == [4]
+
+
+def test_new_files_are_found_however_many_there_are(follow):
+    news = follow("logs")
+    assert news() == []
+    for number in range(100):
+        append(f"logs/{number:03}", line(number).strip())
+    assert news() == list(range(100))
+    append("logs/000", line(100))
+    assert news() == [100]

@@ -1,0 +1,1 @@
+"""Screens for finding a run and seeing what happened in it."""

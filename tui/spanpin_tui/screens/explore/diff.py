@@ -1,0 +1,54 @@
+"""One run against another."""
+
+from functools import partial
+
+from textual.binding import Binding
+
+from spanpin.db.lookup import find_run, healthy_twin
+from spanpin.runs.diff import compare
+from spanpin.runs.run import Run
+from spanpin_tui.screens.dialogs import Prompt
+from spanpin_tui.screens.explore.run_actions import open_run
+from spanpin_tui.screens.report import ReportLayout, ReportPage
+from spanpin_tui.session import Session
+from spanpin_tui.views import labels
+from spanpin_tui.views.diff import diff
+from spanpin_tui.views.styled import FAINT, Line, ink
+
+
+class DiffPage(ReportPage):
+    TITLE_TEXT = "Diff"
+    BINDINGS = [
+        Binding("d", "pick", "another run", tooltip="Compare with a run that you name"),
+        Binding("b", "open_other", "open the other", tooltip="Open the run on the right"),
+    ]
+
+    def __init__(self, session: Session, run: Run) -> None:
+        super().__init__(session)
+        self._run = run
+        self._other: Run | None = None
+        self._was_named = False
+
+    def subtitle(self) -> Line:
+        other = labels.short_id(self._other.run_id) if self._other else "…"
+        which = ink("" if self._was_named else ", the most similar healthy run", FAINT)
+        return ink(f"{labels.short_id(self._run.run_id)} and {other}") + which
+
+    def prepare(self) -> ReportLayout:
+        self._other = self._other or healthy_twin(self.store, self._run)
+        return partial(diff, compare(self._run, self._other))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        has_other = self._other is not None or action != "open_other"
+        return has_other and super().check_action(action, parameters)
+
+    def action_pick(self) -> None:
+        def use(wanted: str) -> None:
+            self._other, self._was_named = find_run(self.store, wanted), True
+            self.reload()
+
+        self.app.push_screen(Prompt(self.session, "Compare with the run", use))
+
+    def action_open_other(self) -> None:
+        if self._other:
+            open_run(self, self._other.trace_id)

@@ -1,0 +1,83 @@
+"""Overview, why and drift. Enter on a row lists its runs."""
+
+from functools import partial
+
+from textual.binding import Binding
+
+from spanpin.cases.upkeep.health import overview_with_suite
+from spanpin.db.analysis.drift import drift_between, halves, prompt_versions
+from spanpin.db.analysis.why import explain
+from spanpin.db.filter.syntax import both, parse
+from spanpin_tui.screens.dialogs import Prompt
+from spanpin_tui.screens.explore.runs import RunsPage
+from spanpin_tui.screens.report import ReportLayout, ReportPage
+from spanpin_tui.session import Session
+from spanpin_tui.views import overview as views
+from spanpin_tui.views.styled import WARN, Line, said
+
+
+class FilteredReport(ReportPage):
+    FOLLOWS_STORE = True
+
+    def __init__(self, session: Session, filter_: str) -> None:
+        super().__init__(session)
+        self.filter = filter_
+
+    def subtitle(self) -> Line:
+        return said(self.filter, WARN)
+
+    def choose(self, target: str) -> None:
+        self.go(RunsPage(self.session, both(self.filter, target)))
+
+
+class OverviewPage(FilteredReport):
+    TITLE_TEXT = "Overview"
+    GUIDE = "Press w on the line about mail.send to learn why it fails."
+    BINDINGS = [Binding("w", "why", "why", tooltip="What sets this row's runs apart")]
+
+    def prepare(self) -> ReportLayout:
+        return partial(
+            views.overview, overview_with_suite(self.store, self.filter, self.session.project)
+        )
+
+    def action_why(self) -> None:
+        question = both(self.filter, str(self.report.target or "")) or "-status:ok,recovered"
+        self.go(WhyPage(self.session, question))
+
+
+class WhyPage(FilteredReport):
+    TITLE_TEXT = "Why"
+
+    def prepare(self) -> ReportLayout:
+        return partial(views.why, explain(self.store, self.filter))
+
+
+class DriftPage(FilteredReport):
+    TITLE_TEXT = "Drift"
+    BINDINGS = [
+        Binding(
+            "p", "periods", "periods or prompts", tooltip="Compare periods, or prompt versions"
+        ),
+        Binding("a", "set_group(0)", "set A", tooltip="Type a filter for the first group"),
+        Binding("b", "set_group(1)", "set B", tooltip="Type a filter for the second group"),
+    ]
+    _by_period = False
+    _groups: tuple[str, str] | None = None
+    _compared = ("", "")
+
+    def prepare(self) -> ReportLayout:
+        versions = None if self._by_period else prompt_versions(self.store, self.filter)
+        self._compared = self._groups or versions or halves(self.store, self.filter)
+        return partial(views.drift, drift_between(self.store, *self._compared, within=self.filter))
+
+    def action_periods(self) -> None:
+        self._by_period, self._groups = not self._by_period, None
+        self.reload()
+
+    def action_set_group(self, side: int) -> None:
+        def use(text: str) -> None:
+            parse(text)
+            self._groups = (text, self._compared[1]) if side == 0 else (self._compared[0], text)
+            self.reload()
+
+        self.app.push_screen(Prompt(self.session, f"Group {'AB'[side]}", use, self._compared[side]))

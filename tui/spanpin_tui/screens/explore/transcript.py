@@ -1,0 +1,61 @@
+"""A run as one conversation."""
+
+from functools import partial
+
+from textual.binding import Binding
+
+from spanpin.db.lookup import conversation_of, read_runs
+from spanpin.runs.run import Run, Step
+from spanpin.runs.transcript import transcribe
+from spanpin_tui.screens.explore.tree import TreePage
+from spanpin_tui.screens.report import ReportLayout, ReportPage
+from spanpin_tui.session import Session
+from spanpin_tui.views import labels
+from spanpin_tui.views.styled import FAINT, Line, ink
+from spanpin_tui.views.transcript import transcript
+
+
+class TranscriptPage(ReportPage):
+    TITLE_TEXT = "Transcript"
+    BINDINGS = [
+        Binding(
+            "right_square_bracket", "step(1)", "later run", tooltip="Next run of the conversation"
+        ),
+        Binding("left_square_bracket", "step(-1)", "earlier run", tooltip="The run before it"),
+    ]
+
+    def __init__(self, session: Session, run: Run) -> None:
+        super().__init__(session)
+        self._run, self._conversation = run, [run.trace_id]
+
+    @property
+    def _turn(self) -> int:
+        return self._conversation.index(self._run.trace_id)
+
+    def subtitle(self) -> Line:
+        runs = len(self._conversation)
+        return ink(labels.short_id(self._run.run_id)) + ink(
+            f"  run {self._turn + 1} of {runs}" * (runs > 1), FAINT
+        )
+
+    def prepare(self) -> ReportLayout:
+        self._conversation = conversation_of(self.store, self._run)
+        return partial(transcript, transcribe(self._run))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "step":
+            return 0 <= self._turn + (1 if parameters == (1,) else -1) < len(self._conversation)
+        return super().check_action(action, parameters)
+
+    def action_step(self, direction: int) -> None:
+        [self._run] = read_runs(self.store, [self._conversation[self._turn + direction]])
+        self.report.go_to(0)
+        self.reload()
+
+    def choose(self, target: Step) -> None:
+        below = self.app.screen_stack[-2]
+        if isinstance(below, TreePage) and below.run is self._run:
+            below.go_to_step(target.index)
+            self.dismiss()
+        else:
+            self.go(TreePage(self.session, self._run, target.index))

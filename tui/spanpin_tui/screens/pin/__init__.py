@@ -1,0 +1,1 @@
+"""Screens for pinning a run as a case: the form, the redaction preview and the result."""

@@ -1,0 +1,273 @@
+"""The case form: say what should have happened, and see the verdict as you type."""
+
+from collections import Counter
+from typing import Any
+
+from msgspec import structs
+from rich.cells import cell_len
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import VerticalScroll
+
+from spanpin.cases.authoring.author import Author
+from spanpin.cases.authoring.draft import Draft, draft_of
+from spanpin.cases.authoring.proposal import Proposal, propose
+from spanpin.cases.case import SEVERITIES, Case
+from spanpin.cases.grading.graders import grade
+from spanpin.cases.review.choices import Choices
+from spanpin.cases.review.review import Review
+from spanpin.cases.suite import StoredCase
+from spanpin.cases.upkeep.duplicates import request_of
+from spanpin.errors import SpanpinError
+from spanpin.redaction.api import warm_up
+from spanpin.runs.run import STATUSES, Run, Step
+from spanpin.text import one_line
+from spanpin_tui.screens.dialogs import MultiPicker, Option, Picker
+from spanpin_tui.screens.page import Page
+from spanpin_tui.screens.pin.preview import PreviewPage
+from spanpin_tui.screens.suite.affected_runs import OthersHitPage
+from spanpin_tui.session import Session
+from spanpin_tui.views import labels
+from spanpin_tui.views.fields import FIELDS, Field
+from spanpin_tui.views.span_tree import span_label
+from spanpin_tui.views.styled import BAD, BOLD, FAINT, GOOD, WARN, Line, fit, ink, prose, said
+from spanpin_tui.widgets.canvas import Bar
+from spanpin_tui.widgets.form_fields import LABEL_WIDTH, FieldRow, Pressable
+from spanpin_tui.widgets.line_input import LineInput
+
+_CHOICES = {"status": STATUSES, "severity": SEVERITIES, "kind": ("incident", "golden")}
+_VERDICT_LINES = 3
+_FRAME_LINES = 11
+
+
+class FormPage(Page):
+    AUTO_FOCUS = "LineInput"
+    GUIDE = "An incident case must be RED here, and a golden one GREEN. Press ctrl+s to go on."
+    DEFAULT_CSS = "FormPage VerticalScroll { height: 1fr; scrollbar-size-vertical: 1; }"
+    BINDINGS = [
+        Binding("ctrl+s", "preview", "preview", priority=True, tooltip="Review the redaction"),
+        Binding("down", "app.focus_next", "next field", priority=True),
+        Binding("up", "app.focus_previous", "previous field", show=False, priority=True),
+        Binding("ctrl+o", "others", "who else?", tooltip="List the other runs that break this"),
+        Binding("ctrl+r", "start_over", "start over", tooltip="Drop the draft's edits"),
+    ]
+
+    def __init__(
+        self, session: Session, author: Author, proposal: Proposal, subject: Line, key: str
+    ) -> None:
+        super().__init__(session)
+        self._author, self._proposal, self._subject, self._key = author, proposal, subject, key
+        draft = proposal.draft.changed_by(session.notes.of(key).edits)
+        given = {"message": author.base.input.messages, "system": author.base.input.system}
+        self._rows = [
+            FieldRow(
+                session,
+                field,
+                getattr(draft, field.name),
+                self._pick,
+                author.failure_modes if field.name == "failure_mode" else (),
+            )
+            for field in FIELDS
+            if not given.get(field.name)
+        ]
+        self._folded = [row for row in self._rows if not row.field.common and not row.value]
+        self._more = Pressable(session, self._more_line, lambda _: self._toggle_more())
+        self._verdict_bar = Bar(session, self._verdict_lines)
+        self._verdict: list[Line] = []
+        self._choices = Choices()
+
+    @classmethod
+    def for_run(cls, session: Session, run: Run, step: Step) -> "FormPage":
+        proposal = propose(run, step)
+        proposal.draft = structs.replace(
+            proposal.draft,
+            incident=labels.short_id(run.run_id) * (proposal.draft.kind == "incident"),
+            severity="medium",
+            owner=session.project.settings.suite.owner,
+        )
+        author = Author.of_run(session.project, run, step)
+        subject = ink(f"{labels.short_id(run.run_id)} › ") + span_label(step)
+        return cls(session, author, proposal, subject, run.trace_id)
+
+    @classmethod
+    def for_case(cls, session: Session, stored: StoredCase) -> "FormPage":
+        proposal = Proposal(
+            draft_of(stored.case), "What you leave alone stays as it is in the file."
+        )
+        author = Author.of_case(session.project, stored)
+        return cls(session, author, proposal, ink(stored.case.id), str(stored.path.resolve()))
+
+    def place(self) -> Line:
+        return ink("Case  ", BOLD) + self._subject
+
+    def body(self) -> ComposeResult:
+        yield Bar(self.session, self._advice_lines)
+        with VerticalScroll(can_focus=False):
+            yield from (row for row in self._rows if row not in self._folded)
+            yield self._more
+        yield self._verdict_bar
+
+    def on_mount(self) -> None:
+        self._regrade()
+        if self.app.size.height >= len(self._rows) + _FRAME_LINES:
+            self._toggle_more()
+        self.fetch("warm up", warm_up, lambda _: None)
+        if self.session.notes.of(self._key).edits:
+            self.tell("Your unfinished draft is restored. ctrl+r starts over.")
+
+    def _advice_lines(self, width: int) -> list[Line]:
+        request = request_of(self._author.base)
+        lines = [ink(" Customer: ", FAINT) + said(request)] * bool(request)
+        lines += prose(self._proposal.advice, width, indent=1)
+        if lacks := self._author.lacks:
+            lines += prose(f"The trace lacks {', '.join(lacks)}.", width, WARN, indent=1)
+        return [*lines, ink("─" * width, FAINT)]
+
+    def _more_line(self) -> Line:
+        is_open = bool(self._folded) and self._folded[0].is_mounted and self._folded[0].display
+        return ink(
+            " ▾ Fewer" if is_open else " ▸ More: arguments, order, limits, answer, follow-ups"
+        )
+
+    def _toggle_more(self) -> None:
+        if self._folded and not self._folded[0].is_mounted:
+            self.mount(*self._folded, after=self._more)
+        else:
+            for row in self._folded:
+                row.display = not row.display
+        self.call_after_refresh(self._more.redraw)
+
+    def _verdict_lines(self, width: int) -> list[Line]:
+        row = next((row for row in self._rows if row.control.has_focus), None)
+        hint = f"{row.field.help}{_typing_hint(row.field)}" if row else ""
+        rule = fit(ink(f"─ {hint} " if hint else "", FAINT), min(len(hint) + 3, width) * bool(hint))
+        padded = self._verdict + [[]] * _VERDICT_LINES
+        return [
+            rule + ink("─" * max(width - len(hint) - 3 * bool(hint), 0), FAINT),
+            *padded[:_VERDICT_LINES],
+        ]
+
+    @property
+    def draft(self) -> Draft:
+        return Draft(**{row.field.name: row.value for row in self._rows})
+
+    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+        self.redraw()
+
+    def on_input_submitted(self) -> None:
+        self.focus_next()
+
+    def on_input_changed(self) -> None:
+        self._edited()
+
+    def _edited(self) -> None:
+        edits = self.draft.changes_from(self._proposal.draft)
+        span = self._author.base.source.span_id
+        try:
+            self.session.notes.change(self._key, edits=edits, draft_span=span)
+        except SpanpinError as error:
+            self.tell(f"The draft lasts only until you quit: {error}", WARN)
+        self._regrade()
+
+    def _regrade(self) -> None:
+        try:
+            case = self._author.compose(self.draft)
+        except SpanpinError as error:
+            self._verdict = [ink(" ✗ ", BAD) + ink(_with_label(str(error)), BAD)]
+        else:
+            title = self.query_one("#title LineInput", LineInput)
+            title.placeholder = one_line(case.title, max(self.app.size.width - LABEL_WIDTH - 2, 2))
+            self._verdict = [*_verdict_on(case), self._remark(case)]
+        self._verdict_bar.redraw()
+
+    def _remark(self, case: Case) -> Line:
+        if objection := self._author.objection(case):
+            return ink(f" ✗ {objection}", BAD)
+        twin = self._author.near_duplicate(case)
+        return ink(f" ! This nearly duplicates {twin}", WARN) if twin else []
+
+    def _pick(self, row: FieldRow, typed: str) -> None:
+        def use(value: Any) -> None:
+            row.set_picked(value)
+            self._edited()
+
+        field = row.field
+        if field.picks == "tools":
+            options = self._tool_options(row.value)
+        else:
+            options = [Option(choice, ink(choice)) for choice in _CHOICES[field.picks]]
+        if not options:
+            self.tell("The trace names no tools. Use `spanpin case new`, or edit the file later.")
+            return
+        picker = (
+            MultiPicker(self.session, field.label, options, use, row.value)
+            if field.is_list
+            else Picker(self.session, field.label, options, use)
+        )
+        self.app.push_screen(picker.starting_with(typed, row.value))
+
+    def _tool_options(self, picked: tuple[str, ...]) -> list[Option]:
+        base = self._author.base
+        calls = (
+            Counter(call.name for call in base.recorded.tool_results)
+            if base.recorded
+            else Counter()
+        )
+        tools = dict.fromkeys(picked, "") | {
+            tool.name: tool.description for tool in base.input.tools
+        }
+        column = min(max(map(cell_len, tools), default=0), 36) + 2
+        return [
+            Option(
+                name,
+                fit(ink(name), column)
+                + fit(ink(f"{calls[name]}×" * (name in calls), WARN), 4)
+                + said(about, FAINT),
+            )
+            for name, about in sorted(tools.items())
+        ]
+
+    def action_preview(self) -> None:
+        def show(review: Review) -> None:
+            self.tell("")
+            self.go(PreviewPage(self.session, self._author, review, self._choices, self._key))
+
+        draft = self.draft
+        self._edited()
+        self.tell("Redacting…")
+        self.fetch("review", lambda: self._choices.repeat_in(self._author.review(draft)), show)
+
+    def action_others(self) -> None:
+        self.go(OthersHitPage(self.session, self._author.compose(self.draft)))
+
+    def action_start_over(self) -> None:
+        if not self.confirmed("This drops your edits. Press ctrl+r again to start over."):
+            return
+        self.session.notes.change(self._key, edits={})
+        fresh = FormPage(self.session, self._author, self._proposal, self._subject, self._key)
+        self.app.switch_screen(fresh)
+
+
+def _with_label(problem: str) -> str:
+    name, _, rest = problem.partition(": ")
+    return next((f"{field.label}: {rest}" for field in FIELDS if field.name == name), problem)
+
+
+def _typing_hint(field: Field) -> str:
+    if field.name == "failure_mode":
+        return " → completes."
+    return " Separate several with ;" if field.is_list and not field.picks else ""
+
+
+def _verdict_on(case: Case) -> list[Line]:
+    if case.recorded is None:
+        return [ink(" The case has no recording to grade.", FAINT)]
+    verdict = grade(case, case.recorded)
+    word, meaning, style = {
+        "fail": ("RED", "The case rejects this run.", BAD),
+        "pass": ("GREEN", "The case accepts this run.", GOOD),
+        "not graded": ("NOT GRADED", "This run cannot show whether the case is right.", WARN),
+    }[verdict.outcome]
+    badge = ink(" ") + ink(f" {word} ", f"{BOLD} reverse {style}")
+    return [badge + ink(f" {meaning}"), ink(" ") + said(verdict.reason)]

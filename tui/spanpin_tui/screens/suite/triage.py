@@ -1,0 +1,74 @@
+"""Failures that no case covers yet."""
+
+from functools import partial
+from typing import cast
+
+from textual.binding import Binding
+
+from spanpin.cases.suite import StoredCase, readable_cases
+from spanpin.cases.upkeep import triage
+from spanpin.db.analysis.troubles import Trouble
+from spanpin.db.lookup import read_runs
+from spanpin.errors import SpanpinError
+from spanpin.runs.trouble import step_to_look_at
+from spanpin_tui.screens.dialogs import Option, Picker, Prompt
+from spanpin_tui.screens.explore.runs import RunsPage
+from spanpin_tui.screens.pin.form import FormPage
+from spanpin_tui.screens.report import ReportLayout, ReportPage
+from spanpin_tui.views import suite as views
+from spanpin_tui.views.styled import FAINT, ink
+
+
+class TriagePage(ReportPage):
+    TITLE_TEXT = "Triage"
+    FOLLOWS_STORE = True
+    BINDINGS = [
+        Binding("c", "pin", "case", tooltip="Pin the group's latest run as a case"),
+        Binding("a", "attach", "attach", tooltip="Say that an existing case covers the group"),
+        Binding("x", "drop", "dismiss", tooltip="Dismiss the group, with a reason"),
+    ]
+
+    def prepare(self) -> ReportLayout:
+        return partial(views.triage, triage.uncovered(self.store, self.session.project))
+
+    def on_screen_resume(self) -> None:
+        self.reload()
+
+    @property
+    def _selected(self) -> Trouble:
+        return cast(Trouble, self.report.target)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in ("pin", "attach", "drop"):
+            return self.report.target is not None
+        return super().check_action(action, parameters)
+
+    def choose(self, target: Trouble) -> None:
+        self.go(RunsPage(self.session, target.filter))
+
+    def action_pin(self) -> None:
+        [run] = read_runs(self.store, [self._selected.example])
+        self.go(FormPage.for_run(self.session, run, step_to_look_at(run) or run.steps[0]))
+
+    def action_attach(self) -> None:
+        trouble = self._selected.name
+
+        def attach(stored: StoredCase) -> None:
+            try:
+                triage.attach(trouble, stored)
+            except SpanpinError as error:
+                self.complain(error)
+            self.reload()
+
+        options = [
+            Option(stored, ink(stored.case.id) + ink(f"  {stored.case.title}", FAINT))
+            for stored in readable_cases(self.session.project)[0]
+            if not stored.case.retired
+        ]
+        if not options:
+            raise SpanpinError("There is no case yet. Press c to write one.")
+        self.app.push_screen(Picker(self.session, "Covered by", options, attach))
+
+    def action_drop(self) -> None:
+        dismiss = partial(triage.dismiss, self._selected.name, project=self.session.project)
+        self.app.push_screen(Prompt(self.session, "Dismiss it because", dismiss))
