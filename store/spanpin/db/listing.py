@@ -89,7 +89,7 @@ class RunList:
             start += len(ids)
         return None
 
-    def next_trouble(self, position: int, direction: int) -> int | None:
+    def next_failure(self, position: int, direction: int) -> int | None:
         """The nearest run in that direction, going round, that did not simply succeed."""
         statuses = self._table["status"].to_pylist()
         onward = ((position + step * direction) % len(self) for step in range(1, len(self) + 1))

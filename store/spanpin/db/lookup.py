@@ -83,7 +83,7 @@ def only_run(store: Store) -> str | None:
     return found[0][0] if len(found) == 1 else None
 
 
-def size_of(store: Store, trace_id: str) -> int:
+def span_count(store: Store, trace_id: str) -> int:
     return sum(
         n for (n,) in store.rows("SELECT spans FROM run_rows WHERE trace_id = ?", [trace_id])
     )
@@ -102,7 +102,7 @@ def conversation_of(store: Store, run: Run) -> list[str]:
     return [trace_id for (trace_id,) in found] or [run.trace_id]
 
 
-def most_alike(
+def most_similar(
     store: Store, request: str, among: Condition, limit: int, then: str = ""
 ) -> list[str]:
     """Trace ids by how many words the customer's request shares with this one."""
@@ -115,7 +115,7 @@ def most_alike(
     return [trace_id for (trace_id,) in store.rows(query, [*among.parameters, stems])]
 
 
-def healthy_twin(store: Store, run: Run) -> Run:
+def similar_healthy_run(store: Store, run: Run) -> Run:
     """The most similar run that went well.
 
     If this run looks healthy too, its fault lies in what it did, so the twin must differ in that.
@@ -129,7 +129,7 @@ def healthy_twin(store: Store, run: Run) -> Run:
         choices.insert(0, same_task & Condition("tool_calls::JSON::VARCHAR[] <> ?", [tools]))
     size = f"abs(spans - {run.spans - run.retries}),"
     for choice in choices:
-        if found := most_alike(store, first_words(run), choice, 1, size):
+        if found := most_similar(store, first_words(run), choice, 1, size):
             return read_runs(store, found)[0]
     raise SpanpinError("no healthy run is loaded to compare this one with")
 

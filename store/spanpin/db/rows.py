@@ -14,10 +14,10 @@ from spanpin.config.traces import TraceSettings
 from spanpin.db.filter.facets import Facets
 from spanpin.db.schema import TABLES
 from spanpin.runs.building import build_runs
+from spanpin.runs.failures import error_label, failure_group_of
 from spanpin.runs.merging import by_trace
 from spanpin.runs.run import Call, Run, Step
 from spanpin.runs.transcript import first_words
-from spanpin.runs.trouble import error_label, trouble_of
 from spanpin.spans import Attributes, Event, Skipped, Span
 
 FIRST_WORDS = 240
@@ -114,7 +114,7 @@ def _run_row(run: Run, facets: Facets) -> Row:
         *(totals.cost_estimated, totals.cost_partial),
         first_words(run)[:FIRST_WORDS],
         max(totals.cost.values(), default=None),
-        trouble_of(run),
+        failure_group_of(run),
         facets.of(run),
     )
 

@@ -54,7 +54,7 @@ def _decoded(kind: str | None, escape: str) -> str:
     return escape
 
 
-class Plain:
+class Unescaped:
     """`text` is `raw` without its escapes. Offsets into it can be turned back."""
 
     def __init__(self, raw: str, *, is_pattern: bool = False) -> None:

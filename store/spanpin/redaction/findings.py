@@ -43,7 +43,7 @@ class Finding(Struct, eq=False):
     occurrences: int = 0
 
 
-class Mark(Struct, frozen=True):
+class Occurrence(Struct, frozen=True):
     """One occurrence of a finding, with its offsets in the original and in the redacted text."""
 
     finding: Finding

@@ -180,11 +180,11 @@ def meaning_of(key: str, owner: str = "") -> str | None:
         if words in ("name", "names"):
             return TECHNICAL if _THING_OWNER.search(owner) else MAYBE_PERSON
     if words in ("id", "number", "uuid") and owner:
-        if (trace_settings := meaning_of(f"{owner} {words}")) in (PHONE, CARD):
-            return trace_settings
+        if (meaning := meaning_of(f"{owner} {words}")) in (PHONE, CARD):
+            return meaning
         if _ID_OWNER.search(owner):
             return ID
-    return next((trace_settings for trace_settings, rule in _RULES if rule.search(words)), None)
+    return next((meaning for meaning, rule in _RULES if rule.search(words)), None)
 
 
 @lru_cache(maxsize=4096)

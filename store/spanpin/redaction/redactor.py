@@ -10,21 +10,21 @@ from spanpin.config.redaction import RedactionSettings
 from spanpin.redaction import findings as labels
 from spanpin.redaction.detect.detector import detect
 from spanpin.redaction.detect.words import WordKind, look_up
-from spanpin.redaction.escapes import Plain
-from spanpin.redaction.findings import Finding, Mark, TextRange, disjoint
+from spanpin.redaction.escapes import Unescaped
+from spanpin.redaction.findings import Finding, Occurrence, TextRange, disjoint
 from spanpin.redaction.leaves import Leaf, distinct_leaves
 from spanpin.redaction.matching.allow_list import AllowList
-from spanpin.redaction.matching.known import Known, Reach
-from spanpin.redaction.matching.reach import applies, parts_of, reach_of
+from spanpin.redaction.matching.known import KnownValues, Scope
+from spanpin.redaction.matching.scope import applies, parts_of, scope_of
 from spanpin.redaction.replace.anonymizer import replaced
 from spanpin.redaction.replace.fakes import Fakes
 from spanpin.redaction.spelling import TOKEN, fold, in_case_of, key_of
 
-Detected = tuple[Plain, list[TextRange]]
+Detected = tuple[Unescaped, list[TextRange]]
 
 
 def _detected(leaf: Leaf, settings: RedactionSettings) -> Detected:
-    plain = Plain(leaf.text, is_pattern=leaf.is_pattern)
+    plain = Unescaped(leaf.text, is_pattern=leaf.is_pattern)
     return plain, detect(leaf, plain, settings)
 
 
@@ -63,10 +63,10 @@ class Redactor:
         protected = list(protected)
         self._shields = AllowList(settings.allow, [*protected, *references])
         self._shields_for_names = AllowList(settings.allow, protected)
-        self._names: Known[Finding] = Known()
+        self._names: KnownValues[Finding] = KnownValues()
         self._terms = _terms_of(vocabulary)
         self._spared: set[str] = set()
-        self._known: Known[Finding] = Known()
+        self._known: KnownValues[Finding] = KnownValues()
         self._findings: dict[str, Finding] = {}
         self._parts: set[Finding] = set()
         self._noted: set[tuple[str, bool]] = set()
@@ -104,7 +104,7 @@ class Redactor:
         """Replace `phrase` everywhere, whatever detection thinks of it."""
         finding = self._note(phrase, labels.PHRASE, uncertain=False)
         finding.kept = False
-        self._known.add(phrase, finding, Reach.EVERYWHERE)
+        self._known.add(phrase, finding, Scope.EVERYWHERE)
         self._located.clear()
         return finding
 
@@ -129,7 +129,7 @@ class Redactor:
         self._invented.add(fake := self._fakes.fake(spelling, finding.label))
         return fake
 
-    def redact(self, leaf: Leaf) -> tuple[str, list[Mark]]:
+    def redact(self, leaf: Leaf) -> tuple[str, list[Occurrence]]:
         """The new text, and each occurrence of a finding in it."""
         self.learn([leaf])
         plain, detected = self._detected[leaf]
@@ -150,14 +150,14 @@ class Redactor:
         kept = AllowList(finding.original for finding in self._findings.values() if finding.kept)
         invented = AllowList(self._invented)
         for leaf in dict.fromkeys(leaves):
-            text = Plain(leaf.text, is_pattern=leaf.is_pattern).text
+            text = Unescaped(leaf.text, is_pattern=leaf.is_pattern).text
             spans = kept.outside(self._exposed(leaf, text), text)
             outside_fakes = set(invented.outside(spans, text))
             for span in spans:
                 value = text[span.start : span.end]
                 # An invented IBAN may happen to hold the four digits of someone's card.
                 is_whole = not text[span.end : span.end + 1].isalnum()
-                if span in outside_fakes or (is_whole and reach_of(value) is Reach.EVERYWHERE):
+                if span in outside_fakes or (is_whole and scope_of(value) is Scope.EVERYWHERE):
                     yield self._finding(value, span.label, span.uncertain)
 
     def findings_in(self, leaves: Iterable[Leaf]) -> list[Finding]:
@@ -222,10 +222,10 @@ class Redactor:
         finding = self._finding(value, label, uncertain)
         if finding.uncertain and not uncertain:
             finding.label, finding.uncertain = label, False
-        reach = reach_of(value)
-        self._known.add(value, finding, reach)
+        scope = scope_of(value)
+        self._known.add(value, finding, scope)
         if label == labels.PERSON and (not uncertain or " " in value):
-            self._names.add(value, finding, reach)
+            self._names.add(value, finding, scope)
 
     def _exposed(self, leaf: Leaf, text: str) -> list[TextRange]:
         """Where known values stand that nothing shields."""
@@ -237,7 +237,7 @@ class Redactor:
         return disjoint([*exposed, *names], text)
 
 
-def _recognised(known: Known[Finding], leaf: Leaf, text: str) -> list[TextRange]:
+def _recognised(known: KnownValues[Finding], leaf: Leaf, text: str) -> list[TextRange]:
     return [
         TextRange(start, end, entry.item.label, entry.item.uncertain)
         for start, end, entry in known.find(text)

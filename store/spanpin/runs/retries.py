@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from spanpin.conventions.content import value_of
 from spanpin.messages import last_user_text
-from spanpin.runs.aim import is_masked, same_aim
+from spanpin.runs.arguments import is_masked, same_target
 from spanpin.runs.calls import call_arguments, call_inputs
 from spanpin.runs.run import Call
 from spanpin.units import MS
@@ -113,7 +113,7 @@ def _same_aim(attempt: _Attempt, failure: _Attempt) -> bool:
     if (attempt.masked or failure.masked) and not _is_next(attempt, failure):
         return False
     if attempt.call.kind == "tool":
-        return same_aim(failure.arguments, attempt.arguments)
+        return same_target(failure.arguments, attempt.arguments)
     asked = [last_user_text(one.arguments or ()) for one in (attempt, failure)]
     return asked[0] == asked[1] or not all(asked)
 

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 from spanpin.conventions.content import content_of, inputs_of, outputs_of
 from spanpin.conventions.dialect import AGENT_KINDS
 from spanpin.messages import Content, Message, ToolCall, ToolDefinition, last_user_text
-from spanpin.runs.aim import is_masked
+from spanpin.runs.arguments import is_masked
 from spanpin.runs.calls import call_content, call_inputs
 from spanpin.runs.run import Call, Run, Step
 from spanpin.values import as_text, dig

@@ -16,7 +16,7 @@ from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanE
 from spanpin.config.redaction import RedactionSettings
 from spanpin.errors import SpanpinError
 from spanpin.redaction.api import redact, redact_texts
-from spanpin.redaction.escapes import Plain
+from spanpin.redaction.escapes import Unescaped
 
 PERSON = {"name": "Jörn Kranz", "email": "joern.kranz@example.org", "customer_id": 48213}
 
@@ -59,7 +59,7 @@ def test_truncated_json_is_read_as_far_as_it_goes():
 )
 def test_a_known_name_is_found_in_disguise(hidden):
     new = redact({"last_name": "Kranzler", "tag": hidden})
-    assert new["last_name"].lower() in Plain(new["tag"]).text.lower()
+    assert new["last_name"].lower() in Unescaped(new["tag"]).text.lower()
 
 
 def test_a_coordinate_keeps_its_area_only():

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from spanpin.runs.aim import is_masked, same_aim
+from spanpin.runs.arguments import is_masked, same_target
 from tests.support.traces import MS, Trace
 
 TO_A, TO_B = {"to": "a@example.org", "ticket_id": 7}, {"to": "b@example.org", "ticket_id": 7}
@@ -59,7 +59,7 @@ def test_a_correction_recovers_only_if_it_aims_at_the_same_thing(second, status)
     ],
 )
 def test_aim(failed, later, same):
-    assert same_aim(failed, later) is same
+    assert same_target(failed, later) is same
 
 
 @pytest.mark.parametrize(

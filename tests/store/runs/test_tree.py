@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from spanpin.config.traces import TraceSettings
 from spanpin.runs.building import build_runs
-from spanpin.runs.trouble import trouble_of
+from spanpin.runs.failures import failure_group_of
 from tests.support.traces import MS, Trace
 
 
@@ -137,7 +137,7 @@ def test_a_failed_agent_fails_the_run_below_a_request_or_a_gap(keeps_request):
 def test_the_name_of_a_trouble_holds_no_free_text(message, named):
     trace = Trace()
     del trace.tool("mail", error=message).attributes["error.type"]
-    assert trouble_of(trace.run()) == f"degraded/mail/{named}"
+    assert failure_group_of(trace.run()) == f"degraded/mail/{named}"
 
 
 @pytest.mark.parametrize(

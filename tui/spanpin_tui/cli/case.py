@@ -19,8 +19,8 @@ from spanpin.cases.upkeep.affected_runs import others_hit
 from spanpin.config import Project
 from spanpin.db.lookup import find_run
 from spanpin.errors import SpanpinError
+from spanpin.runs.failures import step_to_look_at
 from spanpin.runs.run import Run, Step
-from spanpin.runs.trouble import step_to_look_at
 from spanpin.units import counted
 from spanpin_tui.cli.output import output_width, say, say_json, say_report, warn
 from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of

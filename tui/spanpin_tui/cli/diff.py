@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from spanpin.config import Project
-from spanpin.db.lookup import find_run, healthy_twin
+from spanpin.db.lookup import find_run, similar_healthy_run
 from spanpin.runs.diff import compare
 from spanpin_tui.cli.output import output_width, say_json, say_report
 from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of
@@ -23,7 +23,7 @@ def diff(paths: tuple[str, ...], run_ids: tuple[str, ...], db: Path | None, as_j
         raise click.UsageError("Give --run once or twice.")
     with store_of(paths, Project.find(), db) as store:
         one, *others = (find_run(store, run_id) for run_id in run_ids)
-        found = compare(one, others[0] if others else healthy_twin(store, one))
+        found = compare(one, others[0] if others else similar_healthy_run(store, one))
     if as_json:
         say_json([found])
     else:

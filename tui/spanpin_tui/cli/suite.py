@@ -13,7 +13,7 @@ from spanpin.cases.upkeep import triage as triaging
 from spanpin.cases.upkeep.history import read_history
 from spanpin.cases.upkeep.lint import lint as lint_cases
 from spanpin.config import Project
-from spanpin.db.analysis.troubles import tools_seen
+from spanpin.db.analysis.failure_groups import tools_seen
 from spanpin.errors import SpanpinError
 from spanpin.units import counted
 from spanpin_tui.cli.output import output_width, say, say_json, say_report, warn

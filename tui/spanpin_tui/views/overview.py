@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from spanpin import units
-from spanpin.db.analysis.drift import Drift, Shift
+from spanpin.db.analysis.drift import Drift, DriftMetric
 from spanpin.db.analysis.overview import SUCCESS_MEANS, Bucket, KeyFigures, Overview
-from spanpin.db.analysis.why import Why
+from spanpin.db.analysis.why import WhyReport
 from spanpin.db.filter.syntax import quote
 from spanpin_tui.views import labels
 from spanpin_tui.views.styled import (
@@ -141,7 +141,7 @@ def _charts(buckets: list[Bucket], width: int) -> list[ReportLine]:
     ]
 
 
-def why(found: Why, width: int) -> list[ReportLine]:
+def why(found: WhyReport, width: int) -> list[ReportLine]:
     report = entries(prose(found.summary, width, BOLD))
     rows = [
         (
@@ -185,7 +185,7 @@ def drift(found: Drift, width: int) -> list[ReportLine]:
     return [*head, BLANK, *body, BLANK, *entries(prose(note, width, FAINT))]
 
 
-def _figure(shift: Shift, value: float | None) -> str:
+def _figure(shift: DriftMetric, value: float | None) -> str:
     if shift.unit == "share":
         return units.percent(value)
     if shift.unit == "ms":
@@ -193,7 +193,7 @@ def _figure(shift: Shift, value: float | None) -> str:
     return units.money({} if value is None else {shift.unit: value})
 
 
-def _change(shift: Shift) -> str:
+def _change(shift: DriftMetric) -> str:
     if shift.a is None or shift.b is None:
         return ""
     if shift.unit == "share":

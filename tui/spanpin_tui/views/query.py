@@ -5,7 +5,7 @@ from decimal import Decimal
 import msgspec
 
 from spanpin import units
-from spanpin.db.analysis.console import Answer
+from spanpin.db.analysis.console import QueryResult
 from spanpin_tui.views.styled import FAINT, Line, ReportLine, ink, said, table
 
 
@@ -17,7 +17,7 @@ def as_plain(value: object) -> object:
     return float(value) if isinstance(value, Decimal) else msgspec.to_builtins(value, enc_hook=str)
 
 
-def answer(found: Answer, width: int, first_column: int = 0) -> list[ReportLine]:
+def answer(found: QueryResult, width: int, first_column: int = 0) -> list[ReportLine]:
     """A row leads to its run if it has a `trace_id` or a `run_id`."""
     numeric = [
         any(type(row[place]) in (int, float) for row in found.rows[:20])

@@ -9,7 +9,7 @@ from spanpin.cases.suite import StoredCase
 from spanpin.cases.upkeep.affected_runs import CAVEAT, MAX_GRADED, AffectedRuns
 from spanpin.cases.upkeep.health import SuiteReview
 from spanpin.cases.upkeep.history import Result
-from spanpin.db.analysis.troubles import Trouble
+from spanpin.db.analysis.failure_groups import FailureGroup
 from spanpin_tui.views import labels
 from spanpin_tui.views.styled import (
     BAD,
@@ -81,7 +81,7 @@ def _latest(case: Case, results: list[Result]) -> Line:
     return (line or ink("not run", FAINT)) + ink(note, WARN)
 
 
-def triage(troubles: Sequence[Trouble], width: int) -> list[ReportLine]:
+def triage(troubles: Sequence[FailureGroup], width: int) -> list[ReportLine]:
     if not troubles:
         return entries(prose("Every loaded failure is covered by a case or dismissed.", width))
     rows = [

@@ -20,8 +20,8 @@ from spanpin.cases.upkeep.rules import case_problems, modes_in_use
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
 from spanpin.files import write_atomically
+from spanpin.runs.failures import failure_group_of
 from spanpin.runs.run import Run, Step
-from spanpin.runs.trouble import trouble_of
 
 
 class Author(Struct, dict=True):
@@ -88,7 +88,7 @@ class Author(Struct, dict=True):
         case.title = case.title or title_for(case.expect)
         if self.run:
             case.runs, case.min_passes = case.attempts, case.passes_needed
-            case.tags += [f"covers:{trouble}"] if (trouble := trouble_of(self.run)) else []
+            case.tags += [f"covers:{trouble}"] if (trouble := failure_group_of(self.run)) else []
         return case
 
     def objection(self, case: Case) -> str:

@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from spanpin.cases.authoring.draft import Draft
 from spanpin.runs.calls import call_outputs
+from spanpin.runs.failures import worst_call
 from spanpin.runs.run import Call, Run, Step
-from spanpin.runs.trouble import worst_call
 
 
 class Proposal(Struct):

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from spanpin.cases.recording import ToolResult
-from spanpin.runs.aim import is_masked
+from spanpin.runs.arguments import is_masked
 from spanpin.values import as_text, dig
 
 _SIGNS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}

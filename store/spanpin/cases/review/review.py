@@ -22,10 +22,10 @@ from spanpin.cases.review.fields import (
 )
 from spanpin.config.redaction import RedactionSettings
 from spanpin.errors import SpanpinError
-from spanpin.redaction.escapes import Plain
-from spanpin.redaction.findings import Finding, Mark
+from spanpin.redaction.escapes import Unescaped
+from spanpin.redaction.findings import Finding, Occurrence
 from spanpin.redaction.leaves import KEY, KeyPath, Leaf
-from spanpin.redaction.matching.reach import proper_words
+from spanpin.redaction.matching.scope import proper_words
 from spanpin.redaction.redactor import Redactor
 from spanpin.redaction.spelling import key_of
 
@@ -47,7 +47,7 @@ class Passage(Struct, frozen=True):
     original: str
     redacted: str
     is_free_text: bool
-    marks: list[Mark]
+    marks: list[Occurrence]
     path: KeyPath
 
 
@@ -93,7 +93,7 @@ class Review:
 
     def add(self, phrase: str) -> Finding:
         """Redact a phrase that detection missed."""
-        phrase = Plain(phrase.strip()).text
+        phrase = Unescaped(phrase.strip()).text
         if not self._occurs(phrase):
             raise SpanpinError(f"`{phrase}` does not occur in the case; give whole words")
         finding = self._redactor.add(phrase)
@@ -126,7 +126,7 @@ class Review:
         case = self._case_of({passage.path: passage.redacted for passage in self._passages})
         marked = [(passage, mark) for passage in self._passages for mark in passage.marks]
         fakes = [
-            Plain(p.redacted[m.redacted_start : m.redacted_end]).text
+            Unescaped(p.redacted[m.redacted_start : m.redacted_end]).text
             for p, m in marked
             if not m.finding.kept
         ]
@@ -198,7 +198,7 @@ class Review:
         self.findings = list(counts)
         for passage in reversed(self._passages):
             for mark in reversed(passage.marks):  # the spelling that a reader meets first
-                mark.finding.original = Plain(passage.original[mark.start : mark.end]).text
+                mark.finding.original = Unescaped(passage.original[mark.start : mark.end]).text
         for finding, count in counts.items():
             finding.occurrences = count
             finding.fake = self._redactor.fake_of(finding, finding.original)

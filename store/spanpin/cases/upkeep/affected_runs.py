@@ -12,7 +12,7 @@ from spanpin.cases.upkeep.duplicates import request_of
 from spanpin.db.filter.sql import condition
 from spanpin.db.filter.syntax import AnyOf, Node, Not, Term
 from spanpin.db.listing import count_loaded
-from spanpin.db.lookup import most_alike, read_runs
+from spanpin.db.lookup import most_similar, read_runs
 from spanpin.db.store import Store
 from spanpin.runs.transcript import first_words
 
@@ -60,7 +60,7 @@ def others_hit(store: Store, case: Case) -> AffectedRuns:
     if wanted.keys() <= _SUSPECTS.keys() and count_loaded(store).runs > MAX_GRADED:
         options = [node for name, value in wanted.items() for node in _SUSPECTS[name](value)]
         suspects = condition(store, AnyOf(tuple(options)))
-    candidates = most_alike(store, request_of(case), suspects, MAX_GRADED + 1)
+    candidates = most_similar(store, request_of(case), suspects, MAX_GRADED + 1)
     hits = []
     for run in read_runs(store, [t for t in candidates[:MAX_GRADED] if t != case.source.trace_id]):
         verdict = grade(case, record(run)[1], skip_judge=True, raw=True)

@@ -8,7 +8,7 @@ from spanpin import yaml_files
 from spanpin.cases.editing import amend
 from spanpin.cases.suite import StoredCase, readable_cases
 from spanpin.config import Project
-from spanpin.db.analysis.troubles import Trouble, troubles
+from spanpin.db.analysis.failure_groups import FailureGroup, failure_groups
 from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
 from spanpin.files import read_text, write_atomically
@@ -27,10 +27,10 @@ class Decisions(Stored):
     dismissed: dict[str, Dismissal] = {}
 
 
-def uncovered(store: Store, project: Project) -> list[Trouble]:
+def uncovered(store: Store, project: Project) -> list[FailureGroup]:
     cases = [stored.case for stored in readable_cases(project)[0] if not stored.case.retired]
     settled = {name for case in cases for name in case.tagged("covers")} | {*dismissed(project)}
-    return [trouble for trouble in troubles(store) if trouble.name not in settled]
+    return [trouble for trouble in failure_groups(store) if trouble.name not in settled]
 
 
 def _check_name(trouble: str) -> None:

@@ -12,13 +12,13 @@ from spanpin.errors import SpanpinError
 VIEWS = ("runs", "spans", "calls")
 
 
-class Answer(Struct):
+class QueryResult(Struct):
     columns: list[str]
     rows: list[tuple[Any, ...]]
     is_cut: bool
 
 
-def run_query(store: Store, query: str, limit: int | None = None) -> Answer:
+def run_query(store: Store, query: str, limit: int | None = None) -> QueryResult:
     with store.cursor() as cursor:
         statements = cursor.extract_statements(query)
         if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
@@ -30,7 +30,7 @@ def run_query(store: Store, query: str, limit: int | None = None) -> Answer:
         for name, *_ in cursor.description:
             columns.append(f"{name}_{len(columns) + 1}" if name in columns else name)
         rows = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
-    return Answer(columns, rows[:limit], limit is not None and len(rows) > limit)
+    return QueryResult(columns, rows[:limit], limit is not None and len(rows) > limit)
 
 
 def view_columns(store: Store) -> dict[str, list[str]]:

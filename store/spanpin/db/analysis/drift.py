@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from spanpin import units
 from spanpin.db.analysis.overview import overview_of
-from spanpin.db.analysis.significance import Split, surprise
+from spanpin.db.analysis.significance import Contingency, surprise
 from spanpin.db.filter.sql import condition
 from spanpin.db.filter.syntax import both, quote
 from spanpin.db.store import Store
@@ -13,7 +13,7 @@ from spanpin.errors import SpanpinError
 _NOTABLE = 7.0  # about one in a thousand by chance
 
 
-class Shift(Struct):
+class DriftMetric(Struct):
     what: str
     unit: str
     """`share` of the runs, `ms`, or a currency."""
@@ -28,7 +28,7 @@ class Drift(Struct):
     b: str
     runs_a: int
     runs_b: int
-    shifts: list[Shift]
+    shifts: list[DriftMetric]
 
 
 def prompt_versions(store: Store, filter_: str) -> tuple[str, str] | None:
@@ -61,19 +61,24 @@ def drift_between(store: Store, a: str, b: str, within: str = "") -> Drift:
     if not one.runs or not other.runs:
         raise SpanpinError(f"no run matches {b if one.runs else a}, so there is nothing to compare")
 
-    def share(what: str, hits_a: int, hits_b: int, filter_: str) -> Shift:
+    def share(what: str, hits_a: int, hits_b: int, filter_: str) -> DriftMetric:
         runs, hits = one.runs + other.runs, hits_a + hits_b
-        sides = Split(runs, hits, one.runs, hits_a), Split(runs, hits, other.runs, hits_b)
+        sides = (
+            Contingency(runs, hits, one.runs, hits_a),
+            Contingency(runs, hits, other.runs, hits_b),
+        )
         notable = max(map(surprise, sides)) > _NOTABLE
-        return Shift(what, "share", hits_a / one.runs, hits_b / other.runs, notable, filter_)
+        return DriftMetric(what, "share", hits_a / one.runs, hits_b / other.runs, notable, filter_)
 
     shifts = [
         share("success", one.successes, other.successes, "status:ok,recovered"),
-        Shift("p50 latency", "ms", one.p50_latency_ms, other.p50_latency_ms),
-        Shift("p95 latency", "ms", one.p95_latency_ms, other.p95_latency_ms),
+        DriftMetric("p50 latency", "ms", one.p50_latency_ms, other.p50_latency_ms),
+        DriftMetric("p95 latency", "ms", one.p95_latency_ms, other.p95_latency_ms),
     ]
     cost_a, cost_b = (units.divided(side.cost, side.runs) for side in (one, other))
-    shifts += [Shift("cost per run", c, cost_a.get(c), cost_b.get(c)) for c in cost_a | cost_b]
+    shifts += [
+        DriftMetric("cost per run", c, cost_a.get(c), cost_b.get(c)) for c in cost_a | cost_b
+    ]
     mix_a, mix_b = (_mix(store, both(within, side)) for side in (a, b))
     mix = [
         share(f"{key} {name}", mix_a.get(pair, 0), mix_b.get(pair, 0), f"{key}:{quote(name)}")

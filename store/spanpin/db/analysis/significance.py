@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 
-class Split(Struct, frozen=True):
+class Contingency(Struct, frozen=True):
     """Of `runs`, `hits` match. `runs_with` have some property, and `hits_with` of those match."""
 
     runs: int
@@ -15,7 +15,7 @@ class Split(Struct, frozen=True):
     hits_with: int
 
 
-def surprise(split: Split) -> float:
+def surprise(split: Contingency) -> float:
     """-ln of the chance of this many hits or more in the group: Fisher's exact test."""
     runs, hits, drawn, seen = split.runs, split.hits, split.runs_with, split.hits_with
     if seen * runs <= hits * drawn:
@@ -34,7 +34,7 @@ def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
-def stratified_surprise(strata: Iterable[Split]) -> float:
+def stratified_surprise(strata: Iterable[Contingency]) -> float:
     """The same among like runs only, by the Mantel-Haenszel test."""
     excess = variance = 0.0
     for s in strata:

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from spanpin import units
 from spanpin.conventions.layout import RUN_KEYS, says_something_else
-from spanpin.db.analysis.significance import Split, stratified_surprise, surprise
+from spanpin.db.analysis.significance import Contingency, stratified_surprise, surprise
 from spanpin.db.filter.hints import why_empty
 from spanpin.db.filter.sql import Condition, attribute_keys, condition
 from spanpin.db.filter.syntax import AllOf, Term, parse, quote, terms
@@ -49,12 +49,12 @@ class Explanation(Struct):
     surprise: float
 
 
-class Why(Struct):
+class WhyReport(Struct):
     summary: str
     explanations: list[Explanation] = []
 
 
-def explain(store: Store, filter_: str) -> Why:
+def explain(store: Store, filter_: str) -> WhyReport:
     asked = parse(filter_)
     if not asked.parts:
         raise SpanpinError("say which runs to explain, with a filter such as status:failed")
@@ -79,18 +79,18 @@ def explain(store: Store, filter_: str) -> Why:
         strata = {row[0]: row[1:] for row in cursor.execute(query).fetchall()}
         runs, hits = (sum(counts[side] for counts in strata.values()) for side in (0, 1))
         if not hits:
-            return Why(f"Nothing to explain: {why_empty(store, filter_)}.")
+            return WhyReport(f"Nothing to explain: {why_empty(store, filter_)}.")
         compared = f"runs that called {tool}" if tool else "runs"
         summary = (
             f"{hits:,} of {runs:,} {compared} match{', with that error on that call' * narrowed}."
         )
         if hits == runs:
-            return Why(f"{summary} There are no others to compare them with.")
+            return WhyReport(f"{summary} There are no others to compare them with.")
         values = _values(cursor, _possible_causes(store, asked), strata, runs, hits)
         timed = any(term.key in ("since", "until", "time") for term in terms(asked))
         found = values + ([] if timed else _time_window(cursor))
     found.sort(key=lambda explanation: -explanation.surprise)
-    return Why(summary if found else f"{summary} Nothing stands out.", found[:12])
+    return WhyReport(summary if found else f"{summary} Nothing stands out.", found[:12])
 
 
 def _groups(store: Store, asked: AllOf) -> tuple[Condition, Condition, str, bool]:
@@ -131,11 +131,13 @@ def _values(
         FROM (SELECT unnest(string_split(facets, chr(10))) AS facet, hit, stratum FROM peers)
         WHERE split_part(facet, '=', 1) IN (SELECT unnest(?::VARCHAR[]))
         GROUP BY facet, stratum QUALIFY sum(count(*)) OVER (PARTITION BY facet) >= {_MIN_HITS}"""
-    splits: dict[str, list[Split]] = defaultdict(list)
+    splits: dict[str, list[Contingency]] = defaultdict(list)
     for facet, stratum, runs_with, hits_with in cursor.execute(query, [keys]).fetchall():
-        splits[facet].append(Split(*strata[stratum][:2], runs_with, hits_with))  # type: ignore[call-arg]
+        splits[facet].append(Contingency(*strata[stratum][:2], runs_with, hits_with))  # type: ignore[call-arg]
     wholes = {
-        facet: Split(runs, hits, sum(s.runs_with for s in parts), sum(s.hits_with for s in parts))
+        facet: Contingency(
+            runs, hits, sum(s.runs_with for s in parts), sum(s.hits_with for s in parts)
+        )
         for facet, parts in splits.items()
     }
     bar = _bar(sum(whole.runs_with < runs for whole in wholes.values()))
@@ -157,7 +159,7 @@ def _time_window(cursor: Cursor) -> list[Explanation]:
     slices = cursor.execute(query).fetchall()
     runs, hits = ([0, *accumulate(row[column] for row in slices)] for column in (2, 3))
     windows = {
-        (a, b): Split(runs[-1], hits[-1], runs[b] - runs[a], hits[b] - hits[a])
+        (a, b): Contingency(runs[-1], hits[-1], runs[b] - runs[a], hits[b] - hits[a])
         for a, b in combinations(range(len(slices) + 1), 2)
     }
     best = max(windows, key=lambda window: surprise(windows[window]), default=None)
@@ -172,7 +174,7 @@ def _bar(tries: int) -> float:
     return math.log(max(tries, 1) / (FALSE_ALARMS / 2))  # half for values, half for time
 
 
-def _stands_out(split: Split, bar: float) -> bool:
+def _stands_out(split: Contingency, bar: float) -> bool:
     others, other_hits = split.runs - split.runs_with, split.hits - split.hits_with
     if split.hits_with < _MIN_HITS or not others:
         return False
@@ -180,7 +182,7 @@ def _stands_out(split: Split, bar: float) -> bool:
     return ratio_holds and surprise(split) > bar
 
 
-def _explanation(attribute: str, value: str, filter_: str, split: Split) -> Explanation:
+def _explanation(attribute: str, value: str, filter_: str, split: Contingency) -> Explanation:
     others, other_hits = split.runs - split.runs_with, split.hits - split.hits_with
     return Explanation(
         attribute,

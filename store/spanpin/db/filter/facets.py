@@ -7,8 +7,8 @@ Keys that start with `@` are what spanpin worked out.
 from collections.abc import Iterator
 from typing import Any
 
+from spanpin.runs.failures import error_label
 from spanpin.runs.run import Run
-from spanpin.runs.trouble import error_label
 from spanpin.spans import Attributes
 from spanpin.text import one_line
 from spanpin.values import as_text

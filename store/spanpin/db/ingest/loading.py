@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, structs
 
 from spanpin.config import Project
-from spanpin.db.ingest import ledger
+from spanpin.db.ingest import manifest
 from spanpin.db.ingest.workers import Job, Worker, parse_chunks
 from spanpin.errors import SpanpinError
 from spanpin.formats.reading import find_sources
@@ -97,11 +97,11 @@ class Loading:
         self._cleanup.callback(self.store.close)
         writer = Writer(self.store)
         if self._db:
-            held = ledger.already_loaded(self.store, self._stamps)
+            held = manifest.already_loaded(self.store, self._stamps)
             self._sources = [source for source in self._sources if source not in held]
             for source in held:
                 del self._sizes[source], self._stamps[source]
-            unfinished = ledger.begin(self.store, self._stamps)
+            unfinished = manifest.begin(self.store, self._stamps)
             self._publish(skipped=tuple(chain(unfinished, *held.values())))
             self._assign()
         if listen is not None:
@@ -157,7 +157,7 @@ class Loading:
             if busy <= 0 and not self.progress.caught_up:
                 self.store.use_all_cores()
                 if self._db:
-                    ledger.record(self.store, self._stamps, [*self.progress.skipped, *skipped])
+                    manifest.record(self.store, self._stamps, [*self.progress.skipped, *skipped])
             if handovers or settling:
                 self._publish(
                     revision=self.progress.revision + 1,

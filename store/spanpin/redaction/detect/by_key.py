@@ -37,52 +37,46 @@ _FITS = {
 }
 
 
-def span_by_key(field: KeyValue, trace_settings: str | None, text: str) -> TextRange | None:
-    if trace_settings is None or trace_settings == TECHNICAL or field.end - field.start > _LONGEST:
+def span_by_key(field: KeyValue, meaning: str | None, text: str) -> TextRange | None:
+    if meaning is None or meaning == TECHNICAL or field.end - field.start > _LONGEST:
         return None
     start = field.start
-    if trace_settings == labels.SECRET and (scheme := _SCHEME.match(text, start, field.end)):
+    if meaning == labels.SECRET and (scheme := _SCHEME.match(text, start, field.end)):
         start = scheme.end()
     value = text[start : field.end].rstrip()
     if not field.delimited:
-        value = _first_word(value, trace_settings)
+        value = _first_word(value, meaning)
     if BLANK in value or PLACEHOLDER.fullmatch(value):
         return None
-    if trace_settings == labels.LOCATION:
+    if meaning == labels.LOCATION:
         fine = _COORDINATE.fullmatch(value)
-        return (
-            TextRange(start + fine.start(1), start + fine.end(1), trace_settings) if fine else None
-        )
-    if trace_settings in (MAYBE_PERSON, ANY_ID):
+        return TextRange(start + fine.start(1), start + fine.end(1), meaning) if fine else None
+    if meaning in (MAYBE_PERSON, ANY_ID):
         is_owned = field.key.lower() in _STAND_FOR_THEIR_ID and digits_in(value) > 2
         is_id = not re.search(r"[\s@]", value) and (is_owned or looks_like_id(value))
         span = TextRange(start, start + len(value), labels.ID, uncertain=not is_owned)
         return tight(span, text) if is_id else None
-    label = _label_of(value, trace_settings)
+    label = _label_of(value, meaning)
     fits = _FITS[label].fullmatch(value.lstrip())
     return tight(TextRange(start, start + len(value), label), text) if fits else None
 
 
-def _first_word(line: str, trace_settings: str) -> str:
+def _first_word(line: str, meaning: str) -> str:
     """Of `Password: hunter2 (new)`. What has a shape of its own is left to the rule for it."""
     word, _, more = line.rstrip(".").partition(" ")
     if re.match(r"[\w-]+=\w", word):
         return ""  # a list of cookies
     is_prose = word.isalpha() and bool(more) and look_up(word).kind <= WordKind.WORD_OR_NAME
-    if trace_settings == labels.ID:
+    if meaning == labels.ID:
         return "" if word.isalpha() or more[:1].isdigit() else word.rstrip(".")
-    return word if trace_settings in (labels.SECRET, labels.USERNAME) and not is_prose else ""
+    return word if meaning in (labels.SECRET, labels.USERNAME) and not is_prose else ""
 
 
-def _label_of(value: str, trace_settings: str) -> str:
-    if "@" in value and trace_settings != labels.SECRET:
+def _label_of(value: str, meaning: str) -> str:
+    if "@" in value and meaning != labels.SECRET:
         return labels.EMAIL
-    if (
-        trace_settings == labels.ADDRESS
-        and re.fullmatch(r"[\d.:a-f]{7,}", value)
-        and not value.isdigit()
-    ):
+    if meaning == labels.ADDRESS and re.fullmatch(r"[\d.:a-f]{7,}", value) and not value.isdigit():
         return labels.IP
-    if trace_settings == labels.ID and not digits_in(value) and not value.isupper():
+    if meaning == labels.ID and not digits_in(value) and not value.isupper():
         return labels.USERNAME
-    return trace_settings
+    return meaning

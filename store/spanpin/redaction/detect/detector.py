@@ -12,7 +12,7 @@ from spanpin.redaction.detect.names.cues import Cue
 from spanpin.redaction.detect.names.finder import names_in
 from spanpin.redaction.detect.names.spacy_names import spacy_names_in
 from spanpin.redaction.detect.patterns import SURE_SHAPES, UNCERTAIN_SHAPES, Shape
-from spanpin.redaction.escapes import Plain
+from spanpin.redaction.escapes import Unescaped
 from spanpin.redaction.findings import TextRange, disjoint, tight, trimmed
 from spanpin.redaction.keys import MAYBE_PERSON, TECHNICAL, meaning_of
 from spanpin.redaction.leaves import Leaf
@@ -48,7 +48,7 @@ class _Text:
         self.rest = "".join(pieces) + self.rest[at:]
 
 
-def detect(leaf: Leaf, plain: Plain, settings: RedactionSettings) -> list[TextRange]:
+def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> list[TextRange]:
     """Disjoint spans with offsets into `plain.text`."""
     text = _Text(plain.text)
     fields, keys = fields_in(plain)
@@ -58,9 +58,7 @@ def detect(leaf: Leaf, plain: Plain, settings: RedactionSettings) -> list[TextRa
 
     for label, pattern in settings.patterns.items():
         text.take(_matches(label, pattern, text.rest))
-    text.take(
-        span_by_key(field, trace_settings, text.rest) for field, trace_settings in meanings.items()
-    )
+    text.take(span_by_key(field, meaning, text.rest) for field, meaning in meanings.items())
     text.take_shapes(SURE_SHAPES, uncertain=False)
     technical = (field for field in fields if meanings[field] == TECHNICAL)
     text.blank((field.start, field.end) for field in technical if _is_one_term(field, text.rest))
@@ -70,9 +68,9 @@ def detect(leaf: Leaf, plain: Plain, settings: RedactionSettings) -> list[TextRa
     text.blank(key for key in keys if " " not in text.rest[slice(*key)])
 
     spans = [*text.spans, *names_in(text.rest)]
-    for field, trace_settings in meanings.items():
-        if trace_settings in _NAME_CUES and field.end - field.start < _LONGEST_NAME:
-            names = names_in(text.rest[field.start : field.end], _NAME_CUES[trace_settings])
+    for field, meaning in meanings.items():
+        if meaning in _NAME_CUES and field.end - field.start < _LONGEST_NAME:
+            names = names_in(text.rest[field.start : field.end], _NAME_CUES[meaning])
             spans += (name.moved(field.start) for name in names)
     for model in settings.spacy_models if " " in text.rest and not leaf.fixed else ():
         names = spacy_names_in(plain.text, model)

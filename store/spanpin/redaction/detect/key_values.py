@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spanpin.redaction.escapes import Plain
+from spanpin.redaction.escapes import Unescaped
 from spanpin.redaction.keys import NAMING_KEYS, VALUE_KEYS, is_personal_key, owner_of
 
 _LONGEST_VALUE = 2000
@@ -40,7 +40,7 @@ class _Object(NamedTuple):
     fields: list[KeyValue]
 
 
-def fields_in(plain: Plain) -> tuple[list[KeyValue], list[tuple[int, int]]]:
+def fields_in(plain: Unescaped) -> tuple[list[KeyValue], list[tuple[int, int]]]:
     """The values that have a key, and where the quoted keys stand. Brackets need not balance."""
     found: list[KeyValue] = []
     keys: list[tuple[int, int]] = []
@@ -92,7 +92,7 @@ def _cells(text: str) -> Iterator[KeyValue]:
                     yield KeyValue(column, owner, start, start + len(content), True)
 
 
-def _values(plain: Plain, key: str, at: int, is_open_ended: bool) -> Iterator[KeyValue]:
+def _values(plain: Unescaped, key: str, at: int, is_open_ended: bool) -> Iterator[KeyValue]:
     text = plain.text
     is_list = text.startswith("[", at)
     at += is_list
@@ -114,7 +114,7 @@ def _values(plain: Plain, key: str, at: int, is_open_ended: bool) -> Iterator[Ke
             return
 
 
-def _closing_quote(plain: Plain, opening: int) -> int:
+def _closing_quote(plain: Unescaped, opening: int) -> int:
     """A quote with more backslashes than the opening one belongs to a string nested deeper."""
     text, depth = plain.text, plain.raw_width(opening)
     at, limit = opening, min(len(text), opening + _LONGEST_VALUE)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from spanpin.redaction import findings as labels
 from spanpin.redaction.findings import TextRange, trimmed
-from spanpin.redaction.matching.known import Known
+from spanpin.redaction.matching.known import KnownValues
 
 _CODES = (labels.ID, labels.USERNAME, labels.PHONE, labels.CARD)
 
@@ -14,7 +14,7 @@ class AllowList:
     run id, covers guesses and coincidences, but not a personal value that is part of it."""
 
     def __init__(self, allowed: Iterable[str], protected: Iterable[str] = ()) -> None:
-        self._known: Known[bool] = Known()
+        self._known: KnownValues[bool] = KnownValues()
         for values, is_allowed in ((protected, False), (allowed, True)):
             for value in dict.fromkeys(values):
                 self._known.add(value, is_allowed)

@@ -16,7 +16,7 @@ _SEPARATORS = frozenset(" \u00a0\u202f-\u2011\u2013./_()+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]")
 
 
-class Reach(IntEnum):
+class Scope(IntEnum):
     """How surely a match is the value and no coincidence."""
 
     CUED = 0
@@ -29,12 +29,12 @@ class Reach(IntEnum):
 
 class KnownEntry(NamedTuple, Generic[T]):
     item: T
-    reach: Reach
+    scope: Scope
     tokens: int
     separators: frozenset[str]
 
 
-class Known(Generic[T]):
+class KnownValues(Generic[T]):
     """The search takes time in proportion to the text, however many values there are."""
 
     def __init__(self) -> None:
@@ -45,11 +45,11 @@ class Known(Generic[T]):
     def __contains__(self, key: str) -> bool:
         return key in self._entries
 
-    def add(self, value: str, item: T, reach: Reach = Reach.EVERYWHERE) -> None:
+    def add(self, value: str, item: T, scope: Scope = Scope.EVERYWHERE) -> None:
         separators = _SEPARATORS.union(_NOT_ALPHANUMERIC.findall(value))
-        entry = KnownEntry(item, reach, len(TOKEN.findall(value)), separators)
+        entry = KnownEntry(item, scope, len(TOKEN.findall(value)), separators)
         for key in {key_of(value), key_of(unaccented(value))} - {""}:
-            if key not in self._entries or reach >= self._entries[key].reach:
+            if key not in self._entries or scope >= self._entries[key].scope:
                 self._entries[key] = entry
                 lengths = {len(key), *self._lengths.get(key[:_INDEXED], ())}
                 self._lengths[key[:_INDEXED]] = sorted(lengths, reverse=True)
@@ -84,7 +84,7 @@ class Known(Generic[T]):
         """A German genitive has no apostrophe, and a login joins initials to a surname."""
         for before, after in ((0, 1), (1, 0), (2, 0)):
             entry = self._entries.get(token[before : len(token) - after])
-            if entry and entry.reach is Reach.EVERYWHERE and match[0][:before].isascii():
+            if entry and entry.scope is Scope.EVERYWHERE and match[0][:before].isascii():
                 is_affixed = token.endswith("s") if after else len(token) - before > 5
                 if is_affixed:
                     yield match.start() + before, match.end() - after, entry
@@ -94,7 +94,7 @@ class Known(Generic[T]):
 def _is_spelling(entry: KnownEntry[T], text: str, tokens: list[re.Match[str]]) -> bool:
     start, end = tokens[0].start(), tokens[-1].end()
     if len(tokens) > entry.tokens and (
-        entry.reach < Reach.EVERYWHERE or text[start:end].replace(" ", "").isalpha()
+        entry.scope < Scope.EVERYWHERE or text[start:end].replace(" ", "").isalpha()
     ):
         return False
     for before, after in pairwise(tokens):
@@ -102,4 +102,4 @@ def _is_spelling(entry: KnownEntry[T], text: str, tokens: list[re.Match[str]]) -
         if not entry.separators.issuperset(gap) or len(gap.strip()) > 4:
             return False
     inside_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
-    return not inside_word or (entry.reach is Reach.EVERYWHERE and end - start > _INDEXED)
+    return not inside_word or (entry.scope is Scope.EVERYWHERE and end - start > _INDEXED)

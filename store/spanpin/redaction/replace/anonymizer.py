@@ -5,7 +5,7 @@ from typing import Any
 
 from presidio_anonymizer import AnonymizerEngine, OperatorConfig, RecognizerResult
 
-from spanpin.redaction.findings import Finding, Mark
+from spanpin.redaction.findings import Finding, Occurrence
 
 Replacement = tuple[Finding, int, int, str]
 """A finding, where it starts and ends, and what is to stand there."""
@@ -19,7 +19,7 @@ def _engine() -> Any:
     return AnonymizerEngine()  # type: ignore[no-untyped-call]
 
 
-def replaced(text: str, changes: list[Replacement]) -> tuple[str, list[Mark]]:
+def replaced(text: str, changes: list[Replacement]) -> tuple[str, list[Occurrence]]:
     """`changes` are disjoint and in reading order."""
     pieces, at = [], 0
     for first in range(0, len(changes), _BATCH):
@@ -36,7 +36,7 @@ def replaced(text: str, changes: list[Replacement]) -> tuple[str, list[Mark]]:
         at = end
     marks, shift = [], 0
     for finding, start, end, new in changes:
-        marks.append(Mark(finding, start, end, start + shift, start + shift + len(new)))
+        marks.append(Occurrence(finding, start, end, start + shift, start + shift + len(new)))
         shift += len(new) - (end - start)
     return "".join(pieces) + text[at:], marks
 

@@ -35,64 +35,68 @@ def _with_validity(original: str, fake: str, at: int, is_valid: Callable[[str], 
     return next((candidate for candidate in candidates if is_valid(candidate) == wanted), fake)
 
 
-def _iban(value: str, dice: KeyedRandom) -> str:
+def _iban(value: str, random: KeyedRandom) -> str:
     compact = "".join(CHUNK.findall(value))
     if not re.match(r"[A-Za-z]{2}\d\d.", compact):
-        return _code(value, dice)
-    fake = compact[:4] + dice.scrambled(compact[4:])
+        return _code(value, random)
+    fake = compact[:4] + random.scrambled(compact[4:])
     fake = _with_validity(compact, fake, 2, lambda text: iban.is_valid(text, check_country=False))
     if iban.is_valid(compact) and not iban.is_valid(fake):
         return ""  # a national check failed: another attempt is due
     return laid_over(value, fake)
 
 
-def _card(value: str, dice: KeyedRandom) -> str:
+def _card(value: str, random: KeyedRandom) -> str:
     digits = "".join(CHUNK.findall(value))
     if len(digits) < 12 or not digits.isdigit():
-        return re.sub(r"\d+", lambda match: dice.number(match[0]), value)
+        return re.sub(r"\d+", lambda match: random.number(match[0]), value)
     # The first two digits tell the brand, and the last four are also quoted alone.
-    fake = digits[:2] + dice.scrambled(digits[2:])[:-4] + dice.number(digits[-4:])
+    fake = digits[:2] + random.scrambled(digits[2:])[:-4] + random.number(digits[-4:])
     return laid_over(value, _with_validity(digits, fake, 4, luhn.is_valid))
 
 
-def _phone(value: str, dice: KeyedRandom) -> str:
+def _phone(value: str, random: KeyedRandom) -> str:
     """The country and up to three digits of the network stay, in whatever form they are given."""
     if not re.search(r"\d", value):
         german, english = SPOKEN_DIGITS
         words = english if set(english) & set(CHUNK.findall(value.lower())) else german
-        return CHUNK.sub(lambda word: words[dice.below(10, value[word.start() :])], value)
+        return CHUNK.sub(lambda word: words[random.below(10, value[word.start() :])], value)
     kept = prefix.end() if (prefix := _DIALLING_PREFIX.match(value)) else 0
     digits = re.sub(r"\D", "", value[kept:])
     network = min(3, max(0, len(digits) - 6))
-    fake = digits[:network] + dice.scrambled(digits[network:]) if network else dice.number(digits)
+    fake = (
+        digits[:network] + random.scrambled(digits[network:]) if network else random.number(digits)
+    )
     fresh = iter(fake)
     return value[:kept] + re.sub(r"\d", lambda _: next(fresh), value[kept:])
 
 
-def _ip(value: str, dice: KeyedRandom) -> str:
+def _ip(value: str, random: KeyedRandom) -> str:
     try:
         address = ipaddress.ip_address(value)
     except ValueError:  # it stays malformed: as many parts, and those out of range too
-        fake_parts = [*_DOCUMENTATION_NETWORKS[0].split("."), str(dice.below(255, value))]
+        fake_parts = [*_DOCUMENTATION_NETWORKS[0].split("."), str(random.below(255, value))]
         parts = zip(value.split("."), cycle(fake_parts))
         return ".".join("999" if old.isdigit() and int(old) > 255 else new for old, new in parts)
     if address.version == 6:
-        network, host = (1 + dice.below(0xFFFF, f"{part} {address}") for part in ("net", "host"))
+        network, host = (1 + random.below(0xFFFF, f"{part} {address}") for part in ("net", "host"))
         fake = ipaddress.IPv6Address(f"2001:db8:{network:x}::{host:x}")
         return in_case_of(value, str(fake) if "::" in value else fake.exploded)
-    return f"{_DOCUMENTATION_NETWORKS[dice.below(3, value)]}.{1 + dice.below(254, 'host' + value)}"
+    return (
+        f"{_DOCUMENTATION_NETWORKS[random.below(3, value)]}.{1 + random.below(254, 'host' + value)}"
+    )
 
 
-def _secret(value: str, dice: KeyedRandom) -> str:
+def _secret(value: str, random: KeyedRandom) -> str:
     kept = prefix.end() if (prefix := _SECRET_PREFIX.match(value)) else 0
     characters = "".join(CHUNK.findall(value[kept:]))
     # Unlike a code, a secret must not show where it repeats itself.
-    fresh = KeyedRandom(dice.below(2**64, value).to_bytes(8))
+    fresh = KeyedRandom(random.below(2**64, value).to_bytes(8))
     fake = fresh.number(characters) if characters.isdigit() else fresh.scrambled(characters)
     return value[:kept] + laid_over(value[kept:], fake)
 
 
-def _code(value: str, dice: KeyedRandom) -> str:
+def _code(value: str, random: KeyedRandom) -> str:
     """A short prefix such as `ORD-` and a year stay, if something else is there to change."""
     chunks = CHUNK.findall(value)
     is_uuid = [*map(len, chunks)] == [8, 4, 4, 4, 12]
@@ -110,10 +114,10 @@ def _code(value: str, dice: KeyedRandom) -> str:
         if is_label(index):
             return chunk
         if is_uuid and index in (2, 3):  # version and variant
-            return chunk[0] + dice.scrambled(chunk[1:])
+            return chunk[0] + random.scrambled(chunk[1:])
         if prefix := re.fullmatch(r"([A-Z]{1,3})(\d{5,})", chunk):
-            return prefix[1] + dice.number(prefix[2])
-        return dice.number(chunk) if chunk.isdigit() else dice.scrambled(chunk)
+            return prefix[1] + random.number(prefix[2])
+        return random.number(chunk) if chunk.isdigit() else random.scrambled(chunk)
 
     return laid_over(value, "".join(fake(*numbered) for numbered in enumerate(chunks)))
 
@@ -128,5 +132,5 @@ _FAKERS: dict[str, Callable[[str, KeyedRandom], str]] = {
 }
 
 
-def fake_code(value: str, label: str, dice: KeyedRandom) -> str:
-    return _FAKERS.get(label, _code)(value, dice)
+def fake_code(value: str, label: str, random: KeyedRandom) -> str:
+    return _FAKERS.get(label, _code)(value, random)

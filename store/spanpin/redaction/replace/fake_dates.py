@@ -19,14 +19,14 @@ _SPELLED_DAY = re.compile(r"(?i)\A[a-zäöü]{0,18}(?:ten?|th|first|second|third
 _ADULT = 18
 
 
-def fake_birth_date(value: str, dice: KeyedRandom) -> str:
+def fake_birth_date(value: str, random: KeyedRandom) -> str:
     day, time = re.split(r"(?=[T ]\d\d:\d\d)|\Z", value, maxsplit=1)
     if day.isdigit() and len(day) in (6, 8):
         cut = (
             r"(....)(..)(..)" if len(day) == 8 and day.startswith(("19", "20")) else r"(..)(..)(.+)"
         )
-        return fake_birth_date(re.sub(cut, r"\1-\2-\3", day), dice).replace("-", "") + time
-    day = _SPELLED_DAY.sub(lambda word: f"{1 + dice.below(28, word[0])}th", day)
+        return fake_birth_date(re.sub(cut, r"\1-\2-\3", day), random).replace("-", "") + time
+    day = _SPELLED_DAY.sub(lambda word: f"{1 + random.below(28, word[0])}th", day)
     parts = list(_PART.finditer(day))
     has_short_year = len(parts) == 3 and not re.search(r"\d{4}", day)
     is_padded = not re.search(r"(?<!\d)\d(?!\d)|[^\W\d]{3}", day)
@@ -34,45 +34,47 @@ def fake_birth_date(value: str, dice: KeyedRandom) -> str:
     def fake(part: re.Match[str]) -> str:
         text = part[0]
         if not text.isdigit():
-            return _month_name(text, dice)
+            return _month_name(text, random)
         if len(text) == 4 or (
             has_short_year and part.start() == parts[-1].start() and len(text) == 2
         ):
-            return str(_year(int(text), dice))[-len(text) :]
+            return str(_year(int(text), random))[-len(text) :]
         if len(text) > 2:
-            return dice.number(text)
-        return str(_day_or_month(int(text), dice)).zfill(2 if is_padded or text[0] == "0" else 1)
+            return random.number(text)
+        return str(_day_or_month(int(text), random)).zfill(2 if is_padded or text[0] == "0" else 1)
 
     return re.sub(r"(\d+)(?:st|nd|rd|th)\b", _ordinal, _PART.sub(fake, day)) + time
 
 
-def _day_or_month(number: int, dice: KeyedRandom) -> int:
+def _day_or_month(number: int, random: KeyedRandom) -> int:
     """What could be a month still can, what could not still cannot, and nonsense stays nonsense."""
     if 1 <= number <= 12:
-        return (number + dice.below(11, f"month {number}")) % 12 + 1
+        return (number + random.below(11, f"month {number}")) % 12 + 1
     return (
-        13 + (number - 12 + dice.below(15, f"day {number}")) % 16 if 13 <= number <= 31 else number
+        13 + (number - 12 + random.below(15, f"day {number}")) % 16
+        if 13 <= number <= 31
+        else number
     )
 
 
-def _year(year: int, dice: KeyedRandom) -> int:
+def _year(year: int, random: KeyedRandom) -> int:
     """A few years off, with a minor still a minor and an adult still an adult."""
     this_year = date.today().year
     if year < 100:
         year += 2000 if 2000 + year <= this_year else 1900
-    age, shift = this_year - year, 1 + dice.below(3, f"year {year}")
+    age, shift = this_year - year, 1 + random.below(3, f"year {year}")
     if age == _ADULT:
         return year
     return year + shift if _ADULT - 5 < age < _ADULT else year - shift
 
 
-def _month_name(name: str, dice: KeyedRandom) -> str:
+def _month_name(name: str, random: KeyedRandom) -> str:
     for names in _MONTH_NAMES:
         for number, month in enumerate(names, 1):
             if month.lower().startswith(name.lower()):
-                fake = names[_day_or_month(number, dice) - 1]
+                fake = names[_day_or_month(number, random) - 1]
                 return in_case_of(name, fake if len(name) == len(month) else fake[:3])
-    return in_case_of(name, _MONTH_NAMES[-1][_day_or_month(1, dice) - 1])
+    return in_case_of(name, _MONTH_NAMES[-1][_day_or_month(1, random) - 1])
 
 
 def _ordinal(match: re.Match[str]) -> str:

@@ -107,10 +107,10 @@ class Fakes:
         return fake
 
     def _code(self, value: str, label: str) -> str:
-        def make(dice: KeyedRandom, attempt: int) -> str:
+        def make(random: KeyedRandom, attempt: int) -> str:
             if attempt < _ATTEMPTS - 20:
-                return fake_code(value, label, dice)
-            return laid_over(value, "".join(map(dice.number, CHUNK.findall(value))))
+                return fake_code(value, label, random)
+            return laid_over(value, "".join(map(random.number, CHUNK.findall(value))))
 
         identity: Callable[[str], str] = str if label in _SEPARATORS_COUNT else key_of
         key = identity(value)
@@ -162,9 +162,9 @@ class Fakes:
         """Initials and house numbers are too few to keep apart from every other value."""
         if len(token) > 3 or is_whole:
             return self._code(token, labels.ID)
-        dice = KeyedRandom(self._key)
+        random = KeyedRandom(self._key)
         # The z keeps a letter from being read as hexadecimal.
-        return dice.number(token) if token.isdigit() else dice.scrambled(token + "z")[:-1]
+        return random.number(token) if token.isdigit() else random.scrambled(token + "z")[:-1]
 
     def _word(self, word: str, pool_name: str = "") -> str:
         spelled = self._accented.get(fold(word), word)
@@ -174,10 +174,12 @@ class Fakes:
             pools, name = lexicon().pools, pool_name or self._pool_for(spelled)
             pool = pools[name if spelled.isascii() else f"{name} with umlaut"]
 
-            def make(dice: KeyedRandom, attempt: int) -> str:
-                fake = pool[dice.below(len(pool), key)]
+            def make(random: KeyedRandom, attempt: int) -> str:
+                fake = pool[random.below(len(pool), key)]
                 for extra in range(min(3, attempt // _ATTEMPTS_PER_WORD)):
-                    fake += pools["city"][dice.below(len(pools["city"]), f"{key} {extra}")].lower()
+                    fake += pools["city"][
+                        random.below(len(pools["city"]), f"{key} {extra}")
+                    ].lower()
                 is_last_resort = attempt > _ATTEMPTS // 2
                 return fake if is_last_resort or not self._holds_a_name(fold(fake)) else ""
 
@@ -205,9 +207,9 @@ class Fakes:
         if domain.lower() not in self._domains:
             pool = lexicon().pools["city"]
 
-            def make(dice: KeyedRandom, attempt: int) -> str:
-                number = str(dice.below(10**6, domain.lower())) if attempt > 9 else ""
-                return pool[dice.below(len(pool), domain.lower())].lower() + number
+            def make(random: KeyedRandom, attempt: int) -> str:
+                number = str(random.below(10**6, domain.lower())) if attempt > 9 else ""
+                return pool[random.below(len(pool), domain.lower())].lower() + number
 
             last_dot = re.search(r"([.,]{1,2}| ?\W?(?:dot|punkt)\W? ?)\w+\Z", domain)
             ending = last_dot[1] + "example" if last_dot else ""

@@ -10,7 +10,7 @@ from spanpin.cases.case import Case
 from spanpin.cases.recording import ToolResult
 from spanpin.conventions.envelopes import reported_error
 from spanpin.runner.proxy.loopback import Reply, json_reply
-from spanpin.runs.aim import is_masked
+from spanpin.runs.arguments import is_masked
 from spanpin.values import decoded
 
 DEFAULT_STUB = {"ok": True}

@@ -22,7 +22,7 @@ from spanpin.runner.replay.playback import Departure, Playback
 from spanpin.runner.targets.agent import AgentTarget
 from spanpin.runner.targets.target import AttemptState
 from spanpin.runner.turns import extended, messages_of, results_after, results_for
-from spanpin.runs.aim import is_masked
+from spanpin.runs.arguments import is_masked
 from spanpin.runs.run import Run
 from spanpin.values import decoded
 

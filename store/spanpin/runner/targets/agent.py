@@ -17,7 +17,7 @@ from spanpin.runner.targets.agent_result import AgentResult, read_result
 from spanpin.runner.targets.process import AgentProcess, Output
 from spanpin.runner.targets.target import AttemptState
 from spanpin.runner.trace import Trace
-from spanpin.runs.aim import is_masked
+from spanpin.runs.arguments import is_masked
 from spanpin.runs.building import build_runs
 from spanpin.spans import Span
 from spanpin.values import as_text

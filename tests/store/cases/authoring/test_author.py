@@ -13,7 +13,7 @@ from spanpin.cases.suite import load_case
 from spanpin.cases.upkeep.affected_runs import others_hit
 from spanpin.errors import SpanpinError
 from spanpin.files import state_folder
-from spanpin.runs.trouble import step_to_look_at
+from spanpin.runs.failures import step_to_look_at
 from tests.support.traces import Trace
 
 

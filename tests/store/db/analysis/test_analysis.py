@@ -10,10 +10,10 @@ from spanpin.config import Project
 from spanpin.db.analysis.console import run_query
 from spanpin.db.analysis.drift import drift_between, halves, prompt_versions
 from spanpin.db.analysis.overview import overview_of
-from spanpin.db.analysis.significance import Split, surprise
+from spanpin.db.analysis.significance import Contingency, surprise
 from spanpin.db.analysis.why import explain
 from spanpin.db.ingest.loading import loaded
-from spanpin.db.lookup import find_run, healthy_twin
+from spanpin.db.lookup import find_run, similar_healthy_run
 from spanpin.db.store import Cancelled
 from spanpin.errors import SpanpinError
 from tests.support.traces import Trace, export
@@ -68,7 +68,7 @@ def test_why_finds_a_time_window(load):
 
 
 def test_fishers_test_matches_the_tea_tasting_lady():
-    assert surprise(Split(runs=8, hits=4, runs_with=4, hits_with=3)) == pytest.approx(
+    assert surprise(Contingency(runs=8, hits=4, runs_with=4, hits_with=3)) == pytest.approx(
         1.41529, abs=1e-4
     )
 
@@ -103,7 +103,7 @@ def test_drift_marks_a_changed_mix_of_tools(load):
 
 def test_the_twin_of_a_silent_failure_did_something_else(load, incidents):
     store = load(incidents / "account-deleted.jsonl")
-    assert healthy_twin(store, find_run(store, "r-3d9a60")).run_id == "r-b7730e"
+    assert similar_healthy_run(store, find_run(store, "r-3d9a60")).run_id == "r-b7730e"
 
 
 def test_the_views_add_up(load, incidents):

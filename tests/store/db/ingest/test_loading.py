@@ -14,7 +14,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 from spanpin.config.traces import Price
 from spanpin.db import rows
-from spanpin.db.ingest import ledger
+from spanpin.db.ingest import manifest
 from spanpin.db.ingest.loading import Loading, loaded
 from spanpin.db.listing import list_runs
 from spanpin.db.lookup import find_run, resolve
@@ -60,11 +60,11 @@ def test_worker_processes_agree_with_one_thread(samples, project):
 
 
 def test_a_trace_that_breaks_a_rule_costs_only_itself(project, monkeypatch):
-    def trouble_of(run):
+    def failure_group_of(run):
         assert run.run_id != "r-bad"
         return ""
 
-    monkeypatch.setattr(rows, "trouble_of", trouble_of)
+    monkeypatch.setattr(rows, "failure_group_of", failure_group_of)
     path = export("two.jsonl", Trace("r-bad"), Trace("r-good"))
     with loaded([path], project) as loading:
         assert [run.run_id for run in list_runs(loading.store)] == ["r-good"]
@@ -112,7 +112,7 @@ def test_the_log_of_a_db_file_is_private_too(project, samples, tmp_path):
 def test_an_interrupted_load_is_told_of_until_it_is_finished(project, samples, tmp_path):
     db, later = tmp_path / "x.db", export("later.jsonl", Trace())
     with loaded([str(samples)], project, db=db) as loading:
-        ledger.begin(loading.store, {later: "stamp"})
+        manifest.begin(loading.store, {later: "stamp"})
     for paths, notices in (([], 1), ([later], 0), ([], 0)):
         with loaded(paths, project, db=db) as loading:
             assert len(loading.progress.skipped) == notices

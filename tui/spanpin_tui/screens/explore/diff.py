@@ -4,7 +4,7 @@ from functools import partial
 
 from textual.binding import Binding
 
-from spanpin.db.lookup import find_run, healthy_twin
+from spanpin.db.lookup import find_run, similar_healthy_run
 from spanpin.runs.diff import compare
 from spanpin.runs.run import Run
 from spanpin_tui.screens.dialogs import Prompt
@@ -35,7 +35,7 @@ class DiffPage(ReportPage):
         return ink(f"{labels.short_id(self._run.run_id)} and {other}") + which
 
     def prepare(self) -> ReportLayout:
-        self._other = self._other or healthy_twin(self.store, self._run)
+        self._other = self._other or similar_healthy_run(self.store, self._run)
         return partial(diff, compare(self._run, self._other))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -4,8 +4,8 @@ from textual.binding import Binding
 
 from spanpin.db.filter.syntax import quote
 from spanpin.db.lookup import find_run
+from spanpin.runs.failures import error_label, worst_call
 from spanpin.runs.run import Run, Step
-from spanpin.runs.trouble import error_label, worst_call
 from spanpin_tui.screens.page import Page
 
 RUN_BINDINGS = [

@@ -229,7 +229,7 @@ class RunsPage(RunPage):
         self._relist()
 
     def action_next_trouble(self, direction: int) -> None:
-        found = self._runs.next_trouble(self.rows.cursor, direction) if self._runs else None
+        found = self._runs.next_failure(self.rows.cursor, direction) if self._runs else None
         if found is None:
             self.tell("No listed run has a failure.")
         else:

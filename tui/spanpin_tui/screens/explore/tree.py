@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from spanpin.db.analysis.overview import ToolFigures, tool_figures
-from spanpin.db.lookup import read_runs, size_of
+from spanpin.db.lookup import read_runs, span_count
 from spanpin.errors import SpanpinError
 from spanpin.runs.run import Run, Step
 from spanpin.runs.search import steps_with
@@ -143,7 +143,7 @@ class TreePage(RunPage):
 
     def store_changed(self) -> None:
         def reread() -> Run | None:
-            grew = size_of(self.store, self.run.trace_id) != self.run.spans
+            grew = span_count(self.store, self.run.trace_id) != self.run.spans
             return read_runs(self.store, [self.run.trace_id])[0] if grew else None
 
         if "reread" not in self.jobs or self.session.loading.progress.caught_up:

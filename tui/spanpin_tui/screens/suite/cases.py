@@ -9,7 +9,7 @@ from textual.binding import Binding
 from spanpin.cases.suite import StoredCase, readable_cases
 from spanpin.cases.upkeep.health import retire, review_suite
 from spanpin.cases.upkeep.history import read_history
-from spanpin.db.analysis.troubles import tools_seen
+from spanpin.db.analysis.failure_groups import tools_seen
 from spanpin_tui.screens.dialogs import Prompt
 from spanpin_tui.screens.explore.run_actions import open_run
 from spanpin_tui.screens.pin.form import FormPage

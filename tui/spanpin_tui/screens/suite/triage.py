@@ -7,10 +7,10 @@ from textual.binding import Binding
 
 from spanpin.cases.suite import StoredCase, readable_cases
 from spanpin.cases.upkeep import triage
-from spanpin.db.analysis.troubles import Trouble
+from spanpin.db.analysis.failure_groups import FailureGroup
 from spanpin.db.lookup import read_runs
 from spanpin.errors import SpanpinError
-from spanpin.runs.trouble import step_to_look_at
+from spanpin.runs.failures import step_to_look_at
 from spanpin_tui.screens.dialogs import Option, Picker, Prompt
 from spanpin_tui.screens.explore.runs import RunsPage
 from spanpin_tui.screens.pin.form import FormPage
@@ -35,15 +35,15 @@ class TriagePage(ReportPage):
         self.reload()
 
     @property
-    def _selected(self) -> Trouble:
-        return cast(Trouble, self.report.target)
+    def _selected(self) -> FailureGroup:
+        return cast(FailureGroup, self.report.target)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("pin", "attach", "drop"):
             return self.report.target is not None
         return super().check_action(action, parameters)
 
-    def choose(self, target: Trouble) -> None:
+    def choose(self, target: FailureGroup) -> None:
         self.go(RunsPage(self.session, target.filter))
 
     def action_pin(self) -> None:

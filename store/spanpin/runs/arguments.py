@@ -30,7 +30,7 @@ def is_masked(value: Any) -> bool:
     return bool(_MASK.search(as_text([value])))
 
 
-def same_aim(failed: Any, later: Any) -> bool:
+def same_target(failed: Any, later: Any) -> bool:
     """The arguments that name a target decide. Without any, the wording may be amended."""
     if not isinstance(failed, dict) or not isinstance(later, dict):
         return _same_thing(failed, later)

@@ -24,7 +24,7 @@ def step_to_look_at(run: Run) -> Step | None:
     return call.step if call else next((step for step in run.steps if step.is_cause), None)
 
 
-def trouble_of(run: Run) -> str:
+def failure_group_of(run: Run) -> str:
     """Such as `recovered/mail.send/upstream_timeout`. It holds no free text from the trace."""
     if call := worst_call(run):
         if not call.failed:

@@ -7,7 +7,7 @@ from spanpin.db.store import Store
 from spanpin.units import Cost
 
 
-class Trouble(Struct):
+class FailureGroup(Struct):
     name: str
     runs: int
     example: str
@@ -20,7 +20,7 @@ class Trouble(Struct):
         return f"trouble:{quote(self.name)}"
 
 
-def troubles(store: Store) -> list[Trouble]:
+def failure_groups(store: Store) -> list[FailureGroup]:
     """The most frequent first, and of those the most costly."""
     query = """
         WITH costs AS (
@@ -32,7 +32,7 @@ def troubles(store: Store) -> list[Trouble]:
             (SELECT map(list(currency), list(amount)) FROM costs WHERE costs.trouble = r.trouble)
         FROM run_rows r WHERE trouble <> ''
         GROUP BY trouble ORDER BY count(*) DESC, sum(largest_cost) DESC, trouble"""
-    return [Trouble(*row[:4], row[4] or {}) for row in store.rows(query)]  # type: ignore[call-arg]
+    return [FailureGroup(*row[:4], row[4] or {}) for row in store.rows(query)]  # type: ignore[call-arg]
 
 
 def tools_seen(store: Store) -> set[str]:

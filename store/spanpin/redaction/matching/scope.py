@@ -11,7 +11,7 @@ from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.findings import Finding
 from spanpin.redaction.keys import TECHNICAL, meaning_of
 from spanpin.redaction.leaves import Leaf
-from spanpin.redaction.matching.known import KnownEntry, Reach
+from spanpin.redaction.matching.known import KnownEntry, Scope
 from spanpin.redaction.spelling import CHUNK, TOKEN, key_of
 
 _ID_CUE = re.compile(rf"(?i)(?:\b(?:{ID_CUE})s?(?:[ _]id)?\W{{1,4}}|#)\Z")
@@ -21,21 +21,21 @@ _CLOSES = re.compile(r""" ?(?:\Z|[\n"'<;,|\t)&])|['’]s\b""")
 _KEY_BEFORE = re.compile(r"""\b(\w{1,40})["']?\s?[:=]\s?["']?$""")
 
 
-def reach_of(value: str) -> Reach:
+def scope_of(value: str) -> Scope:
     key = key_of(value)
     if key.isdigit():
-        return Reach.EVERYWHERE if len(key) > 6 else Reach.WORD if len(key) > 3 else Reach.CUED
+        return Scope.EVERYWHERE if len(key) > 6 else Scope.WORD if len(key) > 3 else Scope.CUED
     if not key.isalpha():
-        return Reach.EVERYWHERE if len(key) > 4 else Reach.CUED
+        return Scope.EVERYWHERE if len(key) > 4 else Scope.CUED
     words = CHUNK.findall(value)
     if len(words) > 1:
-        return Reach.EVERYWHERE if len(key) > 5 else Reach.WORD
+        return Scope.EVERYWHERE if len(key) > 5 else Scope.WORD
     about = look_up(words[0])
     if about.kind is WordKind.FUNCTION or len(key) < 3:
-        return Reach.CUED
+        return Scope.CUED
     is_mostly_name = about.is_local_name and not about.is_vocabulary and about.english < 4.5
     is_own = (about.kind >= WordKind.RARE and not about.is_place) or is_mostly_name
-    return Reach.EVERYWHERE if is_own and len(key) > 3 else Reach.WORD
+    return Scope.EVERYWHERE if is_own and len(key) > 3 else Scope.WORD
 
 
 def parts_of(value: str, label: str) -> Iterator[tuple[str, str]]:
@@ -87,27 +87,25 @@ def _is_address_part(word: str) -> bool:
 def applies(entry: KnownEntry[Finding], leaf: Leaf, text: str, start: int, end: int) -> bool:
     """Whether this match of a known value is that value, and no word or amount that equals it."""
     finding, found = entry.item, text[start:end]
-    if entry.reach is Reach.EVERYWHERE:
+    if entry.scope is Scope.EVERYWHERE:
         return not (leaf.fixed and finding.uncertain and found.isalpha())
-    trace_settings = meaning_of(leaf.key, leaf.owner)
-    if len(found) == len(text) and trace_settings not in (None, TECHNICAL):
+    meaning = meaning_of(leaf.key, leaf.owner)
+    if len(found) == len(text) and meaning not in (None, TECHNICAL):
         return True
     before = text[max(0, start - 48) : start]
     word = look_up(found)
     is_short_name = word.kind is WordKind.NAME and word.frequency < 4.3 and not finding.uncertain
-    if (leaf.fixed and not is_short_name) or (
-        trace_settings == TECHNICAL and len(found) == len(text)
-    ):
+    if (leaf.fixed and not is_short_name) or (meaning == TECHNICAL and len(found) == len(text)):
         return False
-    if (key := _KEY_BEFORE.search(before)) and (trace_settings := meaning_of(key[1])):
-        return trace_settings != TECHNICAL
+    if (key := _KEY_BEFORE.search(before)) and (meaning := meaning_of(key[1])):
+        return meaning != TECHNICAL
     if not found.isalpha():
         is_amount = _AMOUNT.match(text, end) or re.search(r"(?:\d[.,:]|[€$£] ?)$", before)
-        return not is_amount and (entry.reach is Reach.WORD or bool(_ID_CUE.search(before)))
+        return not is_amount and (entry.scope is Scope.WORD or bool(_ID_CUE.search(before)))
     if text.startswith(("_", '":', "':"), end) or before.endswith("_"):
         return False
     previous = before.split()[-1].lower() if before.strip() else ""
-    if entry.reach is Reach.CUED:
+    if entry.scope is Scope.CUED:
         is_mid_sentence = bool(re.search(r"[\w,] $", before)) and previous not in ARTICLES
         stands_alone = _OPENS.search(before) and _CLOSES.match(text, end)
         return found.istitle() and bool(is_mid_sentence or stands_alone)
