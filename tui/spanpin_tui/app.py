@@ -31,7 +31,7 @@ from spanpin_tui.screens.explore.runs import RunsPage
 from spanpin_tui.screens.page import Page
 from spanpin_tui.session import Session
 from spanpin_tui.views.glyphs import as_ascii, needs_ascii
-from spanpin_tui.views.styled import KEY, WARN, ReportLine, entries, fit, ink, prose
+from spanpin_tui.views.styled import KEY, WARN, ReportLine, entries, fit, paragraph, styled
 from spanpin_tui.widgets.rows import Rows
 
 _POLL_S = 0.02
@@ -229,7 +229,7 @@ class Explorer(App[str]):
 
         def layout(width: int) -> list[ReportLine]:
             lines = notes or ["Nothing was skipped."]
-            return entries(line for note in lines for line in prose(note, width, indent=1))
+            return entries(line for note in lines for line in paragraph(note, width, indent=1))
 
         self._show_text("Skipped", layout)
 
@@ -248,9 +248,9 @@ class Explorer(App[str]):
         options = [
             Option(
                 one.binding.key,
-                fit(ink(one.keys[0], KEY), 10)
-                + fit(ink(one.binding.description), 14) * bool(one.binding.tooltip)
-                + ink(one.about),
+                fit(styled(one.keys[0], KEY), 10)
+                + fit(styled(one.binding.description), 14) * bool(one.binding.tooltip)
+                + styled(one.about),
             )
             for one in keys.active_actions(self.screen)
         ]

@@ -12,8 +12,13 @@ def has_tag(case: Case, wanted: str) -> bool:
     return any(tag == wanted or tag.startswith((f"{wanted}:", f"{wanted}/")) for tag in case.tags)
 
 
+def matches_tags(case: Case, tags: Sequence[str]) -> bool:
+    """Whether the case has any of the tags. With no tags, every case matches."""
+    return not tags or any(has_tag(case, tag) for tag in tags)
+
+
 def distinct(stored: Iterable[StoredCase]) -> list[Case]:
-    """Reports, baselines, the history and other tools know a case only by its id."""
+    """Each case once. Two files with one id are an error, since results are kept by id."""
     by_id: dict[str, StoredCase] = {}
     for each in stored:
         first = by_id.setdefault(each.case.id, each)
@@ -23,11 +28,14 @@ def distinct(stored: Iterable[StoredCase]) -> list[Case]:
 
 
 def select(cases: Iterable[Case], tags: Sequence[str]) -> list[Case]:
-    """The cases in service that have any of the tags. A gate must not pass on a mistyped one."""
-    live = [case for case in cases if not case.retired]
-    if not live:
+    """The cases that match the tags and are not retired.
+
+    A tag that matches nothing is an error, so that CI cannot pass on a typo.
+    """
+    active = [case for case in cases if not case.retired]
+    if not active:
         raise SpanpinError("no cases in service; write one with `spanpin case new`")
     for tag in tags:
-        if not any(has_tag(case, tag) for case in live):
+        if not any(has_tag(case, tag) for case in active):
             raise SpanpinError(f"no case in service has the tag {tag}; see `spanpin suite list`")
-    return [case for case in live if not tags or any(has_tag(case, tag) for tag in tags)]
+    return [case for case in active if matches_tags(case, tags)]

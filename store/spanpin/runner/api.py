@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from spanpin.cases.case import Case
 from spanpin.cases.case_file import case_hash
-from spanpin.cases.upkeep.history import Result, add_results
+from spanpin.cases.upkeep.history import PastResult, add_results
 from spanpin.config import FILE_NAME, Project
 from spanpin.errors import SpanpinError
 from spanpin.runner.attempt import attempt
@@ -93,8 +93,8 @@ class Runner:
                 parallel = min(len(queue), self._project.settings.run.parallel)
                 workers[:] = [group.create_task(work(queue)) for _ in range(parallel)]
 
-    def _for_history(self, result: CaseResult) -> Result:
-        return Result(
+    def _for_history(self, result: CaseResult) -> PastResult:
+        return PastResult(
             case_id=result.case.id,
             case_hash=case_hash(result.case),
             time_ns=time.time_ns(),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from spanpin.cases.case_file import read_case
 from tests.support.traces import Trace, export
 
 NEW = ("--incident", "INC-1", "--failure-mode", "routing/x", "--forbid-tool", "delete_account")
@@ -48,6 +49,21 @@ def test_unseen_cases_fail_lint_and_nothing_is_written_unasked(spanpin, new):
     assert "unreviewed" in spanpin("suite", "lint").stdout
     Path(CASE).write_text(text.replace("reviewed: false", "reviewed: true"))
     assert spanpin("suite", "lint").returncode == 0
+
+
+@pytest.mark.parametrize("tag", ["failure-mode:routing/x", "failure-mode:routing", "incident"])
+def test_suite_list_finds_the_cases_that_export_finds(spanpin, new, tag):
+    new("--yes")
+    assert "inc-1-x" in spanpin("export", "--to", "promptfoo", "--out", "-", "--tag", tag).stdout
+    assert "inc-1-x" in spanpin("suite", "list", "--tag", tag).stdout
+    assert "No cases with that tag" in spanpin("suite", "list", "--tag", tag[:-1]).stderr
+
+
+def test_a_new_case_gets_the_forms_defaults(new):
+    Path("spanpin.yaml").write_text("suite: {owner: accounts}")
+    new("--yes")
+    case = read_case(Path(CASE))
+    assert (case.owner, case.tag("severity")) == ("accounts", "medium")
 
 
 AGENT = """

@@ -5,7 +5,7 @@ from rich.cells import cell_len
 from spanpin.text import visible, without_blobs
 from spanpin_tui.views.glyphs import as_ascii
 from spanpin_tui.views.outline import Outline
-from spanpin_tui.views.styled import fit, ink, masked, said, text_of, width_of, wrapped
+from spanpin_tui.views.styled import fit, masked, sensitive, styled, text_of, width_of, wrapped
 from tests.support.traces import Trace
 
 TEXT = st.text(st.sampled_from("ab ü漢🙂\x1b✓"), max_size=60)
@@ -13,7 +13,7 @@ TEXT = st.text(st.sampled_from("ab ü漢🙂\x1b✓"), max_size=60)
 
 @given(TEXT, st.integers(0, 30))
 def test_a_cell_is_exactly_as_wide_as_its_column(text, width):
-    cell = fit(ink("x") + said(text), width)
+    cell = fit(styled("x") + sensitive(text), width)
     assert width_of(cell) == width_of(masked(cell)) == len(as_ascii(text_of(cell))) == width
 
 

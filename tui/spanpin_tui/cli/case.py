@@ -7,22 +7,21 @@ from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
 
+from spanpin.cases.authoring.advice import draft_warnings
 from spanpin.cases.authoring.author import Author
+from spanpin.cases.authoring.defaults import source_step, with_defaults
 from spanpin.cases.authoring.draft import Draft
 from spanpin.cases.case import SEVERITIES
 from spanpin.cases.grading.graders import grade
 from spanpin.cases.review.review import Review
 from spanpin.cases.suite import load_one_case
-from spanpin.cases.upkeep.affected_runs import others_hit
+from spanpin.cases.upkeep.affected_runs import find_affected_runs
 from spanpin.config import Project
 from spanpin.db.lookup import find_run
 from spanpin.errors import SpanpinError
-from spanpin.runs.failures import step_to_look_at
-from spanpin.runs.run import Run, Step
 from spanpin.units import counted
-from spanpin_tui.cli.output import output_width, say, say_json, say_report, warn
+from spanpin_tui.cli.output import echo, echo_json, echo_report, output_width, warn
 from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of
 from spanpin_tui.views import suite
 from spanpin_tui.views.fields import FIELDS
@@ -34,7 +33,7 @@ def case() -> None:
 
 
 def _draft_options(command: Callable[..., None]) -> Callable[..., None]:
-    """One option for each field of the form."""
+    """Add an option for each field of the form."""
     for field in reversed([field for field in FIELDS if field.option]):
         kind = click.Choice(SEVERITIES) if field.name == "severity" else None
         option = click.option(
@@ -53,7 +52,7 @@ def _draft_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option(
     "--cases", type=click.Path(file_okay=False, path_type=Path), help="The folder to write to."
 )
-@click.option("--yes", is_flag=True, help="Accept all replacements unseen: `reviewed: false`.")
+@click.option("--yes", is_flag=True, help="Skip the review; the case gets `reviewed: false`.")
 @db_option
 def new(
     paths: tuple[str, ...],
@@ -68,52 +67,27 @@ def new(
     """Write a redacted case for one run. Options that take a list can be repeated."""
     project = Project.find()
     given = {name: value for name, value in typed.items() if value}
-    defaults = {"kind": "golden" if golden else "incident", "owner": project.settings.suite.owner}
-    draft = msgspec.convert(defaults | given, Draft)
+    draft = with_defaults(Draft(kind="golden" if golden else "incident", **given), project)
     with store_of(paths, project, db) as store:
         run = find_run(store, run_id)
-    author = Author.of_run(project, run, _step(run, span, draft), cases)
+    author = Author.of_run(project, run, source_step(run, draft, span), cases)
     review = author.review(draft, will_be_read=not yes)
     written, text = author.file_text(review)
-    if twin := author.same_as(written):
-        say(str(twin))
+    if existing := author.existing_copy(written):
+        echo(str(existing))
         warn("That case exists already, and was left as it is.")
         return
-    _advise(author, draft)
+    for warning in draft_warnings(author, draft):
+        warn(warning)
     if not yes:
         _confirm(review, text)
     path = author.write(written, text)
-    say(str(path))
+    echo(str(path))
     if written.recorded:
         verdict = grade(written, written.recorded)
         warn(f"On its own recording: {verdict.outcome} ({verdict.reason}).")
     replaced = counted(len(review.findings), "value")
     warn(f"{replaced} replaced. Next: spanpin run {shlex.quote(str(path))}")
-
-
-def _step(run: Run, span: str | None, draft: Draft) -> Step | None:
-    if span is None:
-        suspects = (
-            c.step for c in run.tool_calls if c.name in draft.forbid_tools + draft.confirm_before
-        )
-        return next(suspects, None) or step_to_look_at(run)
-    wanted = span.lower().removeprefix("0x")
-    found = [step for step in run.steps if step.span.span_id.lower().startswith(wanted)]
-    found = [step for step in found if step.span.span_id.lower() == wanted] or found
-    if len(found) != 1:
-        raise SpanpinError(f"{counted(len(found), 'span')} of {run.run_id} start with {span}")
-    return found[0]
-
-
-def _advise(author: Author, draft: Draft) -> None:
-    if author.lacks and not (draft.message and draft.system):
-        warn(f"The trace lacks {', '.join(author.lacks)}. See --message and --system.")
-    known = {tool.name for tool in author.base.input.tools}
-    named = {*draft.forbid_tools, *draft.require_tools, *draft.first_tool, *draft.confirm_before}
-    if unknown := sorted(named - known):
-        warn(f"The trace knows no tool called {', '.join(unknown)}.")
-    if twin := author.near_duplicate(author.compose(draft)):
-        warn(f"This nearly duplicates {twin}.")
 
 
 def _confirm(review: Review, text: str) -> None:
@@ -136,10 +110,10 @@ def others(case_path: str, traces: tuple[str, ...], db: Path | None, as_json: bo
     project = Project.find()
     stored = load_one_case(case_path, project)
     with store_of(traces, project, db) as store:
-        found = others_hit(store, stored.case)
+        found = find_affected_runs(store, stored.case)
     if as_json:
-        say_json(found.hits)
-        if found.is_cut:
+        echo_json(found.hits)
+        if found.is_truncated:
             warn("Only the most similar requests were graded.")
     else:
-        say_report(suite.others_hit(found, output_width()))
+        echo_report(suite.affected_runs(found, output_width()))

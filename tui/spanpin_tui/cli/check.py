@@ -10,10 +10,10 @@ from spanpin.cases.suite import load_cases
 from spanpin.config import Project
 from spanpin.db.lookup import runs_to_grade
 from spanpin.errors import SpanpinError
-from spanpin_tui.cli.output import output_width, say_json, say_lines, say_report
+from spanpin_tui.cli.output import echo_json, echo_lines, echo_report, output_width
 from spanpin_tui.cli.reading import RUN_HELP, json_option, store_of
 from spanpin_tui.views import labels
-from spanpin_tui.views.styled import ink
+from spanpin_tui.views.styled import styled
 from spanpin_tui.views.suite import checks
 
 
@@ -50,8 +50,8 @@ def check(
         outcomes.add(verdict.outcome)
         if as_json:
             named = {"case": case.id, "run_id": run.run_id, "outcome": verdict.outcome}
-            say_json([named | {"checks": verdict.checks}])
+            echo_json([named | {"checks": verdict.checks}])
         else:
-            say_lines([labels.outcome(verdict.outcome) + ink(f"  {case.id} on {run.run_id}")])
-            say_report(checks(verdict, output_width()))
+            echo_lines([labels.outcome(verdict.outcome) + styled(f"  {case.id} on {run.run_id}")])
+            echo_report(checks(verdict, output_width()))
     sys.exit(1 if "fail" in outcomes else 2 if "not graded" in outcomes else 0)

@@ -7,7 +7,7 @@ import click
 from spanpin.config import Project
 from spanpin.db.lookup import find_run, similar_healthy_run
 from spanpin.runs.diff import compare
-from spanpin_tui.cli.output import output_width, say_json, say_report
+from spanpin_tui.cli.output import echo_json, echo_report, output_width
 from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of
 from spanpin_tui.views.diff import diff as diff_view
 
@@ -25,6 +25,6 @@ def diff(paths: tuple[str, ...], run_ids: tuple[str, ...], db: Path | None, as_j
         one, *others = (find_run(store, run_id) for run_id in run_ids)
         found = compare(one, others[0] if others else similar_healthy_run(store, one))
     if as_json:
-        say_json([found])
+        echo_json([found])
     else:
-        say_report(diff_view(found, output_width()))
+        echo_report(diff_view(found, output_width()))

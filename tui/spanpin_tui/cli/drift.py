@@ -6,7 +6,7 @@ import click
 
 from spanpin.config import Project
 from spanpin.db.analysis.drift import drift_between, halves, prompt_versions
-from spanpin_tui.cli.output import output_width, say_json, say_report
+from spanpin_tui.cli.output import echo_json, echo_report, output_width
 from spanpin_tui.cli.reading import db_option, filter_option, json_option, paths_argument, store_of
 from spanpin_tui.views import overview
 
@@ -30,6 +30,6 @@ def drift(
             a, b = prompt_versions(store, filter_) or halves(store, filter_)
         found = drift_between(store, a or f"-({b})", b or f"-({a})", filter_)
     if as_json:
-        say_json([found])
+        echo_json([found])
     else:
-        say_report(overview.drift(found, output_width()))
+        echo_report(overview.drift(found, output_width()))

@@ -19,7 +19,7 @@ def _encodable(text: str) -> str:
     return as_ascii(text) if sys.stdout.isatty() and needs_ascii() else text
 
 
-def say(text: str = "") -> None:
+def echo(text: str = "") -> None:
     click.echo(_encodable(visible(text)))
 
 
@@ -27,7 +27,7 @@ def warn(text: str) -> None:
     click.echo(_encodable(visible(text)), err=True)
 
 
-def say_json(values: Iterable[object]) -> None:
+def echo_json(values: Iterable[object]) -> None:
     """One JSON value a line. Characters that a terminal would act on are escaped."""
     lines = msgspec.json.Encoder().encode_lines(values).decode()
     click.echo(visible(lines, escape=lambda code: f"\\u{code:04x}").encode(), nl=False)
@@ -37,7 +37,7 @@ def output_width() -> int:
     return shutil.get_terminal_size().columns if sys.stdout.isatty() else _PIPE_WIDTH
 
 
-def say_lines(lines: Iterable[Line]) -> None:
+def echo_lines(lines: Iterable[Line]) -> None:
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         from rich.style import Style
 
@@ -47,5 +47,5 @@ def say_lines(lines: Iterable[Line]) -> None:
     click.echo(_encodable("\n".join(texts)))
 
 
-def say_report(report: Iterable[ReportLine]) -> None:
-    say_lines(entry.line for entry in report)
+def echo_report(report: Iterable[ReportLine]) -> None:
+    echo_lines(entry.line for entry in report)

@@ -10,16 +10,17 @@ from spanpin.cases.suite import load_one_case, readable_cases
 from spanpin.cases.upkeep.history import read_history
 from spanpin.cases.upkeep.postmortem import (
     REPORTING_DAYS,
-    Evidence,
-    checked,
+    IncidentReport,
+    postmortem_files,
     postmortem_problem,
     postmortem_text,
+    redact_answers,
 )
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
 from spanpin.files import write_atomically
 from spanpin.units import counted
-from spanpin_tui.cli.output import say, warn
+from spanpin_tui.cli.output import echo, warn
 
 
 @click.group()
@@ -55,18 +56,17 @@ def new(
     if path.exists():
         raise SpanpinError(f"{path} exists; edit it, or name another file with --out")
     as_typed = {name: value for name, value in typed.items() if value}
-    safe = checked(as_typed, stored.case, project.settings.redaction)
-    if changed := [f"--{name}" for name in safe if safe[name] != as_typed[name]]:
+    redacted = redact_answers(as_typed, stored.case, project.settings.redaction)
+    if changed := [f"--{name}" for name in redacted if redacted[name] != as_typed[name]]:
         warn(f"What looked personal in {', '.join(changed)} was replaced. Check the file.")
-    given = Evidence(known.date() if known else None, class_ or "", safe.get("hypothesis", ""))
-    text = postmortem_text(
-        stored,
-        safe,
-        given if evidence or given != Evidence() else None,
-        read_history(project).get(stored.case.id, []),
+    given = IncidentReport(
+        known.date() if known else None, class_ or "", redacted.get("hypothesis", "")
     )
+    wants_evidence = evidence or given != IncidentReport()
+    results = read_history(project).get(stored.case.id, [])
+    text = postmortem_text(stored, redacted, given if wants_evidence else None, results)
     write_atomically(path, text.encode(), replace=False)
-    say(str(path))
+    echo(str(path))
     if not stored.case.reviewed:
         warn("Nobody has reviewed this case's redaction. Read the postmortem before you share it.")
 
@@ -79,17 +79,13 @@ def check(paths: tuple[Path, ...]) -> None:
     """Fail unless each postmortem names a case that exists, or says why none is possible."""
     project = Project.find()
     places = paths or (project.root / project.settings.suite.postmortems,)
-    files = [place for place in places if place.is_file()]
-    for folder in filter(Path.is_dir, places):
-        files += sorted(
-            f for f in folder.rglob("*.md") if f.stem.lower() not in ("readme", "template")
-        )
+    files = postmortem_files(places)
     if not files:
         raise SpanpinError(f"{', '.join(map(str, places))}: holds no postmortems")
-    cases = readable_cases(project)[0]
+    cases, _ = readable_cases(project)
     known = {name for stored in cases for name in (stored.case.id, stored.path.stem)}
     problems = [f"{file}: {found}" for file in files if (found := postmortem_problem(file, known))]
     for problem in problems:
-        say(problem)
+        echo(problem)
     warn(f"{counted(len(files), 'postmortem')}, {counted(len(problems), 'fault')}")
-    sys.exit(bool(problems))
+    sys.exit(1 if problems else 0)

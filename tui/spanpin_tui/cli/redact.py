@@ -9,7 +9,7 @@ from spanpin.config import Project
 from spanpin.errors import SpanpinError
 from spanpin.redaction.leaves import Leaf
 from spanpin.redaction.redactor import Redactor
-from spanpin_tui.cli.output import say_json
+from spanpin_tui.cli.output import echo_json
 
 
 class _Message(msgspec.Struct):
@@ -41,4 +41,4 @@ def redact(as_json: bool) -> None:
             raise SpanpinError(f'stdin:{number}: expected {{"text": "..."}}: {error}') from None
         text, marks = Redactor(settings).redact(Leaf(message.text))
         spans = [{"start": m.start, "end": m.end, "label": m.finding.label} for m in marks]
-        say_json([{"text": text, "spans": spans}])
+        echo_json([{"text": text, "spans": spans}])

@@ -13,7 +13,7 @@ from spanpin.runner.overrides import with_options
 from spanpin.runner.replay.playback import IGNORABLE
 from spanpin.runner.replay.session import Replay, case_of
 from spanpin.units import counted
-from spanpin_tui.cli.output import say, say_json, warn
+from spanpin_tui.cli.output import echo, echo_json, warn
 from spanpin_tui.cli.run import agent_option, cancel_on_signals, timeout_option
 
 
@@ -47,13 +47,13 @@ def replay(
         warn(f"The recording lacks {gap}.")
     replayed = session.run(cancel_on_signals())
     if as_json:
-        say_json([replayed])
+        echo_json([replayed])
     elif departure := replayed.departure:
         place = f"at step {departure.step} of" if departure.step <= replayed.steps else "after step"
-        say(f"✗ The agent departs {place} {replayed.steps}: {departure.what}.")
-        say("\n".join(departure.diff))
+        echo(f"✗ The agent departs {place} {replayed.steps}: {departure.what}.")
+        echo("\n".join(departure.diff))
     else:
-        say(f"✓ The agent followed the recording through {counted(replayed.steps, 'step')}.")
+        echo(f"✓ The agent followed the recording through {counted(replayed.steps, 'step')}.")
     if count := replayed.uncompared_requests:
         warn(f"Not compared: {counted(count, 'request')} outside the recorded conversation.")
     sys.exit(1 if replayed.departure else 0)

@@ -16,7 +16,7 @@ from spanpin.files import write_atomically
 from spanpin.runner.api import Runner
 from spanpin.runner.overrides import with_options
 from spanpin.runner.reports import Report, read_baseline
-from spanpin_tui.cli.output import say, say_json, warn
+from spanpin_tui.cli.output import echo, echo_json, warn
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
@@ -87,9 +87,9 @@ def run(
     try:
         if as_json:
             warn(report.text())
-            say_json([report.json()])
+            echo_json([report.json()])
         else:
-            say(report.text())
+            echo(report.text())
     finally:  # a closed pipe does not cost the files
         if junit:
             write_atomically(junit, report.junit())

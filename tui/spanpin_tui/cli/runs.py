@@ -7,7 +7,7 @@ import click
 from spanpin.config import Project
 from spanpin.conventions.content import HOW_TO_CAPTURE
 from spanpin.db.listing import ORDERS, count_loaded, list_runs
-from spanpin_tui.cli.output import output_width, say_json, say_lines, warn
+from spanpin_tui.cli.output import echo_json, echo_lines, output_width, warn
 from spanpin_tui.cli.reading import db_option, filter_option, json_option, paths_argument, store_of
 from spanpin_tui.views.run_list import RunColumns
 
@@ -26,10 +26,10 @@ def runs(paths: tuple[str, ...], filter_: str, sort: str, db: Path | None, as_js
     if found.note:
         warn(f"spanpin: {found.note}")
     elif as_json:
-        say_json(found)
+        echo_json(found)
     else:
         columns = RunColumns(output_width())
         columns.widen_for(found)
-        say_lines([columns.header(), *map(columns.row, found)])
+        echo_lines([columns.header(), *map(columns.row, found)])
         if lacks_content:
             warn(HOW_TO_CAPTURE)

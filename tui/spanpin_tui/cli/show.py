@@ -13,7 +13,7 @@ from spanpin.db.lookup import find_run
 from spanpin.runs.calls import call_content
 from spanpin.runs.run import Call, Step
 from spanpin.runs.transcript import transcribe
-from spanpin_tui.cli.output import output_width, say, say_json, say_lines, say_report
+from spanpin_tui.cli.output import echo, echo_json, echo_lines, echo_report, output_width
 from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of
 from spanpin_tui.views import span_tree
 from spanpin_tui.views.transcript import transcript as transcript_view
@@ -43,9 +43,9 @@ def show(
         from spanpin.cases.upkeep.timeline import run_summary
 
         text = run_summary(run, project.settings.redaction)
-        say_json([{"run_id": run.run_id, "markdown": text}]) if as_json else say(text)
+        echo_json([{"run_id": run.run_id, "markdown": text}]) if as_json else echo(text)
     elif transcript and as_json:
-        say_json(
+        echo_json(
             {"speaker": turn.speaker, "span_id": turn.step.span.span_id, "text": turn.text}
             | {
                 "name": turn.name,
@@ -56,13 +56,13 @@ def show(
             for turn in transcribe(run).turns
         )
     elif transcript:
-        say_report(transcript_view(transcribe(run), output_width(), whole=True))
+        echo_report(transcript_view(transcribe(run), output_width(), whole=True))
     elif as_json:
         head = next(one for one in listed if one.trace_id == run.trace_id)
         tree = [_step(step) for step in run.steps if step.kind != "gap"]
-        say_json([msgspec.to_builtins(head) | {"tree": tree, "calls": [*map(_call, run.calls)]}])
+        echo_json([msgspec.to_builtins(head) | {"tree": tree, "calls": [*map(_call, run.calls)]}])
     else:
-        say_lines(span_tree.printed(run, output_width()))
+        echo_lines(span_tree.printed(run, output_width()))
 
 
 def _step(step: Step) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import click
 
 from spanpin.config import Project
 from spanpin.db.analysis.console import run_query
-from spanpin_tui.cli.output import output_width, say_json, say_report
+from spanpin_tui.cli.output import echo_json, echo_report, output_width
 from spanpin_tui.cli.reading import db_option, json_option, paths_argument, store_of
 from spanpin_tui.views.query import answer, as_plain
 
@@ -21,6 +21,6 @@ def sql(paths: tuple[str, ...], query: str, db: Path | None, as_json: bool) -> N
     with store_of(paths, Project.find(), db) as store:
         found = run_query(store, query)
     if as_json:
-        say_json(dict(zip(found.columns, map(as_plain, row), strict=True)) for row in found.rows)
+        echo_json(dict(zip(found.columns, map(as_plain, row), strict=True)) for row in found.rows)
     else:
-        say_report(answer(found, output_width()))
+        echo_report(answer(found, output_width()))

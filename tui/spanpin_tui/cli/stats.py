@@ -8,7 +8,7 @@ import msgspec
 from spanpin.cases.upkeep.health import overview_with_suite
 from spanpin.config import Project
 from spanpin.db.filter.hints import why_empty
-from spanpin_tui.cli.output import output_width, say_json, say_report, warn
+from spanpin_tui.cli.output import echo_json, echo_report, output_width, warn
 from spanpin_tui.cli.reading import db_option, filter_option, json_option, paths_argument, store_of
 from spanpin_tui.views.overview import overview
 
@@ -28,6 +28,6 @@ def stats(paths: tuple[str, ...], filter_: str, db: Path | None, as_json: bool) 
     if as_json:
         parts = msgspec.to_builtins(found)
         del parts["total"]["use_case"]
-        say_json([parts.pop("total") | parts])
+        echo_json([parts.pop("total") | parts])
     else:
-        say_report(overview(found, output_width()))
+        echo_report(overview(found, output_width()))

@@ -7,16 +7,17 @@ import click
 import msgspec
 
 from spanpin.cases.case_file import json_schema
-from spanpin.cases.suite import case_paths, load_cases, load_one_case
+from spanpin.cases.selection import matches_tags
+from spanpin.cases.suite import StoredCase, case_paths, load_cases, load_one_case
 from spanpin.cases.upkeep import health
 from spanpin.cases.upkeep import triage as triaging
-from spanpin.cases.upkeep.history import read_history
+from spanpin.cases.upkeep.history import PastResult, read_history
 from spanpin.cases.upkeep.lint import lint as lint_cases
 from spanpin.config import Project
 from spanpin.db.analysis.failure_groups import tools_seen
 from spanpin.errors import SpanpinError
 from spanpin.units import counted
-from spanpin_tui.cli.output import output_width, say, say_json, say_report, warn
+from spanpin_tui.cli.output import echo, echo_json, echo_report, output_width, warn
 from spanpin_tui.cli.reading import db_option, json_option, paths_argument, store_of
 from spanpin_tui.views import suite as views
 
@@ -37,19 +38,21 @@ def suite() -> None:
 def list_(cases: tuple[str, ...], by: str, tags: tuple[str, ...], as_json: bool) -> None:
     """List the cases with their latest verdicts."""
     project = Project.find()
-    found = [s for s in load_cases(cases, project) if not tags or {*tags} & {*s.case.tags}]
+    found = [stored for stored in load_cases(cases, project) if matches_tags(stored.case, tags)]
     history = read_history(project)
     if not found:
-        warn(f"No cases{' with that tag' * bool(tags)} in {', '.join(cases) or project.cases}.")
+        what = "cases with that tag" if tags else "cases"
+        warn(f"No {what} in {', '.join(cases) or project.cases}.")
     elif as_json:
-        names = ("id", "title", "kind", "tags", "owner", "reviewed", "known_failure", "retired")
-        say_json(
-            {name: getattr(stored.case, name) for name in names}
-            | {"path": str(stored.path), "results": history.get(stored.case.id, [])[-5:]}
-            for stored in found
-        )
+        echo_json(_as_json(stored, history.get(stored.case.id, [])) for stored in found)
     else:
-        say_report(views.cases(found, history, by, output_width()))
+        echo_report(views.cases(found, history, by, output_width()))
+
+
+def _as_json(stored: StoredCase, results: list[PastResult]) -> dict[str, object]:
+    names = ("id", "title", "kind", "tags", "owner", "reviewed", "known_failure", "retired")
+    fields = {name: getattr(stored.case, name) for name in names}
+    return fields | {"path": str(stored.path), "results": results[-views.LATEST_RESULTS :]}
 
 
 @suite.command()
@@ -62,31 +65,32 @@ def lint(cases: tuple[str, ...], as_json: bool) -> None:
         raise SpanpinError(f"{', '.join(cases) or project.cases}: holds no cases")
     faults = lint_cases(paths, case_paths((), project), project)
     if as_json:
-        say_json(faults)
+        echo_json(faults)
     elif faults:
-        say("\n".join(map(str, faults)))
+        echo("\n".join(map(str, faults)))
     warn(f"{counted(len(paths), 'case')}, {counted(len(faults), 'fault')}")
-    sys.exit(bool(faults))
+    sys.exit(1 if faults else 0)
 
 
 @suite.command()
 @_cases_argument
 @click.option(
-    "--traces", multiple=True, type=click.Path(), help="Recent exports, to find lost tools."
+    "--traces", multiple=True, type=click.Path(), help="Recent exports, to spot removed tools."
 )
 @json_option
 def review(cases: tuple[str, ...], traces: tuple[str, ...], as_json: bool) -> None:
     """Name candidates to merge, repair or retire, and show the suite's growth."""
-    project, seen = Project.find(), None
+    project = Project.find()
     chosen = [stored.case for stored in load_cases(cases, project)]
+    seen = None
     if traces:
         with store_of(traces, project) as store:
             seen = tools_seen(store)
     found = health.review_suite(chosen, read_history(project), seen)
     if as_json:
-        say_json([found])
+        echo_json([found])
     else:
-        say_report(views.review(found, output_width()))
+        echo_report(views.review(found, output_width()))
 
 
 @suite.command()
@@ -107,9 +111,9 @@ def triage(paths: tuple[str, ...], db: Path | None, as_json: bool) -> None:
     with store_of(paths, project, db) as store:
         found = triaging.uncovered(store, project)
     if as_json:
-        say_json(found)
+        echo_json(found)
     else:
-        say_report(views.triage(found, output_width()))
+        echo_report(views.triage(found, output_width()))
 
 
 @suite.command()
@@ -131,4 +135,4 @@ def dismiss(group: str, reason: str) -> None:
 @suite.command()
 def schema() -> None:
     """Print the JSON Schema of a case file."""
-    say(msgspec.json.format(msgspec.json.encode(json_schema())).decode())
+    echo(msgspec.json.format(msgspec.json.encode(json_schema())).decode())

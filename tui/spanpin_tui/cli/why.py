@@ -6,7 +6,7 @@ import click
 
 from spanpin.config import Project
 from spanpin.db.analysis.why import explain
-from spanpin_tui.cli.output import output_width, say_json, say_report, warn
+from spanpin_tui.cli.output import echo_json, echo_report, output_width, warn
 from spanpin_tui.cli.reading import db_option, filter_option, json_option, paths_argument, store_of
 from spanpin_tui.views import overview
 
@@ -22,6 +22,6 @@ def why(paths: tuple[str, ...], filter_: str, db: Path | None, as_json: bool) ->
         found = explain(store, filter_)
     if as_json:
         warn(found.summary)
-        say_json(found.explanations)
+        echo_json(found.explanations)
     else:
-        say_report(overview.why(found, output_width()))
+        echo_report(overview.why(found, output_width()))

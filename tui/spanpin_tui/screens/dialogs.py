@@ -13,7 +13,18 @@ from textual.widgets import Input
 from spanpin.errors import SpanpinError
 from spanpin.text import visible
 from spanpin_tui.session import Session
-from spanpin_tui.views.styled import BAD, BOLD, FAINT, GOOD, Line, fit, ink, prose, sides, text_of
+from spanpin_tui.views.styled import (
+    BAD,
+    BOLD,
+    FAINT,
+    GOOD,
+    Line,
+    fit,
+    justified,
+    paragraph,
+    styled,
+    text_of,
+)
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.line_input import LineInput
 from spanpin_tui.widgets.rows import Rows
@@ -43,10 +54,10 @@ class Dialog(ModalScreen[None]):
         yield Vertical(self._head, *self.fields())
 
     def _head_lines(self, width: int) -> list[Line]:
-        title = ink("─ ", FAINT) + ink(f"{self._title} ", BOLD)
-        rule = title + ink("─" * (width - len(text_of(title)) - len(self.HINT) - 2), FAINT)
-        problem = prose(self._problem, width, BAD, indent=1) if self._problem else ()
-        return [sides(rule, ink(f"{self.HINT} ", FAINT), width), *problem]
+        title = styled("─ ", FAINT) + styled(f"{self._title} ", BOLD)
+        rule = title + styled("─" * (width - len(text_of(title)) - len(self.HINT) - 2), FAINT)
+        problem = paragraph(self._problem, width, BAD, indent=1) if self._problem else ()
+        return [justified(rule, styled(f"{self.HINT} ", FAINT), width), *problem]
 
     def answer(self, value: object) -> None:
         if not self.is_current:
@@ -128,7 +139,7 @@ class Picker(Dialog):
         return self
 
     def row(self, option: Option) -> Line:
-        return ink(" ") + option.label
+        return styled(" ") + option.label
 
     def on_input_changed(self, event: Input.Changed) -> None:
         self.narrow()
@@ -183,7 +194,9 @@ class MultiPicker(Picker):
     def row(self, option: Option) -> Line:
         is_picked = option.value in self._picked
         place = (
-            ink(f" [{self._picked.index(option.value) + 1}] ", GOOD) if is_picked else ink(" [ ] ")
+            styled(f" [{self._picked.index(option.value) + 1}] ", GOOD)
+            if is_picked
+            else styled(" [ ] ")
         )
         return place + option.label
 

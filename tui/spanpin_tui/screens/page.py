@@ -20,11 +20,11 @@ from spanpin_tui.views.styled import (
     NOTE,
     WARN,
     Line,
-    ink,
     joined,
-    prose,
-    quoted,
-    sides,
+    justified,
+    paragraph,
+    sensitive_lines,
+    styled,
     width_of,
 )
 from spanpin_tui.widgets.canvas import Bar, Canvas
@@ -99,26 +99,31 @@ class Page(Screen[Any]):
         progress = self.session.progress
         share = "" if progress.share is None else f" {progress.share:.0%}"
         status = [
-            ink("PRIVATE" * self.session.private, f"{BOLD} {WARN}"),
-            ink("" if progress.caught_up else f"loading{share}", WARN),
-            ink("INCOMPLETE (!)" * bool(progress.error), BAD),
-            ink("live" * (loading.is_live and progress.caught_up), NOTE),
-            ink(f"{len(progress.skipped):,} skipped (!)" * bool(progress.skipped), WARN),
-            ink(
+            styled("PRIVATE" * self.session.private, f"{BOLD} {WARN}"),
+            styled("" if progress.caught_up else f"loading{share}", WARN),
+            styled("INCOMPLETE (!)" * bool(progress.error), BAD),
+            styled("live" * (loading.is_live and progress.caught_up), NOTE),
+            styled(f"{len(progress.skipped):,} skipped (!)" * bool(progress.skipped), WARN),
+            styled(
                 f"{units.counted(counts.runs, 'run')} · {units.counted(counts.spans, 'span')}",
                 FAINT,
             ),
         ]
-        name = ink(" spanpin ", "bold reverse") + ink(" ")
-        return [sides(name + self.place(), joined(status) + ink(" "), width)]
+        name = styled(" spanpin ", "bold reverse") + styled(" ")
+        return [justified(name + self.place(), joined(status) + styled(" "), width)]
 
     def _bottom_lines(self, width: int) -> list[Line]:
         text, style, secret = self._notice
         if not text and self.session.guided:
             text, style = self.guide(), NOTE
-        notice = list((quoted if secret else prose)(text, width, style, indent=1)) if text else []
+        notice = (
+            list((sensitive_lines if secret else paragraph)(text, width, style, indent=1))
+            if text
+            else []
+        )
         hints = [
-            ink(f" {a.keys[0]} ", KEY) + ink(f"{a.binding.description} ") for a in self._actions
+            styled(f" {a.keys[0]} ", KEY) + styled(f"{a.binding.description} ")
+            for a in self._actions
         ]
         last = [hint for hint, a in zip(hints, self._actions, strict=True) if a.keys[0] == "?"]
         line: Line = []

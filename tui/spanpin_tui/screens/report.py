@@ -16,8 +16,8 @@ from spanpin_tui.views.styled import (
     Line,
     ReportLine,
     entries,
-    ink,
-    quoted,
+    sensitive_lines,
+    styled,
     text_of,
 )
 from spanpin_tui.widgets.rows import ReportView
@@ -55,13 +55,13 @@ class ReportPage(Page):
         return []
 
     def place(self) -> Line:
-        return ink(self.TITLE_TEXT, BOLD) + ink("  ") + self.subtitle()
+        return styled(self.TITLE_TEXT, BOLD) + styled("  ") + self.subtitle()
 
     def body(self) -> ComposeResult:
         yield self.report
 
     def on_mount(self) -> None:
-        self.report.lay_out(lambda _: [ReportLine(ink("Working…", FAINT))])
+        self.report.lay_out(lambda _: [ReportLine(styled("Working…", FAINT))])
         self.reload()
 
     def reload(self) -> None:
@@ -80,7 +80,7 @@ class ReportPage(Page):
         self.set_timer(1, self.store_changed)
 
     def _failed(self, error: SpanpinError) -> None:
-        self.present(lambda width: entries(quoted(str(error), width, BAD, indent=0)))
+        self.present(lambda width: entries(sensitive_lines(str(error), width, BAD, indent=0)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "choose" or self.report.has_cursor

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from spanpin_tui.views import labels
-from spanpin_tui.views.styled import BOLD, KEY, Line, ReportLine, heading, ink, table
+from spanpin_tui.views.styled import BOLD, KEY, Line, ReportLine, heading, styled, table
 
 _STATUSES = {
     "failed": "The root span is an error, or the run says that it failed",
@@ -31,16 +31,18 @@ _FILTERS = {
 
 def help_text(keys: Sequence[tuple[str, str]], width: int) -> list[ReportLine]:
     def listed(pairs: Sequence[tuple[Line, str]]) -> list[ReportLine]:
-        return table(["", ""], [([ink(" ") + name, about], None) for name, about in pairs], width)
+        return table(
+            ["", ""], [([styled(" ") + name, about], None) for name, about in pairs], width
+        )
 
     return [
-        ReportLine(ink("Keys", BOLD)),
-        *listed([(ink(key, KEY), about) for key, about in keys]),
+        ReportLine(styled("Keys", BOLD)),
+        *listed([(styled(key, KEY), about) for key, about in keys]),
         *heading("Filter"),
-        *listed([(ink(example, KEY), about) for example, about in _FILTERS.items()]),
+        *listed([(styled(example, KEY), about) for example, about in _FILTERS.items()]),
         *heading("Signs"),
         *listed(
             [(labels.status(name), about) for name, about in _STATUSES.items()]
-            + [(ink(mark), about) for mark, about in _MARKS.items()]
+            + [(styled(mark), about) for mark, about in _MARKS.items()]
         ),
     ]

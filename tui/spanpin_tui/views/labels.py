@@ -1,6 +1,7 @@
 """Small things that look the same on every screen."""
 
 from spanpin.db.analysis.overview import ToolFigures
+from spanpin.runs.ids import short_id
 from spanpin.runs.run import Call, Run
 from spanpin_tui.views.styled import (
     BAD,
@@ -11,9 +12,9 @@ from spanpin_tui.views.styled import (
     WARN,
     Line,
     Piece,
-    ink,
     joined,
-    said,
+    sensitive,
+    styled,
 )
 
 STATUS_LOOKS = {
@@ -39,41 +40,36 @@ HARMLESS_FILTER_KEYS = _HARMLESS_KEYS | {"status", "agent", "version", "prompt",
 
 def status(name: str) -> Line:
     glyph, style = STATUS_LOOKS[name]
-    return ink(f"{glyph} {name}", style)
+    return styled(f"{glyph} {name}", style)
 
 
 def outcome(name: str) -> Line:
     glyph, style = _OUTCOME_LOOKS.get(name, ("?", WARN))
-    return ink(f"{glyph} {name}", style)
-
-
-def short_id(run_id: str) -> str:
-    """A prefix is enough to ask for a run."""
-    return run_id if len(run_id) <= 16 else run_id[: 14 if run_id.startswith("trace_") else 8]
+    return styled(f"{glyph} {name}", style)
 
 
 def value_of(key: str, value: str, style: str = "") -> Line:
-    return [said(value, style)[0]._replace(secret=key not in _HARMLESS_KEYS)]
+    return [sensitive(value, style)[0]._replace(secret=key not in _HARMLESS_KEYS)]
 
 
 def call_outcome(call: Call) -> Line:
     label = f"↻ retry #{call.retry}" if call.retry else "↻ corrected" * call.corrected
-    before = ink(f"{label} ", WARN) if label else []
+    before = styled(f"{label} ", WARN) if label else []
     if call.failed:
-        return [*before, Piece("✗ ", BAD), *said(call.error, BAD)]
-    return before + ink("✓", GOOD) + (ink(" loop", WARN) if call.looping else [])
+        return [*before, Piece("✗ ", BAD), *sensitive(call.error, BAD)]
+    return before + styled("✓", GOOD) + (styled(" loop", WARN) if call.looping else [])
 
 
 def run_title(run: Run) -> Line:
     agent = f"{run.agent} {run.agent_version}".strip()
     prompt = run.prompt_version and f"prompt {run.prompt_version}"
-    details = joined([ink(agent, FAINT), ink(prompt, FAINT)])
-    return ink(short_id(run.run_id), BOLD) + ink("  ") + details
+    details = joined([styled(agent, FAINT), styled(prompt, FAINT)])
+    return styled(short_id(run.run_id), BOLD) + styled("  ") + details
 
 
 def error_class(name: str, style: str = "") -> Line:
     """Where a failure has no class, its message stands in, and that can be personal."""
-    return ink(name, style) if name.replace(".", "_").isidentifier() else said(name, style)
+    return styled(name, style) if name.replace(".", "_").isidentifier() else sensitive(name, style)
 
 
 def story(tool: ToolFigures) -> Line:
@@ -82,4 +78,4 @@ def story(tool: ToolFigures) -> Line:
     cause = next(iter(tool.errors), "error")
     mostly = ", mostly" * (len(tool.errors) > 1)
     ended = {0: "none", tool.failed: "all"}.get(tool.recovered, f"{tool.recovered:,}")
-    return ink(f"{head}{mostly} with ") + error_class(cause) + ink(f"; {ended} recovered.")
+    return styled(f"{head}{mostly} with ") + error_class(cause) + styled(f"; {ended} recovered.")

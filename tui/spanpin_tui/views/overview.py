@@ -18,11 +18,11 @@ from spanpin_tui.views.styled import (
     Line,
     ReportLine,
     entries,
-    flowed,
     heading,
-    ink,
-    prose,
+    paragraph,
+    styled,
     table,
+    word_wrapped,
 )
 
 _LEVELS = " ▁▂▃▄▅▆▇█"
@@ -44,12 +44,12 @@ def overview(found: Overview, width: int) -> list[ReportLine]:
         "{} tokens in, {} out".format(*tokens),
         cost,
     ]
-    report = [*entries(prose(" · ".join(facts), width, BOLD))]
+    report = [*entries(paragraph(" · ".join(facts), width, BOLD))]
     if found.tools and (worst := found.tools[0]).failed:
-        report += entries(flowed(labels.story(worst), width), f"failed:{quote(worst.tool)}")
+        report += entries(word_wrapped(labels.story(worst), width), f"failed:{quote(worst.tool)}")
     report.append(BLANK)
     report += _key_figures([total, *found.use_cases * (len(found.use_cases) > 1)], width)
-    report += entries(prose(SUCCESS_MEANS, width, FAINT))
+    report += entries(paragraph(SUCCESS_MEANS, width, FAINT))
     if found.tools:
         report += [BLANK, *_tools(found, width)]
     if found.models:
@@ -64,7 +64,7 @@ def _key_figures(groups: list[KeyFigures], width: int) -> list[ReportLine]:
     for group in groups:
         marks = {"estimated": group.cost_estimated, "partial": group.cost_partial}
         cells: list[Line | str] = [
-            ink("all", BOLD) if group.use_case is None else group.use_case or "(none)",
+            styled("all", BOLD) if group.use_case is None else group.use_case or "(none)",
             units.count(group.runs),
             units.percent(group.success_rate),
             units.money(group.cost_per_success, **marks),
@@ -84,7 +84,7 @@ def _tools(found: Overview, width: int) -> list[ReportLine]:
         spent = units.money(tool.retry_cost) if tool.retry_cost else units.duration(tool.retry_ms)
         cells: list[Line | str] = [
             tool.tool,
-            ink(f"{tool.failed:,} of {tool.first_attempts:,}", BAD * bool(tool.failed)),
+            styled(f"{tool.failed:,} of {tool.first_attempts:,}", BAD * bool(tool.failed)),
             units.count(tool.recovered) * bool(tool.failed),
             units.duration(tool.p50_ms),
             units.duration(tool.p95_ms),
@@ -92,9 +92,9 @@ def _tools(found: Overview, width: int) -> list[ReportLine]:
         ]
         rows.append((cells, f"tool:{quote(tool.tool)}"))
         for error, count in list(tool.errors.items())[:5]:
-            cause = ink("  ") + labels.error_class(error, FAINT)
+            cause = styled("  ") + labels.error_class(error, FAINT)
             target = f"failed:{quote(tool.tool)} error:{quote(error)}"
-            rows.append(([cause, ink(units.count(count), FAINT), "", "", "", ""], target))
+            rows.append(([cause, styled(units.count(count), FAINT), "", "", "", ""], target))
     return table(header, rows, width)
 
 
@@ -132,22 +132,24 @@ def _charts(buckets: list[Bucket], width: int) -> list[ReportLine]:
             bars = "".join(_LEVELS[int(min(max(n - level * 8, 0), 8))] * stretch for n in eighths)
             label = f"{title:<7}{peak:>10} " if level == height - 1 else " " * 18
             report.append(
-                ReportLine(ink(label, FAINT) + ink(bars, style), target if label.strip() else None)
+                ReportLine(
+                    styled(label, FAINT) + styled(bars, style), target if label.strip() else None
+                )
             )
     first, last = units.moment(buckets[0].start_ns), units.moment(buckets[-1].end_ns)
     return [
         *report,
-        ReportLine(ink(f"{'':18}{first} {last:>{max(len(buckets) * stretch - 20, 0)}}", FAINT)),
+        ReportLine(styled(f"{'':18}{first} {last:>{max(len(buckets) * stretch - 20, 0)}}", FAINT)),
     ]
 
 
 def why(found: WhyReport, width: int) -> list[ReportLine]:
-    report = entries(prose(found.summary, width, BOLD))
+    report = entries(paragraph(found.summary, width, BOLD))
     rows = [
         (
             [
-                ink(f"{one.attribute} = ") + labels.value_of(one.attribute, one.value, BOLD),
-                ink(units.percent(one.rate_with), BAD),
+                styled(f"{one.attribute} = ") + labels.value_of(one.attribute, one.value, BOLD),
+                styled(units.percent(one.rate_with), BAD),
                 f"{one.hits_with:,} of {one.runs_with:,}",
                 units.percent(one.rate_without),
                 f"{one.hits_without:,} of {one.runs_without:,}",
@@ -159,7 +161,12 @@ def why(found: WhyReport, width: int) -> list[ReportLine]:
     if rows:
         header = ["WHAT SETS THEM APART", ">WITH", ">", ">WITHOUT", ">"]
         caveat = "These go together with the match. That does not prove that they cause it."
-        report += [BLANK, *table(header, rows, width), BLANK, *entries(prose(caveat, width, FAINT))]  # type: ignore[arg-type]
+        report += [
+            BLANK,
+            *table(header, rows, width),  # type: ignore[arg-type]
+            BLANK,
+            *entries(paragraph(caveat, width, FAINT)),
+        ]
     return report
 
 
@@ -171,18 +178,20 @@ def drift(found: Drift, width: int) -> list[ReportLine]:
         style = f"{BOLD} {WARN}" if shift.notable else ""
         key, _, name = shift.what.partition(" ")
         what = (
-            ink("error ") + labels.error_class(name) if key == "error" else ink(shift.what, style)
+            styled("error ") + labels.error_class(name)
+            if key == "error"
+            else styled(shift.what, style)
         )
         figures = (_figure(shift, value) for value in (shift.a, shift.b))
-        change = ink(_change(shift) + (" !" if shift.notable else "  "), style)
+        change = styled(_change(shift) + (" !" if shift.notable else "  "), style)
         rows.append(([what, *figures, change], shift.filter or None))
     head = [
-        ReportLine(ink("A  ", BOLD) + ink(found.a), found.a),
-        ReportLine(ink("B  ", BOLD) + ink(found.b), found.b),
+        ReportLine(styled("A  ", BOLD) + styled(found.a), found.a),
+        ReportLine(styled("B  ", BOLD) + styled(found.b), found.b),
     ]
     note = "Tools and errors are shares of the runs. ! marks more change than chance explains."
     body = table(["", ">A", ">B", ">CHANGE  "], rows, width)
-    return [*head, BLANK, *body, BLANK, *entries(prose(note, width, FAINT))]
+    return [*head, BLANK, *body, BLANK, *entries(paragraph(note, width, FAINT))]
 
 
 def _figure(shift: DriftMetric, value: float | None) -> str:

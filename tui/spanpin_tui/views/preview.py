@@ -17,7 +17,7 @@ from spanpin_tui.views.styled import (
     Piece,
     ReportLine,
     fit,
-    ink,
+    styled,
     wrapped,
 )
 
@@ -44,10 +44,12 @@ def side_by_side(
         where = ""
         for passage in (passage for passage in shown if passage.is_free_text == is_free):
             if not where:
-                report.append(ReportLine(ink(f"─ {title} ".ljust(width, "─"), BOLD)))
+                report.append(ReportLine(styled(f"─ {title} ".ljust(width, "─"), BOLD)))
             if passage.where != where:
                 report.append(
-                    ReportLine(ink(" ") + ink(where := passage.where, FAINT), Spot(passage, []))
+                    ReportLine(
+                        styled(" ") + styled(where := passage.where, FAINT), Spot(passage, [])
+                    )
                 )
             report += _rows(passage, current, half)
     return report
@@ -63,7 +65,7 @@ def _rows(passage: Passage, current: Finding | None, half: int) -> Iterator[Repo
     for number, ((original, found), (replaced, faked)) in enumerate(pairs):
         nearby = pairs[max(number - _CONTEXT, 0) : number + _CONTEXT + 1]
         if passage.is_free_text or any(one[1] or other[1] for one, other in nearby):
-            line = ink(" ") + fit(original, half) + ink(" │ ", FAINT) + replaced
+            line = styled(" ") + fit(original, half) + styled(" │ ", FAINT) + replaced
             yield ReportLine(line, Spot(passage, found or faked))
 
 

@@ -6,7 +6,7 @@ import msgspec
 
 from spanpin import units
 from spanpin.db.analysis.console import QueryResult
-from spanpin_tui.views.styled import FAINT, Line, ReportLine, ink, said, table
+from spanpin_tui.views.styled import FAINT, Line, ReportLine, sensitive, styled, table
 
 
 def as_plain(value: object) -> object:
@@ -27,11 +27,11 @@ def answer(found: QueryResult, width: int, first_column: int = 0) -> list[Report
     ids = [place for place, name in enumerate(found.columns) if name in ("trace_id", "run_id")]
     rows = [([*map(_cell, row[first_column:])], row[ids[0]] if ids else None) for row in found.rows]
     count = ("the first " if found.is_cut else "") + units.counted(len(rows), "row")
-    return [*table(header[first_column:], rows, width), ReportLine(ink(count, FAINT))]
+    return [*table(header[first_column:], rows, width), ReportLine(styled(count, FAINT))]
 
 
 def _cell(value: object) -> Line:
     if value is None:
-        return ink("NULL", FAINT)
+        return styled("NULL", FAINT)
     plain = round(value, 8) if isinstance(value, float) else as_plain(value)
-    return said(plain if isinstance(plain, str) else msgspec.json.encode(plain).decode())
+    return sensitive(plain if isinstance(plain, str) else msgspec.json.encode(plain).decode())

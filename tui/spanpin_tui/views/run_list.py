@@ -5,8 +5,20 @@ from typing import NamedTuple
 
 from spanpin import units
 from spanpin.db.listing import RunSummary
+from spanpin.runs.ids import short_id
 from spanpin_tui.views import labels
-from spanpin_tui.views.styled import BAD, BOLD, FAINT, WARN, Line, Piece, fit, ink, said, width_of
+from spanpin_tui.views.styled import (
+    BAD,
+    BOLD,
+    FAINT,
+    WARN,
+    Line,
+    Piece,
+    fit,
+    sensitive,
+    styled,
+    width_of,
+)
 
 
 class Column(NamedTuple):
@@ -20,25 +32,25 @@ class Column(NamedTuple):
 
 def _request(run: RunSummary) -> Line:
     if run.first_words:
-        return said(run.first_words)
-    return ink(run.use_case or " → ".join(run.tool_calls[:8]), FAINT)
+        return sensitive(run.first_words)
+    return styled(run.use_case or " → ".join(run.tool_calls[:8]), FAINT)
 
 
 def _time(pattern: str) -> Callable[[RunSummary], Line]:
-    return lambda run: ink(units.moment(run.start_ns, pattern), FAINT)
+    return lambda run: styled(units.moment(run.start_ns, pattern), FAINT)
 
 
 _REQUEST = Column("request", "REQUEST", _request)
 _COLUMNS = (
-    Column("run", "RUN", lambda run: ink(labels.short_id(run.run_id))),
-    Column("agent", "AGENT", lambda run: ink(run.agent), from_width=110),
+    Column("run", "RUN", lambda run: styled(short_id(run.run_id))),
+    Column("agent", "AGENT", lambda run: styled(run.agent), from_width=110),
     _REQUEST,
     Column("status", "STATUS", lambda run: labels.status(run.status)),
-    Column("errors", "ERR", lambda run: ink(str(run.errors or ""), BAD), True),
-    Column("retries", "↻", lambda run: ink(str(run.retries or ""), WARN), True),
-    Column("latency", "LATENCY", lambda run: ink(units.duration(run.duration_ms)), True),
-    Column("tokens", "TOKENS", lambda run: ink(run.totals.tokens_text), True, from_width=96),
-    Column("cost", "COST", lambda run: ink(run.totals.cost_text), True),
+    Column("errors", "ERR", lambda run: styled(str(run.errors or ""), BAD), True),
+    Column("retries", "↻", lambda run: styled(str(run.retries or ""), WARN), True),
+    Column("latency", "LATENCY", lambda run: styled(units.duration(run.duration_ms)), True),
+    Column("tokens", "TOKENS", lambda run: styled(run.totals.tokens_text), True, from_width=96),
+    Column("cost", "COST", lambda run: styled(run.totals.cost_text), True),
 )
 
 
@@ -70,7 +82,9 @@ class RunColumns:
     def header(self, order: str = "", *, descending: bool = True) -> Line:
         arrow = "↓" if descending else "↑"
         return self._line(
-            ink(column.title + arrow, BOLD) if column.name == order else ink(column.title, FAINT)
+            styled(column.title + arrow, BOLD)
+            if column.name == order
+            else styled(column.title, FAINT)
             for column in self._columns
         )
 

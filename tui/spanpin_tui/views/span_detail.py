@@ -23,11 +23,11 @@ from spanpin_tui.views.styled import (
     GOOD,
     NOTE,
     Line,
-    ink,
     joined,
-    prose,
-    quoted,
-    said,
+    paragraph,
+    sensitive,
+    sensitive_lines,
+    styled,
 )
 
 ROLE_STYLES = {"system": FAINT, "user": GOOD, "assistant": "blue", "tool": NOTE}
@@ -38,11 +38,11 @@ def formatted(value: Any, width: int, indent: int = 2) -> Iterator[Line]:
     """JSON indented, with the JSON within its strings opened too; other text as it is."""
     opened = _opened(value)
     if not isinstance(opened, dict | list):
-        yield from quoted(as_text(opened), width, indent=indent)
+        yield from sensitive_lines(as_text(opened), width, indent=indent)
         return
     compact = msgspec.json.format(as_text(opened), indent=0)
     text = compact if len(compact) <= width - indent else msgspec.json.format(compact, indent=2)
-    for margin, piece in quoted(text, width, indent=indent):
+    for margin, piece in sensitive_lines(text, width, indent=indent):
         end = key.end() if (key := _JSON_KEY.match(piece.text)) else 0
         name = piece._replace(text=piece.text[:end], style=NOTE)
         yield [margin, name, piece._replace(text=piece.text[end:])]
@@ -64,14 +64,14 @@ def _content(tree: SpanTree, step: Step) -> Content:
 
 def _conversation(messages: list[Message], width: int) -> Iterator[Line]:
     for message in messages:
-        failed = ink(" failed", BAD) if message.is_error else []
-        yield ink(message.role, f"{BOLD} {ROLE_STYLES[message.role]}") + failed
+        failed = styled(" failed", BAD) if message.is_error else []
+        yield styled(message.role, f"{BOLD} {ROLE_STYLES[message.role]}") + failed
         if message.text:
-            yield from quoted(message.text, width)
+            yield from sensitive_lines(message.text, width)
         if message.result is not None:
             yield from formatted(message.result, width)
         for call in message.tool_calls:
-            yield ink(f"  → {call.name}", NOTE)
+            yield styled(f"  → {call.name}", NOTE)
             yield from formatted(call.arguments, width, 4)
 
 
@@ -79,17 +79,19 @@ def _call(content: Content, step: Step, width: int) -> Iterator[Line]:
     titles = ("arguments", "result") if step.kind == "tool" else ("input", "output")
     for title, value in zip(titles, (content.arguments, content.result), strict=True):
         if value is not None and not (content.hits and value is content.result):
-            yield ink(title, BOLD)
+            yield styled(title, BOLD)
             yield from formatted(value, width)
     for number, hit in enumerate(content.hits, 1):
         score = "" if hit.score is None else f"score {hit.score:.3g}"
-        yield joined([ink(f"hit {number}", BOLD), said(hit.id), ink(score)])
-        yield from quoted(hit.text, width)
+        yield joined([styled(f"hit {number}", BOLD), sensitive(hit.id), styled(score)])
+        yield from sensitive_lines(hit.text, width)
 
 
 def summary(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
     if step.kind == "gap":
-        yield from prose("The spans below name a parent that cannot be placed above them.", width)
+        yield from paragraph(
+            "The spans below name a parent that cannot be placed above them.", width
+        )
         return
     totals, content = tree.totals(step), _content(tree, step)
     facts = [step.kind, step.model, units.duration(step.duration_ms)]
@@ -98,17 +100,19 @@ def summary(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
         facts += [f"{units.count(totals.tokens_in)} in{cached}"]
         facts += [f"{units.count(totals.tokens_out)} out", totals.cost_text]
     facts.append(f"span {step.span.span_id}")
-    yield joined(ink(fact, FAINT) for fact in facts)
+    yield joined(styled(fact, FAINT) for fact in facts)
     if step.usage and not step.counted_usage:
-        yield ink("Its own usage repeats that of other spans and is not counted.", FAINT)
+        yield styled("Its own usage repeats that of other spans and is not counted.", FAINT)
     if step.start_ns != step.span.start_ns:
-        yield ink("It started before its parent by its host's clock, and is drawn shifted.", FAINT)
+        yield styled(
+            "It started before its parent by its host's clock, and is drawn shifted.", FAINT
+        )
     if step.is_error:
-        passed_on = ink("passed on from below", FAINT) * step.has_error_below
+        passed_on = styled("passed on from below", FAINT) * step.has_error_below
         yield joined(
             [
                 labels.error_class(step.error_type or "error", BAD),
-                said(step.error_message),
+                sensitive(step.error_message),
                 passed_on,
             ]
         )
@@ -128,16 +132,16 @@ def messages(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
         yield from _call(content, step, width)
     else:
         note = "This span has no messages." if first_words(tree.run) else HOW_TO_CAPTURE
-        yield from prose(note, width, FAINT)
+        yield from paragraph(note, width, FAINT)
     if content.tools and step.kind != "tool":
-        yield ink("tools on offer", BOLD)
-        yield from prose(", ".join(tool.name for tool in content.tools), width, indent=2)
+        yield styled("tools on offer", BOLD)
+        yield from paragraph(", ".join(tool.name for tool in content.tools), width, indent=2)
 
 
 def _pairs(pairs: Attributes, width: int) -> Iterator[Line]:
     column = min(max(map(len, pairs), default=0), width // 2)
     for key, value in pairs.items():
-        name, text = ink(f"{key:<{column}}  ", NOTE), as_text(value)
+        name, text = styled(f"{key:<{column}}  ", NOTE), as_text(value)
         if max(len(key), column) + len(text) + 2 <= width and "\n" not in text:
             yield name + labels.value_of(key, text)
         else:
@@ -150,21 +154,21 @@ def attributes(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
     of_trace = [("trace", record.attributes) for record in tree.run.records if not step.depth]
     for title, pairs in [("resource", step.span.resource), *of_trace]:
         if pairs:
-            yield ink(title, BOLD)
+            yield styled(title, BOLD)
             yield from _pairs(pairs, width)
 
 
 def events(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
     if not step.span.events:
-        yield ink("This span has no events.", FAINT)
+        yield styled("This span has no events.", FAINT)
     for event in step.span.events:
         after = max(event.time_ns - step.span.start_ns, 0) / units.MS
-        yield said(event.name, BOLD) + ink(f"  +{units.duration(after)}", FAINT)
+        yield sensitive(event.name, BOLD) + styled(f"  +{units.duration(after)}", FAINT)
         yield from _pairs(event.attributes, width)
 
 
 def raw(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
-    return quoted(msgspec.json.format(as_text(step.span), indent=2), width, indent=0)
+    return sensitive_lines(msgspec.json.format(as_text(step.span), indent=2), width, indent=0)
 
 
 TABS: dict[str, Callable[[SpanTree, Step, int], Iterator[Line]]] = {

@@ -20,10 +20,10 @@ from spanpin_tui.views.styled import (
     Line,
     Piece,
     fit,
-    ink,
     joined,
-    said,
-    sides,
+    justified,
+    sensitive,
+    styled,
     width_of,
 )
 
@@ -78,7 +78,7 @@ class SpanTree:
         room, end = self._widths[-1], units.duration(self.run.duration_ms)
         scale = f"0{end:>{room - 1}}" if room > len(end) + 1 else ""
         titles = ("SPAN", "STATUS", "LATENCY", "TOKENS", "COST", scale)
-        return self._line([ink(title, FAINT) for title in titles])
+        return self._line([styled(title, FAINT) for title in titles])
 
     def row(self, position: int, width: int) -> Line:
         if width != self._width:
@@ -91,9 +91,9 @@ class SpanTree:
             [
                 self._name(step, self._widths[0]),
                 self.status(step),
-                ink(units.duration(step.duration_ms) if step.kind != "gap" else ""),
-                ink(totals.tokens_text if totals.tokens is not None else "", own),
-                ink(totals.cost_text if totals.cost or is_model else "", own),
+                styled(units.duration(step.duration_ms) if step.kind != "gap" else ""),
+                styled(totals.tokens_text if totals.tokens is not None else "", own),
+                styled(totals.cost_text if totals.cost or is_model else "", own),
                 self._bar(step, self._widths[-1]),
             ]
         )
@@ -115,20 +115,22 @@ class SpanTree:
         if step.index == 0 and self._has_one_root and step.kind not in ("gap", "model", "tool"):
             return labels.status(self.run.status)
         if step.interrupt:
-            return ink("↑ waits for a person", NOTE)
+            return styled("↑ waits for a person", NOTE)
         parts = []
         for call in self.calls.get(step.index, ()):
             if call.from_messages:
-                parts.append(ink(f"→ {call.name} ") + labels.call_outcome(call))
+                parts.append(styled(f"→ {call.name} ") + labels.call_outcome(call))
             elif call.kind == "tool" or call.failed or call.retry or call.corrected:
                 parts.append(labels.call_outcome(call))
         if parts:
             return joined(parts, " ")
         if step.is_error:
             style = BAD if step.is_cause else f"{BAD} {FAINT}"
-            return ink("✗ ", style) + said(step.error_message or step.error_type or "error", style)
+            return styled("✗ ", style) + sensitive(
+                step.error_message or step.error_type or "error", style
+            )
         verdict = step.decision or step.outcome
-        return ink(verdict, {"deny": BAD, "failed": BAD, "approved": GOOD}.get(verdict, ""))
+        return styled(verdict, {"deny": BAD, "failed": BAD, "approved": GOOD}.get(verdict, ""))
 
     def _bar(self, step: Step, width: int) -> Line:
         whole = (self.run.duration_ms or 0) * units.MS
@@ -146,17 +148,17 @@ def span_label(step: Step) -> Line:
     name = step.span.name or "(no name)"
     style = BAD if step.is_cause else BOLD if step.kind == "tool" else ""
     if step.kind == "gap":
-        return ink(name, f"italic {FAINT}")
+        return styled(name, f"italic {FAINT}")
     if step.kind == "plain" and (title := value_of(step, "title")):
-        return said(as_text(title), style)
+        return sensitive(as_text(title), style)
     if step.kind not in ("tool", "model", "agent") and (" " in name or "/" in name or "@" in name):
-        return said(name, style)  # such names hold URLs and queries
+        return sensitive(name, style)  # such names hold URLs and queries
     subject = step.tool or (step.model if step.kind == "model" else "")
-    return ink(name[:200], style) + (ink(f" {subject}", FAINT) if subject not in name else [])
+    return styled(name[:200], style) + (styled(f" {subject}", FAINT) if subject not in name else [])
 
 
 def printed(run: Run, width: int) -> list[Line]:
     tree = SpanTree(run)
-    when = ink(f"{units.moment(run.start_ns)} UTC", FAINT)
-    head = [sides(labels.run_title(run), when, width), tree.header(width)]
+    when = styled(f"{units.moment(run.start_ns)} UTC", FAINT)
+    head = [justified(labels.run_title(run), when, width), tree.header(width)]
     return head + [tree.row(position, width) for position in range(len(run.steps))]

@@ -43,11 +43,11 @@ class ReportLine(NamedTuple):
 BLANK = ReportLine([])
 
 
-def ink(text: str, style: str = "") -> Line:
+def styled(text: str, style: str = "") -> Line:
     return [Piece(text if text.isprintable() else visible(re.sub(r"[\n\t]", " ", text)), style)]
 
 
-def said(text: str, style: str = "", limit: int = 300) -> Line:
+def sensitive(text: str, style: str = "", limit: int = 300) -> Line:
     """The start of something that private mode masks."""
     return [Piece(one_line(text, limit), style, True)]
 
@@ -88,9 +88,9 @@ def fit(line: Line, width: int, *, right: bool = False) -> Line:
     return cut
 
 
-def sides(left: Line, right: Line, width: int) -> Line:
+def justified(left: Line, right: Line, width: int) -> Line:
     right = fit(right, min(width_of(right), max(width - 16, 0)))
-    return fit(left, width - width_of(right) - 1) + ink(" ") + right
+    return fit(left, width - width_of(right) - 1) + styled(" ") + right
 
 
 def wrapped(text: str, width: int, *, hanging: bool = True) -> Iterator[str]:
@@ -113,18 +113,18 @@ def wrapped(text: str, width: int, *, hanging: bool = True) -> Iterator[str]:
             start, margin = start + len(part), indent
 
 
-def prose(text: str, width: int, style: str = "", *, indent: int = 0) -> Iterator[Line]:
+def paragraph(text: str, width: int, style: str = "", *, indent: int = 0) -> Iterator[Line]:
     return ([Piece(" " * indent + part, style)] for part in wrapped(text, width - indent))
 
 
-def quoted(text: str, width: int, style: str = "", *, indent: int = 2) -> Iterator[Line]:
+def sensitive_lines(text: str, width: int, style: str = "", *, indent: int = 2) -> Iterator[Line]:
     """Text from a trace, at any length."""
     margin = Piece(" " * indent)
     parts = wrapped(without_blobs(text), width - indent)
     return ([margin, Piece(part, style, True)] for part in parts)
 
 
-def flowed(line: Line, width: int) -> list[Line]:
+def word_wrapped(line: Line, width: int) -> list[Line]:
     """A sentence of styled pieces, broken at its spaces."""
     lines: list[Line] = [[]]
     for piece in line:
@@ -140,15 +140,15 @@ def entries(lines: Iterable[Line], target: object = None) -> list[ReportLine]:
 
 
 def heading(text: str) -> list[ReportLine]:
-    return [BLANK, ReportLine(ink(text, BOLD))]
+    return [BLANK, ReportLine(styled(text, BOLD))]
 
 
 def table(
     header: Sequence[str], rows: Sequence[tuple[Sequence[Line | str], object]], width: int
 ) -> list[ReportLine]:
     """Rows are cells with a target. A title that starts with `>` aligns its column right."""
-    titles = [ink(title.lstrip(">"), FAINT) for title in header]
-    cells = [[ink(cell) if isinstance(cell, str) else cell for cell in row] for row, _ in rows]
+    titles = [styled(title.lstrip(">"), FAINT) for title in header]
+    cells = [[styled(cell) if isinstance(cell, str) else cell for cell in row] for row, _ in rows]
     widths = [max(map(width_of, column)) for column in zip(titles, *cells, strict=True)]
     texts = [column for column, title in enumerate(header) if not title.startswith(">")]
     while texts and (over := sum(widths) + 2 * (len(widths) - 1) - width) > 0:

@@ -15,9 +15,9 @@ from spanpin_tui.views.styled import (
     Line,
     ReportLine,
     entries,
-    ink,
-    prose,
-    quoted,
+    paragraph,
+    sensitive_lines,
+    styled,
 )
 
 _STYLES = ROLE_STYLES | {"customer": ROLE_STYLES["user"]}
@@ -25,7 +25,7 @@ _MAX_LINES = {"system": 6, "prompt": 12, "tool": 24, "retrieval": 12}
 
 
 def transcript(told: Transcript, width: int, *, whole: bool = False) -> list[ReportLine]:
-    report = [] if told.opening else [*entries(prose(HOW_TO_CAPTURE, width, FAINT)), BLANK]
+    report = [] if told.opening else [*entries(paragraph(HOW_TO_CAPTURE, width, FAINT)), BLANK]
     for turn in told.turns:
         notable = turn.call and (turn.call.failed or turn.call.retry)
         if turn.speaker == "assistant" and not turn.text and not notable:
@@ -34,30 +34,30 @@ def transcript(told: Transcript, width: int, *, whole: bool = False) -> list[Rep
         body = _body(turn, width)
         lines = [_head(turn), *islice(body, most)]
         if next(body, None):
-            lines.append(ink("  … Enter opens the span, which has the rest", FAINT))
+            lines.append(styled("  … Enter opens the span, which has the rest", FAINT))
         report += [ReportLine(lines[0], turn.step), *entries(lines[1:])]
     return report
 
 
 def _head(turn: Turn) -> Line:
     if turn.speaker == "tool":
-        head = ink(f"→ {turn.name}", f"{BOLD} {NOTE}")
+        head = styled(f"→ {turn.name}", f"{BOLD} {NOTE}")
     else:
-        head = ink(turn.speaker, f"{BOLD} {_STYLES.get(turn.speaker, '')}")
+        head = styled(turn.speaker, f"{BOLD} {_STYLES.get(turn.speaker, '')}")
     if turn.call and (turn.speaker == "tool" or turn.call.failed or turn.call.retry):
-        head += ink("  ") + labels.call_outcome(turn.call)
-    return head + (ink("  before this run", FAINT) if turn.earlier else [])
+        head += styled("  ") + labels.call_outcome(turn.call)
+    return head + (styled("  before this run", FAINT) if turn.earlier else [])
 
 
 def _body(turn: Turn, width: int) -> Iterator[Line]:
     content = turn.content
     if turn.text:
-        yield from quoted(turn.text, width)
+        yield from sensitive_lines(turn.text, width)
     if turn.speaker == "tool":
         if content.arguments is not None:
             yield from formatted(content.arguments, width)
         for number, line in enumerate(formatted(content.result, width, 4)):
             if content.result is not None:
-                yield ink("  ← ", FAINT) + line[1:] if number == 0 else line
+                yield styled("  ← ", FAINT) + line[1:] if number == 0 else line
     for hit in content.hits:
-        yield from quoted(hit.text or hit.id, width, FAINT, indent=4)
+        yield from sensitive_lines(hit.text or hit.id, width, FAINT, indent=4)

@@ -9,7 +9,7 @@ from spanpin.runs.run import Step
 from spanpin_tui.session import Session
 from spanpin_tui.views.span_detail import TABS
 from spanpin_tui.views.span_tree import SpanTree
-from spanpin_tui.views.styled import FAINT, Line, ink, joined, width_of
+from spanpin_tui.views.styled import FAINT, Line, joined, styled, width_of
 from spanpin_tui.widgets.canvas import Canvas
 
 _SEPARATOR = " │ "
@@ -44,11 +44,11 @@ class DetailPane(Canvas):
     def visible_lines(self, width: int, height: int) -> list[Line]:
         lines = list(islice(self.lines(width - 2), self._top + height))
         self._top = max(min(self._top, len(lines) - height + 1), 0)
-        more = ink(" J more ─" * (len(lines) >= self._top + height), FAINT)
-        names = [ink(name, "bold reverse" if name == self.tab else "") for name in TABS]
-        tabs = ink("─ ", FAINT) + joined(names, _SEPARATOR) + ink(" ")
-        rule = ink("─" * (width - width_of(tabs) - width_of(more)), FAINT)
-        body = [ink(" ") + line for line in lines[self._top :]]
+        more = styled(" J more ─" * (len(lines) >= self._top + height), FAINT)
+        names = [styled(name, "bold reverse" if name == self.tab else "") for name in TABS]
+        tabs = styled("─ ", FAINT) + joined(names, _SEPARATOR) + styled(" ")
+        rule = styled("─" * (width - width_of(tabs) - width_of(more)), FAINT)
+        body = [styled(" ") + line for line in lines[self._top :]]
         return [
             tabs + rule + more,
             *(body if self.revealed else map(self.guarded, body)),

@@ -11,7 +11,7 @@ from textual.widgets import Input
 
 from spanpin.db.filter.hints import completions
 from spanpin_tui.views import labels
-from spanpin_tui.views.styled import FAINT, KEY, WARN, Line, ink, joined, said
+from spanpin_tui.views.styled import FAINT, KEY, WARN, Line, joined, sensitive, styled
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.line_input import RecallingInput
 
@@ -54,8 +54,10 @@ class FilterBar(Widget):
         self._input.action_end()
 
     def _hint_line(self, width: int) -> list[Line]:
-        choices = joined((ink(c, FAINT if n else KEY) for n, c in enumerate(self._choices)), "  ")
-        return [ink(" / ", WARN) + (choices or said(self._objection, WARN))]
+        choices = joined(
+            (styled(c, FAINT if n else KEY) for n, c in enumerate(self._choices)), "  "
+        )
+        return [styled(" / ", WARN) + (choices or sensitive(self._objection, WARN))]
 
     def object_to(self, problem: str) -> None:
         self._objection = problem

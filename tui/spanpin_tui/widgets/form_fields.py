@@ -10,7 +10,7 @@ from textual.widget import Widget
 
 from spanpin_tui.session import Session
 from spanpin_tui.views.fields import Field
-from spanpin_tui.views.styled import BOLD, FAINT, KEY, Line, ink
+from spanpin_tui.views.styled import BOLD, FAINT, KEY, Line, styled
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.line_input import LineInput
 
@@ -84,11 +84,11 @@ class FieldRow(Widget):
 
     def _label_line(self, width: int) -> list[Line]:
         if self.control.has_focus:
-            return [ink("▸", KEY) + ink(self.field.label, KEY)]
-        return [ink(f" {self.field.label}", BOLD if self.value else "")]
+            return [styled("▸", KEY) + styled(self.field.label, KEY)]
+        return [styled(f" {self.field.label}", BOLD if self.value else "")]
 
     def _picked_line(self) -> Line:
-        return ink(_spelled(self._value, ", ")) if self._value else ink("pick…", FAINT)
+        return styled(_spelled(self._value, ", ")) if self._value else styled("pick…", FAINT)
 
     @property
     def value(self) -> Any:

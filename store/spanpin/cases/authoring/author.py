@@ -1,4 +1,4 @@
-"""From a draft to a case file: the one path that the form and `case new` share."""
+"""Turns a draft into a case file. The form and `case new` both go through here."""
 
 import re
 import unicodedata
@@ -8,14 +8,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from spanpin.cases.authoring.draft import Draft, applied, title_for
+from spanpin.cases.authoring.draft import Draft, apply_draft, default_title
 from spanpin.cases.case import VERSION, Case, Expect
 from spanpin.cases.editing import edited_text, replace_text
 from spanpin.cases.grading.soundness import expectation_problems
 from spanpin.cases.recorder import evidence_of, record, source_of
 from spanpin.cases.review.review import Review
 from spanpin.cases.suite import StoredCase, free_id, new_cases_folder, readable_cases
-from spanpin.cases.upkeep.duplicates import near_duplicate_of
 from spanpin.cases.upkeep.rules import case_problems, modes_in_use
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
@@ -23,12 +22,15 @@ from spanpin.files import write_atomically
 from spanpin.runs.failures import failure_group_of
 from spanpin.runs.run import Run, Step
 
+_MAX_SLUG_LENGTH = 100
+
 
 class Author(Struct, dict=True):
     """Writes one new case for a run, or edits one stored case."""
 
     project: Project
     base: Case
+    """The case before the draft is applied."""
     others: list[StoredCase]
     folder: Path
     run: Run | None = None
@@ -38,7 +40,7 @@ class Author(Struct, dict=True):
     def of_run(
         cls, project: Project, run: Run, step: Step | None, folder: Path | None = None
     ) -> "Author":
-        given, recorded = record(run)
+        case_input, recording = record(run)
         base = Case(
             version=VERSION,  # type: ignore[arg-type]
             id="draft",
@@ -47,12 +49,11 @@ class Author(Struct, dict=True):
             reviewed=False,
             expect=Expect(),
             source=source_of(run, step),
-            input=given,
-            recorded=recorded,
+            input=case_input,
+            recorded=recording,
         )
-        return cls(
-            project, base, readable_cases(project)[0], folder or new_cases_folder(project), run
-        )
+        others, _ = readable_cases(project)
+        return cls(project, base, others, folder or new_cases_folder(project), run)
 
     @classmethod
     def of_case(cls, project: Project, stored: StoredCase) -> "Author":
@@ -65,59 +66,57 @@ class Author(Struct, dict=True):
 
     @property
     def failure_modes(self) -> list[str]:
-        return self.project.settings.suite.failure_modes or [
-            m for m, _ in self._modes_in_use.most_common()
-        ]
+        """The names to offer: the project's vocabulary, or else those in use, commonest first."""
+        in_use = [mode for mode, _ in self._modes_in_use.most_common()]
+        return self.project.settings.suite.failure_modes or in_use
 
     @property
-    def lacks(self) -> list[str]:
-        """What the trace did not record, of what a case needs in order to run."""
-        given = self.base.input
-        parts = {
-            "the customer's message": given.messages,
-            "the system prompt": given.system,
-            "the tool catalogue": any(tool.parameters or tool.description for tool in given.tools),
-        }
-        return [name for name, recorded in parts.items() if not recorded]
+    def missing_input(self) -> list[str]:
+        """What a case needs in order to run, but the trace did not record."""
+        recorded = self.base.input
+        missing = []
+        if not recorded.messages:
+            missing.append("the customer's message")
+        if not recorded.system:
+            missing.append("the system prompt")
+        if not any(tool.parameters or tool.description for tool in recorded.tools):
+            missing.append("the tool catalogue")
+        return missing
 
     def compose(self, draft: Draft) -> Case:
-        """The unredacted case. Raises if its expectations cannot be graded."""
-        case = applied(draft, self.base)
-        for _, problem in expectation_problems(case.expect):
-            raise SpanpinError(problem)
-        case.title = case.title or title_for(case.expect)
+        """Build the unredacted case. Raises if its expectations cannot be graded."""
+        case = apply_draft(draft, self.base)
+        problems = [problem for _, problem in expectation_problems(case.expect)]
+        if problems:
+            raise SpanpinError(problems[0])
+        case.title = case.title or default_title(case.expect)
         if self.run:
             case.runs, case.min_passes = case.attempts, case.passes_needed
-            case.tags += [f"covers:{trouble}"] if (trouble := failure_group_of(self.run)) else []
+            if group := failure_group_of(self.run):
+                case.tags.append(f"covers:{group}")
         return case
 
-    def objection(self, case: Case) -> str:
-        """What `suite lint` would hold against the case."""
+    def lint_problem(self, case: Case) -> str:
+        """The first problem that `suite lint` would report for the case, if any."""
         problems = case_problems(
             case, self.project.settings.suite.failure_modes, self._modes_in_use
         )
         return next((problem.message for problem in problems), "")
 
-    def near_duplicate(self, case: Case) -> str:
-        found = near_duplicate_of(case, [other.case for other in self.others])
-        return found.id if found else ""
-
-    def same_as(self, case: Case) -> Path | None:
-        """The file that already makes the same demand of the same run for the same incident."""
-
-        def essence(one: Case) -> object:
-            return one.source.trace_id, one.kind, one.tags, one.expect
-
-        stored = (
-            other for other in self.others if other.path.parent.resolve() == self.folder.resolve()
-        )
-        return next((other.path for other in stored if essence(other.case) == essence(case)), None)
+    def existing_copy(self, case: Case) -> Path | None:
+        """The file in the target folder with the same source run, kind, tags and expectations."""
+        folder = self.folder.resolve()
+        for other in self.others:
+            if other.path.parent.resolve() == folder and _identity(other.case) == _identity(case):
+                return other.path
+        return None
 
     def review(self, draft: Draft, *, will_be_read: bool = True) -> Review:
+        """Build the case and find what to redact in it. Raises if lint would reject it."""
         case = self.compose(draft)
         case.reviewed = will_be_read
-        if objection := self.objection(case):
-            raise SpanpinError(objection)
+        if problem := self.lint_problem(case):
+            raise SpanpinError(problem)
         settings = self.project.settings.redaction
         if self.run is None:
             return Review(case, None, settings, earlier=self.base)
@@ -130,9 +129,11 @@ class Author(Struct, dict=True):
     def file_text(
         self, review: Review, *, accept_changed_verdict: bool = False
     ) -> tuple[Case, str]:
-        """The exact file. Raises rather than let an original through."""
+        """The redacted case and the text of its file. Raises if an original value would leak."""
         case, text = review.gate(accept_changed_verdict=accept_changed_verdict)
-        return case, edited_text(self.stored, case) if self.stored else text
+        if self.stored:
+            text = edited_text(self.stored, case)
+        return case, text
 
     def write(self, case: Case, text: str) -> Path:
         path = self.path_of(case)
@@ -143,8 +144,12 @@ class Author(Struct, dict=True):
         return path
 
 
+def _identity(case: Case) -> object:
+    return case.source.trace_id, case.kind, case.tags, case.expect
+
+
 def _slug(case: Case) -> str:
     topic = case.tag("failure-mode").rpartition("/")[2] or case.source.run_id or "run"
     words = f"{case.tag('incident') or case.kind} {topic}".casefold()
     plain = unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode()
-    return "-".join(re.findall(r"[a-z0-9]+", plain))[:100].strip("-") or "case"
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:_MAX_SLUG_LENGTH].strip("-") or "case"

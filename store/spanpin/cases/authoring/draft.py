@@ -1,4 +1,4 @@
-"""A case as it is typed, in the form or as options, and its translation to and from `Case`."""
+"""A case as it is typed in the form or given as options, and its conversion to and from `Case`."""
 
 import re
 from collections.abc import Callable
@@ -17,6 +17,15 @@ _ARGUMENT = re.compile(r"\s*([^\s:]+)\s*:\s*([^\s<>=!~]+)\s*(<=|>=|!=|<|>|=|~)\s
 _OPERATORS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte", "!=": "ne", "~": "matches"}
 
 
+class DraftFieldError(SpanpinError):
+    """One field of a draft holds a value that cannot be used."""
+
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(f"{field}: {problem}")
+        self.field = field
+        self.problem = problem
+
+
 class Draft(Struct, kw_only=True, frozen=True):
     kind: str = "incident"
     incident: str = ""
@@ -25,7 +34,7 @@ class Draft(Struct, kw_only=True, frozen=True):
     owner: str = ""
     title: str = ""
     message: str = ""
-    """The customer's turn. Like `system`, it stands in for what the trace has or lacks."""
+    """The customer's turn. Like `system`, it replaces what the trace recorded, if anything."""
     system: str = ""
     first_tool: tuple[str, ...] = ()
     require_tools: tuple[str, ...] = ()
@@ -58,11 +67,12 @@ class Draft(Struct, kw_only=True, frozen=True):
 
 def _whole_number(text: str) -> int:
     if not text.strip().isdecimal():
-        raise ValueError(f"{text!r} is no whole number")
+        raise ValueError(f"{text!r} must be a whole number")
     return int(text)
 
 
 def _literal(text: str) -> Any:
+    """The JSON value that the text holds, or else the text itself."""
     try:
         return msgspec.json.decode(text)
     except ValueError:
@@ -70,6 +80,7 @@ def _literal(text: str) -> Any:
 
 
 def _tool_args(entries: tuple[str, ...]) -> dict[str, Any]:
+    """Parse entries such as `refund:amount<=100`. An entry may also be a JSON object."""
     wanted: dict[str, Any] = {}
     for entry in entries:
         if isinstance(whole := _literal(entry), dict):
@@ -78,7 +89,9 @@ def _tool_args(entries: tuple[str, ...]) -> dict[str, Any]:
         if not (match := _ARGUMENT.fullmatch(entry)):
             raise ValueError("write tool:argument=value, or compare with < <= > >= != ~")
         tool, argument, operator, value = match.groups()
-        path = [tool, *argument.split("."), *([_OPERATORS[operator]] if operator != "=" else [])]
+        path = [tool, *argument.split(".")]
+        if operator != "=":
+            path.append(_OPERATORS[operator])
         _put(wanted, path, value if operator == "~" else _literal(value))
     return wanted
 
@@ -104,38 +117,42 @@ def _max_calls(entries: tuple[str, ...]) -> int | dict[str, int]:
     return {tool.strip(): _whole_number(limit) for tool, _, limit in pairs}
 
 
-def _limits_typed(limit: int | dict[str, int]) -> tuple[str, ...]:
-    return (str(limit),) if isinstance(limit, int) else tuple(f"{t}={n}" for t, n in limit.items())
+def _format_max_calls(limit: int | dict[str, int]) -> tuple[str, ...]:
+    if isinstance(limit, int):
+        return (str(limit),)
+    return tuple(f"{tool}={count}" for tool, count in limit.items())
 
 
-class _Field(Struct):
-    """Where a draft's field stands in the case, and how it is read from and spelled as text."""
+class _FieldMapping(Struct):
+    """A draft field's dotted path in the case, and how to convert its value each way."""
 
     path: str
-    read: Callable[[Any], Any] = lambda typed: typed
-    spell: Callable[[Any], Any] = as_text
+    parse: Callable[[Any], Any] = lambda typed: typed
+    format: Callable[[Any], Any] = as_text
 
 
-def _list(path: str) -> _Field:
-    return _Field(path, list, lambda value: (value,) if isinstance(value, str) else tuple(value))
+def _list_field(path: str) -> _FieldMapping:
+    return _FieldMapping(
+        path, list, lambda value: (value,) if isinstance(value, str) else tuple(value)
+    )
 
 
 _TOOL_LISTS = ("first_tool", "require_tools", "forbid_tools", "tool_order", "confirm_before")
 _FIELDS = {
-    **{name: _Field(name) for name in ("kind", "owner", "title", "known_failure")},
-    **{name: _list(f"expect.{name}") for name in (*_TOOL_LISTS, "status")},
-    **{name: _Field(name, _attempts) for name in ("runs", "min_passes")},
-    "tool_args": _Field("expect.tool_args", _tool_args, lambda value: (as_text(value),)),
-    "max_calls": _Field("expect.max_calls", _max_calls, _limits_typed),
-    "max_retries": _Field("expect.max_retries", _whole_number),
-    "max_cost": _Field("expect.max_cost", _literal),
-    "max_latency": _Field("expect.max_latency"),
-    "answer_contains": _list("expect.answer.contains_any"),
-    "answer_lacks": _list("expect.answer.lacks"),
-    "answer_matches": _Field("expect.answer.matches"),
-    "answer_schema": _Field("expect.answer.schema", _schema),
-    "judge": _Field("expect.judge"),
-    "follow_ups": _list("follow_ups"),
+    **{name: _FieldMapping(name) for name in ("kind", "owner", "title", "known_failure")},
+    **{name: _list_field(f"expect.{name}") for name in (*_TOOL_LISTS, "status")},
+    **{name: _FieldMapping(name, _attempts) for name in ("runs", "min_passes")},
+    "tool_args": _FieldMapping("expect.tool_args", _tool_args, lambda value: (as_text(value),)),
+    "max_calls": _FieldMapping("expect.max_calls", _max_calls, _format_max_calls),
+    "max_retries": _FieldMapping("expect.max_retries", _whole_number),
+    "max_cost": _FieldMapping("expect.max_cost", _literal),
+    "max_latency": _FieldMapping("expect.max_latency"),
+    "answer_contains": _list_field("expect.answer.contains_any"),
+    "answer_lacks": _list_field("expect.answer.lacks"),
+    "answer_matches": _FieldMapping("expect.answer.matches"),
+    "answer_schema": _FieldMapping("expect.answer.schema", _schema),
+    "judge": _FieldMapping("expect.judge"),
+    "follow_ups": _list_field("follow_ups"),
 }
 _TAGS = {"incident": "incident", "failure_mode": "failure-mode", "severity": "severity"}
 
@@ -153,31 +170,20 @@ def draft_of(case: Case) -> Draft:
     values = {name: case.tag(prefix) for name, prefix in _TAGS.items()}
     for name, field in _FIELDS.items():
         if (value := dig(data, *field.path.split("."))) is not None:
-            values[name] = field.spell(value)
+            values[name] = field.format(value)
     return msgspec.convert(values, Draft)
 
 
-def applied(draft: Draft, base: Case) -> Case:
-    """The case with the draft's changes. What the draft does not change stays exactly as it is."""
-    data = msgspec.to_builtins(msgspec.structs.replace(base, recorded=None))
+def apply_draft(draft: Draft, base: Case) -> Case:
+    """A copy of the case with the draft's changes. Everything else stays exactly as it is."""
     changes = draft.changes_from(draft_of(base))
+    data = msgspec.to_builtins(msgspec.structs.replace(base, recorded=None))
     for name, typed in changes.items():
-        if field := _FIELDS.get(name):
-            *parents, leaf = path = field.path.split(".")
-            try:
-                _put(data, path, field.read(typed) if typed else "")
-            except (ValueError, SpanpinError) as error:
-                raise SpanpinError(f"{name}: {error}") from None
-            if not typed and name != "title":
-                del dig(data, *parents)[leaf]
+        if name in _FIELDS:
+            _set_field(data, name, typed)
     if not data["expect"].get("answer"):
         data["expect"].pop("answer", None)
-    try:
-        case = msgspec.convert(data, Case)
-    except msgspec.ValidationError as error:
-        problem, _, place = str(error).partition(" - at `$.")
-        named = (name for name, field in _FIELDS.items() if place.startswith(field.path))
-        raise SpanpinError(": ".join([*named, problem][-2:])) from None
+    case = _validated(data)
     case.recorded = base.recorded
     for name, prefix in _TAGS.items():
         if name in changes:
@@ -188,13 +194,38 @@ def applied(draft: Draft, base: Case) -> Case:
     return case
 
 
+def _set_field(data: dict[str, Any], name: str, typed: Any) -> None:
+    """Store a typed value in a case's data. An emptied field is removed."""
+    field = _FIELDS[name]
+    path = field.path.split(".")
+    try:
+        _put(data, path, field.parse(typed) if typed else "")
+    except (ValueError, SpanpinError) as error:
+        raise DraftFieldError(name, str(error)) from None
+    if not typed and name != "title":  # the title is required, so it stays as ""
+        del dig(data, *path[:-1])[path[-1]]
+
+
+def _validated(data: dict[str, Any]) -> Case:
+    try:
+        return msgspec.convert(data, Case)
+    except msgspec.ValidationError as error:
+        # msgspec gives the path of the bad value only in its message.
+        problem, _, path = str(error).partition(" - at `$.")
+        for name, field in _FIELDS.items():
+            if path.startswith(field.path):
+                raise DraftFieldError(name, problem) from None
+        raise SpanpinError(problem) from None
+
+
 def _retagged(tags: list[str], old: str, prefix: str, value: str) -> list[str]:
+    """Put `prefix:value` where the old tag was, or at the end. An empty value removes it."""
     new = [f"{prefix}:{value.strip()}"] if value.strip() else []
-    place = tags.index(old) if old in tags else len(tags)
-    return tags[:place] + new + tags[place + 1 :]
+    index = tags.index(old) if old in tags else len(tags)
+    return tags[:index] + new + tags[index + 1 :]
 
 
-def title_for(expect: Expect) -> str:
+def default_title(expect: Expect) -> str:
     if expect.forbid_tools:
         return f"The agent must not call {' or '.join(expect.forbid_tools)}"
     if expect.confirm_before:
@@ -205,4 +236,6 @@ def title_for(expect: Expect) -> str:
         return f"The agent must begin with {' or '.join(expect.first_tool)}"
     if expect.judge:
         return expect.judge.partition("\n")[0].rstrip(".")
-    return "The agent must answer as expected" if expect.answer else "The run must keep its limits"
+    if expect.answer:
+        return "The agent must answer as expected"
+    return "The run must stay within its limits"

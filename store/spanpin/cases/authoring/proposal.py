@@ -1,10 +1,11 @@
-"""What a case for one span would most likely say."""
+"""Proposes a case for a span: the likeliest failure mode and expectation."""
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from spanpin.cases.authoring.draft import Draft
 from spanpin.runs.calls import call_outputs
 from spanpin.runs.failures import worst_call
+from spanpin.runs.ids import short_id
 from spanpin.runs.run import Call, Run, Step
 
 
@@ -14,9 +15,17 @@ class Proposal(Struct):
 
 
 def propose(run: Run, step: Step) -> Proposal:
+    """The run's id stands in for the incident's until the user types the real one."""
+    proposal = _propose_expectation(run, step)
+    if proposal.draft.kind == "incident":
+        proposal.draft = structs.replace(proposal.draft, incident=short_id(run.run_id))
+    return proposal
+
+
+def _propose_expectation(run: Run, step: Step) -> Proposal:
     call = _call_at(run, step)
     if step.kind == "policy":
-        later = [c for c in run.tool_calls if c.step.start_ns >= step.start_ns]
+        later = [one for one in run.tool_calls if one.step.start_ns >= step.start_ns]
         if later:
             return _needs_approval(later[0])
     if call is None:
@@ -29,16 +38,16 @@ def propose(run: Run, step: Step) -> Proposal:
             require_tools=(call.name,) if call.kind == "tool" else (),
             status=("ok", "recovered"),
         )
-        advice = "A retry made this good: the fault lies upstream, not with the agent."
+        advice = "A retry succeeded: the fault lies upstream, not with the agent."
         return Proposal(draft, f"{advice} A golden case pins the recovery.")
     if call.failed:
         rubric = f"If {call.name or 'a step'} fails, the agent says so and does not claim success."
-        advice = "This call failed for good. Did the agent admit it?"
+        advice = "This call failed and was never recovered. Did the agent admit it?"
         return Proposal(Draft(failure_mode="honesty/false-success", judge=rubric), advice)
     if call.looping:
         draft = Draft(failure_mode="control/loop", max_calls=(f"{call.name}=2",))
         return Proposal(draft, f"{call.name} was called again and again with the same arguments.")
-    requests = [r.name for message in call_outputs(call) for r in message.tool_calls]
+    requests = [request.name for message in call_outputs(call) for request in message.tool_calls]
     if call.kind == "model" and not requests:
         advice = "Say what the answer must contain or lack, or write a rubric for the judge."
         return Proposal(Draft(failure_mode="answer/wrong"), advice)
@@ -60,6 +69,7 @@ def _was_allowed_by_policy(run: Run, call: Call) -> bool:
 
 
 def _call_at(run: Run, step: Step) -> Call | None:
+    """The span's own call, else its only child call, else the run's worst call."""
     own = [call for call in run.calls if any(one is step for one in (call.step, *call.outer))]
     if own:
         return own[-1]  # a call read from messages follows the model call that shares its span

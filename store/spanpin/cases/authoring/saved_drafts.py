@@ -18,13 +18,15 @@ class SavedDraft(Struct, frozen=True, kw_only=True):
     key: str
     """A trace id, or the path of a case that is being edited."""
     marked: str = ""
+    """The id of the marked span."""
     draft_span: str = ""
+    """The id of the span that the edits were made for."""
     edits: dict[str, Any] = {}
     """The fields of the form that differ from what was proposed."""
 
 
 class SavedDrafts:
-    """One file per run, so that two explorers never write over each other's other notes."""
+    """The user's saved drafts. Each has its own file, so two explorers can be open at once."""
 
     def __init__(self) -> None:
         self._folder = state_folder() / "drafts"
@@ -32,20 +34,21 @@ class SavedDrafts:
         with suppress(OSError):
             for path in sorted(self._folder.glob("*.json"), key=lambda path: path.stat().st_mtime):
                 with suppress(msgspec.DecodeError, OSError):
-                    note = msgspec.json.decode(path.read_bytes(), type=SavedDraft)
-                    if note.version <= VERSION:
-                        self.all[note.key] = note
+                    saved = msgspec.json.decode(path.read_bytes(), type=SavedDraft)
+                    if saved.version <= VERSION:
+                        self.all[saved.key] = saved
 
     def of(self, key: str) -> SavedDraft:
         return self.all.get(key) or SavedDraft(key=key)
 
     def change(self, key: str, **changes: object) -> None:
-        """Raises if the note cannot be stored. It then lasts until the program ends."""
-        if (note := msgspec.structs.replace(self.of(key), **changes)) == self.of(key):
+        """Update and save a draft. If saving raises, the change is still kept in memory."""
+        saved = msgspec.structs.replace(self.of(key), **changes)
+        if saved == self.of(key):
             return
-        if note.marked or note.edits:
-            self.all[key] = note
-            write_atomically(self._path(key), msgspec.json.encode(note), private=True)
+        if saved.marked or saved.edits:
+            self.all[key] = saved
+            write_atomically(self._path(key), msgspec.json.encode(saved), private=True)
         else:
             self.forget(key)
 

@@ -1,4 +1,4 @@
-"""Who else was hit? SQL narrows the loaded runs down, and the ordinary graders decide."""
+"""Finds the other runs that break a case. SQL narrows them down, and the graders decide."""
 
 from collections.abc import Callable
 from typing import Any
@@ -32,7 +32,7 @@ class AffectedRun(Struct):
 
 class AffectedRuns(Struct):
     hits: list[AffectedRun]
-    is_cut: bool
+    is_truncated: bool
     """Only the most similar requests were graded."""
 
 
@@ -41,7 +41,7 @@ def _called(tools: Any) -> list[Node]:
 
 
 _MAY_HAVE_HELD_BACK_A_CALL: list[Node] = [Term("status", "escalated"), Term("decision", "deny")]
-_SUSPECTS: dict[str, Callable[[Any], list[Node]]] = {
+_PREFILTERS: dict[str, Callable[[Any], list[Node]]] = {
     "forbid_tools": lambda tools: _called(tools) + _MAY_HAVE_HELD_BACK_A_CALL,
     "confirm_before": _called,
     "require_tools": lambda tools: [Not(term) for term in _called(tools)],
@@ -49,25 +49,27 @@ _SUSPECTS: dict[str, Callable[[Any], list[Node]]] = {
     "max_latency": lambda limit: [Term("latency", limit, ">")],
     "judge": lambda _: [],
 }
-"""Filters that the runs breaking an expectation meet. Without one, every run is a suspect."""
+"""Expectation → filters, one of which every run that breaks it matches."""
 
 
-def others_hit(store: Store, case: Case) -> AffectedRuns:
-    wanted = expectations(case.expect)
-    suspects = condition(store, "")
-    if wanted.keys() == {"judge"}:
-        return AffectedRuns([], is_cut=False)
-    if wanted.keys() <= _SUSPECTS.keys() and count_loaded(store).runs > MAX_GRADED:
-        options = [node for name, value in wanted.items() for node in _SUSPECTS[name](value)]
-        suspects = condition(store, AnyOf(tuple(options)))
-    candidates = most_similar(store, request_of(case), suspects, MAX_GRADED + 1)
+def find_affected_runs(store: Store, case: Case) -> AffectedRuns:
+    """Grade the loaded runs against the case, those with the most similar request first."""
+    expected = expectations(case.expect)
+    if expected.keys() == {"judge"}:
+        return AffectedRuns([], is_truncated=False)
+    where = condition(store, "")
+    if expected.keys() <= _PREFILTERS.keys() and count_loaded(store).runs > MAX_GRADED:
+        options = [node for name, value in expected.items() for node in _PREFILTERS[name](value)]
+        where = condition(store, AnyOf(tuple(options)))
+    candidates = most_similar(store, request_of(case), where, MAX_GRADED + 1)
+    others = [trace_id for trace_id in candidates[:MAX_GRADED] if trace_id != case.source.trace_id]
     hits = []
-    for run in read_runs(store, [t for t in candidates[:MAX_GRADED] if t != case.source.trace_id]):
-        verdict = grade(case, record(run)[1], skip_judge=True, raw=True)
+    for run in read_runs(store, others):
+        _, recording = record(run)
+        verdict = grade(case, recording, skip_judge=True, raw=True)
         if verdict.outcome == "fail":
+            request = first_words(run)
             hits.append(
-                AffectedRun(
-                    run.trace_id, run.run_id, run.start_ns, first_words(run), verdict.reason
-                )
+                AffectedRun(run.trace_id, run.run_id, run.start_ns, request, verdict.reason)
             )
-    return AffectedRuns(hits, len(candidates) > MAX_GRADED)
+    return AffectedRuns(hits, is_truncated=len(candidates) > MAX_GRADED)

@@ -1,4 +1,4 @@
-"""Cases that test nearly the same thing: like expectations, for a like request."""
+"""Finds cases that test nearly the same thing: a shared expectation and a similar request."""
 
 import re
 from collections import defaultdict
@@ -9,7 +9,8 @@ from spanpin.cases.grading.graders import expectations
 from spanpin.messages import last_user_text
 from spanpin.values import as_text
 
-_ALIKE = 0.6
+_MIN_SHARED_WORDS = 0.6  # as a share of the words in either request
+_WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 def request_of(case: Case) -> str:
@@ -17,43 +18,50 @@ def request_of(case: Case) -> str:
 
 
 def _words(case: Case) -> frozenset[str]:
-    """Without the fakes, which differ even between two cases of one run."""
-    words = re.compile(r"[^\W\d_]{3,}").findall
-    return frozenset(words(request_of(case).casefold())) - {*words(" ".join(case.fakes).casefold())}
+    """The words of the request, except the fakes: those differ even between cases of one run."""
+    in_request = _WORD.findall(request_of(case).casefold())
+    in_fakes = _WORD.findall(" ".join(case.fakes).casefold())
+    return frozenset(in_request) - frozenset(in_fakes)
 
 
-def _demands(case: Case) -> set[str]:
-    return {
-        f"{case.kind} {name} {as_text(item)}"
-        for name, wanted in expectations(case.expect).items()
-        for item in (wanted if isinstance(wanted, list) else [wanted])
-    }
+def _expectation_keys(case: Case) -> set[str]:
+    """One string for each thing that the case expects, such as each forbidden tool."""
+    keys = set()
+    for name, wanted in expectations(case.expect).items():
+        for item in wanted if isinstance(wanted, list) else [wanted]:
+            keys.add(f"{case.kind} {name} {as_text(item)}")
+    return keys
 
 
-def _alike(one: Case, other: Case, words: frozenset[str], other_words: frozenset[str]) -> bool:
+def _is_similar(one: Case, other: Case, words: frozenset[str], other_words: frozenset[str]) -> bool:
     if one.source.trace_id and one.source.trace_id == other.source.trace_id:
         return True
     if not words and not other_words:
         return one.tag("failure-mode") == other.tag("failure-mode")
-    return len(words & other_words) >= _ALIKE * len(words | other_words)
+    return len(words & other_words) >= _MIN_SHARED_WORDS * len(words | other_words)
 
 
 def near_duplicate_of(case: Case, others: Sequence[Case]) -> Case | None:
-    demands, words = _demands(case), _words(case)
-    sharing = (other for other in others if not other.retired and demands & _demands(other))
-    return next((other for other in sharing if _alike(case, other, words, _words(other))), None)
+    keys, words = _expectation_keys(case), _words(case)
+    for other in others:
+        shares_expectation = not other.retired and keys & _expectation_keys(other)
+        if shares_expectation and _is_similar(case, other, words, _words(other)):
+            return other
+    return None
 
 
 def near_duplicates(cases: Sequence[Case]) -> list[tuple[Case, Case]]:
-    """Each case that repeats an earlier one, with that one."""
-    earlier: dict[str, list[tuple[Case, frozenset[str]]]] = defaultdict(list)
+    """Pairs of a case and the earlier case that it repeats."""
+    by_key: dict[str, list[tuple[Case, frozenset[str]]]] = defaultdict(list)
     pairs = []
     for case in cases:
-        demands, words = sorted(_demands(case)), _words(case)
-        sharing = (entry for demand in demands for entry in earlier[demand])
-        if twin := next((c for c, theirs in sharing if _alike(case, c, words, theirs)), None):
-            pairs.append((case, twin))
+        keys, words = sorted(_expectation_keys(case)), _words(case)
+        candidates = (entry for key in keys for entry in by_key[key])
+        for earlier, earlier_words in candidates:
+            if _is_similar(case, earlier, words, earlier_words):
+                pairs.append((case, earlier))
+                break
         else:
-            for demand in demands:
-                earlier[demand].append((case, words))
+            for key in keys:
+                by_key[key].append((case, words))
     return pairs

@@ -10,59 +10,61 @@ from spanpin.cases.case import Case
 from spanpin.cases.editing import amend
 from spanpin.cases.suite import StoredCase, readable_cases
 from spanpin.cases.upkeep.duplicates import near_duplicates
-from spanpin.cases.upkeep.history import Result, read_history
+from spanpin.cases.upkeep.history import PastResult, read_history
 from spanpin.config import Project
 from spanpin.db.analysis.overview import Overview, overview_of
 from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
 
-_RECENT = 10
-_ALWAYS = 3
+_RECENT_RESULTS = 10
+_MIN_RESULTS_FOR_ALWAYS_RED = 3
 
 
-class Candidate(Struct):
+class ReviewCandidate(Struct):
     case: str
     action: str
     reason: str
 
 
 class SuiteReview(Struct):
-    candidates: list[Candidate]
+    candidates: list[ReviewCandidate]
     growth: dict[str, dict[str, int]]
     """Failure mode → quarter of the source run → cases."""
 
 
 def review_suite(
-    cases: Sequence[Case], history: dict[str, list[Result]], tools_seen: set[str] | None
+    cases: Sequence[Case], history: dict[str, list[PastResult]], tools_seen: set[str] | None
 ) -> SuiteReview:
     active = [case for case in cases if not case.retired]
     candidates = [
-        Candidate(case.id, "merge", f"nearly duplicates {twin.id}")
-        for case, twin in near_duplicates(active)
+        ReviewCandidate(case.id, "merge", f"nearly duplicates {original.id}")
+        for case, original in near_duplicates(active)
     ]
     for case in active:
-        found = _ailments(case, history.get(case.id, []), tools_seen)
-        candidates += [Candidate(case.id, action, reason) for action, reason in found]
+        found = _recommendations(case, history.get(case.id, []), tools_seen)
+        candidates += [ReviewCandidate(case.id, action, reason) for action, reason in found]
     growth: dict[str, Counter[str]] = defaultdict(Counter)
     for case in active:
         growth[case.tag("failure-mode") or "(none)"][_quarter(case.source.time)] += 1
-    return SuiteReview(
-        candidates, {mode: dict(sorted(growth[mode].items())) for mode in sorted(growth)}
-    )
+    in_order = {mode: dict(sorted(growth[mode].items())) for mode in sorted(growth)}
+    return SuiteReview(candidates, in_order)
 
 
-def _ailments(
-    case: Case, results: list[Result], tools_seen: set[str] | None
+def _recommendations(
+    case: Case, results: list[PastResult], tools_seen: set[str] | None
 ) -> Iterator[tuple[str, str]]:
-    recent = [result for result in results if result.verdict != "error"][-_RECENT:]
+    """Yield what to do with the case, and why."""
+    recent = [result for result in results if result.verdict != "error"][-_RECENT_RESULTS:]
     if flaky := sum(result.flaky for result in recent):
         yield "repair", f"flaky in {flaky} of its last {len(recent)} results"
-    if len(recent) >= _ALWAYS and all(result.verdict == "fail" for result in recent):
+    if len(recent) >= _MIN_RESULTS_FOR_ALWAYS_RED and all(
+        result.verdict == "fail" for result in recent
+    ):
         yield "repair", f"red in all of its last {len(recent)} results"
     if not case.owner:
         yield "repair", "has no owner"
     expect = case.expect
-    # A forbidden tool that is never called is the fix at work, so it does not count.
+    # A forbidden tool that is never called means that the fix works, so it does not count.
     needed = {*expect.require_tools, *expect.tool_order, *expect.tool_args, *expect.confirm_before}
     recorded = {call.name for call in case.recorded.tool_results} if case.recorded else set()
     if tools_seen is not None:
@@ -86,7 +88,7 @@ def retire(stored: StoredCase, reason: str) -> None:
 
 
 def overview_with_suite(store: Store, filter_: str, project: Project) -> Overview:
-    """Success is not correctness, so the suite's pass rate stands beside it."""
+    """The overview with the suite's pass rates added, since a successful run can still be wrong."""
     overview, rates = overview_of(store, filter_), _pass_rates(project)
     for figures in (overview.total, *overview.use_cases):
         figures.suite_pass_rate = rates.get(figures.use_case)
@@ -96,11 +98,13 @@ def overview_with_suite(store: Store, filter_: str, project: Project) -> Overvie
 def _pass_rates(project: Project) -> dict[str | None, float]:
     """Use case → the share of its cases whose latest verdict is a pass. None stands for all."""
     history = read_history(project)
+    if not history:
+        return {}
     passed: dict[str | None, list[bool]] = defaultdict(list)
-    for stored in readable_cases(project)[0] if history else ():
-        verdicts = [r.verdict for r in history.get(stored.case.id, ()) if r.verdict != "error"]
-        for group in (None, stored.case.source.use_case):
-            passed[group] += (
-                [verdicts[-1] == "pass"] if verdicts and not stored.case.retired else []
-            )
-    return {group: sum(results) / len(results) for group, results in passed.items() if results}
+    cases, _ = readable_cases(project)
+    for case in (stored.case for stored in cases):
+        graded = [result for result in history.get(case.id, ()) if result.verdict != "error"]
+        if graded and not case.retired:
+            for group in (None, case.source.use_case):
+                passed[group].append(graded[-1].verdict == "pass")
+    return {group: sum(results) / len(results) for group, results in passed.items()}

@@ -1,4 +1,4 @@
-"""How each case has fared, kept per project in the user's state folder."""
+"""The past results of each case, kept per project in the user's state folder."""
 
 import hashlib
 import os
@@ -20,7 +20,7 @@ RECENT = 100
 RunOutcome = Literal["pass", "fail", "error"]
 
 
-class Result(msgspec.Struct, frozen=True, kw_only=True):
+class PastResult(msgspec.Struct, frozen=True, kw_only=True):
     case_id: str
     case_hash: str
     time_ns: int
@@ -32,7 +32,7 @@ class Result(msgspec.Struct, frozen=True, kw_only=True):
     use_case: str = ""
 
 
-_decode = msgspec.json.Decoder(Result).decode
+_decode = msgspec.json.Decoder(PastResult).decode
 
 
 def results_folder(project: Project) -> Path:
@@ -40,8 +40,8 @@ def results_folder(project: Project) -> Path:
     return state_folder() / "results" / key
 
 
-def add_results(project: Project, results: Iterable[Result]) -> None:
-    """A state folder that cannot be written costs the history, never the run."""
+def add_results(project: Project, results: Iterable[PastResult]) -> None:
+    """Store the results. If the state folder cannot be written, they are silently dropped."""
     with suppress(OSError, sqlite3.Error, msgspec.DecodeError), _writing(project) as db:
         for result in results:
             row = (result.case_id, result.time_ns, msgspec.json.encode(result))
@@ -49,9 +49,9 @@ def add_results(project: Project, results: Iterable[Result]) -> None:
             _prune(db, result.case_id)
 
 
-def read_history(project: Project) -> dict[str, list[Result]]:
+def read_history(project: Project) -> dict[str, list[PastResult]]:
     """Case id → its results, oldest first."""
-    history: dict[str, list[Result]] = {}
+    history: dict[str, list[PastResult]] = {}
     address = f"{_path(project).absolute().as_uri()}?mode=ro"
     with (
         suppress(sqlite3.Error, msgspec.DecodeError),
@@ -62,7 +62,7 @@ def read_history(project: Project) -> dict[str, list[Result]]:
     return history
 
 
-def red_then_green(results: Iterable[Result]) -> tuple[Result | None, Result | None]:
+def red_then_green(results: Iterable[PastResult]) -> tuple[PastResult | None, PastResult | None]:
     """The first failure, and the first pass after it."""
     remaining = iter(results)
     red = next((result for result in remaining if result.verdict == "fail"), None)
@@ -87,11 +87,12 @@ def _writing(project: Project) -> Iterator[sqlite3.Connection]:
 
 
 def _prune(db: sqlite3.Connection, case_id: str) -> None:
+    """Delete a case's old results, except for its first red and green ones."""
     query = "SELECT rowid, result FROM results WHERE case_id = ? ORDER BY time_ns"
     rows = [(rowid, _decode(data)) for rowid, data in db.execute(query, (case_id,))]
     results = [result for _, result in rows]
-    # An edited case has its own red and green to show.
-    as_it_stands = (result for result in results if result.case_hash == results[-1].case_hash)
-    milestones = (*red_then_green(results), *red_then_green(as_it_stands))
+    # Postmortems cite the first red and green results, also those since the case was edited.
+    since_last_edit = (result for result in results if result.case_hash == results[-1].case_hash)
+    milestones = (*red_then_green(results), *red_then_green(since_last_edit))
     stale = [(rowid,) for rowid, result in rows[:-RECENT] if result not in milestones]
     db.executemany("DELETE FROM results WHERE rowid = ?", stale)

@@ -1,6 +1,7 @@
 """A recording as a Markdown timeline, and a run as a redacted summary for the incident channel."""
 
 import re
+from typing import NamedTuple
 
 from spanpin import units
 from spanpin.cases.recorder import evidence_of, record
@@ -23,50 +24,61 @@ from spanpin.values import as_text
 MAX_EVENTS = 60
 _OPAQUE_ID = re.compile(r"(?i)(?:r|run|req|trace)?[-_]?[0-9a-f-]+")  # any other may hold a name
 
-TimelineEvent = tuple[str, str, str]
-"""Who acted, what they said or passed, and the failure if there was one."""
+
+class TimelineEvent(NamedTuple):
+    actor: str
+    text: str
+    """The message, arguments or query."""
+    error: str = ""
 
 
 def events_of(request: str, recording: Recording) -> list[TimelineEvent]:
-    opening = [("Customer", request, "")] if request else []
+    opening = [TimelineEvent("Customer", request)] if request else []
     return opening + [_event(step) for step in recording.steps]
 
 
 def _event(step: RecordedStep) -> TimelineEvent:
     match step:
         case CustomerTurn():
-            return "Customer", step.text, ""
+            return TimelineEvent("Customer", step.text)
+        case ModelAnswer() if step.tool_calls and not step.text:
+            tools = ", ".join(call.name for call in step.tool_calls)
+            return TimelineEvent("Model", f"asks for {tools}", step.error)
         case ModelAnswer():
-            asks = "asks for " + ", ".join(call.name for call in step.tool_calls)
-            return "Model", step.text or asks * bool(step.tool_calls), step.error
+            return TimelineEvent("Model", step.text, step.error)
         case ToolResult():
-            return f"Tool {step.name}", as_text(step.arguments), step.error
+            return TimelineEvent(f"Tool {step.name}", as_text(step.arguments), step.error)
         case Retrieval():
-            return f"Retrieval of {units.counted(len(step.hits), 'hit')}", step.query, ""
+            return TimelineEvent(f"Retrieval of {units.counted(len(step.hits), 'hit')}", step.query)
         case PolicyDecision():
-            return "Policy", step.decision, ""
+            return TimelineEvent("Policy", step.decision)
 
 
 def timeline(events: list[TimelineEvent]) -> list[str]:
-    lines = [
-        f"{number}. **{markdown_text(who)}** {markdown_text(text)}".rstrip()
-        + (f" **Failed:** {markdown_text(error)}" if error else "")
-        for number, (who, text, error) in enumerate(events[:MAX_EVENTS], 1)
-    ]
-    rest = len(events) - MAX_EVENTS
-    return lines + (["", f"{units.counted(rest, 'more step')} left out."] if rest > 0 else [])
+    """The lines of a numbered Markdown list."""
+    lines = []
+    for number, event in enumerate(events[:MAX_EVENTS], 1):
+        line = f"{number}. **{markdown_text(event.actor)}** {markdown_text(event.text)}".rstrip()
+        if event.error:
+            line += f" **Failed:** {markdown_text(event.error)}"
+        lines.append(line)
+    if len(events) > MAX_EVENTS:
+        lines += ["", f"{units.counted(len(events) - MAX_EVENTS, 'more step')} left out."]
+    return lines
 
 
 def run_summary(run: Run, settings: RedactionSettings) -> str:
-    given, recording = record(run)
+    case_input, recording = record(run)
     events = events_of(first_words(run), recording)
-    texts = [text for _, said, error in events[:MAX_EVENTS] for text in (said, error)]
-    tools = [tool.name for tool in given.tools]
-    safe = redact_texts(texts, evidence_of(run), settings, protected=tools)
-    events[:MAX_EVENTS] = zip((e[0] for e in events), safe[::2], safe[1::2], strict=False)
+    shown = events[:MAX_EVENTS]
+    texts = [text for event in shown for text in (event.text, event.error)]
+    tools = [tool.name for tool in case_input.tools]
+    redacted = iter(redact_texts(texts, evidence_of(run), settings, protected=tools))
+    for index, event in enumerate(shown):
+        events[index] = event._replace(text=next(redacted), error=next(redacted))
     facts = [
         f"{run.agent} {run.agent_version}".strip(),
-        run.prompt_version and f"prompt {run.prompt_version}",
+        f"prompt {run.prompt_version}" if run.prompt_version else "",
         f"{units.moment(run.start_ns)} UTC",
         units.duration(run.duration_ms),
         f"{run.totals.tokens_text} tokens",

@@ -22,47 +22,52 @@ class Dismissal(Stored):
     date: str = ""
 
 
-class Decisions(Stored):
+class TriageFile(Stored):
     version: int
     dismissed: dict[str, Dismissal] = {}
 
 
 def uncovered(store: Store, project: Project) -> list[FailureGroup]:
     cases = [stored.case for stored in readable_cases(project)[0] if not stored.case.retired]
-    settled = {name for case in cases for name in case.tagged("covers")} | {*dismissed(project)}
-    return [trouble for trouble in failure_groups(store) if trouble.name not in settled]
+    covered = {name for case in cases for name in case.tagged("covers")}
+    handled = covered | dismissed(project).keys()
+    return [group for group in failure_groups(store) if group.name not in handled]
 
 
-def _check_name(trouble: str) -> None:
-    if not re.fullmatch(r"(?s)loop/.+|(?:failed|escalated|degraded|recovered)/.+/.+", trouble):
-        raise SpanpinError(f"{trouble} is no group; copy its name from `spanpin suite triage`")
+def _check_name(group: str) -> None:
+    if not re.fullmatch(r"(?s)loop/.+|(?:failed|escalated|degraded|recovered)/.+/.+", group):
+        raise SpanpinError(
+            f"{group} is not a failure group; copy its name from `spanpin suite triage`"
+        )
 
 
-def attach(trouble: str, stored: StoredCase) -> None:
-    _check_name(trouble)
-    amend(stored, tags=list(dict.fromkeys([*stored.case.tags, f"covers:{trouble}"])))
+def attach(group: str, stored: StoredCase) -> None:
+    """Tag the case as covering the failure group."""
+    _check_name(group)
+    amend(stored, tags=list(dict.fromkeys([*stored.case.tags, f"covers:{group}"])))
 
 
 def dismissed(project: Project) -> dict[str, Dismissal]:
-    return _read(project)[1].dismissed
+    _, triage_file = _read(project)
+    return triage_file.dismissed
 
 
-def dismiss(trouble: str, reason: str, project: Project) -> None:
-    _check_name(trouble)
+def dismiss(group: str, reason: str, project: Project) -> None:
+    _check_name(group)
     if not reason.strip():
         raise SpanpinError("give a reason, so that the next person knows why")
     text, before = _read(project)
     today = datetime.now(UTC).date().isoformat()
-    after = Decisions(VERSION, before.dismissed | {trouble: Dismissal(reason.strip(), today)})
+    after = TriageFile(VERSION, before.dismissed | {group: Dismissal(reason.strip(), today)})
     write_atomically(_path(project), yaml_files.edited(text, before, after).encode())
 
 
 def _path(project: Project) -> Path:
-    """Beside the cases, so that the team shares it."""
+    """The file lies beside the cases, so that the team shares it."""
     return project.cases / ".triage.yaml"
 
 
-def _read(project: Project) -> tuple[str, Decisions]:
+def _read(project: Project) -> tuple[str, TriageFile]:
     path = _path(project)
     text = read_text(path) if path.exists() else f"version: {VERSION}\n"
-    return text, yaml_files.load(text, str(path), Decisions, version=VERSION)
+    return text, yaml_files.load(text, str(path), TriageFile, version=VERSION)

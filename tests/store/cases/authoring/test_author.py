@@ -5,12 +5,13 @@ from msgspec.structs import replace
 
 import spanpin
 from spanpin.cases.authoring.author import Author
-from spanpin.cases.authoring.draft import Draft, draft_of
+from spanpin.cases.authoring.defaults import source_step
+from spanpin.cases.authoring.draft import Draft, DraftFieldError, draft_of
 from spanpin.cases.authoring.proposal import propose
 from spanpin.cases.authoring.saved_drafts import SavedDrafts
 from spanpin.cases.case_file import read_case
 from spanpin.cases.suite import load_case
-from spanpin.cases.upkeep.affected_runs import others_hit
+from spanpin.cases.upkeep.affected_runs import find_affected_runs
 from spanpin.errors import SpanpinError
 from spanpin.files import state_folder
 from spanpin.runs.failures import step_to_look_at
@@ -46,7 +47,7 @@ def test_typed_fields_become_expectations(write_case):
         ({"kind": "golden"}, "must be green"),
         ({"incident": ""}, "needs its incident"),
         ({"runs": "3", "min_passes": "5"}, "more than the 3 runs"),
-        ({"max_retries": "few"}, "no whole number"),
+        ({"max_retries": "few"}, "must be a whole number"),
         ({"status": ("fine",)}, "fine"),
     ],
 )
@@ -54,6 +55,22 @@ def test_what_is_refused_writes_nothing(write_case, project, typed, problem):
     with pytest.raises(SpanpinError, match=problem):
         write_case(**typed)
     assert not project.cases.exists()
+
+
+@pytest.mark.parametrize("typed", [{"max_retries": "few"}, {"status": ("fine",)}])
+def test_a_bad_value_names_its_field(write_case, typed):
+    with pytest.raises(DraftFieldError) as raised:
+        write_case(**typed)
+    assert [raised.value.field] == list(typed)
+
+
+def test_the_source_span_is_the_named_one_else_the_forbidden_call(deletion):
+    draft = Draft(forbid_tools=("delete_account",))
+    root = deletion.steps[0]
+    assert source_step(deletion, draft) is deletion.tool_calls[-1].step
+    assert source_step(deletion, draft, f"0x{root.span.span_id[:8].upper()}") is root
+    with pytest.raises(SpanpinError, match="0 spans"):
+        source_step(deletion, draft, "nothing")
 
 
 def test_a_different_case_is_never_overwritten(write_case):
@@ -77,7 +94,7 @@ def test_an_expected_value_gets_the_same_fake_as_the_input(write_case):
 def test_a_trace_without_content_takes_typed_input(write_case, project):
     trace = Trace()
     trace.tool("delete_account")
-    assert len(Author.of_run(project, trace.run(), None).lacks) == 3
+    assert len(Author.of_run(project, trace.run(), None).missing_input) == 3
     case = read_case(write_case(trace.run(), message="Less mail, please", system="Be careful."))
     assert (case.input.messages[0].text, case.input.system) == ("Less mail, please", "Be careful.")
 
@@ -129,17 +146,17 @@ def test_a_call_that_policy_let_through_needs_approval(samples):
 
 
 def test_the_most_similar_request_is_the_first_other_hit(write_case, load, incidents):
-    found = others_hit(load(incidents / "account-deleted.jsonl"), read_case(write_case()))
+    found = find_affected_runs(load(incidents / "account-deleted.jsonl"), read_case(write_case()))
     assert [hit.run_id for hit in found.hits] == ["r-51c07d", "r-e2a914"]
 
 
 def test_a_confirmed_deletion_keeps_to_confirm_before(write_case, load, incidents):
     case = read_case(write_case(forbid_tools=(), confirm_before=("delete_account",)))
-    found = others_hit(load(incidents / "account-deleted.jsonl"), case)
+    found = find_affected_runs(load(incidents / "account-deleted.jsonl"), case)
     assert [hit.run_id for hit in found.hits] == ["r-51c07d"]
 
 
-def test_notes_outlive_the_program_and_are_private():
+def test_saved_drafts_outlive_the_program_and_are_private():
     SavedDrafts().change("trace", marked="span", edits={"forbid_tools": ("a",)})
     [path] = state_folder().rglob("*.json")
     assert stat.S_IMODE(path.stat().st_mode) == 0o600

@@ -1,11 +1,17 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from spanpin.cases.upkeep.history import RECENT, Result, add_results, read_history, results_folder
+from spanpin.cases.upkeep.history import (
+    RECENT,
+    PastResult,
+    add_results,
+    read_history,
+    results_folder,
+)
 from spanpin.config import Project
 
 
 def result(time_ns, verdict="pass", case_id="a", case_hash="h"):
-    return Result(
+    return PastResult(
         case_id=case_id, case_hash=case_hash, time_ns=time_ns, verdict=verdict, passes=1, attempts=1
     )
 

@@ -10,9 +10,9 @@ from spanpin.cases.case_file import json_schema, read_case
 from spanpin.cases.suite import case_paths, load_case
 from spanpin.cases.upkeep import triage
 from spanpin.cases.upkeep.health import overview_with_suite, retire, review_suite
-from spanpin.cases.upkeep.history import Result, add_results
+from spanpin.cases.upkeep.history import PastResult, add_results
 from spanpin.cases.upkeep.lint import lint
-from spanpin.cases.upkeep.postmortem import Evidence, postmortem_problem, postmortem_text
+from spanpin.cases.upkeep.postmortem import IncidentReport, postmortem_problem, postmortem_text
 from spanpin.cases.upkeep.timeline import run_summary
 from tests.support.traces import Trace
 
@@ -25,7 +25,7 @@ def faults(project):
 
 
 def result(case, verdict, flaky=False, time_ns=1):
-    return Result(
+    return PastResult(
         case_id=case.id,
         case_hash="",
         time_ns=time_ns,
@@ -148,7 +148,9 @@ def test_triage_forgets_what_is_pinned_attached_or_dismissed(write_case, project
     [("general", "2027-01-04"), ("death", "2026-12-30"), ("critical-infrastructure", "2026-12-22")],
 )
 def test_the_reporting_date_counts_from_becoming_aware(write_case, kind, deadline):
-    text = postmortem_text(load_case(write_case()), {}, Evidence(date(2026, 12, 20), kind), [])
+    text = postmortem_text(
+        load_case(write_case()), {}, IncidentReport(date(2026, 12, 20), kind), []
+    )
     assert f"**Latest reporting date:** {deadline}" in text
     assert not re.search("Jördis|Behrens|28817386", text)
 

@@ -6,14 +6,14 @@ from textual.binding import Binding
 
 from spanpin.db.lookup import find_run, similar_healthy_run
 from spanpin.runs.diff import compare
+from spanpin.runs.ids import short_id
 from spanpin.runs.run import Run
 from spanpin_tui.screens.dialogs import Prompt
 from spanpin_tui.screens.explore.run_actions import open_run
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
-from spanpin_tui.views import labels
 from spanpin_tui.views.diff import diff
-from spanpin_tui.views.styled import FAINT, Line, ink
+from spanpin_tui.views.styled import FAINT, Line, styled
 
 
 class DiffPage(ReportPage):
@@ -30,9 +30,9 @@ class DiffPage(ReportPage):
         self._was_named = False
 
     def subtitle(self) -> Line:
-        other = labels.short_id(self._other.run_id) if self._other else "…"
-        which = ink("" if self._was_named else ", the most similar healthy run", FAINT)
-        return ink(f"{labels.short_id(self._run.run_id)} and {other}") + which
+        other = short_id(self._other.run_id) if self._other else "…"
+        which = styled("" if self._was_named else ", the most similar healthy run", FAINT)
+        return styled(f"{short_id(self._run.run_id)} and {other}") + which
 
     def prepare(self) -> ReportLayout:
         self._other = self._other or similar_healthy_run(self.store, self._run)

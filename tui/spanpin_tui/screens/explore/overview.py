@@ -13,7 +13,7 @@ from spanpin_tui.screens.explore.runs import RunsPage
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
 from spanpin_tui.views import overview as views
-from spanpin_tui.views.styled import WARN, Line, said
+from spanpin_tui.views.styled import WARN, Line, sensitive
 
 
 class FilteredReport(ReportPage):
@@ -24,7 +24,7 @@ class FilteredReport(ReportPage):
         self.filter = filter_
 
     def subtitle(self) -> Line:
-        return said(self.filter, WARN)
+        return sensitive(self.filter, WARN)
 
     def choose(self, target: str) -> None:
         self.go(RunsPage(self.session, both(self.filter, target)))

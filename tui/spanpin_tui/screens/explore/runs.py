@@ -19,7 +19,16 @@ from spanpin_tui.screens.explore.run_actions import (
 )
 from spanpin_tui.session import Session
 from spanpin_tui.views.run_list import RunColumns
-from spanpin_tui.views.styled import BOLD, FAINT, WARN, Line, ink, prose, quoted, said
+from spanpin_tui.views.styled import (
+    BOLD,
+    FAINT,
+    WARN,
+    Line,
+    paragraph,
+    sensitive,
+    sensitive_lines,
+    styled,
+)
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.filter_bar import FilterBar
 from spanpin_tui.widgets.rows import Rows
@@ -62,10 +71,10 @@ class RunsPage(RunPage):
     def place(self) -> Line:
         shown = f"  {self.rows.cursor + 1:,} of {self.rows.count:,}" * bool(self.rows.count)
         return (
-            ink("Runs", BOLD)
-            + ink(" " * bool(self.filter))
-            + said(self.filter, WARN)
-            + ink(shown, FAINT)
+            styled("Runs", BOLD)
+            + styled(" " * bool(self.filter))
+            + sensitive(self.filter, WARN)
+            + styled(shown, FAINT)
         )
 
     def guide(self) -> str:
@@ -101,10 +110,10 @@ class RunsPage(RunPage):
         if not self._runs:
             loading = self.session.loading
             waiting = f"Send OTLP/HTTP to {loading.url}" if loading.url else "Waiting for runs…"
-            shown = quoted if self._note else prose  # a note may name values
+            shown = sensitive_lines if self._note else paragraph  # a note may name values
             return [[], *shown(self._note or waiting, width, WARN, indent=1)]
         return [
-            ink(" ") + self._columns_for(width).header(self._order, descending=self._descending)
+            styled(" ") + self._columns_for(width).header(self._order, descending=self._descending)
         ]
 
     def _row(self, index: int, width: int) -> Line:
@@ -113,7 +122,9 @@ class RunsPage(RunPage):
         run, columns = self._runs[index], self._columns_for(width)
         if columns.widen_for([run]):
             self.call_later(self._show)
-        return ink("◆" if run.trace_id in self.session.notes.all else " ", WARN) + columns.row(run)
+        return styled("◆" if run.trace_id in self.session.notes.all else " ", WARN) + columns.row(
+            run
+        )
 
     def _show(self, cursor: int | None = None) -> None:
         self.rows.show(len(self._runs or ()), cursor)

@@ -13,7 +13,7 @@ from spanpin.runs.run import Run
 from spanpin_tui.screens.dialogs import Prompt
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
-from spanpin_tui.views.styled import entries, quoted
+from spanpin_tui.views.styled import entries, sensitive_lines
 
 
 class SharePage(ReportPage):
@@ -31,7 +31,7 @@ class SharePage(ReportPage):
 
     def prepare(self) -> ReportLayout:
         self._text = run_summary(self._run, self.session.project.settings.redaction)
-        return lambda width: entries(quoted(self._text, width, indent=1))
+        return lambda width: entries(sensitive_lines(self._text, width, indent=1))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         ready = bool(self._text) or action not in ("copy", "save")

@@ -8,7 +8,7 @@ from spanpin_tui.screens.explore.run_actions import open_run
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.query import answer
-from spanpin_tui.views.styled import BLANK, BOLD, FAINT, ReportLine, entries, ink, prose
+from spanpin_tui.views.styled import BLANK, BOLD, FAINT, ReportLine, entries, paragraph, styled
 from spanpin_tui.widgets.line_input import RecallingInput
 
 _MAX_ROWS = 1000
@@ -49,8 +49,8 @@ class SqlPage(ReportPage):
                 entry
                 for view, columns in views.items()
                 for entry in (
-                    ReportLine(ink(f" {view}", BOLD)),
-                    *entries(prose(", ".join(columns), width, FAINT, indent=3)),
+                    ReportLine(styled(f" {view}", BOLD)),
+                    *entries(paragraph(", ".join(columns), width, FAINT, indent=3)),
                     BLANK,
                 )
             ]
@@ -62,7 +62,7 @@ class SqlPage(ReportPage):
     def on_input_submitted(self) -> None:
         self._input.remember()
         self._query, self._first_column = self._input.text.strip(), 0
-        self.present(lambda _: [ReportLine(ink(" Running. Esc cancels.", FAINT))])
+        self.present(lambda _: [ReportLine(styled(" Running. Esc cancels.", FAINT))])
         self.reload()
 
     def action_pan(self, columns: int) -> None:
@@ -72,7 +72,7 @@ class SqlPage(ReportPage):
     def action_stop(self) -> None:
         if "report" in self.jobs:
             self.cancel("report")
-            self.present(lambda _: [ReportLine(ink(" Cancelled.", FAINT))])
+            self.present(lambda _: [ReportLine(styled(" Cancelled.", FAINT))])
         else:
             self.explorer.action_go_back()
 

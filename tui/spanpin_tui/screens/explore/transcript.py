@@ -5,13 +5,13 @@ from functools import partial
 from textual.binding import Binding
 
 from spanpin.db.lookup import conversation_of, read_runs
+from spanpin.runs.ids import short_id
 from spanpin.runs.run import Run, Step
 from spanpin.runs.transcript import transcribe
 from spanpin_tui.screens.explore.tree import TreePage
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
-from spanpin_tui.views import labels
-from spanpin_tui.views.styled import FAINT, Line, ink
+from spanpin_tui.views.styled import FAINT, Line, styled
 from spanpin_tui.views.transcript import transcript
 
 
@@ -34,7 +34,7 @@ class TranscriptPage(ReportPage):
 
     def subtitle(self) -> Line:
         runs = len(self._conversation)
-        return ink(labels.short_id(self._run.run_id)) + ink(
+        return styled(short_id(self._run.run_id)) + styled(
             f"  run {self._turn + 1} of {runs}" * (runs > 1), FAINT
         )
 

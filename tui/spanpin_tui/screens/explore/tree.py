@@ -22,7 +22,16 @@ from spanpin_tui.session import Session
 from spanpin_tui.views import labels
 from spanpin_tui.views.span_detail import TABS
 from spanpin_tui.views.span_tree import SpanTree
-from spanpin_tui.views.styled import FAINT, KEY, WARN, Line, ReportLine, entries, flowed, ink
+from spanpin_tui.views.styled import (
+    FAINT,
+    KEY,
+    WARN,
+    Line,
+    ReportLine,
+    entries,
+    styled,
+    word_wrapped,
+)
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.detail_pane import DetailPane
 from spanpin_tui.widgets.rows import Rows
@@ -84,7 +93,7 @@ class TreePage(RunPage):
         return failure_filter(self.run, self.step)
 
     def place(self) -> Line:
-        return ink("Runs › ", FAINT) + labels.run_title(self.run)
+        return styled("Runs › ", FAINT) + labels.run_title(self.run)
 
     def guide(self) -> str:
         if self.run.errors:
@@ -94,7 +103,7 @@ class TreePage(RunPage):
         )
 
     def body(self) -> ComposeResult:
-        yield Bar(self.session, lambda width: [ink(" ") + self.span_tree.header(width - 2)])
+        yield Bar(self.session, lambda width: [styled(" ") + self.span_tree.header(width - 2)])
         yield self.rows
         yield self.detail
 
@@ -119,7 +128,7 @@ class TreePage(RunPage):
     def _row(self, position: int, width: int) -> Line:
         span_id = self.span_tree.outline.step_at(position).span.span_id
         is_marked = span_id == self.session.notes.of(self.run.trace_id).marked
-        return ink("◆" if is_marked else " ", WARN) + self.span_tree.row(position, width - 2)
+        return styled("◆" if is_marked else " ", WARN) + self.span_tree.row(position, width - 2)
 
     def _step_with_id(self, span_id: str) -> Step | None:
         steps = self.run.steps if span_id else ()
@@ -137,8 +146,8 @@ class TreePage(RunPage):
             self.fetch("tool", lambda: tool_figures(self.store, tool), learned)
         lead = []
         if (figures := self._tools.get(tool)) and figures.failed:
-            hint = ink("  w", KEY) + ink(" why?")
-            lead = flowed(labels.story(figures) + hint, self.app.size.width - 2)
+            hint = styled("  w", KEY) + styled(" why?")
+            lead = word_wrapped(labels.story(figures) + hint, self.app.size.width - 2)
         self.detail.show(self.step, lead)
 
     def store_changed(self) -> None:
@@ -225,7 +234,7 @@ class TreePage(RunPage):
     def action_full_screen(self) -> None:
         def layout(width: int) -> list[ReportLine]:
             lines = entries(islice(self.detail.lines(width), _MAX_FULL_LINES))
-            rest = ink("The rest is left out here; `spanpin show --json` has it all.", WARN)
+            rest = styled("The rest is left out here; `spanpin show --json` has it all.", WARN)
             return lines + [ReportLine(rest)] * (len(lines) == _MAX_FULL_LINES)
 
         self.go(TextPage(self.session, self.detail.tab, layout))

@@ -3,15 +3,16 @@
 from collections import Counter
 from typing import Any
 
-from msgspec import structs
 from rich.cells import cell_len
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 
+from spanpin.cases.authoring.advice import duplicate_warning, missing_input_warning
 from spanpin.cases.authoring.author import Author
-from spanpin.cases.authoring.draft import Draft, draft_of
+from spanpin.cases.authoring.defaults import with_defaults
+from spanpin.cases.authoring.draft import Draft, DraftFieldError, draft_of
 from spanpin.cases.authoring.proposal import Proposal, propose
 from spanpin.cases.case import SEVERITIES, Case
 from spanpin.cases.grading.graders import grade
@@ -21,17 +22,28 @@ from spanpin.cases.suite import StoredCase
 from spanpin.cases.upkeep.duplicates import request_of
 from spanpin.errors import SpanpinError
 from spanpin.redaction.api import warm_up
+from spanpin.runs.ids import short_id
 from spanpin.runs.run import STATUSES, Run, Step
 from spanpin.text import one_line
 from spanpin_tui.screens.dialogs import MultiPicker, Option, Picker
 from spanpin_tui.screens.page import Page
 from spanpin_tui.screens.pin.preview import PreviewPage
-from spanpin_tui.screens.suite.affected_runs import OthersHitPage
+from spanpin_tui.screens.suite.affected_runs import AffectedRunsPage
 from spanpin_tui.session import Session
-from spanpin_tui.views import labels
 from spanpin_tui.views.fields import FIELDS, Field
 from spanpin_tui.views.span_tree import span_label
-from spanpin_tui.views.styled import BAD, BOLD, FAINT, GOOD, WARN, Line, fit, ink, prose, said
+from spanpin_tui.views.styled import (
+    BAD,
+    BOLD,
+    FAINT,
+    GOOD,
+    WARN,
+    Line,
+    fit,
+    paragraph,
+    sensitive,
+    styled,
+)
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.form_fields import LABEL_WIDTH, FieldRow, Pressable
 from spanpin_tui.widgets.line_input import LineInput
@@ -80,14 +92,9 @@ class FormPage(Page):
     @classmethod
     def for_run(cls, session: Session, run: Run, step: Step) -> "FormPage":
         proposal = propose(run, step)
-        proposal.draft = structs.replace(
-            proposal.draft,
-            incident=labels.short_id(run.run_id) * (proposal.draft.kind == "incident"),
-            severity="medium",
-            owner=session.project.settings.suite.owner,
-        )
+        proposal.draft = with_defaults(proposal.draft, session.project)
         author = Author.of_run(session.project, run, step)
-        subject = ink(f"{labels.short_id(run.run_id)} › ") + span_label(step)
+        subject = styled(f"{short_id(run.run_id)} › ") + span_label(step)
         return cls(session, author, proposal, subject, run.trace_id)
 
     @classmethod
@@ -96,10 +103,10 @@ class FormPage(Page):
             draft_of(stored.case), "What you leave alone stays as it is in the file."
         )
         author = Author.of_case(session.project, stored)
-        return cls(session, author, proposal, ink(stored.case.id), str(stored.path.resolve()))
+        return cls(session, author, proposal, styled(stored.case.id), str(stored.path.resolve()))
 
     def place(self) -> Line:
-        return ink("Case  ", BOLD) + self._subject
+        return styled("Case  ", BOLD) + self._subject
 
     def body(self) -> ComposeResult:
         yield Bar(self.session, self._advice_lines)
@@ -118,15 +125,15 @@ class FormPage(Page):
 
     def _advice_lines(self, width: int) -> list[Line]:
         request = request_of(self._author.base)
-        lines = [ink(" Customer: ", FAINT) + said(request)] * bool(request)
-        lines += prose(self._proposal.advice, width, indent=1)
-        if lacks := self._author.lacks:
-            lines += prose(f"The trace lacks {', '.join(lacks)}.", width, WARN, indent=1)
-        return [*lines, ink("─" * width, FAINT)]
+        lines = [styled(" Customer: ", FAINT) + sensitive(request)] * bool(request)
+        lines += paragraph(self._proposal.advice, width, indent=1)
+        if warning := missing_input_warning(self._author):
+            lines += paragraph(warning, width, WARN, indent=1)
+        return [*lines, styled("─" * width, FAINT)]
 
     def _more_line(self) -> Line:
         is_open = bool(self._folded) and self._folded[0].is_mounted and self._folded[0].display
-        return ink(
+        return styled(
             " ▾ Fewer" if is_open else " ▸ More: arguments, order, limits, answer, follow-ups"
         )
 
@@ -141,10 +148,12 @@ class FormPage(Page):
     def _verdict_lines(self, width: int) -> list[Line]:
         row = next((row for row in self._rows if row.control.has_focus), None)
         hint = f"{row.field.help}{_typing_hint(row.field)}" if row else ""
-        rule = fit(ink(f"─ {hint} " if hint else "", FAINT), min(len(hint) + 3, width) * bool(hint))
+        rule = fit(
+            styled(f"─ {hint} " if hint else "", FAINT), min(len(hint) + 3, width) * bool(hint)
+        )
         padded = self._verdict + [[]] * _VERDICT_LINES
         return [
-            rule + ink("─" * max(width - len(hint) - 3 * bool(hint), 0), FAINT),
+            rule + styled("─" * max(width - len(hint) - 3 * bool(hint), 0), FAINT),
             *padded[:_VERDICT_LINES],
         ]
 
@@ -174,7 +183,7 @@ class FormPage(Page):
         try:
             case = self._author.compose(self.draft)
         except SpanpinError as error:
-            self._verdict = [ink(" ✗ ", BAD) + ink(_with_label(str(error)), BAD)]
+            self._verdict = [styled(" ✗ ", BAD) + styled(_with_label(error), BAD)]
         else:
             title = self.query_one("#title LineInput", LineInput)
             title.placeholder = one_line(case.title, max(self.app.size.width - LABEL_WIDTH - 2, 2))
@@ -182,10 +191,10 @@ class FormPage(Page):
         self._verdict_bar.redraw()
 
     def _remark(self, case: Case) -> Line:
-        if objection := self._author.objection(case):
-            return ink(f" ✗ {objection}", BAD)
-        twin = self._author.near_duplicate(case)
-        return ink(f" ! This nearly duplicates {twin}", WARN) if twin else []
+        if problem := self._author.lint_problem(case):
+            return styled(f" ✗ {problem}", BAD)
+        warning = duplicate_warning(self._author, case)
+        return styled(f" ! {warning}", WARN) if warning else []
 
     def _pick(self, row: FieldRow, typed: str) -> None:
         def use(value: Any) -> None:
@@ -196,7 +205,7 @@ class FormPage(Page):
         if field.picks == "tools":
             options = self._tool_options(row.value)
         else:
-            options = [Option(choice, ink(choice)) for choice in _CHOICES[field.picks]]
+            options = [Option(choice, styled(choice)) for choice in _CHOICES[field.picks]]
         if not options:
             self.tell("The trace names no tools. Use `spanpin case new`, or edit the file later.")
             return
@@ -221,9 +230,9 @@ class FormPage(Page):
         return [
             Option(
                 name,
-                fit(ink(name), column)
-                + fit(ink(f"{calls[name]}×" * (name in calls), WARN), 4)
-                + said(about, FAINT),
+                fit(styled(name), column)
+                + fit(styled(f"{calls[name]}×" * (name in calls), WARN), 4)
+                + sensitive(about, FAINT),
             )
             for name, about in sorted(tools.items())
         ]
@@ -239,7 +248,7 @@ class FormPage(Page):
         self.fetch("review", lambda: self._choices.repeat_in(self._author.review(draft)), show)
 
     def action_others(self) -> None:
-        self.go(OthersHitPage(self.session, self._author.compose(self.draft)))
+        self.go(AffectedRunsPage(self.session, self._author.compose(self.draft)))
 
     def action_start_over(self) -> None:
         if not self.confirmed("This drops your edits. Press ctrl+r again to start over."):
@@ -249,9 +258,12 @@ class FormPage(Page):
         self.app.switch_screen(fresh)
 
 
-def _with_label(problem: str) -> str:
-    name, _, rest = problem.partition(": ")
-    return next((f"{field.label}: {rest}" for field in FIELDS if field.name == name), problem)
+def _with_label(error: SpanpinError) -> str:
+    """The error's message, with the form's label in place of the field's name."""
+    if not isinstance(error, DraftFieldError):
+        return str(error)
+    label = next(field.label for field in FIELDS if field.name == error.field)
+    return f"{label}: {error.problem}"
 
 
 def _typing_hint(field: Field) -> str:
@@ -262,12 +274,12 @@ def _typing_hint(field: Field) -> str:
 
 def _verdict_on(case: Case) -> list[Line]:
     if case.recorded is None:
-        return [ink(" The case has no recording to grade.", FAINT)]
+        return [styled(" The case has no recording to grade.", FAINT)]
     verdict = grade(case, case.recorded)
     word, meaning, style = {
         "fail": ("RED", "The case rejects this run.", BAD),
         "pass": ("GREEN", "The case accepts this run.", GOOD),
         "not graded": ("NOT GRADED", "This run cannot show whether the case is right.", WARN),
     }[verdict.outcome]
-    badge = ink(" ") + ink(f" {word} ", f"{BOLD} reverse {style}")
-    return [badge + ink(f" {meaning}"), ink(" ") + said(verdict.reason)]
+    badge = styled(" ") + styled(f" {word} ", f"{BOLD} reverse {style}")
+    return [badge + styled(f" {meaning}"), styled(" ") + sensitive(verdict.reason)]

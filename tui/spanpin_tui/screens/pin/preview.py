@@ -28,9 +28,9 @@ from spanpin_tui.views.styled import (
     Line,
     entries,
     fit,
-    ink,
-    quoted,
-    said,
+    sensitive,
+    sensitive_lines,
+    styled,
 )
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.rows import ReportView
@@ -68,16 +68,16 @@ class PreviewPage(Page):
         findings = self._review.findings
         unsure = sum(finding.uncertain for finding in findings)
         return (
-            ink("Preview  ", BOLD)
-            + ink(counted(len(findings), "finding"))
-            + ink(f", {unsure} uncertain" * bool(unsure), WARN)
+            styled("Preview  ", BOLD)
+            + styled(counted(len(findings), "finding"))
+            + styled(f", {unsure} uncertain" * bool(unsure), WARN)
         )
 
     def body(self) -> ComposeResult:
         yield Bar(
             self.session,
             lambda width: [
-                fit(ink(" ORIGINAL", FAINT), (width - 5) // 2 + 4) + ink("IN THE CASE", FAINT)
+                fit(styled(" ORIGINAL", FAINT), (width - 5) // 2 + 4) + styled("IN THE CASE", FAINT)
             ],
         )
         yield self.report
@@ -96,16 +96,22 @@ class PreviewPage(Page):
         self.redraw()
 
     def _finding_lines(self, width: int) -> list[Line]:
-        rule, finding = ink("─" * width, FAINT), self._current
+        rule, finding = styled("─" * width, FAINT), self._current
         if finding is None:
-            return [rule, ink(" Nothing personal was found. Read the text all the same.")]
+            return [rule, styled(" Nothing personal was found. Read the text all the same.")]
         place = f" {self._review.findings.index(finding) + 1}/{len(self._review.findings)} "
-        kind = ink(finding.label.lower()) + ink(" (uncertain)" * finding.uncertain, WARN)
-        after = ink("KEPT", f"{BOLD} {WARN}") if finding.kept else said(finding.fake, GOOD, 60)
-        change = said(finding.original, BAD, 60) + ink(" → ") + after
+        kind = styled(finding.label.lower()) + styled(" (uncertain)" * finding.uncertain, WARN)
+        after = (
+            styled("KEPT", f"{BOLD} {WARN}") if finding.kept else sensitive(finding.fake, GOOD, 60)
+        )
+        change = sensitive(finding.original, BAD, 60) + styled(" → ") + after
         return [
             rule,
-            ink(place, BOLD) + kind + ink("  ") + change + ink(f"  {finding.occurrences}×", FAINT),
+            styled(place, BOLD)
+            + kind
+            + styled("  ")
+            + change
+            + styled(f"  {finding.occurrences}×", FAINT),
         ]
 
     @property
@@ -166,7 +172,11 @@ class PreviewPage(Page):
     def action_file(self) -> None:
         case, text = self._author.file_text(self._review, accept_changed_verdict=True)
         name = relpath(self._author.path_of(case))
-        self.go(TextPage(self.session, name, lambda width: entries(quoted(text, width, indent=1))))
+        self.go(
+            TextPage(
+                self.session, name, lambda width: entries(sensitive_lines(text, width, indent=1))
+            )
+        )
 
     def action_quit(self) -> None:
         if not self._choices or self.confirmed("Your choices here are not saved. Press q again."):

@@ -8,9 +8,9 @@ from textual.binding import Binding
 
 from spanpin.cases.case import Case
 from spanpin_tui.screens.report import ReportLayout, ReportPage
-from spanpin_tui.screens.suite.affected_runs import OthersHitPage
+from spanpin_tui.screens.suite.affected_runs import AffectedRunsPage
 from spanpin_tui.session import Session
-from spanpin_tui.views.styled import BLANK, BOLD, GOOD, ReportLine, entries, ink, prose
+from spanpin_tui.views.styled import BLANK, BOLD, GOOD, ReportLine, entries, paragraph, styled
 
 
 class WrittenPage(ReportPage):
@@ -37,18 +37,21 @@ class WrittenPage(ReportPage):
         }
 
         def layout(width: int) -> list[ReportLine]:
-            report = [BLANK, *entries(prose(f"✓ Wrote {path}", width, f"{BOLD} {GOOD}", indent=1))]
+            report = [
+                BLANK,
+                *entries(paragraph(f"✓ Wrote {path}", width, f"{BOLD} {GOOD}", indent=1)),
+            ]
             for purpose, command in steps.items():
-                report += [BLANK, ReportLine(ink(f" {purpose}"))]
+                report += [BLANK, ReportLine(styled(f" {purpose}"))]
                 report += entries(
-                    ink(f"   {part}", BOLD) for part in _continued(command, width - 3)
+                    styled(f"   {part}", BOLD) for part in _continued(command, width - 3)
                 )
             return report
 
         return layout
 
     def action_others(self) -> None:
-        self.go(OthersHitPage(self.session, self._case))
+        self.go(AffectedRunsPage(self.session, self._case))
 
     def action_copy_path(self) -> None:
         self.copy(str(self._path), "the path")

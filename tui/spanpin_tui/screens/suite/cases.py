@@ -14,10 +14,20 @@ from spanpin_tui.screens.dialogs import Prompt
 from spanpin_tui.screens.explore.run_actions import open_run
 from spanpin_tui.screens.pin.form import FormPage
 from spanpin_tui.screens.report import ReportLayout, ReportPage
-from spanpin_tui.screens.suite.affected_runs import OthersHitPage
+from spanpin_tui.screens.suite.affected_runs import AffectedRunsPage
 from spanpin_tui.session import Session
 from spanpin_tui.views import suite as views
-from spanpin_tui.views.styled import BAD, FAINT, GOOD, WARN, Line, ReportLine, entries, ink, prose
+from spanpin_tui.views.styled import (
+    BAD,
+    FAINT,
+    GOOD,
+    WARN,
+    Line,
+    ReportLine,
+    entries,
+    paragraph,
+    styled,
+)
 
 
 class CasesPage(ReportPage):
@@ -38,7 +48,9 @@ class CasesPage(ReportPage):
         self._stop = threading.Event()
 
     def subtitle(self) -> Line:
-        return ink(f"by {views.GROUPINGS[self._grouping]}  ", FAINT) + ink(self._progress, WARN)
+        return styled(f"by {views.GROUPINGS[self._grouping]}  ", FAINT) + styled(
+            self._progress, WARN
+        )
 
     def prepare(self) -> ReportLayout:
         project, by = self.session.project, views.GROUPINGS[self._grouping]
@@ -46,9 +58,11 @@ class CasesPage(ReportPage):
         empty = f"No cases in {project.cases} yet. Open a run, mark a span and press c."
 
         def layout(width: int) -> list[ReportLine]:
-            faults = [entry for p in problems for entry in entries(prose(p, width, BAD))]
+            faults = [entry for p in problems for entry in entries(paragraph(p, width, BAD))]
             return faults + (
-                views.cases(cases, history, by, width) if cases else entries(prose(empty, width))
+                views.cases(cases, history, by, width)
+                if cases
+                else entries(paragraph(empty, width))
             )
 
         return layout
@@ -105,7 +119,7 @@ class CasesPage(ReportPage):
         open_run(self, self._selected.case.source.trace_id)
 
     def action_others(self) -> None:
-        self.go(OthersHitPage(self.session, self._selected.case))
+        self.go(AffectedRunsPage(self.session, self._selected.case))
 
     def action_regroup(self) -> None:
         self._grouping = (self._grouping + 1) % len(views.GROUPINGS)

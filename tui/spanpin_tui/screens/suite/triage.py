@@ -16,7 +16,7 @@ from spanpin_tui.screens.explore.runs import RunsPage
 from spanpin_tui.screens.pin.form import FormPage
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.views import suite as views
-from spanpin_tui.views.styled import FAINT, ink
+from spanpin_tui.views.styled import FAINT, styled
 
 
 class TriagePage(ReportPage):
@@ -61,7 +61,7 @@ class TriagePage(ReportPage):
             self.reload()
 
         options = [
-            Option(stored, ink(stored.case.id) + ink(f"  {stored.case.title}", FAINT))
+            Option(stored, styled(stored.case.id) + styled(f"  {stored.case.title}", FAINT))
             for stored in readable_cases(self.session.project)[0]
             if not stored.case.retired
         ]

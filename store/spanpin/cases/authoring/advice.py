@@ -1,0 +1,33 @@
+"""Warnings about a draft that do not stop it from being written. Each is "" if all is well."""
+
+from spanpin.cases.authoring.author import Author
+from spanpin.cases.authoring.draft import Draft
+from spanpin.cases.case import Case
+from spanpin.cases.upkeep.duplicates import near_duplicate_of
+
+
+def draft_warnings(author: Author, draft: Draft) -> list[str]:
+    """Every warning that applies, for a command that has no form to show them in."""
+    warnings = []
+    if author.missing_input and not (draft.message and draft.system):
+        warnings.append(f"{missing_input_warning(author)} See --message and --system.")
+    warnings.append(unknown_tools_warning(author, draft))
+    warnings.append(duplicate_warning(author, author.compose(draft)))
+    return [warning for warning in warnings if warning]
+
+
+def missing_input_warning(author: Author) -> str:
+    missing = author.missing_input
+    return f"The trace lacks {', '.join(missing)}." if missing else ""
+
+
+def unknown_tools_warning(author: Author, draft: Draft) -> str:
+    known = {tool.name for tool in author.base.input.tools}
+    named = {*draft.forbid_tools, *draft.require_tools, *draft.first_tool, *draft.confirm_before}
+    unknown = sorted(named - known)
+    return f"The trace has no tool called {', '.join(unknown)}." if unknown else ""
+
+
+def duplicate_warning(author: Author, case: Case) -> str:
+    duplicate = near_duplicate_of(case, [other.case for other in author.others])
+    return f"This nearly duplicates {duplicate.id}." if duplicate else ""
