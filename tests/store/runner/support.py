@@ -11,7 +11,8 @@ import msgspec
 
 from spanpin.cases.case import Case
 from spanpin.config import Project, Settings
-from spanpin.runner.proxy.loopback import Reply, json_reply, serving
+from spanpin.http_server import Reply, json_reply
+from spanpin.runner.proxy.loopback import serving
 from tests.conftest import ROOT
 
 AGENTS = Path(__file__).with_name("agents")

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from spanpin.http_server import Reply, json_reply
 from spanpin.runner.api import Runner
-from spanpin.runner.proxy.loopback import Reply, json_reply
 from spanpin.runner.reports import Report
 from tests.store.runner.support import calls, make_case, make_project, scripted_model
 from tests.store.runner.targets.test_agent import run as run_agent

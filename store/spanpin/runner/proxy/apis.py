@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 import msgspec
 
 from spanpin.cases.chat_format import Json, arguments_text, chat_message
+from spanpin.http_server import Reply, json_reply
 from spanpin.messages import Message
-from spanpin.runner.proxy.loopback import Reply, json_reply
 
 
 class Api(msgspec.Struct):

@@ -9,7 +9,7 @@ import msgspec
 from spanpin.cases.case import Case
 from spanpin.cases.recording import ToolResult
 from spanpin.conventions.envelopes import reported_error
-from spanpin.runner.proxy.loopback import Reply, json_reply
+from spanpin.http_server import Reply, json_reply
 from spanpin.runs.arguments import is_masked
 from spanpin.values import decoded
 

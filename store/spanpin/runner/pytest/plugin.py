@@ -26,7 +26,6 @@ def pytest_configure(config: pytest.Config) -> None:
         _activate(config)
 
 
-@pytest.hookimpl(optionalhook=True)  # pytest 7 does not know it
 def pytest_collect_directory(path: Path, parent: pytest.Collector) -> None:
     """In a monorepo, a project may lie further down."""
     if (path / "spanpin.yaml").is_file():

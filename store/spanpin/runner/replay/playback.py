@@ -13,9 +13,10 @@ from spanpin.cases.chat_format import Json, chat_messages, with_call_ids
 from spanpin.cases.recording import CustomerTurn, ModelAnswer, Recording, ToolResult
 from spanpin.config.runner import RunnerSettings
 from spanpin.conventions.shapes import read_tools
+from spanpin.http_server import Reply
 from spanpin.messages import Message
 from spanpin.runner.proxy.apis import APIS
-from spanpin.runner.proxy.loopback import Reply, refusal
+from spanpin.runner.proxy.loopback import refusal
 from spanpin.runner.proxy.recorded_tools import Served, ToolRequest, tool_reply
 from spanpin.runner.replay import comparing
 from spanpin.runner.turns import result_message, results_after, results_for

@@ -11,11 +11,11 @@ from spanpin.cases.upkeep.history import read_history
 from spanpin.config.traces import TraceSettings
 from spanpin.errors import SpanpinError
 from spanpin.formats.reading import read_spans
+from spanpin.http_server import Reply
 from spanpin.runner.api import Runner, run_configured
 from spanpin.runner.judge import configured_judge
 from spanpin.runner.overrides import with_options
 from spanpin.runner.proxy import endpoint
-from spanpin.runner.proxy.loopback import Reply
 from spanpin.runs.building import build_runs
 from tests.store.runner.support import USER, calls, make_case, make_project, scripted_model
 
