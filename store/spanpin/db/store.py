@@ -13,12 +13,14 @@ from arro3.core import Table
 
 from spanpin.config.traces import TraceSettings
 from spanpin.db import schema
+from spanpin.db.umask import PRIVATE_UMASK
 from spanpin.errors import SpanpinError
 
 Cursor = duckdb.DuckDBPyConnection
 Parameters = Sequence[Any] | dict[str, Any]
 
 MEMORY_LIMIT = "600MB"  # beyond it, DuckDB spills to disk
+_INTERRUPT_EVERY_S = 0.01
 
 
 class Cancelled(SpanpinError):
@@ -26,11 +28,15 @@ class Cancelled(SpanpinError):
 
 
 class Store:
-    """Any thread may query it, and any other may cancel that thread's query."""
+    """A thread-safe database. Any thread may query it, cancel another's query, or close it."""
 
     def __init__(self, trace_settings: TraceSettings, path: Path | None, spill_folder: str) -> None:
-        self.trace_settings, self.path = trace_settings, path
-        self._running: dict[Cursor, int] = {}
+        self.trace_settings = trace_settings
+        self.path = path
+        self._open_cursors: dict[Cursor, int] = {}
+        """Each with the id of the thread that uses it."""
+        self._cursors_changed = threading.Condition()
+        self._closed = False
         self._cleanup = ExitStack()
         config: dict[str, Any] = {
             "autoinstall_known_extensions": False,
@@ -40,8 +46,8 @@ class Store:
             "temp_directory": spill_folder,
             "threads": (os.cpu_count() or 1) if path else 1,
         }
-        if path:  # DuckDB creates its log anew at each checkpoint, and takes no mode for it
-            self._cleanup.callback(os.umask, os.umask(0o077))
+        if path:
+            self._cleanup.enter_context(PRIVATE_UMASK)
         else:  # a checkpoint would only compress, which costs more than the parsing
             config["checkpoint_threshold"] = "1TB"
         try:
@@ -61,33 +67,44 @@ class Store:
             self._cleanup.close()
             if not isinstance(error, duckdb.Error):
                 raise
-            in_use = "Could not set lock" in str(error)
-            cause = (
-                "is in use by another spanpin" if in_use else f"cannot be opened: {_cause(error)}"
-            )
-            raise SpanpinError(f"{path} {cause}") from None
+            if "Could not set lock" in str(error):
+                raise SpanpinError(f"{path} is in use by another spanpin") from None
+            raise SpanpinError(f"{path} cannot be opened: {_cause(error)}") from None
 
     def _check_version(self, path: Path) -> None:
         try:
             [(version,)] = self._connection.execute("SELECT version FROM spanpin").fetchall()
         except duckdb.CatalogException:
-            raise SpanpinError(f"{path} is no spanpin database") from None
+            raise SpanpinError(f"{path} is not a spanpin database") from None
         if version > schema.VERSION:
             raise SpanpinError(f"{path} has format version {version}; upgrade spanpin to open it")
 
     @contextmanager
     def cursor(self) -> Iterator[Cursor]:
         try:
-            with self._connection.cursor() as cursor:
-                self._running[cursor] = threading.get_ident()
-                try:
-                    yield cursor
-                finally:
-                    del self._running[cursor]
+            cursor = self._open_cursor()
+            try:
+                yield cursor
+            finally:
+                self._close_cursor(cursor)
+        except duckdb.InterruptException:
+            raise Cancelled("the query was cancelled") from None
         except duckdb.Error as error:
-            if isinstance(error, duckdb.InterruptException):
-                raise Cancelled("the query was cancelled") from None
             raise SpanpinError(_cause(error)) from None
+
+    def _open_cursor(self) -> Cursor:
+        with self._cursors_changed:
+            if self._closed:
+                raise Cancelled("the store is closed")
+            cursor = self._connection.cursor()
+            self._open_cursors[cursor] = threading.get_ident()
+            return cursor
+
+    def _close_cursor(self, cursor: Cursor) -> None:
+        with self._cursors_changed:
+            del self._open_cursors[cursor]
+            self._cursors_changed.notify_all()
+            cursor.close()
 
     @contextmanager
     def transaction(self) -> Iterator[Cursor]:
@@ -101,32 +118,41 @@ class Store:
             return cursor.execute(query, parameters).fetchall()
 
     def table(self, query: str, parameters: Parameters = ()) -> Table:
-        """A result that stays in Arrow, so that its size costs the interpreter nothing."""
+        """Run a query and return an Arrow table, which makes no Python object for each row."""
         with self.cursor() as cursor:
             return Table.from_arrow(cursor.sql(query, params=parameters))
 
     def use_all_cores(self) -> None:
-        """While the workers have the cores, a second thread only makes an insert wait for it."""
+        """Let DuckDB use every core. During loading, the workers make better use of them."""
         self.rows(f"SET threads = {os.cpu_count() or 1}")
 
     def cancel(self, thread: int | None = None) -> None:
         """Interrupt one thread's query, or all."""
-        for cursor, owner in self._running.copy().items():
-            if thread in (None, owner):
-                with suppress(duckdb.Error):
-                    cursor.interrupt()
+        with self._cursors_changed:
+            for cursor, owner in self._open_cursors.items():
+                if thread is None or thread == owner:
+                    with suppress(duckdb.Error):
+                        cursor.interrupt()
 
     def close(self) -> None:
-        self.cancel()
+        """Cancel all queries and wait for them: DuckDB cannot close a connection that is in use."""
+        this_thread = threading.get_ident()
+        with self._cursors_changed:
+            self._closed = True
+            while any(owner != this_thread for owner in self._open_cursors.values()):
+                # An interrupt that arrives between two statements is lost, so repeat it.
+                self.cancel()
+                self._cursors_changed.wait(_INTERRUPT_EVERY_S)
         self._cleanup.close()
 
 
 def _cause(error: duckdb.Error) -> str:
+    """DuckDB's message on one line, without its excerpt of the SQL."""
     return " ".join(str(error).split("\n\nLINE")[0].split())
 
 
 def _create_file(path: Path) -> None:
-    """It gets its name only once it is whole."""
+    """Create an empty database atomically: it appears at `path` only once it has its tables."""
     with tempfile.TemporaryDirectory(dir=path.absolute().parent, prefix=".spanpin-") as folder:
         fresh = Path(folder, "store")
         with duckdb.connect(str(fresh)) as connection:

@@ -129,7 +129,7 @@ def test_new_prices_reach_the_runs_of_a_db_file(project, tmp_path):
 @pytest.mark.parametrize(
     ("setup", "problem"),
     [
-        ("CREATE TABLE other (x INT)", "no spanpin database"),
+        ("CREATE TABLE other (x INT)", "not a spanpin database"),
         ("CREATE TABLE spanpin AS SELECT 99 AS version", "upgrade spanpin"),
         (None, "cannot be opened"),
     ],
@@ -148,7 +148,7 @@ def test_a_file_that_is_not_ours_is_left_alone(setup, problem, project, samples,
 
 
 def test_an_export_named_as_the_db_is_refused(project, samples):
-    with pytest.raises(SpanpinError, match="no spanpin database"):
+    with pytest.raises(SpanpinError, match="not a spanpin database"):
         listed([], project, db=Path(export("runs.jsonl", Trace())))
 
 
