@@ -30,22 +30,27 @@ if TYPE_CHECKING:  # these load DuckDB, which can wait until the workers are par
 
 _BYTES_PER_WORKER = 2_000_000
 _MAX_WORKERS = 4
-_GATHER_S = 0.2  # an insert has a fixed cost, so handovers go in together
-_SETTLE_EVERY_S = 0.5
+_GATHER_S = 0.2  # an insert has a fixed cost, so batches go in together
+_REBUILD_EVERY_S = 0.5
+_PAUSE_FACTOR = 8  # the pause after a rebuild, as a multiple of the time that it took
+_INBOX_SIZE = 12
 
 
 class LoadProgress(Struct, frozen=True):
     revision: int = 0
     """Goes up whenever the store changes."""
     share: float | None = None
-    """Of the input, if its size is known."""
+    """How much of the input has been read, from 0 to 1, if its size is known."""
     caught_up: bool = False
     skipped: tuple[Skipped, ...] = ()
     error: str = ""
 
 
 class Loading:
-    """Workers start parsing in the constructor. Create it before any slow import."""
+    """A load that runs in the background.
+
+    The constructor starts the workers, so create it before any slow import.
+    """
 
     store: "Store"
 
@@ -64,7 +69,7 @@ class Loading:
         self._trace_settings, self._db, self._follow = project.settings.traces, db, follow
         self._sources = self.paths if follow else find_sources(paths)
         self._sizes, self._stamps = _measure([] if follow else self._sources)
-        self._inbox: queue.Queue[RowBatch | BaseException] = queue.Queue(12)
+        self._inbox: queue.Queue[RowBatch | BaseException] = queue.Queue(_INBOX_SIZE)
         self._stopping, self._finished = threading.Event(), threading.Event()
         self._cleanup = ExitStack()
 
@@ -97,12 +102,12 @@ class Loading:
         self._cleanup.callback(self.store.close)
         writer = Writer(self.store)
         if self._db:
-            held = manifest.already_loaded(self.store, self._stamps)
-            self._sources = [source for source in self._sources if source not in held]
-            for source in held:
+            complete = manifest.already_loaded(self.store, self._stamps)
+            self._sources = [source for source in self._sources if source not in complete]
+            for source in complete:
                 del self._sizes[source], self._stamps[source]
             unfinished = manifest.begin(self.store, self._stamps)
-            self._publish(skipped=tuple(chain(unfinished, *held.values())))
+            self._publish(skipped=tuple(chain(unfinished, *complete.values())))
             self._assign()
         if listen is not None:
             from spanpin.formats.sources.listener import Listener
@@ -141,24 +146,26 @@ class Loading:
 
     def _write_until_done(self, writer: "Writer") -> None:
         busy, read, total = len(self._workers), 0, sum(self._sizes.values())
-        settle_at = time.monotonic() + _SETTLE_EVERY_S
+        rebuild_at = time.monotonic() + _REBUILD_EVERY_S
         while not self._stopping.is_set() and (busy > 0 or self.is_live):
-            handovers = self._gather(busy, at_once=not read)
-            writer.add(handovers)
-            busy -= sum(rows.caught_up for rows in handovers)
-            read += sum(rows.bytes_read for rows in handovers)
-            skipped = [entry for rows in handovers for entry in rows.skipped]
+            batches = self._gather(busy, at_once=not read)
+            writer.add(batches)
+            busy -= sum(rows.caught_up for rows in batches)
+            read += sum(rows.bytes_read for rows in batches)
+            skipped = [entry for rows in batches for entry in rows.skipped]
             began = time.monotonic()
-            is_due = began > settle_at or (busy <= 0 and not self.progress.caught_up)
-            if settling := is_due and not writer.is_settled:
-                skipped += writer.settle(self._workers[0].rework)
+            is_due = began > rebuild_at or (busy <= 0 and not self.progress.caught_up)
+            rebuilding = is_due and writer.has_stale_runs
+            if rebuilding:
+                skipped += writer.rebuild_stale_runs(self._workers[0].rebuild)
                 # One huge run that keeps growing must not take all the time.
-                settle_at = time.monotonic() + max(_SETTLE_EVERY_S, 8 * (time.monotonic() - began))
+                now = time.monotonic()
+                rebuild_at = now + max(_REBUILD_EVERY_S, _PAUSE_FACTOR * (now - began))
             if busy <= 0 and not self.progress.caught_up:
                 self.store.use_all_cores()
                 if self._db:
                     manifest.record(self.store, self._stamps, [*self.progress.skipped, *skipped])
-            if handovers or settling:
+            if batches or rebuilding:
                 self._publish(
                     revision=self.progress.revision + 1,
                     share=min(read / total, 1) if total else None,
@@ -167,18 +174,19 @@ class Loading:
                 )
 
     def _gather(self, busy: int, *, at_once: bool) -> list["RowBatch"]:
-        handovers: list[RowBatch] = []
+        batches: list[RowBatch] = []
         deadline = time.monotonic() + _GATHER_S
         with suppress(queue.Empty):
-            while len(handovers) < self._inbox.maxsize:
+            while len(batches) < self._inbox.maxsize:
                 item = self._inbox.get(timeout=max(deadline - time.monotonic(), 0))
                 if isinstance(item, BaseException):
                     raise item
-                handovers.append(item)
-                busy -= item.caught_up
+                batches.append(item)
+                if item.caught_up:
+                    busy -= 1
                 if at_once or not busy:
                     deadline = 0
-        return handovers
+        return batches
 
     def _publish(self, **changes: object) -> None:
         self.progress = structs.replace(self.progress, **changes)
@@ -196,9 +204,10 @@ class Loading:
         if self.progress.error or self.has_runs:
             return self.progress.error
         skipped = sorted(self.progress.skipped, key=structs.astuple)
+        if not skipped:
+            return f"{', '.join(self.paths) or self._db}: holds no spans"
         more = f" (and {len(skipped) - 1:,} more)" if len(skipped) > 1 else ""
-        named = ", ".join(self.paths) or self._db
-        return f"{skipped[0]}{more}" if skipped else f"{named}: holds no spans"
+        return f"{skipped[0]}{more}"
 
     def close(self) -> None:
         self._stopping.set()

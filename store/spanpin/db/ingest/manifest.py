@@ -1,4 +1,4 @@
-"""Which exports a `--db` file holds whole, so that they are not read twice nor missed in part."""
+"""Record which exports a `--db` file holds, so that none is read twice or left half loaded."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,42 +11,46 @@ from spanpin.spans import Skipped
 if TYPE_CHECKING:
     from spanpin.db.store import Store
 
-_BEGUN = ""
+_UNFINISHED_STAMP = ""
 
 Stamps = dict[str, str]
 """Source → a text that changes when the file does."""
 
 
 def already_loaded(store: "Store", stamps: Stamps) -> dict[str, list[Skipped]]:
-    """The sources that are held as they are now, with what was skipped in each."""
+    """The sources that were loaded and have not changed since, with what was skipped in each."""
     stored = {row[:2]: row[2] for row in store.rows("SELECT path, stamp, skipped FROM sources")}
-    return {
-        source: msgspec.json.decode(stored[key], type=list[Skipped])
-        for source, stamp in stamps.items()
-        if (key := (_address(source), stamp)) in stored
-    }
+    loaded = {}
+    for source, stamp in stamps.items():
+        skipped = stored.get((_uri(source), stamp))
+        if skipped is not None:
+            loaded[source] = msgspec.json.decode(skipped, type=list[Skipped])
+    return loaded
 
 
 def begin(store: "Store", stamps: Stamps) -> list[Skipped]:
-    """Note that these are being loaded, and tell of others whose loading never ended."""
-    begun = {path for (path,) in store.rows("SELECT path FROM sources WHERE stamp = ?", [_BEGUN])}
-    record(store, dict.fromkeys(stamps, _BEGUN), [])
+    """Mark these sources as unfinished. Return a warning for each other one that still is."""
+    query = "SELECT path FROM sources WHERE stamp = ?"
+    begun = {path for (path,) in store.rows(query, [_UNFINISHED_STAMP])}
+    record(store, dict.fromkeys(stamps, _UNFINISHED_STAMP), [])
     reason = "its loading was interrupted, so runs are missing; name it again to load the rest"
-    unfinished = sorted(begun - set(map(_address, stamps)))
-    return [Skipped(unquote(urlsplit(address).path), 0, reason) for address in unfinished]
+    unfinished = sorted(begun - set(map(_uri, stamps)))
+    return [Skipped(unquote(urlsplit(uri).path), 0, reason) for uri in unfinished]
 
 
 def record(store: "Store", stamps: Stamps, skipped: list[Skipped]) -> None:
     by_source: dict[str, list[Skipped]] = {source: [] for source in stamps}
     for entry in skipped:
-        by_source.get(entry.source, []).append(entry)
+        if entry.source in by_source:
+            by_source[entry.source].append(entry)
     reports = [msgspec.json.encode(entries).decode() for entries in by_source.values()]
-    addresses, column = list(map(_address, stamps)), "unnest(?::VARCHAR[])"
+    uris = [_uri(source) for source in stamps]
+    column = "unnest(?::VARCHAR[])"
     with store.transaction() as cursor:
-        cursor.execute(f"DELETE FROM sources WHERE path IN (SELECT {column})", [addresses])
+        cursor.execute(f"DELETE FROM sources WHERE path IN (SELECT {column})", [uris])
         query = f"INSERT INTO sources SELECT {column}, {column}, {column}"
-        cursor.execute(query, [addresses, list(stamps.values()), reports])
+        cursor.execute(query, [uris, list(stamps.values()), reports])
 
 
-def _address(source: str) -> str:
+def _uri(source: str) -> str:
     return Path(source).absolute().as_uri()

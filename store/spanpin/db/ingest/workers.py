@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice
+from multiprocessing.connection import Connection
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -25,12 +26,13 @@ if TYPE_CHECKING:
     from spanpin.db.rows import RowBatch
     from spanpin.formats.chunks import Chunk
 
-_SPANS_PER_HANDOVER = 1000
-_HANDOVERS_AHEAD = 8  # enough to keep parsing while the other side is still starting
+_SPANS_PER_BATCH = 1000
+_BATCHES_AHEAD = 8  # enough to keep parsing while the other side is still starting
+_END_OF_JOB = b""
 
 
 class Job(Struct):
-    """Every worker frames all sources, which is cheap, and parses its own share of the chunks."""
+    """A worker's task: split all sources into chunks, which is cheap, and parse its share."""
 
     sources: list[str]
     share: int = 0
@@ -39,18 +41,19 @@ class Job(Struct):
 
 
 class Worker:
-    """Two sockets lead to it: a job goes down one and rows come back, and the other reworks runs.
+    """A parser in another process or thread, and the two pipes that lead to it.
 
-    Sockets, since a message of any size crosses one in a single call that frees the GIL.
+    One pipe takes a job and returns its rows. The other takes stored spans and returns the runs
+    rebuilt from them, so that a rebuild does not wait for the job.
     """
 
     def __init__(
         self, trace_settings: TraceSettings, spill_folder: str, *, in_process: bool
     ) -> None:
-        self.stream, their_stream = socket.socketpair()
-        self._calls, their_calls = socket.socketpair()
+        self._job_pipe, their_job_pipe = multiprocessing.Pipe()
+        self._rebuild_pipe, their_rebuild_pipe = multiprocessing.Pipe()
         self._process = None
-        serve = partial(_serve, their_stream, their_calls, trace_settings)
+        serve = partial(_serve, their_job_pipe, their_rebuild_pipe, trace_settings)
         if in_process:
             threading.Thread(target=serve, daemon=True).start()
             return
@@ -58,58 +61,48 @@ class Worker:
         context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
         self._process = context.Process(target=_as_process, args=(serve, spill_folder), daemon=True)
         self._process.start()
-        their_stream.close()
-        their_calls.close()
+        their_job_pipe.close()
+        their_rebuild_pipe.close()
 
     def assign(self, job: Job) -> None:
-        _send(self.stream, msgspec.msgpack.encode(job))
+        self._job_pipe.send_bytes(msgspec.msgpack.encode(job))
 
     def receive(self) -> "RowBatch":
-        return _as_rows(_receive(self.stream))
+        return _receive_rows(self._job_pipe)
 
-    def rework(self, recorded: memoryview) -> "RowBatch":
-        _send(self._calls, recorded)
-        return _as_rows(_receive(self._calls))
+    def rebuild(self, recorded_spans: memoryview) -> "RowBatch":
+        self._rebuild_pipe.send_bytes(recorded_spans)
+        return _receive_rows(self._rebuild_pipe)
 
     def stop(self) -> None:
-        for channel in (self.stream, self._calls):
-            with suppress(OSError):
-                channel.shutdown(socket.SHUT_RDWR)
+        _shut_down(self._job_pipe)
+        _shut_down(self._rebuild_pipe)
         if self._process:
             self._process.kill()
             self._process.join()
 
 
-def _as_rows(message: bytearray) -> "RowBatch":
+def _shut_down(pipe: Connection) -> None:
+    """Wake the threads that are blocked on either end, which `close` would not do."""
+    with suppress(OSError), socket.socket(fileno=os.dup(pipe.fileno())) as underlying:
+        underlying.shutdown(socket.SHUT_RDWR)
+
+
+def _receive_rows(pipe: Connection) -> "RowBatch":
     from spanpin.db.rows import RowBatch
 
-    answer: RowBatch | str = msgspec.msgpack.decode(message, type=RowBatch | str)
-    if isinstance(answer, str):
-        raise SpanpinError(answer)
-    return answer
-
-
-def _send(channel: socket.socket, message: bytes | memoryview) -> None:
-    channel.sendall(len(message).to_bytes(8))
-    channel.sendall(message)
-
-
-def _receive(channel: socket.socket) -> bytearray:
-    return _read_exactly(channel, int.from_bytes(_read_exactly(channel, 8)))
-
-
-def _read_exactly(channel: socket.socket, size: int) -> bytearray:
-    message = bytearray(size)
-    rest = memoryview(message)
-    while rest:
-        if not (received := channel.recv_into(rest, len(rest), socket.MSG_WAITALL)):
-            raise ConnectionError("the parser stopped; the machine may be out of memory")
-        rest = rest[received:]
-    return message
+    try:
+        message = pipe.recv_bytes()
+    except (EOFError, OSError):
+        raise ConnectionError("the parser stopped; the machine may be out of memory") from None
+    rows_or_error: RowBatch | str = msgspec.msgpack.decode(message, type=RowBatch | str)
+    if isinstance(rows_or_error, str):
+        raise SpanpinError(rows_or_error)
+    return rows_or_error
 
 
 def _as_process(serve: Callable[[], None], spill_folder: str) -> None:
-    """If the parent is killed, its workers are still there to remove what it spilled."""
+    """Serve until the parent ends. If it was killed, remove the files that it spilled."""
     for number in (signal.SIGINT, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)
     os.nice(2)  # keys come first, but a busy host must not starve the load
@@ -122,33 +115,35 @@ def _as_process(serve: Callable[[], None], spill_folder: str) -> None:
     os._exit(0)
 
 
-def _serve(stream: socket.socket, calls: socket.socket, trace_settings: TraceSettings) -> None:
+def _serve(job_pipe: Connection, rebuild_pipe: Connection, trace_settings: TraceSettings) -> None:
     from spanpin.db import rows
 
-    threading.Thread(target=_parse, args=(stream, trace_settings), daemon=True).start()
-    with suppress(OSError), calls:
+    threading.Thread(target=_run_job, args=(job_pipe, trace_settings), daemon=True).start()
+    with suppress(EOFError, OSError), rebuild_pipe:
         while True:
-            spans = rows.spans_of(rows.from_streams([memoryview(_receive(calls))]))
-            _send(calls, msgspec.msgpack.encode(rows.rows_of(spans, trace_settings)))
+            recorded = rows.from_streams([memoryview(rebuild_pipe.recv_bytes())])
+            rebuilt = rows.rows_of(rows.spans_of(recorded), trace_settings)
+            rebuild_pipe.send_bytes(msgspec.msgpack.encode(rebuilt))
 
 
-def _parse(stream: socket.socket, trace_settings: TraceSettings) -> None:
-    outbox: queue.Queue[bytes] = queue.Queue(_HANDOVERS_AHEAD)
-    threading.Thread(target=_deliver, args=(outbox, stream), daemon=True).start()
+def _run_job(pipe: Connection, trace_settings: TraceSettings) -> None:
+    outbox: queue.Queue[bytes] = queue.Queue(_BATCHES_AHEAD)
+    threading.Thread(target=_deliver, args=(outbox, pipe), daemon=True).start()
     try:
-        job = msgspec.msgpack.decode(_receive(stream), type=Job)
+        job = msgspec.msgpack.decode(pipe.recv_bytes(), type=Job)
         for rows in parse_chunks(_chunks_of(job), trace_settings):
             outbox.put(msgspec.msgpack.encode(rows))
+    except SpanpinError as error:
+        outbox.put(msgspec.msgpack.encode(str(error)))
     except Exception as error:
-        plain = isinstance(error, SpanpinError)
-        outbox.put(msgspec.msgpack.encode(str(error) if plain else f"loading failed: {error!r}"))
-    outbox.put(b"")
+        outbox.put(msgspec.msgpack.encode(f"loading failed: {error!r}"))
+    outbox.put(_END_OF_JOB)
 
 
-def _deliver(outbox: "queue.Queue[bytes]", stream: socket.socket) -> None:
+def _deliver(outbox: "queue.Queue[bytes]", pipe: Connection) -> None:
     with suppress(OSError):
-        for message in iter(outbox.get, b""):
-            _send(stream, message)
+        for message in iter(outbox.get, _END_OF_JOB):
+            pipe.send_bytes(message)
 
 
 def _chunks_of(job: Job) -> Iterator["Chunk | None"]:
@@ -167,26 +162,28 @@ def _chunks_of(job: Job) -> Iterator["Chunk | None"]:
 def parse_chunks(
     chunks: Iterable["Chunk | None"], trace_settings: TraceSettings
 ) -> Iterator["RowBatch"]:
-    """None among the chunks says that no more input is waiting."""
+    """Parse chunks into batches of rows. None among the chunks means that no input is waiting."""
     from spanpin.db.rows import rows_of
     from spanpin.formats.chunks import Batch
     from spanpin.formats.reading import parse_chunk
 
-    waiting, size, enough = Batch(), 0, 1
+    waiting = Batch()
+    size = 0
+    enough = 1  # the first runs are sent at once, so that the list can appear
 
-    def handover(*, caught_up: bool = False) -> "RowBatch":
+    def flush(*, caught_up: bool = False) -> "RowBatch":
         nonlocal waiting, size, enough
         rows = rows_of(waiting.spans, trace_settings)
         rows.skipped += waiting.skipped
         rows.bytes_read, rows.caught_up = size, caught_up
-        waiting, size, enough = Batch(), 0, _SPANS_PER_HANDOVER
+        waiting, size, enough = Batch(), 0, _SPANS_PER_BATCH
         return rows
 
     idle = False
     for chunk in chunks:
         if chunk is None:
             if not idle:
-                yield handover(caught_up=True)
+                yield flush(caught_up=True)
         else:
             size += chunk.size
             more_may_take_long = not os.path.isfile(chunk.source)  # noqa: PTH113
@@ -194,5 +191,5 @@ def parse_chunks(
                 waiting.spans += batch.spans
                 waiting.skipped += batch.skipped
                 if len(waiting.spans) >= enough or more_may_take_long:
-                    yield handover()
+                    yield flush()
         idle = chunk is None

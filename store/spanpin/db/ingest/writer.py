@@ -1,7 +1,8 @@
 """The only code that changes the store.
 
-A worker works out each run from the spans that it has at hand. When more spans of a stored run
-arrive, the run is *unsettled* until it has been worked out again from all of them.
+A worker builds each run from the spans that it has at hand. When more spans of a stored run
+arrive, the run is *stale* until it has been rebuilt from all of them. A `--db` file lists its
+stale runs in the table `unsettled`.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,27 +18,27 @@ from spanpin.db.store import Cursor, Store
 from spanpin.spans import Skipped
 from spanpin.version import VERSION
 
-_RUNS_PER_REWORK = 2000
-_AMONG = "trace_id IN (SELECT unnest($ids::VARCHAR[]))"
+_RUNS_PER_REBUILD = 2000
+_HAS_LISTED_ID = "trace_id IN (SELECT unnest($ids::VARCHAR[]))"
 
 
 class Writer:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._unsettled: set[str] = set()
+        self._stale: set[str] = set()
         self._batch = 0
         self._written: set[tuple[object, ...]] = set()
         if store.path:
             self._resume()
 
     def _resume(self) -> None:
-        """Stored figures hold only for the release and the settings that worked them out."""
+        """Continue with a `--db` file. A new release or new settings make all its runs stale."""
         rules = sha256(msgspec.json.encode([VERSION, self._store.trace_settings])).hexdigest()
         if self._store.rows("SELECT rules FROM spanpin") != [(rules,)]:
             with self._store.transaction() as cursor:
                 cursor.execute("INSERT INTO unsettled SELECT trace_id FROM run_rows")
                 cursor.execute("UPDATE spanpin SET rules = ?", [rules])
-        self._unsettled = {row[0] for row in self._store.rows("SELECT trace_id FROM unsettled")}
+        self._stale = {row[0] for row in self._store.rows("SELECT trace_id FROM unsettled")}
         [(self._batch,)] = self._store.rows("SELECT coalesce(max(batch), 0) FROM step_rows")
 
     @cached_property
@@ -47,57 +48,58 @@ class Writer:
         return dict(self._store.rows(query)) if self._batch else {}
 
     @property
-    def is_settled(self) -> bool:
-        return not self._unsettled
+    def has_stale_runs(self) -> bool:
+        return bool(self._stale)
 
-    def add(self, handovers: Sequence[RowBatch]) -> None:
-        if not any(rows.trace_ids for rows in handovers):
+    def add(self, batches: Sequence[RowBatch]) -> None:
+        if not any(rows.trace_ids for rows in batches):
             return
         first_batch = self._first_batch
         self._batch += 1
-        again = set()
-        for trace_id in (trace_id for rows in handovers for trace_id in rows.trace_ids):
+        seen_before = set()
+        for trace_id in (trace_id for rows in batches for trace_id in rows.trace_ids):
             if trace_id in first_batch:
-                again.add(trace_id)
+                seen_before.add(trace_id)
             else:
                 first_batch[trace_id] = self._batch
         with self._store.transaction() as cursor:
-            self._insert(cursor, handovers, without_runs=again)
-            if self._store.path and (new := list(again - self._unsettled)):
+            self._insert(cursor, batches, without_runs=seen_before)
+            if self._store.path and (new := list(seen_before - self._stale)):
                 cursor.execute("INSERT INTO unsettled SELECT unnest(?::VARCHAR[])", [new])
-        self._unsettled |= again
+        self._stale |= seen_before
 
-    def settle(self, rework: Callable[[memoryview], RowBatch]) -> list[Skipped]:
+    def rebuild_stale_runs(self, rebuild: Callable[[memoryview], RowBatch]) -> list[Skipped]:
         skipped = []
-        waiting = sorted(self._unsettled, key=lambda trace_id: self._first_batch[trace_id])
-        for start in range(0, len(waiting), _RUNS_PER_REWORK):
-            ids = waiting[start : start + _RUNS_PER_REWORK]
+        waiting = sorted(self._stale, key=lambda trace_id: self._first_batch[trace_id])
+        for start in range(0, len(waiting), _RUNS_PER_REBUILD):
+            ids = waiting[start : start + _RUNS_PER_REBUILD]
             since = self._first_batch[ids[0]]
-            rows = rework(to_stream(recorded_spans(self._store, ids, since)))
+            rows = rebuild(to_stream(recorded_spans(self._store, ids, since)))
             self._batch += 1
             with self._store.transaction() as cursor:
                 for table in ("step_rows", "run_rows"):
                     cursor.execute(
-                        f"DELETE FROM {table} WHERE batch >= $since AND {_AMONG}",
+                        f"DELETE FROM {table} WHERE batch >= $since AND {_HAS_LISTED_ID}",
                         {"since": since, "ids": rows.trace_ids},
                     )
                 if self._store.path:
-                    cursor.execute(f"DELETE FROM unsettled WHERE {_AMONG}", {"ids": ids})
+                    cursor.execute(f"DELETE FROM unsettled WHERE {_HAS_LISTED_ID}", {"ids": ids})
                 self._insert(cursor, [rows], without_runs=set())
             self._first_batch.update(dict.fromkeys(rows.trace_ids, self._batch))
-            self._unsettled.difference_update(ids)
+            self._stale.difference_update(ids)
             skipped += rows.skipped
         return skipped
 
-    def _insert(
-        self, cursor: Cursor, handovers: Sequence[RowBatch], without_runs: set[str]
-    ) -> None:
+    def _insert(self, cursor: Cursor, batches: Sequence[RowBatch], without_runs: set[str]) -> None:
         for name, columns in TABLES.items():
-            if not (streams := [rows.tables[name] for rows in handovers if name in rows.tables]):
+            streams = [rows.tables[name] for rows in batches if name in rows.tables]
+            if not streams:
                 continue
             arriving = from_streams(streams)
             if name in ("resource_rows", "key_rows"):
-                if self._written.issuperset(entries := set(tuples_of(arriving))):
+                # Most batches only repeat the resources and keys of earlier ones.
+                entries = set(tuples_of(arriving))
+                if entries <= self._written:
                     continue
                 self._written |= entries
             values = (
@@ -106,6 +108,6 @@ class Writer:
             query = f"INSERT INTO {name} SELECT {', '.join(values)}, {self._batch} FROM arriving"
             cursor.register("arriving", arriving)
             if name == "run_rows" and without_runs:
-                cursor.execute(f"{query} WHERE NOT {_AMONG}", {"ids": list(without_runs)})
+                cursor.execute(f"{query} WHERE NOT {_HAS_LISTED_ID}", {"ids": list(without_runs)})
             else:
                 cursor.execute(query)
