@@ -16,7 +16,7 @@ from spanpin.redaction.leaves import Leaf, distinct_leaves
 from spanpin.redaction.matching.allow_list import AllowList
 from spanpin.redaction.matching.known import KnownValues, Scope
 from spanpin.redaction.matching.scope import applies, parts_of, scope_of
-from spanpin.redaction.replace.anonymizer import replaced
+from spanpin.redaction.replace.anonymizer import Located, anonymize
 from spanpin.redaction.replace.fakes import Fakes
 from spanpin.redaction.spelling import TOKEN, fold, in_case_of, key_of
 
@@ -123,7 +123,7 @@ class Redactor:
         if (chosen := self._chosen.get(finding)) is not None:
             return chosen if spelling == finding.original else in_case_of(spelling, chosen)
         if self._fakes is None:
-            self._fakes = Fakes(self.key, self._findings.values(), self._is_taken, self._spared)
+            self._fakes = Fakes(self.key, self._findings, self._is_taken, self._spared)
             for other, text in self._chosen.items():
                 self._fakes.choose(other.original, text)
         self._invented.add(fake := self._fakes.fake(spelling, finding.label))
@@ -136,14 +136,11 @@ class Redactor:
         if leaf not in self._located:
             recognised = self._exposed(leaf, plain.text)
             self._located[leaf] = disjoint([*detected, *recognised], plain.text)
-        changes = []
-        for span in self._located[leaf]:
-            value = plain.text[span.start : span.end]
-            finding = self._finding(value, span.label, span.uncertain)
-            start, end = plain.raw_offset(span.start), plain.raw_offset(span.end)
-            new = plain.escaped_like(span.start, span.end, self.fake_of(finding, value))
-            changes.append((finding, start, end, leaf.text[start:end] if finding.kept else new))
-        return replaced(leaf.text, changes)
+        found = [
+            Located(self._finding(plain.text[start:end], label, uncertain), start, end)
+            for start, end, label, uncertain in self._located[leaf]
+        ]
+        return anonymize(plain, found, self.fake_of)
 
     def survivors(self, leaves: Iterable[Leaf]) -> Iterator[Finding]:
         """The findings that stand in finished texts although nobody chose to keep them."""

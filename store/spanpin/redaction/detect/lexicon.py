@@ -1,25 +1,9 @@
-"""What is known of a word: whether it is a name or a place, and how common it is.
+"""What is known of a word: whether it is a name or a place, and how common it is."""
 
-The table is derived from Faker, mimesis and wordfreq on first use and cached.
-"""
-
-import contextlib
-import threading
-import zlib
 from enum import IntFlag
-from functools import cache
-from importlib.util import find_spec
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
-
-from spanpin.errors import SpanpinError
-from spanpin.files import cache_folder, write_atomically
-
-VERSION = 1
-_SOURCES = ("faker", "mimesis", "wordfreq", "spanpin.redaction.detect.lexicon_sources")
-_LOADING = threading.Lock()
 
 
 class Listed(IntFlag):
@@ -59,28 +43,3 @@ class Lexicon(msgspec.Struct):
         return LexiconEntry(
             self.listed.get(word, 0), self.german.get(word, 0) / 10, self.english.get(word, 0) / 10
         )
-
-
-def lexicon() -> Lexicon:
-    with _LOADING:
-        return _loaded()
-
-
-@cache
-def _loaded() -> Lexicon:
-    path = cache_folder() / f"lexicon-{VERSION}-{_stamp():08x}.msgpack"
-    with contextlib.suppress(OSError, msgspec.DecodeError):
-        return msgspec.msgpack.decode(path.read_bytes(), type=Lexicon)
-
-    from spanpin.redaction.detect.lexicon_sources import build
-
-    built = build()
-    with contextlib.suppress(SpanpinError):  # a read-only home only costs time
-        write_atomically(path, msgspec.msgpack.encode(built), private=True)
-    return built
-
-
-def _stamp() -> int:
-    """Changes when a source is installed anew, and needs none of them imported."""
-    files = [Path(spec.origin) for name in _SOURCES if (spec := find_spec(name)) and spec.origin]
-    return zlib.crc32(repr([file.stat().st_mtime_ns for file in files]).encode())

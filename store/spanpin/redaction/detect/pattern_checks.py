@@ -5,8 +5,6 @@ import re
 
 from spanpin.redaction.detect.words import WordKind, look_up
 
-Match = re.Match[str]
-
 LOCATOR_CUE = "code|ref|pnr|confirm|locator|booking|buchung|reserv"
 
 _UNIT = re.compile(
@@ -40,33 +38,33 @@ def digits_in(text: str) -> int:
     return sum(map(str.isdigit, text))
 
 
-def _value(match: Match) -> str:
+def _value(match: re.Match[str]) -> str:
     return match[match.lastindex or 0]
 
 
-def _before(match: Match) -> str:
+def _before(match: re.Match[str]) -> str:
     start = match.start(match.lastindex or 0)
     return match.string[max(0, start - 24) : start]
 
 
-def is_no_figure(match: Match) -> bool:
+def is_no_figure(match: re.Match[str]) -> bool:
     return not _UNIT.match(match.string, match.end()) and not _FIGURE_FOLLOWS.search(_before(match))
 
 
-def is_iban(match: Match) -> bool:
+def is_iban(match: re.Match[str]) -> bool:
     return digits_in(match[0]) > 9 and len(match[0]) > 14
 
 
-def is_card(match: Match) -> bool:
+def is_card(match: re.Match[str]) -> bool:
     return digits_in(match[0]) > 12 and is_no_figure(match)
 
 
-def is_ipv4(match: Match) -> bool:
+def is_ipv4(match: re.Match[str]) -> bool:
     is_version = re.search(r"(?i)(?:version|build|firmware|\w/)\W?\Z", _before(match))
     return not is_version and not match[0].startswith(("127.", "0.0.0.0"))
 
 
-def is_ipv6(match: Match) -> bool:
+def is_ipv6(match: re.Match[str]) -> bool:
     try:
         ipaddress.IPv6Address(match[0])
     except ValueError:
@@ -74,23 +72,23 @@ def is_ipv6(match: Match) -> bool:
     return len(match[0]) > 6 and digits_in(match[0]) > 1
 
 
-def is_phone(match: Match, least: int = 6) -> bool:
+def is_phone(match: re.Match[str], least: int = 6) -> bool:
     value = _value(match)
     is_other = _DATE.match(value) or _FIGURE.fullmatch(value)
     return least <= digits_in(value) <= 20 and not is_other and is_no_figure(match)
 
 
-def is_long_phone(match: Match) -> bool:
+def is_long_phone(match: re.Match[str]) -> bool:
     return is_phone(match, least=8)
 
 
-def is_number_in_groups(match: Match) -> bool:
+def is_number_in_groups(match: re.Match[str]) -> bool:
     is_list_of_decimals = " " in match[0] and "." in match[0]
     is_years = not digits_in(re.sub(r"\b(?:19|20)\d\d\b", "", match[0]))
     return is_phone(match, least=7) and not is_list_of_decimals and not is_years
 
 
-def is_password(match: Match) -> bool:
+def is_password(match: re.Match[str]) -> bool:
     """`password is hunter2` has one, `password is wrong` has none."""
     value = match[1].rstrip(":?*")
     if not _PROSE_WORD.fullmatch(value):
@@ -104,7 +102,7 @@ def is_password(match: Match) -> bool:
     )
 
 
-def is_password_nearby(match: Match) -> bool:
+def is_password_nearby(match: re.Match[str]) -> bool:
     """Letters mixed with digits or signs, soon after a word for a password."""
     value = match[0]
     if value.isalpha() or not re.search(
@@ -116,7 +114,7 @@ def is_password_nearby(match: Match) -> bool:
     return bool(_PASSWORD_WORD.search(before)) and not is_code and is_no_figure(match)
 
 
-def is_cued_id(match: Match) -> bool:
+def is_cued_id(match: re.Match[str]) -> bool:
     value = match[1]
     if not digits_in(value):
         cue = match[0][: -len(value)]
@@ -148,11 +146,11 @@ def looks_like_id(value: str) -> bool:
     return bool(is_mixed or (is_prefixed and digits_in(rest) > 1))
 
 
-def is_bare_id(match: Match) -> bool:
+def is_bare_id(match: re.Match[str]) -> bool:
     return looks_like_id(match[0]) and is_no_figure(match)
 
 
-def is_random(match: Match) -> bool:
+def is_random(match: re.Match[str]) -> bool:
     """Mixes cases and digits more often than words do."""
     value = match[0]
     changes = len(re.findall(r"[a-z][A-Z]|[A-Za-z]\d|\d[A-Za-z]", value))
@@ -162,24 +160,24 @@ def is_random(match: Match) -> bool:
     return bool(is_key) and not _TECHNICAL_CODE.match(value)
 
 
-def is_passphrase(match: Match) -> bool:
+def is_passphrase(match: re.Match[str]) -> bool:
     """`green teapot 42`, and not `wrong since 2024`."""
     return all(look_up(word).frequency < 5.2 for word in match[1].split()[:-1])
 
 
-def is_stated_word(match: Match) -> bool:
+def is_stated_word(match: re.Match[str]) -> bool:
     """`the security answer is fluffy` gives one, `the security answer is not accepted` does not."""
     word = look_up(match[1])
     is_complaint = re.fullmatch(r"(?i)\w+(?:ed|ing)|in\w+|ungültig|falsch|leer|empty", match[1])
     return word.frequency < 5 and not is_complaint
 
 
-def is_voucher(match: Match) -> bool:
+def is_voucher(match: re.Match[str]) -> bool:
     """`QKZM-PWXT-LRBD`, and not `ORDER-FULLY-PAID`."""
     groups = match[0].split("-")
     return not all(group.isdigit() or look_up(group).frequency > 3 for group in groups)
 
 
-def is_somebodys(match: Match) -> bool:
+def is_somebodys(match: re.Match[str]) -> bool:
     nobodys = "runner|ubuntu|app|appuser|node|admin|root|shared|public|site|vscode|jovyan"
     return not re.fullmatch(nobodys, match[1].lower())

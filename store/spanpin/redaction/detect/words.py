@@ -9,7 +9,8 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from spanpin.redaction.detect.lexicon import LexiconEntry, Listed, lexicon
+from spanpin.redaction.detect.lexicon import LexiconEntry, Listed
+from spanpin.redaction.detect.lexicon_cache import lexicon
 
 _SURNAME_ENDING = re.compile(
     r"..(?:mann|m[ae][iy]er|müller|schmidt|huber|bauer|sk[iay]|ov[aá]?|eva?|[wv]i[cć]z?|enko|sson"

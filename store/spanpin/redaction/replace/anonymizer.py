@@ -1,45 +1,100 @@
-"""Put the fakes into a text, through presidio-anonymizer."""
+"""Replace the findings in a text with fakes, through presidio-anonymizer."""
 
+from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from presidio_anonymizer import AnonymizerEngine, OperatorConfig, RecognizerResult
+from presidio_anonymizer.operators import Operator, OperatorType
 
+from spanpin.redaction.escapes import Unescaped
 from spanpin.redaction.findings import Finding, Occurrence
 
-Replacement = tuple[Finding, int, int, str]
-"""A finding, where it starts and ends, and what is to stand there."""
+MakeFake = Callable[[Finding, str], str]
+"""Takes a finding and one spelling of it, and returns the fake in that spelling."""
 
-_BATCH = 50
-"""Presidio copies the whole text for each change, so it gets a stretch at a time."""
+_BATCH_SIZE = 50
+"""Presidio copies its whole text for each replacement, so it is given a section at a time."""
+
+
+class Located(NamedTuple):
+    """A finding, with its offsets in the unescaped text."""
+
+    finding: Finding
+    start: int
+    end: int
+
+
+class FakeOperator(Operator):
+    """A Presidio operator that makes a fake, spelled and escaped like the value it replaces."""
+
+    NAME = "fake"
+
+    def operate(self, text: str, params: Any = None) -> str:
+        # `text` still has its escapes, which only the whole source can decode reliably.
+        source: Unescaped = params["source"]
+        make_fake: MakeFake = params["make_fake"]
+        finding, start, end = params["located"]
+        return source.escaped_like(start, end, make_fake(finding, source.text[start:end]))
+
+    def validate(self, params: Any = None) -> None:
+        """Only this module sets the parameters, so there is nothing to check."""
+
+    def operator_name(self) -> str:
+        return self.NAME
+
+    def operator_type(self) -> OperatorType:
+        return OperatorType.Anonymize
 
 
 @cache
 def _engine() -> Any:
-    return AnonymizerEngine()  # type: ignore[no-untyped-call]
+    engine = AnonymizerEngine()  # type: ignore[no-untyped-call]
+    engine.add_anonymizer(FakeOperator)
+    return engine
 
 
-def replaced(text: str, changes: list[Replacement]) -> tuple[str, list[Occurrence]]:
-    """`changes` are disjoint and in reading order."""
-    pieces, at = [], 0
-    for first in range(0, len(changes), _BATCH):
-        batch = list(enumerate(changes[first : first + _BATCH]))
-        end = batch[-1][1][2]
-        results = [
-            RecognizerResult(str(n), start - at, stop - at, 1) for n, (_, start, stop, _) in batch
+def anonymize(
+    source: Unescaped, found: list[Located], make_fake: MakeFake
+) -> tuple[str, list[Occurrence]]:
+    """Return the raw text with fakes in it, and where each finding was and now is.
+
+    `found` must be in reading order and must not overlap: Presidio would duplicate text.
+    """
+    sections: list[str] = []
+    occurrences: list[Occurrence] = []
+    read = written = 0
+    for first in range(0, len(found), _BATCH_SIZE):
+        batch = found[first : first + _BATCH_SIZE]
+        raw_ranges = [(source.raw_offset(one.start), source.raw_offset(one.end)) for one in batch]
+        section_end = raw_ranges[-1][1]
+        # Presidio picks an operator by entity type, so each occurrence is a type of its own.
+        entities = [
+            RecognizerResult(str(index), start - read, end - read, score=1)
+            for index, (start, end) in enumerate(raw_ranges)
         ]
-        operators = {str(n): _operator(new) for n, (*_, new) in batch}
-        done = _engine().anonymize(
-            text[at:end], results, operators, merge_entities_with_spaces=False
+        operators = {
+            str(index): _operator(source, one, make_fake) for index, one in enumerate(batch)
+        }
+        result = _engine().anonymize(
+            source.raw[read:section_end], entities, operators, merge_entities_with_spaces=False
         )
-        pieces.append(done.text)
-        at = end
-    marks, shift = [], 0
-    for finding, start, end, new in changes:
-        marks.append(Occurrence(finding, start, end, start + shift, start + shift + len(new)))
-        shift += len(new) - (end - start)
-    return "".join(pieces) + text[at:], marks
+        for item in reversed(result.items):  # Presidio works from right to left
+            index = int(item.entity_type)
+            start, end = raw_ranges[index]
+            occurrences.append(
+                Occurrence(
+                    batch[index].finding, start, end, written + item.start, written + item.end
+                )
+            )
+        sections.append(result.text)
+        read = section_end
+        written += len(result.text)
+    return "".join(sections) + source.raw[read:], occurrences
 
 
-def _operator(new: str) -> OperatorConfig:
-    return OperatorConfig("replace", {"new_value": new}) if new else OperatorConfig("redact")
+def _operator(source: Unescaped, located: Located, make_fake: MakeFake) -> OperatorConfig:
+    if located.finding.kept:
+        return OperatorConfig("keep")
+    params = {"source": source, "located": located, "make_fake": make_fake}
+    return OperatorConfig(FakeOperator.NAME, params)

@@ -1,12 +1,13 @@
 """One fake for each value, and no fake for two. Names are mapped word by word."""
 
 import re
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Container, Mapping
 from itertools import pairwise
 
 from spanpin.redaction import findings as labels
 from spanpin.redaction.detect.addresses.vocabulary import GENERIC_WORD, STREET_ENDINGS
-from spanpin.redaction.detect.lexicon import Listed, lexicon
+from spanpin.redaction.detect.lexicon import Listed
+from spanpin.redaction.detect.lexicon_cache import lexicon
 from spanpin.redaction.detect.names.cues import PARTICLES, SUFFIXES, TITLES
 from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.findings import Finding
@@ -25,6 +26,8 @@ from spanpin.redaction.spelling import (
 _WORDY = (labels.PERSON, labels.USERNAME, labels.ADDRESS, labels.EMAIL, labels.PHRASE)
 _SEPARATORS_COUNT = (labels.IP, labels.DOB, labels.SECRET)
 _ATTEMPTS = 200
+_ATTEMPTS_WITHOUT_SHAPE = 20
+"""The last attempts at a code give up its prefix and validity."""
 _ATTEMPTS_PER_WORD = 10
 """When the pool runs low, a fake is made of two names."""
 _RESERVED_DOMAIN = re.compile(r"(?i)example(?:\.(?:com|org|net))?")
@@ -40,11 +43,14 @@ class Fakes:
     def __init__(
         self,
         key: bytes,
-        findings: Iterable[Finding],
+        findings: Mapping[str, Finding],
         is_taken: Callable[[str], bool],
         spared: Container[str],
     ) -> None:
-        self._key, self._is_taken, self._spared = key, is_taken, spared
+        self._key = key
+        self._findings = findings
+        self._is_taken = is_taken
+        self._spared = spared
         self._words: dict[str, str] = {}
         self._codes: dict[str, tuple[str, str]] = {}
         self._domains: dict[str, str] = {}
@@ -52,7 +58,7 @@ class Fakes:
         self._names: set[str] = set()
         self._accented: dict[str, str] = {}
         self._is_first_name: dict[str, bool] = {}
-        for finding in findings:
+        for finding in findings.values():
             if finding.label in _WORDY:
                 self._study(finding)
 
@@ -107,15 +113,23 @@ class Fakes:
         return fake
 
     def _code(self, value: str, label: str) -> str:
-        def make(random: KeyedRandom, attempt: int) -> str:
-            if attempt < _ATTEMPTS - 20:
-                return fake_code(value, label, random)
-            return laid_over(value, "".join(map(random.number, CHUNK.findall(value))))
+        if label in _SEPARATORS_COUNT:
+            identity: Callable[[str], str] = str
+            model = value
+        else:
+            # The first spelling that was found sets the shape, whichever is replaced first.
+            identity = key_of
+            finding = self._findings.get(key_of(value))
+            model = finding.original if finding else value
 
-        identity: Callable[[str], str] = str if label in _SEPARATORS_COUNT else key_of
+        def make(random: KeyedRandom, attempt: int) -> str:
+            if attempt < _ATTEMPTS - _ATTEMPTS_WITHOUT_SHAPE:
+                return fake_code(model, label, random)
+            return laid_over(model, "".join(map(random.number, CHUNK.findall(model))))
+
         key = identity(value)
         if key not in self._codes:
-            self._codes[key] = value, self._unused(make, identity)
+            self._codes[key] = model, self._unused(make, identity)
         first, fake = self._codes[key]
         return fake if value == first else laid_over(value, fake)
 

@@ -126,3 +126,8 @@ def test_empty_values_and_types_hold():
     old = {"email": "", "phone": None, "name": " ", "iban": "<redacted>", "user_id": 0, "zip": True}
     assert redact(old) == old
     assert isinstance(fake("phone", 4917612345678), int)
+
+
+def test_the_first_spelling_of_an_id_sets_its_shape():
+    text = redact('{"order_id": "ORD-77315", "link": "/orders/ord77315"}')
+    assert re.fullmatch(r'.*"ORD-(?!77315)(\d{5})".*/ord\1"}', text)

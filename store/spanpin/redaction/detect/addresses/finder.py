@@ -23,8 +23,6 @@ from spanpin.redaction.detect.patterns import MONTHS
 from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.findings import ADDRESS, TextRange, trimmed
 
-Match = re.Match[str]
-
 _CUE = re.compile(
     r"(?i)\b(?:\w{0,12}(?:add?ress?e?|anschrift)|wohn(?:e|t|en|haft)|lives?|lived|living|located"
     r"|moved?|moving|umgezogen|ziehe|resid\w{1,5}|(?:ship|deliver|send|sent|return|mail)\w{0,4}"
@@ -38,17 +36,17 @@ _CORNER = re.compile(
 )
 
 
-def _is_cued(match: Match) -> bool:
+def _is_cued(match: re.Match[str]) -> bool:
     before = _CUE.search(match.string, max(0, match.start() - 50), match.start())
     return bool(before or _CUE_AFTER.match(match.string, match.end()))
 
 
-def _is_backed(match: Match) -> bool:
+def _is_backed(match: re.Match[str]) -> bool:
     tail = tail_of(match.string, match.end())
     return tail.has_postcode or tail.has_town or _is_cued(match)
 
 
-def _is_compound_street(match: Match) -> bool:
+def _is_compound_street(match: re.Match[str]) -> bool:
     """`Lindenweg 4` is a street, `Monitoring 4` and `Marktplatz 2.0` need more."""
     name = match["name"]
     if not _STREET_ENDING.search(name):
@@ -58,7 +56,7 @@ def _is_compound_street(match: Match) -> bool:
     return is_plain or is_rare or _is_backed(match)
 
 
-def _is_two_word_street(match: Match) -> bool:
+def _is_two_word_street(match: re.Match[str]) -> bool:
     name = match["name"]
     is_proper = name[0].isupper() or look_up(name).kind >= WordKind.RARE
     is_grammar = name.lower() in ARTICLES or (
@@ -67,7 +65,7 @@ def _is_two_word_street(match: Match) -> bool:
     return not is_grammar and (is_proper or _is_backed(match))
 
 
-def _is_german_place(match: Match) -> bool:
+def _is_german_place(match: re.Match[str]) -> bool:
     """`Am Alten Hafen 3`, and not `in den nächsten 3`."""
     name = match["name"].strip()
     if YEAR.search(match[0]):
@@ -84,7 +82,7 @@ def _is_german_place(match: Match) -> bool:
     return name.istitle() and bool(is_proper or is_landmark or _is_backed(match))
 
 
-def _is_english_street(match: Match) -> bool:
+def _is_english_street(match: re.Match[str]) -> bool:
     words = match["name"].split()
     if any(look_up(word).kind is WordKind.FUNCTION for word in words if word.islower()):
         return False
@@ -94,7 +92,7 @@ def _is_english_street(match: Match) -> bool:
     return is_named or is_rare or bool(is_plain) or _is_backed(match)
 
 
-def _is_town(match: Match) -> bool:
+def _is_town(match: re.Match[str]) -> bool:
     town, code = look_up(match["name"]), match["code"]
     follows_street = re.search(
         r"\d[a-z]?,\s+\Z", match.string[max(0, match.start() - 8) : match.start()]
@@ -105,7 +103,7 @@ def _is_town(match: Match) -> bool:
     return not 1800 < int(code) < 2100 and (town.is_city or is_unknown_town)
 
 
-def _is_unmarked_street(match: Match) -> bool:
+def _is_unmarked_street(match: re.Match[str]) -> bool:
     """A name and a number with no word for street, which a postcode or a cue has to back."""
     name = match["name"]
     kind = look_up(name).kind
@@ -120,14 +118,14 @@ def _is_unmarked_street(match: Match) -> bool:
     return is_cued or (has_lines and (tail.has_postcode or is_in_town))
 
 
-def _follows_place(match: Match) -> bool:
+def _follows_place(match: re.Match[str]) -> bool:
     word = look_up(match["name"])
     return word.is_place or word.kind >= WordKind.RARE
 
 
 def _rule(
-    pattern: str, accepts: Callable[[Match], object] = bool, *, uncertain: bool = False
-) -> tuple[re.Pattern[str], Callable[[Match], object], bool]:
+    pattern: str, accepts: Callable[[re.Match[str]], object] = bool, *, uncertain: bool = False
+) -> tuple[re.Pattern[str], Callable[[re.Match[str]], object], bool]:
     return re.compile(START + pattern), accepts, uncertain
 
 
