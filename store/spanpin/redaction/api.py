@@ -1,4 +1,4 @@
-"""Redaction outside a case: of any value, and of the pieces of a summary."""
+"""Redact data outside a case: any JSON-like value, or the texts of a summary."""
 
 import secrets
 from collections.abc import Iterable

@@ -1,7 +1,7 @@
 """Read through escapes, and write a replacement back in the form that the original had.
 
-Nested JSON, reprs and URLs are not parsed and dumped again. They are seen through, so that
-truncated ones work too and every byte outside a finding stays as it was.
+Nested JSON, reprs and URLs are not parsed and dumped again. Only their escapes are decoded, so
+that truncated ones work too and every byte outside a finding stays as it was.
 """
 
 import html
@@ -26,12 +26,12 @@ _ESCAPES = r"""
 _IN_TEXT = re.compile(_ESCAPES % "", re.VERBOSE)
 _IN_PATTERN = re.compile(_ESCAPES % "|[bBsSdDwWAZ]", re.VERBOSE)
 _MAY_ESCAPE = re.compile(r"[\\%&\u0300-\u036f\u00ad\u200b-\u200d\u2060\ufeff]")
-_MOST_LAYERS = 3
+_MAX_LAYERS = 3
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 def _decoded(kind: str | None, escape: str) -> str:
-    """The character that an escape stands for, or the escape itself if it is none after all."""
+    """The character that an escape stands for, or the escape itself if it is invalid."""
     try:
         match kind:
             case "code" | "byte":
@@ -40,7 +40,9 @@ def _decoded(kind: str | None, escape: str) -> str:
             case "bytes":
                 return bytes.fromhex(re.sub(r"\\+x", "", escape)).decode()
             case "short":
-                return _CONTROLS.get(escape[-1], " " if escape[-1].isalpha() else escape[-1])
+                last = escape[-1]
+                # Any other letter is a class in a regular expression, which separates words.
+                return _CONTROLS.get(last, " ") if last.isalpha() else last
             case "percent":
                 return unquote(re.sub("%(?:25)+(?=..)", "%", escape), errors="strict")
             case "entity":
@@ -55,12 +57,12 @@ def _decoded(kind: str | None, escape: str) -> str:
 
 
 class Unescaped:
-    """`text` is `raw` without its escapes. Offsets into it can be turned back."""
+    """A text with its escapes decoded. It maps offsets in `text` back to offsets in `raw`."""
 
     def __init__(self, raw: str, *, is_pattern: bool = False) -> None:
         self.raw = self.text = raw
         self._layers: list[_Layer] = []
-        while len(self._layers) < _MOST_LAYERS and _MAY_ESCAPE.search(self.text):
+        while len(self._layers) < _MAX_LAYERS and _MAY_ESCAPE.search(self.text):
             layer = _Layer(self.text, _IN_PATTERN if is_pattern else _IN_TEXT)
             if layer.text == self.text:
                 break
@@ -89,45 +91,50 @@ class _Layer:
 
     def __init__(self, raw: str, escapes: re.Pattern[str]) -> None:
         self._raw = raw
-        self._places: list[int] = []
-        self._saved = [0]  # by how much the raw text is ahead after each escape
+        self._positions: list[int] = []
+        self._shifts = [0]  # by how much the raw text is ahead after each escape
         self.text = escapes.sub(self._decode, raw)
 
     def _decode(self, match: re.Match[str]) -> str:
         character = _decoded(match.lastgroup, match[0])
         if len(character) > 1 or character == match[0]:
             return match[0]
-        # A character that vanishes is counted to the one before it.
-        self._places.append(match.start() - self._saved[-1] - (not character))
-        self._saved.append(self._saved[-1] + len(match[0]) - len(character))
+        position = match.start() - self._shifts[-1]
+        if not character:  # an invisible character belongs to the one before it
+            position -= 1
+        self._positions.append(position)
+        self._shifts.append(self._shifts[-1] + len(match[0]) - len(character))
         return character
 
     def raw_offset(self, offset: int) -> int:
-        return offset + self._saved[bisect_left(self._places, offset)]
+        return offset + self._shifts[bisect_left(self._positions, offset)]
 
     def escaped_like(self, start: int, end: int, replacement: str) -> str:
-        places = self._places[bisect_left(self._places, start) : bisect_left(self._places, end)]
-        if not places:
+        first, last = bisect_left(self._positions, start), bisect_left(self._positions, end)
+        positions = self._positions[first:last]
+        if not positions:
             return replacement
         written = {
-            self.text[at]: self._raw[self.raw_offset(at) : self.raw_offset(at + 1)] for at in places
+            self.text[at]: self._raw[self.raw_offset(at) : self.raw_offset(at + 1)]
+            for at in positions
         }
-        model = next((raw for character, raw in written.items() if not character.isascii()), "")
+        example = next((raw for character, raw in written.items() if not character.isascii()), "")
         return "".join(
-            written.get(character)
-            or (character if character.isascii() else _like(model, character))
-            for character in replacement
+            written.get(character) or _escaped_like(example, character) for character in replacement
         )
 
 
-def _like(model: str, character: str) -> str:
-    if model.startswith("%"):
-        return quote(character).replace("%", "%25" if model.startswith("%25") else "%")
-    if model.startswith("&"):
+def _escaped_like(example: str, character: str) -> str:
+    """Escape a non-ASCII character in the style of the escape `example`, if there is one."""
+    if character.isascii() or not example:
+        return character
+    if example.startswith("%"):
+        return quote(character).replace("%", "%25" if example.startswith("%25") else "%")
+    if example.startswith("&"):
         return f"&#{ord(character)};"
-    if backslashes := model[: len(model) - len(model.lstrip("\\"))]:
-        if model.count("x") > 1:
+    if backslashes := example[: len(example) - len(example.lstrip("\\"))]:
+        if example.count("x") > 1:
             return "".join(f"{backslashes}x{byte:02x}" for byte in character.encode())
-        form = "x{:02x}" if "x" in model and ord(character) < 256 else "u{:04x}"
+        form = "x{:02x}" if "x" in example and ord(character) < 256 else "u{:04x}"
         return backslashes + form.format(ord(character))
-    return unicodedata.normalize("NFD", character) if model else character
+    return unicodedata.normalize("NFD", character)

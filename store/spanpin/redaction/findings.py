@@ -54,26 +54,30 @@ class Occurrence(Struct, frozen=True):
 
 
 def disjoint(spans: Iterable[TextRange], text: str) -> list[TextRange]:
-    """Spans in reading order. The longer or earlier given wins; the other keeps what sticks out."""
+    """Remove the overlaps among spans, and sort them in reading order.
+
+    The longer span wins, or else the one given first. The other keeps its uncovered part.
+    """
     ranked = sorted(spans, key=lambda span: span.start - span.end)
     if len(ranked) < 2:
         return ranked
-    taken, chosen = bytearray(len(text)), []
+    covered = bytearray(len(text))  # one flag for each character
+    chosen = []
     for span in ranked:
-        start = taken.find(0, span.start, span.end)
+        start = covered.find(0, span.start, span.end)
         if start < 0:
             continue
-        end = taken.rfind(0, start, span.end) + 1
-        if (start, end) != span[:2]:
+        end = covered.rfind(0, start, span.end) + 1
+        if (start, end) != (span.start, span.end):
             span = trimmed(span._replace(start=start, end=end), text)
         if span.start < span.end:
-            taken[span.start : span.end] = b"\1" * (span.end - span.start)
+            covered[span.start : span.end] = b"\1" * (span.end - span.start)
             chosen.append(span)
     return sorted(chosen)
 
 
 def tight(span: TextRange, text: str) -> TextRange:
-    """Punctuation at the ends is part of a phone number or a password, and of nothing else."""
+    """Trim punctuation from the ends, unless the span is a phone number or a secret."""
     return span if span.label in (PHONE, SECRET) else trimmed(span, text)
 
 

@@ -31,6 +31,7 @@ MAYBE_PERSON = "maybe person"
 ANY_ID = "any id"
 """The id of something that need not be a person's."""
 
+_KEY_TAIL = 80  # the rules match a key's end, so a very long key is cut to this many characters
 _PEOPLE = (
     "user|enduser|customer|client|kunde|kundin|kunden|patient|patienten|member|mitglied|mitglieds"
     "|employee|mitarbeiter|guest|gast|passenger|travell?er|contact|kontakt|person|people|profile"
@@ -167,8 +168,11 @@ _THING_OWNER = _ending(r"product|item|tool|function|article|artikel|plan|model|a
 
 @lru_cache(maxsize=4096)
 def meaning_of(key: str, owner: str = "") -> str | None:
-    """A label or one of this module's hints. `owner` names the object that holds the key."""
-    words, owner = words_of_key(key[-80:]), words_of_key(owner[-80:])
+    """The kind of value under a key: a label, `TECHNICAL`, `MAYBE_PERSON`, `ANY_ID` or None.
+
+    `owner` names the object that holds the key.
+    """
+    words, owner = words_of_key(key[-_KEY_TAIL:]), words_of_key(owner[-_KEY_TAIL:])
     place = f"{owner} {words.partition(' ')[0]}"
     if _ADDRESS_PART.search(words) and _PLACE.search(place):
         return ADDRESS
@@ -180,7 +184,8 @@ def meaning_of(key: str, owner: str = "") -> str | None:
         if words in ("name", "names"):
             return TECHNICAL if _THING_OWNER.search(owner) else MAYBE_PERSON
     if words in ("id", "number", "uuid") and owner:
-        if (meaning := meaning_of(f"{owner} {words}")) in (PHONE, CARD):
+        meaning = meaning_of(f"{owner} {words}")
+        if meaning in (PHONE, CARD):
             return meaning
         if _ID_OWNER.search(owner):
             return ID
@@ -189,7 +194,7 @@ def meaning_of(key: str, owner: str = "") -> str | None:
 
 @lru_cache(maxsize=4096)
 def names_a_product(key: str, owner: str) -> bool:
-    return bool(_PRODUCT.search(words_of_key(f"{owner} {key}"[-80:])))
+    return bool(_PRODUCT.search(words_of_key(f"{owner} {key}"[-_KEY_TAIL:])))
 
 
 def is_personal_key(key: object) -> bool:
@@ -198,7 +203,7 @@ def is_personal_key(key: object) -> bool:
 
 
 def owner_of(key: str, inner_keys: Iterable[str]) -> str:
-    """What an object is. One with a street is an address and one with an e-mail is a person."""
+    """Name an object by its keys: with a street it is an address, with an e-mail a user."""
     meanings = {meaning_of(inner) for inner in inner_keys}
     if ADDRESS in meanings and not _THING_OWNER.search(words_of_key(key)):
         return "address" if meanings.isdisjoint((EMAIL, PHONE, DOB)) else "address user"

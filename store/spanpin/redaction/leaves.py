@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, time
 from enum import Enum
 from typing import Any, NamedTuple
@@ -16,12 +17,16 @@ _COMPARISONS = {"eq", "ne", "lt", "lte", "gt", "gte", "in", "not_in", "contains"
 
 
 class Leaf(NamedTuple):
+    """One text, number or key of a JSON-like value."""
+
     text: str
     key: str = ""
     owner: str = ""
+    """Names the object that holds the key, such as `customer`."""
     fixed: bool = False
     """Part of a program, such as a key or a schema: only what is certain is replaced in it."""
     is_pattern: bool = False
+    """The text is a regular expression."""
 
 
 Rewrite = Callable[[Leaf, KeyPath], str]
@@ -34,37 +39,45 @@ def map_leaves(
 ) -> Any:
     """A copy of `value` with each text, number and key rewritten. Types hold where they can."""
     if isinstance(value, str):
-        return rewrite(
-            Leaf(value, key, owner, False, path[-1:] in (("matches",), ("pattern",))), path
-        )
+        is_pattern = bool(path) and path[-1] in ("matches", "pattern")
+        return rewrite(Leaf(value, key, owner, is_pattern=is_pattern), path)
     if value is None or isinstance(value, bool | Enum):
         return value
     if isinstance(value, int | float):
-        return _number(value, rewrite(Leaf(str(value), key, owner, True), path))
+        return _same_type(value, rewrite(Leaf(str(value), key, owner, fixed=True), path))
     if isinstance(value, Mapping):
-        inner_owner, copy = owner_of(key, map(str, value)), {}
-        columns = _columns_of(value)
-        real_key = next(filter(is_personal_key, map(value.get, NAMING_KEYS)), None)
-        for name, item in value.items():
-            place = (*path, str(name))
-            context = (key, owner) if name in _COMPARISONS else (str(name), inner_owner)
-            if real_key and name in VALUE_KEYS:
-                context = (real_key, inner_owner)
-            new = rewrite(Leaf(str(name), fixed=True), (*place, KEY))
-            new_name = name if new == str(name) else _number(name, new)
-            if columns and _is_table(item, len(columns)):
-                copy[new_name] = _map_table(item, columns, rewrite, place)
-            else:
-                copy[new_name] = map_leaves(item, rewrite, place, *context)
-        return copy
+        return _map_mapping(value, rewrite, path, key, owner)
     if isinstance(value, list | tuple | set | frozenset):
         items = [map_leaves(item, rewrite, (*path, i), key, owner) for i, item in enumerate(value)]
         return tuple(items) if isinstance(value, tuple) else items
     return map_leaves(_as_data(value), rewrite, path, key, owner)
 
 
+def _map_mapping(
+    mapping: Mapping[Any, Any], rewrite: Rewrite, path: KeyPath, key: str, owner: str
+) -> dict[Any, Any]:
+    inner_owner = owner_of(key, map(str, mapping))
+    columns = _columns_of(mapping)
+    real_key = next(filter(is_personal_key, map(mapping.get, NAMING_KEYS)), None)
+    copy = {}
+    for name, item in mapping.items():
+        item_path = (*path, str(name))
+        if real_key and name in VALUE_KEYS:  # {"name": "password", "value": …}
+            item_key, item_owner = real_key, inner_owner
+        elif name in _COMPARISONS:  # {"email": {"eq": …}}
+            item_key, item_owner = key, owner
+        else:
+            item_key, item_owner = str(name), inner_owner
+        new_name = _same_type(name, rewrite(Leaf(str(name), fixed=True), (*item_path, KEY)))
+        if columns and _is_table(item, len(columns)):
+            copy[new_name] = _map_table(item, columns, rewrite, item_path)
+        else:
+            copy[new_name] = map_leaves(item, rewrite, item_path, item_key, item_owner)
+    return copy
+
+
 def _columns_of(value: Mapping[Any, Any]) -> Sequence[str]:
-    """A query's result names its columns once, and they are the keys of every row."""
+    """The column names, if this is a query's result. They serve as the keys of every row."""
     for name in ("columns", "headers", "header", "fields"):
         names = value.get(name)
         if isinstance(names, list | tuple) and all(isinstance(one, str) for one in names):
@@ -81,7 +94,8 @@ def _is_table(value: object, width: int) -> bool:
 def _map_table(
     rows: list[Sequence[Any]], columns: Sequence[str], rewrite: Rewrite, path: KeyPath
 ) -> list[Sequence[Any]]:
-    owner, copy = owner_of("", columns), list[Sequence[Any]]()
+    owner = owner_of("", columns)
+    copy: list[Sequence[Any]] = []
     for number, row in enumerate(rows):
         cells = [
             map_leaves(cell, rewrite, (*path, number, at), columns[at], owner)
@@ -91,7 +105,8 @@ def _map_table(
     return copy
 
 
-def _number(original: object, text: str) -> object:
+def _same_type(original: object, text: str) -> object:
+    """Turn a rewritten text back into a number, if the original was one."""
     if text == str(original):
         return original
     try:
@@ -101,7 +116,7 @@ def _number(original: object, text: str) -> object:
 
 
 def _as_data(value: Any) -> object:
-    """An object left as it is would be serialised after us, with all that it holds."""
+    """Convert any object to plain data. Passed through, it would be serialised unredacted."""
     if isinstance(value, bytes | bytearray):
         return value.decode(errors="replace")
     if isinstance(value, date | time):
@@ -113,7 +128,9 @@ def _as_data(value: Any) -> object:
     if not isinstance(value, type) and callable(dump := getattr(value, "model_dump", None)):
         return dump()
     public = {k: v for k, v in getattr(value, "__dict__", {}).items() if not k.startswith("_")}
-    return public if public and " object at 0x" in str(value) else str(value)
+    text = str(value)
+    has_default_repr = " object at 0x" in text
+    return public if public and has_default_repr else text
 
 
 def leaves_of(value: object, path: KeyPath = ()) -> list[tuple[Leaf, KeyPath]]:
@@ -136,10 +153,8 @@ def distinct_leaves(evidence: object) -> Iterator[Leaf]:
             if leaf in seen:
                 continue
             seen.add(leaf)
-            try:
-                if leaf.text.startswith(("{", "[")):
+            if leaf.text.startswith(("{", "[")):
+                with suppress(ValueError, RecursionError):
                     pending.append({leaf.key: msgspec.json.decode(leaf.text)})
                     continue
-            except (ValueError, RecursionError):
-                pass
             yield leaf

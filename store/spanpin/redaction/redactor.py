@@ -22,20 +22,22 @@ from spanpin.redaction.spelling import TOKEN, fold, in_case_of, key_of
 
 Detected = tuple[Unescaped, list[TextRange]]
 
+_LONG_TEXT = 200  # a shorter text is read again under each key, which may change its meaning
+
 
 def _detected(leaf: Leaf, settings: RedactionSettings) -> Detected:
-    plain = Unescaped(leaf.text, is_pattern=leaf.is_pattern)
-    return plain, detect(leaf, plain, settings)
+    source = Unescaped(leaf.text, is_pattern=leaf.is_pattern)
+    return source, detect(leaf, source, settings)
 
 
 @lru_cache(maxsize=8192)
 def _detected_in_suite(leaf: Leaf, settings: bytes) -> Detected:
-    """The cases of a suite share their prompts and tools. Raw traces never come this way."""
+    """Cached, since the cases of a suite share their prompts and tools. Not for raw traces."""
     return _detected(leaf, msgspec.json.decode(settings, type=RedactionSettings))
 
 
 @lru_cache(maxsize=32)
-def _terms_of(vocabulary: str) -> frozenset[str]:
+def _vocabulary_words(vocabulary: str) -> frozenset[str]:
     words = {word.lower() for word in TOKEN.findall(vocabulary)}
     return frozenset(word for word in words if not look_up(word).is_local_first_name)
 
@@ -43,10 +45,11 @@ def _terms_of(vocabulary: str) -> frozenset[str]:
 class Redactor:
     """Call `learn` with every text first, then `redact` with each.
 
-    `protected` values, such as tool names, stay unless they hold something personal.
-    So do `references`, such as run ids, but a full or certain name goes from them too.
-    `vocabulary` is text of the agent's own making, whose words are not guessed to be names.
-    `fakes` come from an earlier review. New fakes depend on `key`, which is never stored.
+    - `protected` values, such as tool names, stay unless they hold something personal.
+    - `references`, such as run ids, stay too, but a person's name in them is replaced.
+    - `vocabulary` is the agent's own text, whose words are never guessed to be names.
+    - `fakes` come from an earlier review, and are left alone.
+    - `key` seeds the new fakes. It is never stored.
     """
 
     def __init__(
@@ -59,50 +62,52 @@ class Redactor:
         fakes: Iterable[str] = (),
         key: bytes | None = None,
     ) -> None:
-        self._settings, self.key = settings, key or secrets.token_bytes(32)
+        self._settings = settings
+        self.key = key or secrets.token_bytes(32)
         protected = list(protected)
-        self._shields = AllowList(settings.allow, [*protected, *references])
-        self._shields_for_names = AllowList(settings.allow, protected)
+        self._allow_list = AllowList(settings.allow, [*protected, *references])
+        self._allow_list_for_names = AllowList(settings.allow, protected)
         self._names: KnownValues[Finding] = KnownValues()
-        self._terms = _terms_of(vocabulary)
-        self._spared: set[str] = set()
+        self._vocabulary = _vocabulary_words(vocabulary)
+        self._fake_keys: set[str] = set()
         self._known: KnownValues[Finding] = KnownValues()
         self._findings: dict[str, Finding] = {}
         self._parts: set[Finding] = set()
-        self._noted: set[tuple[str, bool]] = set()
+        """Findings seen only as a part of another, such as a surname."""
+        self._recorded: set[tuple[str, bool]] = set()
         self._invented: set[str] = set()
-        self._chosen: dict[Finding, str] = {}
+        self._user_fakes: dict[Finding, str] = {}
         self._detected: dict[Leaf, Detected] = {}
         self._located: dict[Leaf, list[TextRange]] = {}
         self._fakes: Fakes | None = None
         self.spare(fakes)
-        self._earlier = frozenset(self._spared)
+        self._earlier_fakes = frozenset(self._fake_keys)
         for phrase in settings.deny:
             self.add(phrase)
 
     def spare(self, fakes: Iterable[str]) -> None:
         """Leave these invented values alone in every text that is learnt from now on."""
         for fake in fakes:
-            self._spared.update((key_of(fake), *map(fold, TOKEN.findall(fake))))
+            self._fake_keys.update((key_of(fake), *map(fold, TOKEN.findall(fake))))
 
     def learn(self, leaves: Iterable[Leaf]) -> None:
         for leaf in leaves:
             if leaf not in self._detected:
-                plain, spans = _detected(leaf, self._settings)
-                spans = self._unexcused(spans, plain.text)
-                self._detected[leaf] = plain, spans
+                source, spans = _detected(leaf, self._settings)
+                spans = self._without_exempt(spans, source.text)
+                self._detected[leaf] = source, spans
                 for start, end, label, uncertain in spans:
-                    self._note(plain.text[start:end], label, uncertain)
+                    self._record(source.text[start:end], label, uncertain)
 
     def learn_evidence(self, evidence: object) -> None:
-        """Only what is certain: a guess about text that will not be written should not spread."""
-        read = {leaf.text for leaf in self._detected if len(leaf.text) > 200}
-        leaves = (leaf for leaf in distinct_leaves(evidence) if leaf.text not in read)
+        """Learn from data that will not be written. Only certain findings count, not guesses."""
+        already_read = {leaf.text for leaf in self._detected if len(leaf.text) > _LONG_TEXT}
+        leaves = (leaf for leaf in distinct_leaves(evidence) if leaf.text not in already_read)
         self.learn(leaf._replace(fixed=True) for leaf in leaves)
 
     def add(self, phrase: str) -> Finding:
         """Replace `phrase` everywhere, whatever detection thinks of it."""
-        finding = self._note(phrase, labels.PHRASE, uncertain=False)
+        finding = self._record(phrase, labels.PHRASE, uncertain=False)
         finding.kept = False
         self._known.add(phrase, finding, Scope.EVERYWHERE)
         self._located.clear()
@@ -110,45 +115,48 @@ class Redactor:
 
     def suspect(self, value: str, label: str) -> None:
         """Treat `value` as if detection had guessed it."""
-        self._note(value, label, uncertain=True)
+        self._record(value, label, uncertain=True)
 
     def set_fake(self, finding: Finding, text: str) -> None:
-        self._chosen[finding] = text
+        self._user_fakes[finding] = text
         self._fakes = None
 
     def redraw(self, key: bytes) -> None:
-        self.key, self._fakes = key, None
+        """Draw all fakes anew with another key."""
+        self.key = key
+        self._fakes = None
 
     def fake_of(self, finding: Finding, spelling: str) -> str:
-        if (chosen := self._chosen.get(finding)) is not None:
+        if (chosen := self._user_fakes.get(finding)) is not None:
             return chosen if spelling == finding.original else in_case_of(spelling, chosen)
         if self._fakes is None:
-            self._fakes = Fakes(self.key, self._findings, self._is_taken, self._spared)
-            for other, text in self._chosen.items():
+            self._fakes = Fakes(self.key, self._findings, self._is_taken, self._fake_keys)
+            for other, text in self._user_fakes.items():
                 self._fakes.choose(other.original, text)
-        self._invented.add(fake := self._fakes.fake(spelling, finding.label))
+        fake = self._fakes.fake(spelling, finding.label)
+        self._invented.add(fake)
         return fake
 
     def redact(self, leaf: Leaf) -> tuple[str, list[Occurrence]]:
         """The new text, and each occurrence of a finding in it."""
         self.learn([leaf])
-        plain, detected = self._detected[leaf]
+        source, detected = self._detected[leaf]
         if leaf not in self._located:
-            recognised = self._exposed(leaf, plain.text)
-            self._located[leaf] = disjoint([*detected, *recognised], plain.text)
+            recognised = self._known_occurrences(leaf, source.text)
+            self._located[leaf] = disjoint([*detected, *recognised], source.text)
         found = [
-            Located(self._finding(plain.text[start:end], label, uncertain), start, end)
+            Located(self._finding(source.text[start:end], label, uncertain), start, end)
             for start, end, label, uncertain in self._located[leaf]
         ]
-        return anonymize(plain, found, self.fake_of)
+        return anonymize(source, found, self.fake_of)
 
     def survivors(self, leaves: Iterable[Leaf]) -> Iterator[Finding]:
-        """The findings that stand in finished texts although nobody chose to keep them."""
+        """The findings that are still in redacted texts although nobody chose to keep them."""
         kept = AllowList(finding.original for finding in self._findings.values() if finding.kept)
         invented = AllowList(self._invented)
         for leaf in dict.fromkeys(leaves):
             text = Unescaped(leaf.text, is_pattern=leaf.is_pattern).text
-            spans = kept.outside(self._exposed(leaf, text), text)
+            spans = kept.outside(self._known_occurrences(leaf, text), text)
             outside_fakes = set(invented.outside(spans, text))
             for span in spans:
                 value = text[span.start : span.end]
@@ -158,38 +166,50 @@ class Redactor:
                     yield self._finding(value, span.label, span.uncertain)
 
     def findings_in(self, leaves: Iterable[Leaf]) -> list[Finding]:
-        """What each finished text shows by itself. This is much quicker than redacting."""
+        """Detect findings in each text by itself, which is much quicker than redacting."""
         found: dict[str, Finding] = {}
         settings = msgspec.json.encode(self._settings)
         for leaf in dict.fromkeys(leaves):
-            plain, spans = _detected_in_suite(leaf, settings)
-            denied = _recognised(self._known, leaf, plain.text)
-            for start, end, label, uncertain in self._unexcused([*spans, *denied], plain.text):
-                value = plain.text[start:end]
+            source, spans = _detected_in_suite(leaf, settings)
+            denied = _recognised(self._known, leaf, source.text)
+            for start, end, label, uncertain in self._without_exempt(
+                [*spans, *denied], source.text
+            ):
+                value = source.text[start:end]
                 found.setdefault(key_of(value), Finding(value, label, uncertain)).occurrences += 1
         return list(found.values())
 
     def _is_taken(self, key: str) -> bool:
-        return key in self._known or key in self._earlier or key in self._shields
+        return key in self._known or key in self._earlier_fakes or key in self._allow_list
 
-    def _unexcused(self, spans: list[TextRange], text: str) -> list[TextRange]:
+    def _without_exempt(self, spans: list[TextRange], text: str) -> list[TextRange]:
+        """Drop the spans that are fakes, vocabulary or allowed values."""
+
         def is_fake(value: str) -> bool:
-            """Also a fake name that has drawn in the ordinary words beside it."""
+            """Whether it is a fake, perhaps detected together with ordinary words beside it."""
             tokens = TOKEN.findall(value)
-            others = [token for token in tokens if fold(token) not in self._spared]
+            others = [token for token in tokens if fold(token) not in self._fake_keys]
             are_words = all(
                 token.isalpha() and look_up(token).kind <= WordKind.WORD for token in others
             )
-            return key_of(value) in self._spared or not others or (are_words and others != tokens)
+            return (
+                key_of(value) in self._fake_keys or not others or (are_words and others != tokens)
+            )
 
-        def is_term(span: TextRange) -> bool:
+        def is_vocabulary(span: TextRange) -> bool:
             words = TOKEN.findall(text[span.start : span.end].lower())
-            return span.uncertain and span.label == labels.PERSON and self._terms.issuperset(words)
+            return (
+                span.uncertain
+                and span.label == labels.PERSON
+                and self._vocabulary.issuperset(words)
+            )
 
         real = (
-            span for span in spans if not is_term(span) and not is_fake(text[span.start : span.end])
+            span
+            for span in spans
+            if not is_vocabulary(span) and not is_fake(text[span.start : span.end])
         )
-        return self._shields.outside(real, text)
+        return self._allow_list.outside(real, text)
 
     def _finding(self, value: str, label: str, uncertain: bool) -> Finding:
         key = key_of(value)
@@ -197,25 +217,26 @@ class Redactor:
             self._findings[key] = Finding(value, label, uncertain)
         return self._findings[key]
 
-    def _note(self, value: str, label: str, uncertain: bool) -> Finding:
+    def _record(self, value: str, label: str, uncertain: bool) -> Finding:
+        """Record a detected value and its parts, so that they are found in all other texts."""
         finding = self._finding(value, label, uncertain)
-        if finding in self._parts:  # so far it was known only as a piece of something else
+        if finding in self._parts:
             self._parts.remove(finding)
             finding.original, finding.label = value, label
-        if (value, uncertain) in self._noted:
+        if (value, uncertain) in self._recorded:
             return finding
-        self._noted.add((value, uncertain))
-        self._know(value, label, uncertain)
+        self._recorded.add((value, uncertain))
+        self._index(value, label, uncertain)
         for part, part_label in parts_of(value, label):
             if key_of(part) not in self._findings:
                 self._parts.add(self._finding(part, part_label, uncertain))
-            if key_of(part) not in self._spared:
-                self._know(part, part_label, uncertain)
+            if key_of(part) not in self._fake_keys:
+                self._index(part, part_label, uncertain)
         self._located.clear()
         self._fakes = None
         return finding
 
-    def _know(self, value: str, label: str, uncertain: bool) -> None:
+    def _index(self, value: str, label: str, uncertain: bool) -> None:
         finding = self._finding(value, label, uncertain)
         if finding.uncertain and not uncertain:
             finding.label, finding.uncertain = label, False
@@ -224,14 +245,14 @@ class Redactor:
         if label == labels.PERSON and (not uncertain or " " in value):
             self._names.add(value, finding, scope)
 
-    def _exposed(self, leaf: Leaf, text: str) -> list[TextRange]:
-        """Where known values stand that nothing shields."""
+    def _known_occurrences(self, leaf: Leaf, text: str) -> list[TextRange]:
+        """Where known values occur in the text, outside what the allow lists cover."""
         spans = _recognised(self._known, leaf, text)
-        exposed = self._shields.outside(spans, text)
-        if len(exposed) == len(spans):
-            return exposed
-        names = self._shields_for_names.outside(_recognised(self._names, leaf, text), text)
-        return disjoint([*exposed, *names], text)
+        not_allowed = self._allow_list.outside(spans, text)
+        if len(not_allowed) == len(spans):
+            return not_allowed
+        names = self._allow_list_for_names.outside(_recognised(self._names, leaf, text), text)
+        return disjoint([*not_allowed, *names], text)
 
 
 def _recognised(known: KnownValues[Finding], leaf: Leaf, text: str) -> list[TextRange]:

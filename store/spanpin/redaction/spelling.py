@@ -1,4 +1,4 @@
-"""One value has many spellings. These functions see through case, accents and separators."""
+"""Normalise case, accents and separators, so that all spellings of a value compare equal."""
 
 import re
 import unicodedata
@@ -28,11 +28,12 @@ def fold(token: str) -> str:
 
 
 def key_of(value: str) -> str:
-    """What all spellings of a value share."""
+    """The value's letters and digits, folded. All spellings of a value have the same key."""
     return fold("".join(CHUNK.findall(value)))
 
 
 def in_case_of(model: str, word: str) -> str:
+    """`word` in lower or upper case, if `model` is wholly in that case."""
     if model.islower():
         return word.lower()
     return word.upper() if model.isupper() else word

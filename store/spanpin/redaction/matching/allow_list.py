@@ -1,4 +1,4 @@
-"""Values that are to stay, and which findings they cover."""
+"""Values that must not be replaced, and which findings they cover."""
 
 from collections.abc import Iterable
 
@@ -10,20 +10,27 @@ _CODES = (labels.ID, labels.USERNAME, labels.PHONE, labels.CARD)
 
 
 class AllowList:
-    """An `allowed` value covers whatever lies in it. A `protected` one, such as a tool's name or a
-    run id, covers guesses and coincidences, but not a personal value that is part of it."""
+    """Exempts findings that lie inside listed values.
+
+    An `allowed` value covers everything in it. A `protected` one, such as a tool's name or a run
+    id, covers guesses and coincidences, but not a personal value that is part of it.
+    """
 
     def __init__(self, allowed: Iterable[str], protected: Iterable[str] = ()) -> None:
         self._known: KnownValues[bool] = KnownValues()
-        for values, is_allowed in ((protected, False), (allowed, True)):
-            for value in dict.fromkeys(values):
-                self._known.add(value, is_allowed)
+        """Its items tell whether a value is allowed, or only protected."""
+        for value in dict.fromkeys(protected):
+            self._known.add(value, False)
+        for value in dict.fromkeys(allowed):
+            self._known.add(value, True)
 
     def __contains__(self, key: str) -> bool:
         return key in self._known
 
     def outside(self, spans: Iterable[TextRange], text: str) -> list[TextRange]:
-        if not (spans := list(spans)):
+        """The spans that no listed value covers."""
+        spans = list(spans)
+        if not spans:
             return spans
         cover: dict[int, tuple[int, int, bool]] = {}
         for start, end, entry in self._known.find(text):
@@ -33,7 +40,7 @@ class AllowList:
             start, end, is_allowed = cover.get(span.start, (0, 0, False))
             if end < span.end:
                 return False
-            is_same_code = (start, end) == span[:2] and span.label in _CODES
+            is_same_code = (start, end) == (span.start, span.end) and span.label in _CODES
             is_one_word = text[span.start : span.end].isalpha()
             return is_allowed or span.uncertain or is_one_word or is_same_code
 

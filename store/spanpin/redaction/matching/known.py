@@ -1,7 +1,7 @@
 """Values that were found once, and the search for them in every other spelling."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
 from itertools import accumulate, chain, pairwise
 from typing import Generic, NamedTuple, TypeVar
@@ -10,14 +10,16 @@ from spanpin.redaction.spelling import TOKEN, fold, key_of, unaccented
 
 T = TypeVar("T")
 
-_INDEXED = 4
-_SHORT = (3, 2, 1)
+_PREFIX_LENGTH = 4
+_SHORT_LENGTHS = (3, 2, 1)
+_MAX_SEPARATORS = 4
+_MIN_SURNAME_IN_LOGIN = 6
 _SEPARATORS = frozenset(" \u00a0\u202f-\u2011\u2013./_()+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]")
 
 
 class Scope(IntEnum):
-    """How surely a match is the value and no coincidence."""
+    """Where a match counts as the value. The likelier a coincidence, the narrower the scope."""
 
     CUED = 0
     """`42`, or `Will`: only where the surroundings agree."""
@@ -35,7 +37,7 @@ class KnownEntry(NamedTuple, Generic[T]):
 
 
 class KnownValues(Generic[T]):
-    """The search takes time in proportion to the text, however many values there are."""
+    """An index of values. A search is linear in the text, however many values there are."""
 
     def __init__(self) -> None:
         self._entries: dict[str, KnownEntry[T]] = {}
@@ -51,8 +53,8 @@ class KnownValues(Generic[T]):
         for key in {key_of(value), key_of(unaccented(value))} - {""}:
             if key not in self._entries or scope >= self._entries[key].scope:
                 self._entries[key] = entry
-                lengths = {len(key), *self._lengths.get(key[:_INDEXED], ())}
-                self._lengths[key[:_INDEXED]] = sorted(lengths, reverse=True)
+                lengths = {len(key), *self._lengths.get(key[:_PREFIX_LENGTH], ())}
+                self._lengths[key[:_PREFIX_LENGTH]] = sorted(lengths, reverse=True)
 
     def find(self, text: str) -> Iterator[tuple[int, int, KnownEntry[T]]]:
         """The longest match at each place, in reading order."""
@@ -60,38 +62,50 @@ class KnownValues(Generic[T]):
             return
         matches = list(TOKEN.finditer(text))
         tokens = [fold(match[0]) for match in matches]
-        squeezed = "".join(tokens)
+        joined = "".join(tokens)
         starts = list(accumulate(map(len, tokens), initial=0))
         ending_at = dict(zip(starts[1:], range(len(tokens)), strict=True))
-        done = -1
+        last_matched = -1
         for first, (at, token) in enumerate(zip(starts, tokens, strict=False)):
-            if first <= done:
+            if first <= last_matched:
                 continue
-            lengths = self._lengths.get(squeezed[at : at + _INDEXED], ())
-            for length in chain(lengths, _SHORT) if len(token) < _INDEXED else lengths:
+            lengths: Iterable[int] = self._lengths.get(joined[at : at + _PREFIX_LENGTH], ())
+            if len(token) < _PREFIX_LENGTH:  # it may be a key that is shorter than the prefix
+                lengths = chain(lengths, _SHORT_LENGTHS)
+            for length in lengths:
                 if (last := ending_at.get(at + length)) is None:
                     continue
-                entry = self._entries.get(squeezed[at : at + length])
+                entry = self._entries.get(joined[at : at + length])
                 if entry and _is_spelling(entry, text, matches[first : last + 1]):
                     yield matches[first].start(), matches[last].end(), entry
-                    done = last
+                    last_matched = last
                     break
             stems = (token[:-1], token[1:], token[2:])
-            if first > done and not self._entries.keys().isdisjoint(stems) and token.isalpha():
-                yield from self._inside(token, matches[first])
+            if (
+                first > last_matched
+                and not self._entries.keys().isdisjoint(stems)
+                and token.isalpha()
+            ):
+                yield from self._find_with_affix(token, matches[first])
 
-    def _inside(self, token: str, match: re.Match[str]) -> Iterator[tuple[int, int, KnownEntry[T]]]:
-        """A German genitive has no apostrophe, and a login joins initials to a surname."""
+    def _find_with_affix(
+        self, token: str, match: re.Match[str]
+    ) -> Iterator[tuple[int, int, KnownEntry[T]]]:
+        """Find a value before a German genitive `s`, or after the initials of a login."""
         for before, after in ((0, 1), (1, 0), (2, 0)):
             entry = self._entries.get(token[before : len(token) - after])
             if entry and entry.scope is Scope.EVERYWHERE and match[0][:before].isascii():
-                is_affixed = token.endswith("s") if after else len(token) - before > 5
+                if after:
+                    is_affixed = token.endswith("s")
+                else:
+                    is_affixed = len(token) - before >= _MIN_SURNAME_IN_LOGIN
                 if is_affixed:
                     yield match.start() + before, match.end() - after, entry
                     return
 
 
 def _is_spelling(entry: KnownEntry[T], text: str, tokens: list[re.Match[str]]) -> bool:
+    """Whether tokens that have the entry's key are also separated as the value could be."""
     start, end = tokens[0].start(), tokens[-1].end()
     if len(tokens) > entry.tokens and (
         entry.scope < Scope.EVERYWHERE or text[start:end].replace(" ", "").isalpha()
@@ -99,7 +113,7 @@ def _is_spelling(entry: KnownEntry[T], text: str, tokens: list[re.Match[str]]) -
         return False
     for before, after in pairwise(tokens):
         gap = text[before.end() : after.start()]
-        if not entry.separators.issuperset(gap) or len(gap.strip()) > 4:
+        if not entry.separators.issuperset(gap) or len(gap.strip()) > _MAX_SEPARATORS:
             return False
     inside_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
-    return not inside_word or (entry.scope is Scope.EVERYWHERE and end - start > _INDEXED)
+    return not inside_word or (entry.scope is Scope.EVERYWHERE and end - start > _PREFIX_LENGTH)

@@ -1,4 +1,4 @@
-"""How far a found value spreads: which of its parts count alone, and where a match is chance."""
+"""Decide where else a detected value is replaced, and which of its parts are replaced alone."""
 
 import re
 from collections.abc import Iterator
@@ -14,6 +14,10 @@ from spanpin.redaction.leaves import Leaf
 from spanpin.redaction.matching.known import KnownEntry, Scope
 from spanpin.redaction.spelling import CHUNK, TOKEN, key_of
 
+_COMMON_ZIPF = 4.5
+_COMMON_NAME_ZIPF = 4.3
+_RARE_ZIPF = 3.5
+_CONTEXT_LENGTH = 48
 _ID_CUE = re.compile(rf"(?i)(?:\b(?:{ID_CUE})s?(?:[ _]id)?\W{{1,4}}|#)\Z")
 _AMOUNT = re.compile(r"[.,]\d| ?(?:[€$£%]|(?:euro?|usd|ms)\b)", re.IGNORECASE)
 _OPENS = re.compile(r"""(?:\A|[\n"'>;,|\t(=]) ?\Z""")
@@ -22,20 +26,23 @@ _KEY_BEFORE = re.compile(r"""\b(\w{1,40})["']?\s?[:=]\s?["']?$""")
 
 
 def scope_of(value: str) -> Scope:
+    """The longer and rarer a value is, the wider its scope."""
     key = key_of(value)
     if key.isdigit():
-        return Scope.EVERYWHERE if len(key) > 6 else Scope.WORD if len(key) > 3 else Scope.CUED
+        if len(key) > 6:
+            return Scope.EVERYWHERE
+        return Scope.WORD if len(key) > 3 else Scope.CUED
     if not key.isalpha():
         return Scope.EVERYWHERE if len(key) > 4 else Scope.CUED
     words = CHUNK.findall(value)
     if len(words) > 1:
         return Scope.EVERYWHERE if len(key) > 5 else Scope.WORD
-    about = look_up(words[0])
-    if about.kind is WordKind.FUNCTION or len(key) < 3:
+    info = look_up(words[0])
+    if info.kind is WordKind.FUNCTION or len(key) < 3:
         return Scope.CUED
-    is_mostly_name = about.is_local_name and not about.is_vocabulary and about.english < 4.5
-    is_own = (about.kind >= WordKind.RARE and not about.is_place) or is_mostly_name
-    return Scope.EVERYWHERE if is_own and len(key) > 3 else Scope.WORD
+    is_mostly_name = info.is_local_name and not info.is_vocabulary and info.english < _COMMON_ZIPF
+    is_distinctive = (info.kind >= WordKind.RARE and not info.is_place) or is_mostly_name
+    return Scope.EVERYWHERE if is_distinctive and len(key) > 3 else Scope.WORD
 
 
 def parts_of(value: str, label: str) -> Iterator[tuple[str, str]]:
@@ -58,47 +65,47 @@ def parts_of(value: str, label: str) -> Iterator[tuple[str, str]]:
 def proper_words(text: str) -> Iterator[str]:
     """The words that are likelier to name someone than to mean something."""
     for word in filter(str.isalpha, CHUNK.findall(text)):
-        about = look_up(word)
-        is_name_too = about.kind is WordKind.WORD_OR_NAME and about.is_local_name and word.istitle()
-        if len(word) > 2 and (about.kind >= WordKind.RARE or is_name_too):
+        info = look_up(word)
+        is_name_too = info.kind is WordKind.WORD_OR_NAME and info.is_local_name and word.istitle()
+        if len(word) > 2 and (info.kind >= WordKind.RARE or is_name_too):
             yield word
 
 
 def _is_name_part(word: str, label: str) -> bool:
     if not word.isalpha() or len(word) < 2 or word.lower() in PARTICLES | TITLES | SUFFIXES:
         return False
-    about = look_up(word)
-    is_name = about.kind >= WordKind.RARE or (
-        about.kind is WordKind.WORD_OR_NAME and about.is_local_name
-    )
+    info = look_up(word)
     if label == labels.PERSON:
-        return about.is_listed_name or about.frequency < 4.5
-    return is_name and len(word) > 2
+        return info.is_listed_name or info.frequency < _COMMON_ZIPF
+    is_name_too = info.kind is WordKind.WORD_OR_NAME and info.is_local_name
+    return (info.kind >= WordKind.RARE or is_name_too) and len(word) > 2
 
 
 def _is_address_part(word: str) -> bool:
-    about = look_up(word)
-    is_proper = about.is_city or (about.kind >= WordKind.RARE and not about.is_region)
-    is_street = len(word) > 8 and word.istitle() and about.frequency < 3.5
-    is_own = is_proper or is_street or (word.isdigit() and not YEAR.fullmatch(word))
-    return is_own and len(word) > 3 and not GENERIC_WORD.fullmatch(word)
+    info = look_up(word)
+    is_proper = info.is_city or (info.kind >= WordKind.RARE and not info.is_region)
+    is_street = len(word) > 8 and word.istitle() and info.frequency < _RARE_ZIPF
+    is_distinctive = is_proper or is_street or (word.isdigit() and not YEAR.fullmatch(word))
+    return is_distinctive and len(word) > 3 and not GENERIC_WORD.fullmatch(word)
 
 
 def applies(entry: KnownEntry[Finding], leaf: Leaf, text: str, start: int, end: int) -> bool:
-    """Whether this match of a known value is that value, and no word or amount that equals it."""
+    """Whether a match really is the known value, and not a word or an amount that equals it."""
     finding, found = entry.item, text[start:end]
     if entry.scope is Scope.EVERYWHERE:
         return not (leaf.fixed and finding.uncertain and found.isalpha())
     meaning = meaning_of(leaf.key, leaf.owner)
-    if len(found) == len(text) and meaning not in (None, TECHNICAL):
-        return True
-    before = text[max(0, start - 48) : start]
-    word = look_up(found)
-    is_short_name = word.kind is WordKind.NAME and word.frequency < 4.3 and not finding.uncertain
-    if (leaf.fixed and not is_short_name) or (meaning == TECHNICAL and len(found) == len(text)):
-        return False
-    if (key := _KEY_BEFORE.search(before)) and (meaning := meaning_of(key[1])):
+    if len(found) == len(text) and meaning is not None:
         return meaning != TECHNICAL
+    word = look_up(found)
+    is_rare_name = word.kind is WordKind.NAME and word.frequency < _COMMON_NAME_ZIPF
+    if leaf.fixed and (finding.uncertain or not is_rare_name):
+        return False
+    before = text[max(0, start - _CONTEXT_LENGTH) : start]
+    key = _KEY_BEFORE.search(before)
+    inline_meaning = meaning_of(key[1]) if key else None
+    if inline_meaning:
+        return inline_meaning != TECHNICAL
     if not found.isalpha():
         is_amount = _AMOUNT.match(text, end) or re.search(r"(?:\d[.,:]|[€$£] ?)$", before)
         return not is_amount and (entry.scope is Scope.WORD or bool(_ID_CUE.search(before)))

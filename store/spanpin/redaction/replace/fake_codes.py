@@ -1,4 +1,4 @@
-"""Fakes for numbers and codes. Length, separators, prefixes and validity hold; the rest is new."""
+"""Fakes for numbers and codes. They keep the length, separators, prefix and validity."""
 
 import ipaddress
 import re
@@ -14,25 +14,33 @@ from spanpin.redaction.replace.keyed_random import KeyedRandom
 from spanpin.redaction.spelling import CHUNK, in_case_of
 
 _DOCUMENTATION_NETWORKS = ("192.0.2", "198.51.100", "203.0.113")
+_UUID_CHUNK_LENGTHS = [8, 4, 4, 4, 12]
+_MAX_PREFIX_LENGTH = 8
+_YEAR = re.compile(r"20[0-3]\d")
 _SECRET_PREFIX = re.compile(
     r"(?:[a-z]{2,6}[_-]){1,2}(?=[\w-]{12})|eyJ(?=.{9})|(?:A[KS]IA|AIza)(?=.{9})"
 )
 _DIALLING_PREFIX = re.compile(r"[ (]*+(?:(?:\+|00) ?(?:[17]|\d\d)\W*+(?:0\W++)?|0)(?=.{6})")
 
 
-def laid_over(model: str, characters: str) -> str:
+def in_layout_of(model: str, characters: str) -> str:
     """`characters` in the spacing and case of `model`, which has as many letters and digits."""
     rest = iter("".join(CHUNK.findall(characters)))
     return "".join(in_case_of(old, next(rest, "")) if old.isalnum() else old for old in model)
 
 
 def _with_validity(original: str, fake: str, at: int, is_valid: Callable[[str], bool]) -> str:
-    """Turn the digits at `at` until the fake passes or fails its check as the original does."""
+    """Change the two digits at `at` until the fake is as valid or invalid as the original."""
     wanted = is_valid(original)
     if is_valid(fake) == wanted:
         return fake
     candidates = (f"{fake[:at]}{digits:02}{fake[at + 2 :]}" for digits in range(2, 99))
     return next((candidate for candidate in candidates if is_valid(candidate) == wanted), fake)
+
+
+def _prefix_length(pattern: re.Pattern[str], value: str) -> int:
+    match = pattern.match(value)
+    return match.end() if match else 0
 
 
 def _iban(value: str, random: KeyedRandom) -> str:
@@ -42,8 +50,8 @@ def _iban(value: str, random: KeyedRandom) -> str:
     fake = compact[:4] + random.scrambled(compact[4:])
     fake = _with_validity(compact, fake, 2, lambda text: iban.is_valid(text, check_country=False))
     if iban.is_valid(compact) and not iban.is_valid(fake):
-        return ""  # a national check failed: another attempt is due
-    return laid_over(value, fake)
+        return ""  # a national check failed, so the caller tries again
+    return in_layout_of(value, fake)
 
 
 def _card(value: str, random: KeyedRandom) -> str:
@@ -52,7 +60,7 @@ def _card(value: str, random: KeyedRandom) -> str:
         return re.sub(r"\d+", lambda match: random.number(match[0]), value)
     # The first two digits tell the brand, and the last four are also quoted alone.
     fake = digits[:2] + random.scrambled(digits[2:])[:-4] + random.number(digits[-4:])
-    return laid_over(value, _with_validity(digits, fake, 4, luhn.is_valid))
+    return in_layout_of(value, _with_validity(digits, fake, 4, luhn.is_valid))
 
 
 def _phone(value: str, random: KeyedRandom) -> str:
@@ -61,12 +69,13 @@ def _phone(value: str, random: KeyedRandom) -> str:
         german, english = SPOKEN_DIGITS
         words = english if set(english) & set(CHUNK.findall(value.lower())) else german
         return CHUNK.sub(lambda word: words[random.below(10, value[word.start() :])], value)
-    kept = prefix.end() if (prefix := _DIALLING_PREFIX.match(value)) else 0
+    kept = _prefix_length(_DIALLING_PREFIX, value)
     digits = re.sub(r"\D", "", value[kept:])
     network = min(3, max(0, len(digits) - 6))
-    fake = (
-        digits[:network] + random.scrambled(digits[network:]) if network else random.number(digits)
-    )
+    if network:
+        fake = digits[:network] + random.scrambled(digits[network:])
+    else:
+        fake = random.number(digits)
     fresh = iter(fake)
     return value[:kept] + re.sub(r"\d", lambda _: next(fresh), value[kept:])
 
@@ -82,36 +91,34 @@ def _ip(value: str, random: KeyedRandom) -> str:
         network, host = (1 + random.below(0xFFFF, f"{part} {address}") for part in ("net", "host"))
         fake = ipaddress.IPv6Address(f"2001:db8:{network:x}::{host:x}")
         return in_case_of(value, str(fake) if "::" in value else fake.exploded)
-    return (
-        f"{_DOCUMENTATION_NETWORKS[random.below(3, value)]}.{1 + random.below(254, 'host' + value)}"
-    )
+    subnet = _DOCUMENTATION_NETWORKS[random.below(len(_DOCUMENTATION_NETWORKS), value)]
+    host = 1 + random.below(254, "host" + value)
+    return f"{subnet}.{host}"
 
 
 def _secret(value: str, random: KeyedRandom) -> str:
-    kept = prefix.end() if (prefix := _SECRET_PREFIX.match(value)) else 0
+    kept = _prefix_length(_SECRET_PREFIX, value)
     characters = "".join(CHUNK.findall(value[kept:]))
     # Unlike a code, a secret must not show where it repeats itself.
     fresh = KeyedRandom(random.below(2**64, value).to_bytes(8))
     fake = fresh.number(characters) if characters.isdigit() else fresh.scrambled(characters)
-    return value[:kept] + laid_over(value[kept:], fake)
+    return value[:kept] + in_layout_of(value[kept:], fake)
 
 
 def _code(value: str, random: KeyedRandom) -> str:
     """A short prefix such as `ORD-` and a year stay, if something else is there to change."""
     chunks = CHUNK.findall(value)
-    is_uuid = [*map(len, chunks)] == [8, 4, 4, 4, 12]
+    is_uuid = [len(chunk) for chunk in chunks] == _UUID_CHUNK_LENGTHS
 
-    def is_label(index: int) -> bool:
+    def is_kept(index: int) -> bool:
+        if is_uuid or index == len(chunks) - 1:
+            return False
         chunk = chunks[index]
-        is_prefix = index == 0 and chunk.isalpha() and len(chunk) < 9
-        return (
-            index < len(chunks) - 1
-            and not is_uuid
-            and (is_prefix or bool(re.fullmatch(r"20[0-3]\d", chunk)))
-        )
+        is_prefix = index == 0 and chunk.isalpha() and len(chunk) <= _MAX_PREFIX_LENGTH
+        return is_prefix or bool(_YEAR.fullmatch(chunk))
 
     def fake(index: int, chunk: str) -> str:
-        if is_label(index):
+        if is_kept(index):
             return chunk
         if is_uuid and index in (2, 3):  # version and variant
             return chunk[0] + random.scrambled(chunk[1:])
@@ -119,7 +126,7 @@ def _code(value: str, random: KeyedRandom) -> str:
             return prefix[1] + random.number(prefix[2])
         return random.number(chunk) if chunk.isdigit() else random.scrambled(chunk)
 
-    return laid_over(value, "".join(fake(*numbered) for numbered in enumerate(chunks)))
+    return in_layout_of(value, "".join(fake(*numbered) for numbered in enumerate(chunks)))
 
 
 _FAKERS: dict[str, Callable[[str, KeyedRandom], str]] = {

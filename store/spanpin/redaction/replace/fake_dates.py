@@ -16,16 +16,16 @@ _MONTH_NAMES = [
 ]
 _PART = re.compile(rf"(?i)\d+|\b(?:{MONTHS})\b")
 _SPELLED_DAY = re.compile(r"(?i)\A[a-zäöü]{0,18}(?:ten?|th|first|second|third)\b")
-_ADULT = 18
+_ADULT_AGE = 18
 
 
 def fake_birth_date(value: str, random: KeyedRandom) -> str:
     day, time = re.split(r"(?=[T ]\d\d:\d\d)|\Z", value, maxsplit=1)
     if day.isdigit() and len(day) in (6, 8):
-        cut = (
-            r"(....)(..)(..)" if len(day) == 8 and day.startswith(("19", "20")) else r"(..)(..)(.+)"
-        )
-        return fake_birth_date(re.sub(cut, r"\1-\2-\3", day), random).replace("-", "") + time
+        starts_with_year = len(day) == 8 and day.startswith(("19", "20"))
+        fields = r"(....)(..)(..)" if starts_with_year else r"(..)(..)(.+)"
+        with_dashes = re.sub(fields, r"\1-\2-\3", day)
+        return fake_birth_date(with_dashes, random).replace("-", "") + time
     day = _SPELLED_DAY.sub(lambda word: f"{1 + random.below(28, word[0])}th", day)
     parts = list(_PART.finditer(day))
     has_short_year = len(parts) == 3 and not re.search(r"\d{4}", day)
@@ -35,26 +35,27 @@ def fake_birth_date(value: str, random: KeyedRandom) -> str:
         text = part[0]
         if not text.isdigit():
             return _month_name(text, random)
-        if len(text) == 4 or (
-            has_short_year and part.start() == parts[-1].start() and len(text) == 2
-        ):
+        is_short_year = has_short_year and part.start() == parts[-1].start() and len(text) == 2
+        if len(text) == 4 or is_short_year:
             return str(_year(int(text), random))[-len(text) :]
         if len(text) > 2:
             return random.number(text)
-        return str(_day_or_month(int(text), random)).zfill(2 if is_padded or text[0] == "0" else 1)
+        width = 2 if is_padded or text.startswith("0") else 1
+        return str(_day_or_month(int(text), random)).zfill(width)
 
     return re.sub(r"(\d+)(?:st|nd|rd|th)\b", _ordinal, _PART.sub(fake, day)) + time
 
 
 def _day_or_month(number: int, random: KeyedRandom) -> int:
-    """What could be a month still can, what could not still cannot, and nonsense stays nonsense."""
+    """Map 1 to 12 to another possible month, and 13 to 31 to another day from 13 to 28.
+
+    An ambiguous date so stays ambiguous. Any other number is invalid, and stays as it is.
+    """
     if 1 <= number <= 12:
         return (number + random.below(11, f"month {number}")) % 12 + 1
-    return (
-        13 + (number - 12 + random.below(15, f"day {number}")) % 16
-        if 13 <= number <= 31
-        else number
-    )
+    if 13 <= number <= 31:
+        return 13 + (number - 12 + random.below(15, f"day {number}")) % 16
+    return number
 
 
 def _year(year: int, random: KeyedRandom) -> int:
@@ -62,10 +63,11 @@ def _year(year: int, random: KeyedRandom) -> int:
     this_year = date.today().year
     if year < 100:
         year += 2000 if 2000 + year <= this_year else 1900
-    age, shift = this_year - year, 1 + random.below(3, f"year {year}")
-    if age == _ADULT:
+    age = this_year - year
+    shift = 1 + random.below(3, f"year {year}")
+    if age == _ADULT_AGE:
         return year
-    return year + shift if _ADULT - 5 < age < _ADULT else year - shift
+    return year + shift if _ADULT_AGE - 5 < age < _ADULT_AGE else year - shift
 
 
 def _month_name(name: str, random: KeyedRandom) -> str:
@@ -79,4 +81,6 @@ def _month_name(name: str, random: KeyedRandom) -> str:
 
 def _ordinal(match: re.Match[str]) -> str:
     day = int(match[1])
-    return match[1] + ("th" if 10 < day < 14 else {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th"))
+    if day in (11, 12, 13):
+        return match[1] + "th"
+    return match[1] + {1: "st", 2: "nd", 3: "rd"}.get(day % 10, "th")

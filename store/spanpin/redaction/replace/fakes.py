@@ -1,4 +1,4 @@
-"""One fake for each value, and no fake for two. Names are mapped word by word."""
+"""Give each value one fake, and different values different ones. Names are faked word by word."""
 
 import re
 from collections.abc import Callable, Container, Mapping
@@ -11,7 +11,7 @@ from spanpin.redaction.detect.lexicon_cache import lexicon
 from spanpin.redaction.detect.names.cues import PARTICLES, SUFFIXES, TITLES
 from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.findings import Finding
-from spanpin.redaction.replace.fake_codes import fake_code, laid_over
+from spanpin.redaction.replace.fake_codes import fake_code, in_layout_of
 from spanpin.redaction.replace.keyed_random import KeyedRandom
 from spanpin.redaction.spelling import (
     CHUNK,
@@ -23,8 +23,8 @@ from spanpin.redaction.spelling import (
     unaccented,
 )
 
-_WORDY = (labels.PERSON, labels.USERNAME, labels.ADDRESS, labels.EMAIL, labels.PHRASE)
-_SEPARATORS_COUNT = (labels.IP, labels.DOB, labels.SECRET)
+_FAKED_BY_WORD = (labels.PERSON, labels.USERNAME, labels.ADDRESS, labels.EMAIL, labels.PHRASE)
+_SEPARATORS_MATTER = (labels.IP, labels.DOB, labels.SECRET)
 _ATTEMPTS = 200
 _ATTEMPTS_WITHOUT_SHAPE = 20
 """The last attempts at a code give up its prefix and validity."""
@@ -38,19 +38,22 @@ _MAILBOX_ROLES = {"info", "support", "service", "kontakt", "contact", "billing",
 
 
 class Fakes:
-    """No fake has a key that `is_taken`. Words in `spared` are fakes already and stay."""
+    """Draws fakes and remembers them.
+
+    It avoids any fake whose key `is_taken`, and leaves the words in `existing_fakes` unchanged.
+    """
 
     def __init__(
         self,
         key: bytes,
         findings: Mapping[str, Finding],
         is_taken: Callable[[str], bool],
-        spared: Container[str],
+        existing_fakes: Container[str],
     ) -> None:
         self._key = key
         self._findings = findings
         self._is_taken = is_taken
-        self._spared = spared
+        self._existing_fakes = existing_fakes
         self._words: dict[str, str] = {}
         self._codes: dict[str, tuple[str, str]] = {}
         self._domains: dict[str, str] = {}
@@ -59,11 +62,11 @@ class Fakes:
         self._accented: dict[str, str] = {}
         self._is_first_name: dict[str, bool] = {}
         for finding in findings.values():
-            if finding.label in _WORDY:
-                self._study(finding)
+            if finding.label in _FAKED_BY_WORD:
+                self._learn_words(finding)
 
-    def _study(self, finding: Finding) -> None:
-        """All spellings of a word are to agree, whichever is asked for first."""
+    def _learn_words(self, finding: Finding) -> None:
+        """Note each word's accents and place in a name, so that all its spellings get one fake."""
         words = [word for word in TOKEN.findall(finding.original) if word.isalpha()]
         self._names.update(map(fold, words))
         for word in words:
@@ -84,16 +87,16 @@ class Fakes:
         if label == labels.EMAIL and (parts := _MAILBOX.fullmatch(value)):
             mailbox, at, domain = parts.groups()
             is_role = mailbox in _MAILBOX_ROLES and not _RESERVED_DOMAIN.fullmatch(domain)
-            mailbox = mailbox if is_role else self._worded(mailbox, label)
+            mailbox = mailbox if is_role else self._word_by_word(mailbox, label)
             return mailbox + at + self._domain(domain)
-        if label in _WORDY:
-            return self._worded(value, label)
+        if label in _FAKED_BY_WORD:
+            return self._word_by_word(value, label)
         if label == labels.ID and any(map(self._is_name, CHUNK.findall(value))):
-            return self._worded(value, label)
+            return self._word_by_word(value, label)
         return self._code(value, label)
 
     def _is_name(self, chunk: str) -> bool:
-        """The prefix of `mia_1990` is no prefix."""
+        """Whether a part of an id is a name, as in `mia_1990`, and so must not stay as a prefix."""
         if not chunk.isalpha() or len(chunk) < 3:
             return False
         word = look_up(chunk)
@@ -103,7 +106,10 @@ class Fakes:
     def _unused(
         self, make: Callable[[KeyedRandom, int], str], identity: Callable[[str], str] = key_of
     ) -> str:
-        """When a shape has no free value left, as with one digit, two originals must share."""
+        """Call `make` until it gives an unused fake. It returns "" to reject an attempt.
+
+        When a shape has no free value left, as with one digit, two originals share a fake.
+        """
         fake = ""
         for attempt in range(_ATTEMPTS):
             fake = make(KeyedRandom(self._key, attempt), attempt)
@@ -113,7 +119,7 @@ class Fakes:
         return fake
 
     def _code(self, value: str, label: str) -> str:
-        if label in _SEPARATORS_COUNT:
+        if label in _SEPARATORS_MATTER:
             identity: Callable[[str], str] = str
             model = value
         else:
@@ -125,20 +131,20 @@ class Fakes:
         def make(random: KeyedRandom, attempt: int) -> str:
             if attempt < _ATTEMPTS - _ATTEMPTS_WITHOUT_SHAPE:
                 return fake_code(model, label, random)
-            return laid_over(model, "".join(map(random.number, CHUNK.findall(model))))
+            return in_layout_of(model, "".join(map(random.number, CHUNK.findall(model))))
 
         key = identity(value)
         if key not in self._codes:
             self._codes[key] = model, self._unused(make, identity)
         first, fake = self._codes[key]
-        return fake if value == first else laid_over(value, fake)
+        return fake if value == first else in_layout_of(value, fake)
 
-    def _worded(self, value: str, label: str) -> str:
-        staying = self._generic_words(value, label)
+    def _word_by_word(self, value: str, label: str) -> str:
+        generic = self._generic_words(value, label)
 
         def fake(match: re.Match[str]) -> str:
             token = match[0]
-            if token in staying:
+            if token in generic:
                 return token
             if token.isdigit() or len(token) == 1 or (token.isupper() and len(token) < 3):
                 return self._short(token, is_whole=token == value)
@@ -160,20 +166,25 @@ class Fakes:
                 word = look_up(token)
                 is_country = word.is_region and not word.is_city and not word.is_listed_name
                 return bool(GENERIC_WORD.fullmatch(token)) or is_country
-            return fold(token) in self._spared or (" " in value and token.lower() in _CONNECTIVES)
+            is_connective = " " in value and token.lower() in _CONNECTIVES
+            return is_connective or fold(token) in self._existing_fakes
 
         tokens = TOKEN.findall(value)
         generic = set(filter(is_generic, tokens))
         if generic == set(tokens):
             return set()
         # `Wall Street` is made of generic words, and `Hill` may be someone's name as well.
-        runs = [run for run in (*zip(tokens), *pairwise(tokens)) if generic.issuperset(run)]
-        keys = {fold("".join(run)): run[0] for run in runs}
-        originals = (key for key in keys if len(key) > 3 and key not in self._spared)
-        return generic - {keys[key] for key in originals if self._is_taken(key)}
+        phrases = [(token,) for token in tokens] + list(pairwise(tokens))
+        first_words = {
+            fold("".join(phrase)): phrase[0] for phrase in phrases if generic.issuperset(phrase)
+        }
+        for key, first_word in first_words.items():
+            if len(key) > 3 and key not in self._existing_fakes and self._is_taken(key):
+                generic.discard(first_word)
+        return generic
 
     def _short(self, token: str, *, is_whole: bool) -> str:
-        """Initials and house numbers are too few to keep apart from every other value."""
+        """Fake an initial or a house number. There are too few of these to keep them unique."""
         if len(token) > 3 or is_whole:
             return self._code(token, labels.ID)
         random = KeyedRandom(self._key)
@@ -181,12 +192,13 @@ class Fakes:
         return random.number(token) if token.isdigit() else random.scrambled(token + "z")[:-1]
 
     def _word(self, word: str, pool_name: str = "") -> str:
-        spelled = self._accented.get(fold(word), word)
-        key = fold(spelled)
+        accented = self._accented.get(fold(word), word)
+        key = fold(accented)
         if key not in self._words:
-            # An umlaut is often what broke the agent.
-            pools, name = lexicon().pools, pool_name or self._pool_for(spelled)
-            pool = pools[name if spelled.isascii() else f"{name} with umlaut"]
+            pools = lexicon().pools
+            name = pool_name or self._pool_for(accented)
+            # A fake keeps having an umlaut, since that is often what broke the agent.
+            pool = pools[name if accented.isascii() else f"{name} with umlaut"]
 
             def make(random: KeyedRandom, attempt: int) -> str:
                 fake = pool[random.below(len(pool), key)]
@@ -195,7 +207,7 @@ class Fakes:
                         random.below(len(pools["city"]), f"{key} {extra}")
                     ].lower()
                 is_last_resort = attempt > _ATTEMPTS // 2
-                return fake if is_last_resort or not self._holds_a_name(fold(fake)) else ""
+                return fake if is_last_resort or not self._contains_real_name(fold(fake)) else ""
 
             self._words[key] = self._unused(make)
         fake = self._words[key]
@@ -209,8 +221,8 @@ class Fakes:
         is_female = listed & Listed.FEMALE and word.lower().endswith(("a", "e"))
         return "male" if listed & Listed.MALE and not is_female else "female"
 
-    def _holds_a_name(self, fake: str) -> bool:
-        """`Johanna` is no fake in a text about `Anna`."""
+    def _contains_real_name(self, fake: str) -> bool:
+        """Whether the fake would reveal a real name, as `Johanna` does in a text about `Anna`."""
         ends = range(len(fake) + 1)
         return any(fake[start:end] in self._names for start in ends for end in ends[start + 3 :])
 
@@ -222,8 +234,10 @@ class Fakes:
             pool = lexicon().pools["city"]
 
             def make(random: KeyedRandom, attempt: int) -> str:
-                number = str(random.below(10**6, domain.lower())) if attempt > 9 else ""
-                return pool[random.below(len(pool), domain.lower())].lower() + number
+                name = pool[random.below(len(pool), domain.lower())].lower()
+                if attempt < _ATTEMPTS_PER_WORD:
+                    return name
+                return name + str(random.below(10**6, domain.lower()))
 
             last_dot = re.search(r"([.,]{1,2}| ?\W?(?:dot|punkt)\W? ?)\w+\Z", domain)
             ending = last_dot[1] + "example" if last_dot else ""
