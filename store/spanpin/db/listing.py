@@ -21,7 +21,7 @@ ORDERS = {
     "agent": "agent",
     "run": "run_id",
 }
-_PAGE = 128
+_PAGE_SIZE = 128
 
 
 class RunSummary(Struct):
@@ -76,7 +76,7 @@ class RunList:
         return self._table.num_rows
 
     def __getitem__(self, position: int) -> RunSummary:
-        return self._page(position // _PAGE)[position % _PAGE]
+        return self._page(position // _PAGE_SIZE)[position % _PAGE_SIZE]
 
     def __iter__(self) -> Iterator[RunSummary]:
         return map(self.__getitem__, range(len(self)))
@@ -90,16 +90,20 @@ class RunList:
         return None
 
     def next_failure(self, position: int, direction: int) -> int | None:
-        """The nearest run in that direction, going round, that did not simply succeed."""
+        """The position of the nearest run with a failure in that direction, wrapping around."""
         statuses = self._table["status"].to_pylist()
-        onward = ((position + step * direction) % len(self) for step in range(1, len(self) + 1))
-        return next((place for place in onward if statuses[place] not in ("ok", "escalated")), None)
+        for distance in range(1, len(self) + 1):
+            candidate = (position + distance * direction) % len(self)
+            if statuses[candidate] not in ("ok", "escalated"):
+                return candidate
+        return None
 
 
 def _read_page(table: Table, number: int) -> list[RunSummary]:
-    page = table.slice(number * _PAGE, min(_PAGE, table.num_rows - number * _PAGE))
-    rows = tuples_of(page)
-    return [RunSummary(*row[:-2], *map(msgspec.json.decode, row[-2:])) for row in rows]
+    start = number * _PAGE_SIZE
+    page = table.slice(start, min(_PAGE_SIZE, table.num_rows - start))
+    # The last two columns, the cost and the tool calls, are stored as JSON.
+    return [RunSummary(*row[:-2], *map(msgspec.json.decode, row[-2:])) for row in tuples_of(page)]
 
 
 def list_runs(

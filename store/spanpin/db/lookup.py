@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from arro3.core import Table
 
@@ -27,10 +28,23 @@ SELECT trace_id, run_id, id, shared, lower(id) = $low AS exact
 FROM ids JOIN run_rows USING (trace_id) WHERE starts_with(lower(id), $low)
 ORDER BY exact DESC, shared, start_ns DESC LIMIT 1000
 """
+_STEM_LENGTH = 6
+_MAX_STEMS = 60
+_MAX_EXAMPLES = 4
 
 
 class NoSuchRun(SpanpinError):
     pass
+
+
+class _Candidate(NamedTuple):
+    """A run that has an id which starts with the wanted text."""
+
+    trace_id: str
+    run_id: str
+    matched_id: str
+    is_conversation: bool
+    is_exact: bool
 
 
 def recorded_spans(store: Store, trace_ids: Sequence[str], since_batch: int = 0) -> Table:
@@ -44,7 +58,7 @@ def recorded_spans(store: Store, trace_ids: Sequence[str], since_batch: int = 0)
 
 
 def read_runs(store: Store, trace_ids: Sequence[str]) -> list[Run]:
-    """Worked out afresh from their spans, in the order asked for."""
+    """Rebuild runs from their stored spans, in the order asked for."""
     if not trace_ids:
         return []
     built = build_runs(spans_of(recorded_spans(store, trace_ids)), store.trace_settings)
@@ -58,20 +72,33 @@ def resolve(store: Store, wanted: str, *, exactly: bool = False) -> str:
     A conversation stands for its latest run.
     """
     text = wanted.strip().lower()
-    for low in dict.fromkeys(filter(None, (text, re.sub(r"^(0x|tr-)|-", "", text)))):
-        found = store.rows(_CANDIDATES, {"low": low, "spans": False})
-        if not found or not found[0][4]:
-            found = store.rows(_CANDIDATES, {"low": low, "spans": True})
-        found = [row for row in found if row[4]] or ([] if exactly else found)
-        if not found:
-            continue
-        one_conversation = all(row[3] and row[2] == found[0][2] for row in found)
-        own = [row for row in found if not (row[3] and found[0][4])]
-        if one_conversation or len({row[0] for row in own}) == 1:
-            return str(found[0][0])
-        names = ", ".join(dict.fromkeys(row[0 if row[4] else 1] for row in found[:4]))
-        raise SpanpinError(f"{wanted} fits several runs, such as {names}")
+    bare_hex = re.sub(r"^(0x|tr-)|-", "", text)
+    for prefix in dict.fromkeys(filter(None, (text, bare_hex))):
+        if candidates := _candidates(store, prefix, exactly=exactly):
+            return _choose(candidates, wanted)
     raise NoSuchRun(f"no run, trace, span or conversation has the id {wanted}")
+
+
+def _candidates(store: Store, prefix: str, *, exactly: bool) -> list[_Candidate]:
+    """The exact matches if there are any, else the matches by prefix."""
+    for with_spans in (False, True):  # searching the span ids is slower, and seldom needed
+        rows = store.rows(_CANDIDATES, {"low": prefix, "spans": with_spans})
+        found = [_Candidate(*row) for row in rows]
+        if exact := [candidate for candidate in found if candidate.is_exact]:
+            return exact
+    return [] if exactly else found
+
+
+def _choose(candidates: list[_Candidate], wanted: str) -> str:
+    best = candidates[0]
+    if all(one.is_conversation and one.matched_id == best.matched_id for one in candidates):
+        return best.trace_id
+    # A run's own exact id wins over a conversation that has the same one.
+    rivals = [one for one in candidates if not (best.is_exact and one.is_conversation)]
+    if len({one.trace_id for one in rivals}) == 1:
+        return best.trace_id
+    examples = [one.trace_id if one.is_exact else one.run_id for one in candidates[:_MAX_EXAMPLES]]
+    raise SpanpinError(f"{wanted} fits several runs, such as {', '.join(dict.fromkeys(examples))}")
 
 
 def find_run(store: Store, wanted: str, *, exactly: bool = False) -> Run:
@@ -84,9 +111,8 @@ def only_run(store: Store) -> str | None:
 
 
 def span_count(store: Store, trace_id: str) -> int:
-    return sum(
-        n for (n,) in store.rows("SELECT spans FROM run_rows WHERE trace_id = ?", [trace_id])
-    )
+    found = store.rows("SELECT spans FROM run_rows WHERE trace_id = ?", [trace_id])
+    return sum(spans for (spans,) in found)
 
 
 def loaded_among(store: Store, trace_ids: list[str]) -> list[str]:
@@ -103,14 +129,19 @@ def conversation_of(store: Store, run: Run) -> list[str]:
 
 
 def most_similar(
-    store: Store, request: str, among: Condition, limit: int, then: str = ""
+    store: Store, request: str, among: Condition, limit: int, tie_break: str = ""
 ) -> list[str]:
-    """Trace ids by how many words the customer's request shares with this one."""
-    stems = sorted({word[:6] for word in re.findall(r"[^\W\d_]{4,}", request.lower())})[:60]
+    """The trace ids of the runs whose request shares the most words with `request`.
+
+    `tie_break` is an SQL expression that orders equally similar runs.
+    """
+    words = re.findall(r"[^\W\d_]{4,}", request.lower())
+    stems = sorted({word[:_STEM_LENGTH] for word in words})[:_MAX_STEMS]
+    last_order = f"{tie_break}, start_ns DESC" if tie_break else "start_ns DESC"
     query = f"""
         SELECT trace_id FROM (SELECT *, lower(first_words) AS words FROM run_rows WHERE {among.sql})
         ORDER BY len(list_filter(?::VARCHAR[], lambda stem: contains(words, stem)))
-                 / sqrt(length(words) + 40) DESC, {then} start_ns DESC
+                 / sqrt(length(words) + 40) DESC, {last_order}
         LIMIT {limit}"""
     return [trace_id for (trace_id,) in store.rows(query, [*among.parameters, stems])]
 
@@ -118,18 +149,20 @@ def most_similar(
 def similar_healthy_run(store: Store, run: Run) -> Run:
     """The most similar run that went well.
 
-    If this run looks healthy too, its fault lies in what it did, so the twin must differ in that.
+    If this run looks healthy too, its fault lies in what it did, so one that called other tools
+    is preferred.
     """
     healthy = "status = 'ok' AND trace_id <> ?"
-    same_work = Condition(f"{healthy} AND agent = ?", [run.trace_id, run.agent])
-    same_task = same_work & Condition("use_case = ?", [run.use_case])
-    choices = [same_task, same_work, Condition(healthy, [run.trace_id])]
+    same_agent = Condition(f"{healthy} AND agent = ?", [run.trace_id, run.agent])
+    same_task = same_agent & Condition("use_case = ?", [run.use_case])
+    choices = [same_task, same_agent, Condition(healthy, [run.trace_id])]
     if run.status == "ok":
         tools = [call.name for call in run.tool_calls]
         choices.insert(0, same_task & Condition("tool_calls::JSON::VARCHAR[] <> ?", [tools]))
-    size = f"abs(spans - {run.spans - run.retries}),"
+    size_difference = f"abs(spans - {run.spans - run.retries})"
     for choice in choices:
-        if found := most_similar(store, first_words(run), choice, 1, size):
+        found = most_similar(store, first_words(run), choice, limit=1, tie_break=size_difference)
+        if found:
             return read_runs(store, found)[0]
     raise SpanpinError("no healthy run is loaded to compare this one with")
 

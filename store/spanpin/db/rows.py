@@ -1,4 +1,4 @@
-"""Runs become Arrow columns, and stored columns become spans again. Workers do both."""
+"""Convert runs to Arrow tables for the store, and stored rows back to spans."""
 
 import hashlib
 import io
@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from spanpin.config.traces import TraceSettings
 from spanpin.db.filter.facets import Facets
-from spanpin.db.schema import TABLES
+from spanpin.db.schema import RECORDED_COLUMNS, TABLES
 from spanpin.runs.building import build_runs
 from spanpin.runs.failures import error_label, failure_group_of
 from spanpin.runs.merging import by_trace
@@ -31,6 +31,7 @@ _ARROW_TYPES = {
 _NO_CALL = (None, None, None, None)
 _NO_USAGE = (None, None, None)
 _NO_COST = (None, None)
+_NOTHING_DERIVED = (None,) * (len(TABLES["step_rows"]) - len(RECORDED_COLUMNS))
 _encode = msgspec.json.Encoder().encode
 _decode = msgspec.json.Decoder().decode
 _decode_events = msgspec.json.Decoder(tuple[Event, ...]).decode
@@ -39,7 +40,7 @@ Row = tuple[Any, ...]
 
 
 class RowBatch(Struct):
-    """What a worker hands over."""
+    """The rows that a worker sends to the writer in one message."""
 
     tables: dict[str, memoryview] = {}
     """Arrow streams by table."""
@@ -50,6 +51,7 @@ class RowBatch(Struct):
 
 
 def rows_of(spans: list[Span], trace_settings: TraceSettings) -> RowBatch:
+    """Build the runs and their rows. A trace that cannot be built is reported as skipped."""
     try:
         return _rows(build_runs(spans, trace_settings))
     except Exception as error:
@@ -58,11 +60,13 @@ def rows_of(spans: list[Span], trace_settings: TraceSettings) -> RowBatch:
             reason = f"cannot be worked out ({type(error).__name__})"
             return RowBatch(skipped=[Skipped(f"trace {next(iter(traces))}", 0, reason)])
     # One trace that breaks a rule's assumptions must not cost the others.
-    tried = {
-        key: rows_of(list(trace.values()), trace_settings).skipped for key, trace in traces.items()
+    problems = {
+        trace_id: rows_of(list(trace.values()), trace_settings).skipped
+        for trace_id, trace in traces.items()
     }
-    rows = _rows(build_runs([span for span in spans if not tried[span.trace_id]], trace_settings))
-    rows.skipped = [skipped for found in tried.values() for skipped in found]
+    usable = [span for span in spans if not problems[span.trace_id]]
+    rows = _rows(build_runs(usable, trace_settings))
+    rows.skipped = [skipped for found in problems.values() for skipped in found]
     return rows
 
 
@@ -87,7 +91,7 @@ def _rows(runs: list[Run]) -> RowBatch:
 
 
 class _Resources:
-    """Spans share a few resources, which can be larger than the spans themselves."""
+    """Gives each distinct resource an id, so that it is stored once and not with every span."""
 
     def __init__(self) -> None:
         self.rows: dict[int, bytes] = {}
@@ -95,9 +99,9 @@ class _Resources:
 
     def id_of(self, resource: Attributes) -> int:
         if (known := self._ids.get(id(resource))) is None:
-            spelling = _encode(resource)
-            known = int.from_bytes(hashlib.blake2b(spelling, digest_size=8).digest(), signed=True)
-            self._ids[id(resource)], self.rows[known] = known, spelling
+            encoded = _encode(resource)
+            known = int.from_bytes(hashlib.blake2b(encoded, digest_size=8).digest(), signed=True)
+            self._ids[id(resource)], self.rows[known] = known, encoded
         return known
 
 
@@ -105,13 +109,29 @@ def _run_row(run: Run, facets: Facets) -> Row:
     totals = run.totals
     tools = [call.name for call in run.calls if call.kind == "tool"]
     return (
-        *(run.trace_id, run.run_id, run.agent, run.agent_version, run.prompt_version),
-        *(run.use_case, run.conversation, run.status, run.needed_person),
-        *(run.start_ns, run.duration_ms, run.spans, run.errors, run.retries),
-        *(len(run.calls) - len(tools), _encode(tools)),
-        *(totals.tokens_in, totals.tokens_out, totals.tokens_cached, totals.tokens_partial),
+        run.trace_id,
+        run.run_id,
+        run.agent,
+        run.agent_version,
+        run.prompt_version,
+        run.use_case,
+        run.conversation,
+        run.status,
+        run.needed_person,
+        run.start_ns,
+        run.duration_ms,
+        run.spans,
+        run.errors,
+        run.retries,
+        len(run.calls) - len(tools),
+        _encode(tools),
+        totals.tokens_in,
+        totals.tokens_out,
+        totals.tokens_cached,
+        totals.tokens_partial,
         _encode({currency: round(amount, 12) for currency, amount in totals.cost.items()}),
-        *(totals.cost_estimated, totals.cost_partial),
+        totals.cost_estimated,
+        totals.cost_partial,
         first_words(run)[:FIRST_WORDS],
         max(totals.cost.values(), default=None),
         failure_group_of(run),
@@ -122,19 +142,29 @@ def _run_row(run: Run, facets: Facets) -> Row:
 def _step_rows(run: Run, resources: _Resources) -> list[Row]:
     calls = {call.step.index: call for call in run.calls if not call.from_messages}
     rows = [
-        _recorded(step.span, resources) + _worked_out(step, calls.get(step.index))
+        _recorded(step.span, resources) + _derived(step, calls.get(step.index))
         for step in run.steps
         if step.kind != "gap"
     ]
-    width = len(TABLES["step_rows"])
-    rows += [(_recorded(span, resources) + (None,) * width)[:width] for span in run.records]
-    for call in run.calls if len(calls) < len(run.calls) else ():
-        if call.from_messages:
-            place = (run.trace_id, None, None, None, call.step.end_ns, *(None,) * 6)
-            label = error_label(call) if call.failed else None
-            outcome = (call.name, call.failed, call.retry, call.recovered)
-            rows.append((*place, "tool", None, False, label, None, *outcome, *_NO_USAGE, *_NO_COST))
+    rows += [_recorded(record, resources) + _NOTHING_DERIVED for record in run.records]
+    rows += [_message_call_row(run, call) for call in run.calls if call.from_messages]
     return rows
+
+
+def _message_call_row(run: Run, call: Call) -> Row:
+    """The row of a tool call that has no span."""
+    values = {
+        "trace_id": run.trace_id,
+        "start_ns": call.step.end_ns,
+        "kind": "tool",
+        "is_error": False,
+        "error_type": error_label(call) if call.failed else None,
+        "call": call.name,
+        "failed": call.failed,
+        "retry": call.retry,
+        "recovered": call.recovered,
+    }
+    return tuple(map(values.get, TABLES["step_rows"]))
 
 
 def _recorded(span: Span, resources: _Resources) -> Row:
@@ -153,7 +183,7 @@ def _recorded(span: Span, resources: _Resources) -> Row:
     )
 
 
-def _worked_out(step: Step, call: Call | None) -> Row:
+def _derived(step: Step, call: Call | None) -> Row:
     usage = step.counted_usage
     error = error_label(call) if call and call.failed else step.error_type or None
     return (
@@ -188,13 +218,15 @@ def tuples_of(table: Table) -> Iterator[Row]:
 
 
 def spans_of(recorded: Table) -> list[Span]:
-    """From the recorded columns, with the resource's JSON in place of its id."""
+    """Read spans from the recorded columns, with the resource's JSON in place of its id."""
     resources: dict[str, Attributes] = {}
     spans = []
     for *plain, attributes, events, resource in tuples_of(recorded):
         span = Span(*plain)
         span.attributes = _decode(attributes)
-        span.resource = resources.get(resource) or resources.setdefault(resource, _decode(resource))
+        if resource not in resources:
+            resources[resource] = _decode(resource)
+        span.resource = resources[resource]
         if events:
             span.events = _decode_events(events)
         spans.append(span)

@@ -15,10 +15,10 @@ RECORDED_COLUMNS = {
     "events": "JSON",
     "resource_id": "BIGINT",
 }
-"""A span as it came. All other columns can be worked out from these again."""
+"""A span as it was recorded. All other columns can be derived from these."""
 
 TABLES = {
-    # A span; or, with span_id '', a trace record; or, with NULL, a call read from messages.
+    # A row is a span, a trace record (span_id ''), or a call read from messages (span_id NULL).
     "step_rows": RECORDED_COLUMNS
     | {
         "kind": "VARCHAR",
@@ -62,19 +62,21 @@ TABLES = {
         "cost_partial": "BOOLEAN",
         "first_words": "VARCHAR",
         "largest_cost": "DOUBLE",
-        "trouble": "VARCHAR",
+        "trouble": "VARCHAR",  # the name of the run's failure group
         "facets": "VARCHAR",
     },
     "resource_rows": {"resource_id": "BIGINT", "resource": "JSON"},
     "key_rows": {"key": "VARCHAR", "is_long": "BOOLEAN"},
 }
-"""What workers fill, in the order of their tuples. Each row also gets the number of its `batch`."""
+"""The tables that workers fill, with the columns in row order. Each also has a `batch` column."""
 
 
 def _table(name: str, columns: dict[str, str]) -> str:
     # JSON is kept as text: the type would parse each value once more on the way in.
-    spelled = (f'"{column}" {kind.replace("JSON", "VARCHAR")}' for column, kind in columns.items())
-    return f"CREATE TABLE {name} ({', '.join(spelled)}, batch INTEGER);"
+    definitions = (
+        f'"{column}" {kind.replace("JSON", "VARCHAR")}' for column, kind in columns.items()
+    )
+    return f"CREATE TABLE {name} ({', '.join(definitions)}, batch INTEGER);"
 
 
 CREATE_TABLES = f"""

@@ -1,1 +1,1 @@
-"""What the spans of one trace mean together."""
+"""Build a run from the spans of a trace: tree, calls, retries, usage, status and transcript."""

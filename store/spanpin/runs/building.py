@@ -1,4 +1,4 @@
-"""Spans in, runs out."""
+"""Build runs from spans."""
 
 from collections.abc import Iterable
 
@@ -21,7 +21,7 @@ def build_runs(spans: Iterable[Span], trace_settings: TraceSettings) -> list[Run
 
 
 def _build(trace_id: str, spans: dict[str, Span], trace_settings: TraceSettings) -> Run:
-    records = [record] if (record := spans.pop("", None)) else []
+    records = [spans.pop("")] if "" in spans else []  # a trace record has no span id
     steps = arrange(spans, trace_settings.attributes)
     calls = find_calls(steps)
     link_attempts(calls)
@@ -43,13 +43,17 @@ def _build(trace_id: str, spans: dict[str, Span], trace_settings: TraceSettings)
 
     start = min([step.start_ns for step in steps if step.start_ns], default=0)
     end = max([step.end_ns for step in steps], default=0)
+    if end:
+        duration_ms: float | None = (end - start) / MS
+    else:
+        duration_ms = steps[0].latency_ms if steps else None
     return Run(
         trace_id=trace_id,
         **labels,
         status=status,
         needed_person=needed_person,
         start_ns=start,
-        duration_ms=(end - start) / MS if end else steps[0].latency_ms if steps else None,
+        duration_ms=duration_ms,
         spans=len(spans),
         errors=sum([step.is_error for step in steps]),
         retries=sum([call.retry > 0 for call in calls]),

@@ -10,6 +10,9 @@ from spanpin.runs.run import Call, Step
 from spanpin.values import as_text
 
 _PASSED_THROUGH = ("plain", "step")
+_MAX_NESTING = 8
+_MAX_ERROR_LENGTH = 500
+_MAX_WAITING = 64
 
 
 def find_calls(steps: list[Step]) -> list[Call]:
@@ -43,10 +46,13 @@ def find_calls(steps: list[Step]) -> list[Call]:
 
 
 def _same_call_above(step: Step) -> tuple[Step, ...]:
-    """Two layers of instrumentation nest a span each, perhaps with an HTTP span between them."""
+    """The ancestors that record the same call.
+
+    Two layers of instrumentation each add a span, perhaps with an HTTP span between them.
+    """
     outer: tuple[Step, ...] = ()
     ancestor = step.parent
-    for _ in range(8):
+    for _ in range(_MAX_NESTING):
         if ancestor is None:
             break
         if ancestor.kind == step.kind and ancestor.tool == step.tool:
@@ -58,11 +64,12 @@ def _same_call_above(step: Step) -> tuple[Step, ...]:
 
 
 def _fail(call: Call, failure: Step) -> None:
-    call.failed, call.error = True, failure.error_message or failure.error_type or "error"
+    call.failed = True
+    call.error = failure.error_message or failure.error_type or "error"
 
 
 def _complete_from_outer(calls: list[Call]) -> None:
-    """An outer span may know the model's name, or be the only one to report the failure."""
+    """Take a call's model name and failure from its outer spans, where only they record it."""
     explained = {outer.index for call in calls if call.failed for outer in call.outer}
     for call in reversed(calls):
         call.name = call.name or next((step.model for step in call.outer if step.model), "")
@@ -88,7 +95,7 @@ def call_arguments(call: Call) -> Any:
 
 
 def call_content(call: Call) -> Content:
-    """The layers of a call each record a part: ADK's outer span has the messages."""
+    """Merge the content of all spans of a call. In ADK, only the outer one has the messages."""
     if call.from_messages:
         return call.from_messages
     content = content_of(call.step)
@@ -100,54 +107,66 @@ def call_content(call: Call) -> Content:
 
 
 def _order_parallel_calls(calls: list[Call]) -> None:
-    """Calls that overlap start in any order, so take the order in which the model asked."""
-    asker, first, tangled = None, 0, False
+    """Put overlapping tool calls in the order that the model asked for. They start in any order."""
+    model_call, first, overlapping = None, 0, False
     for position, call in enumerate((*calls, None)):
         if call is None or call.kind == "model":
-            if tangled and asker:
-                calls[first:position] = _as_requested(calls[first:position], asker)
-            asker, first, tangled = call, position + 1, False
+            if overlapping and model_call:
+                calls[first:position] = _as_requested(calls[first:position], model_call)
+            model_call, first, overlapping = call, position + 1, False
         elif position > first:
             before = calls[position - 1]
-            tangled |= before.name != call.name and call.step.start_ns < before.step.end_ns
+            overlapping |= before.name != call.name and call.step.start_ns < before.step.end_ns
 
 
-def _as_requested(batch: list[Call], asker: Call) -> list[Call]:
-    places: dict[str, deque[int]] = defaultdict(deque)
-    requests = [request for message in call_outputs(asker) for request in message.tool_calls]
-    for place, request in enumerate(requests):
-        places[request.name].append(place)
-    return sorted(
-        batch, key=lambda call: places[call.name].popleft() if places[call.name] else len(requests)
-    )
+def _as_requested(batch: list[Call], model_call: Call) -> list[Call]:
+    positions: dict[str, deque[int]] = defaultdict(deque)
+    requests = [request for message in call_outputs(model_call) for request in message.tool_calls]
+    for position, request in enumerate(requests):
+        positions[request.name].append(position)
+
+    def requested_position(call: Call) -> int:
+        remaining = positions[call.name]
+        return remaining.popleft() if remaining else len(requests)
+
+    return sorted(batch, key=requested_position)
 
 
 def _with_calls_from_messages(model_calls: list[Call]) -> list[Call]:
-    """A request is in one model call's output, and its result in a later one's input."""
+    """Add the tool calls that only the messages show.
+
+    A request is in one model call's output, and its result in a later one's input.
+    """
     calls: list[Call] = []
     waiting: list[Call] = []
     answer: list[Message] = []
     for earlier, model_call in zip((None, *model_calls), model_calls, strict=False):
         if earlier and not answer:
-            waiting += _requested(calls, earlier, _answer_in_history(earlier, model_call))
+            waiting += _add_requests(calls, earlier, _answer_in_history(earlier, model_call))
         if waiting:
-            waiting = _answer(waiting, call_inputs(model_call))
+            waiting = _attach_results(waiting, call_inputs(model_call))
         calls.append(model_call)
-        waiting += _requested(calls, model_call, answer := call_outputs(model_call))
+        answer = call_outputs(model_call)
+        waiting += _add_requests(calls, model_call, answer)
     return calls
 
 
 def _answer_in_history(earlier: Call, later: Call) -> list[Message]:
-    """An answer that was not recorded shows in what the next call was given."""
+    """Recover an unrecorded answer from the history that the next call was given."""
     given = call_inputs(earlier)
     history = call_inputs(later) if given else []
     return history[len(given) :] if history[: len(given)] == given else []
 
 
-def _requested(calls: list[Call], asker: Call, answer: list[Message]) -> list[Call]:
+def _add_requests(calls: list[Call], model_call: Call, answer: list[Message]) -> list[Call]:
     """Add the answer's requests to the calls, and return them."""
     new = [
-        Call("tool", r.name, asker.step, from_messages=Content(call_id=r.id, arguments=r.arguments))
+        Call(
+            "tool",
+            r.name,
+            model_call.step,
+            from_messages=Content(call_id=r.id, arguments=r.arguments),
+        )
         for message in answer
         for r in message.tool_calls
     ]
@@ -155,7 +174,7 @@ def _requested(calls: list[Call], asker: Call, answer: list[Message]) -> list[Ca
     return new
 
 
-def _answer(waiting: list[Call], inputs: list[Message]) -> list[Call]:
+def _attach_results(waiting: list[Call], inputs: list[Message]) -> list[Call]:
     """Give the waiting calls their results, and return those that are still without."""
     results = [message for message in inputs if message.role == "tool"]
     by_id = {message.call_id: message for message in results if message.call_id}
@@ -172,5 +191,6 @@ def _answer(waiting: list[Call], inputs: list[Message]) -> list[Call]:
         content.result = "" if result.result is None else result.result
         error = reported_error(result.result)
         if error or result.is_error:
-            call.failed, call.error = True, (error or as_text(result.result) or "error")[:500]
-    return unanswered[-64:]
+            call.failed = True
+            call.error = (error or as_text(result.result) or "error")[:_MAX_ERROR_LENGTH]
+    return unanswered[-_MAX_WAITING:]

@@ -7,10 +7,14 @@ from spanpin.text import one_line
 
 _ERROR_CODE = re.compile(r"\d{3}(?: [a-z_]{1,40})?")
 _ERROR_TYPE = re.compile(r"[\w.]{1,60}")
+_MAX_LABEL_LENGTH = 60
 
 
 def error_label(call: Call) -> str:
-    return (not call.from_messages and call.step.error_type) or one_line(call.error, 60)
+    """The error's type if the span records one, else the start of its message."""
+    if call.step.error_type and not call.from_messages:
+        return call.step.error_type
+    return one_line(call.error, _MAX_LABEL_LENGTH)
 
 
 def worst_call(run: Run) -> Call | None:
@@ -25,19 +29,22 @@ def step_to_look_at(run: Run) -> Step | None:
 
 
 def failure_group_of(run: Run) -> str:
-    """Such as `recovered/mail.send/upstream_timeout`. It holds no free text from the trace."""
+    """The name of the run's failure group, such as `recovered/mail.send/upstream_timeout`.
+
+    It is empty if nothing went wrong, and never holds free text from the trace.
+    """
     if call := worst_call(run):
         if not call.failed:
             return f"loop/{call.name}"
-        return f"{run.status}/{call.name or call.kind}/{_code(call)}"
+        return f"{run.status}/{call.name or call.kind}/{_error_code(call)}"
     if run.status != "failed":
         return ""
     step = step_to_look_at(run)
-    named = step.error_type if step and _ERROR_TYPE.fullmatch(step.error_type) else "error"
-    return f"failed/run/{named}"
+    error_type = step.error_type if step and _ERROR_TYPE.fullmatch(step.error_type) else "error"
+    return f"failed/run/{error_type}"
 
 
-def _code(call: Call) -> str:
+def _error_code(call: Call) -> str:
     if not call.from_messages and _ERROR_TYPE.fullmatch(call.step.error_type):
         return call.step.error_type
     return call.error.replace(" ", "_") if _ERROR_CODE.fullmatch(call.error) else "error"

@@ -1,4 +1,4 @@
-"""Several records of one span become one, whatever order they came in."""
+"""Group spans by trace, and merge the records of one span regardless of their order."""
 
 from collections.abc import Iterable
 
@@ -13,17 +13,18 @@ def by_trace(spans: Iterable[Span]) -> dict[str, dict[str, Span]]:
     for span in spans:
         trace = traces.get(span.trace_id)
         if trace is None:
-            traces[span.trace_id] = {span.span_id: span}
-        elif (known := trace.setdefault(span.span_id, span)) is not span and known != span:
+            trace = traces[span.trace_id] = {}
+        known = trace.setdefault(span.span_id, span)
+        if known is not span and known != span:
             trace[span.span_id] = _merged(known, span)
         # Logfire announces each open span with a stand-in, which the real one makes redundant.
         if span.attributes.get("logfire.span_type") == "pending_span":
-            traces[span.trace_id].pop(span.span_id, None)
+            del trace[span.span_id]
     return {trace_id: trace for trace_id, trace in traces.items() if trace}
 
 
 def _merged(one: Span, other: Span) -> Span:
-    """The record that ends later knows more, so it wins where the two differ."""
+    """Merge two records of one span. Where they differ, the one that ends later wins."""
     older, newer = sorted((one, other), key=lambda span: (span.end_ns, _canonical(span)))
     events = older.events + tuple(event for event in newer.events if event not in older.events)
     return Span(

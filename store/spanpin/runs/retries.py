@@ -17,20 +17,21 @@ from spanpin.units import MS
 LOOP_LENGTH = 3
 _CLOCK_GRAIN_NS = MS  # JavaScript starts spans on whole milliseconds
 _MAX_COMPARED = 16
-_MAX_OPEN = 1024
+_MAX_OPEN_FAILURES = 1024
 
 
 class _Attempt(Struct):
     call: Call
     position: int
     arguments: Any
-    spelling: bytes
+    arguments_json: bytes
     masked: bool
     earlier: "list[Call]" = []
-    """Failed attempts that this one's success would make good."""
+    """Failed attempts that count as recovered if this one succeeds."""
 
 
 def link_attempts(calls: list[Call]) -> None:
+    """Set `retry`, `corrected`, `recovered` and `looping` on the calls."""
     _flag_loops([call for call in calls if call.kind == "tool"])
     if not any(call.failed for call in calls):
         return
@@ -39,8 +40,8 @@ def link_attempts(calls: list[Call]) -> None:
     last_model_start = -1
     for call in calls:
         positions[call.kind] += 1
-        # All models are one group, since a fallback to another model makes a failure good.
-        group = call.kind, call.name if call.kind == "tool" else ""
+        # All models are one group, since a fallback to another model recovers a failure.
+        group = ("tool", call.name) if call.kind == "tool" else ("model", "")
         if call.failed or open_failures[group]:
             _link(_attempt(call, positions[call.kind]), open_failures[group], last_model_start)
         if call.kind == "model":
@@ -48,34 +49,40 @@ def link_attempts(calls: list[Call]) -> None:
 
 
 def _attempt(call: Call, position: int) -> _Attempt:
-    arguments = call_arguments(call) if call.kind == "tool" else call_inputs(call) or None
-    spelling = msgspec.json.encode(arguments, order="sorted")
+    arguments = call_arguments(call) if call.kind == "tool" else (call_inputs(call) or None)
+    arguments_json = msgspec.json.encode(arguments, order="sorted")
     masked = arguments is None or (call.kind == "tool" and is_masked(arguments))
-    return _Attempt(call, position, arguments, spelling, masked)
+    return _Attempt(call, position, arguments, arguments_json, masked)
 
 
 def _link(attempt: _Attempt, open_failures: list[_Attempt], last_model_start: int) -> None:
+    """Relate an attempt to the unresolved failures before it, and update that list."""
     call = attempt.call
-    alike = [one for one in open_failures[:-_MAX_COMPARED] if one.spelling == attempt.spelling]
-    before = [one for one in alike + open_failures[-_MAX_COMPARED:] if _comes_after(call, one.call)]
-    if repeated := next((one for one in reversed(before) if _repeats(attempt, one)), None):
+    # Comparing is costly, so older failures are considered only if their arguments are identical.
+    older, latest = open_failures[:-_MAX_COMPARED], open_failures[-_MAX_COMPARED:]
+    identical = [one for one in older if one.arguments_json == attempt.arguments_json]
+    before = [one for one in identical + latest if _comes_after(call, one.call)]
+    repeated = next((one for one in reversed(before) if _repeats(attempt, one)), None)
+    if repeated:
         call.retry = repeated.call.retry + 1
-        made_good = [repeated]
+        resolved = [repeated]
     else:
         others = [one for one in before[-_MAX_COMPARED:] if _differs(attempt, one)]
-        recent = others[-1:] if call.failed else others  # only a success can settle many
-        made_good = [one for one in recent if _same_aim(attempt, one)]
+        recent = others[-1:] if call.failed else others  # only a success can resolve several
+        resolved = [one for one in recent if _has_same_target(attempt, one)]
         if call.kind == "model":
-            call.corrected = bool(made_good)
+            call.corrected = bool(resolved)
         else:
-            seen = [one for one in others if one.call.step.start_ns < last_model_start]
-            call.corrected = any(one in made_good or _is_next(attempt, one) for one in seen)
-    for failure in made_good:
+            seen_by_model = [one for one in others if one.call.step.start_ns < last_model_start]
+            call.corrected = any(
+                one in resolved or _is_next_attempt(attempt, one) for one in seen_by_model
+            )
+    for failure in resolved:
         attempt.earlier += [*failure.earlier, failure.call]
         open_failures[:] = [one for one in open_failures if one is not failure]
     if call.failed:
         open_failures.append(attempt)
-        del open_failures[:-_MAX_OPEN]
+        del open_failures[:-_MAX_OPEN_FAILURES]
     elif not call.from_messages or call.from_messages.result is not None:
         for earlier in attempt.earlier:
             earlier.recovered = True
@@ -87,8 +94,8 @@ def _comes_after(call: Call, failed: Call) -> bool:
     return call.step.start_ns + _CLOCK_GRAIN_NS >= failed.step.end_ns
 
 
-def _is_next(attempt: _Attempt, failure: _Attempt) -> bool:
-    """Directly following, or at the same `step`."""
+def _is_next_attempt(attempt: _Attempt, failure: _Attempt) -> bool:
+    """Whether the attempt directly follows the failure, or has the same `step` attribute."""
     step = value_of(attempt.call.step, "step")
     same_step = step is not None and step == value_of(failure.call.step, "step")
     return same_step or attempt.position == failure.position + 1
@@ -100,22 +107,23 @@ def _differs(attempt: _Attempt, failure: _Attempt) -> bool:
     if shorter and not re.fullmatch(r"(-[\d-]{4,})?", longer.removeprefix(shorter)):
         return True
     recorded = attempt.arguments is not None and failure.arguments is not None
-    return recorded and attempt.spelling != failure.spelling
+    return recorded and attempt.arguments_json != failure.arguments_json
 
 
 def _repeats(attempt: _Attempt, failure: _Attempt) -> bool:
     if _differs(attempt, failure):
         return False
-    return not (attempt.masked or failure.masked) or _is_next(attempt, failure)
+    return not (attempt.masked or failure.masked) or _is_next_attempt(attempt, failure)
 
 
-def _same_aim(attempt: _Attempt, failure: _Attempt) -> bool:
-    if (attempt.masked or failure.masked) and not _is_next(attempt, failure):
+def _has_same_target(attempt: _Attempt, failure: _Attempt) -> bool:
+    if (attempt.masked or failure.masked) and not _is_next_attempt(attempt, failure):
         return False
     if attempt.call.kind == "tool":
         return same_target(failure.arguments, attempt.arguments)
-    asked = [last_user_text(one.arguments or ()) for one in (attempt, failure)]
-    return asked[0] == asked[1] or not all(asked)
+    request = last_user_text(attempt.arguments or ())
+    failed_request = last_user_text(failure.arguments or ())
+    return request == failed_request or not request or not failed_request
 
 
 def _flag_loops(tools: list[Call]) -> None:
@@ -125,8 +133,10 @@ def _flag_loops(tools: list[Call]) -> None:
     frequent = {name for name, count in Counter(names).items() if count >= LOOP_LENGTH}
     identical: dict[tuple[str, bytes], list[Call]] = defaultdict(list)
     for call in tools:
-        if call.name in frequent and not call.failed and not (attempt := _attempt(call, 0)).masked:
-            identical[call.name, attempt.spelling].append(call)
+        if call.name in frequent and not call.failed:
+            attempt = _attempt(call, position=0)
+            if not attempt.masked:
+                identical[call.name, attempt.arguments_json].append(call)
     for group in identical.values():
         for call in group:
             call.looping = len(group) >= LOOP_LENGTH

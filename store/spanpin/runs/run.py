@@ -22,7 +22,7 @@ class Step(Facts):
     """Its position in `Run.steps`."""
     depth: int = 0
     start_ns: int = 0
-    """Like `end_ns`, corrected for clock skew."""
+    """Both times are corrected for clock skew."""
     end_ns: int = 0
     has_error_below: bool = False
     counted_usage: Usage | None = None
@@ -31,7 +31,7 @@ class Step(Facts):
 
     @property
     def is_cause(self) -> bool:
-        """An error of its own, not one that only passes on a descendant's."""
+        """Whether an error began here, and was not passed up from a descendant."""
         return self.is_error and not self.has_error_below
 
     @property
@@ -102,9 +102,9 @@ class Run(Struct, kw_only=True):
     calls: list[Call]
     """In the order in which they were made."""
     records: list[Span]
-    """Trace records, which are no spans."""
+    """Records that describe the whole trace. They are not counted as spans."""
     attributes: Attributes
-    """Of all spans and resources. Where they differ, the outermost span wins."""
+    """The attributes of all spans and resources. Where they differ, the outermost span wins."""
 
     @property
     def tool_calls(self) -> list[Call]:

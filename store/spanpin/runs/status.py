@@ -16,20 +16,27 @@ def status_of(steps: list[Step], calls: list[Call]) -> tuple[Status, bool]:
         return "failed", needed_person
     if handed_over:
         return "escalated", True
-    failures = [call.recovered for call in calls if call.failed]
-    return "ok" if not failures else "recovered" if all(failures) else "degraded", needed_person
+    failures = [call for call in calls if call.failed]
+    if not failures:
+        return "ok", needed_person
+    if all(call.recovered for call in failures):
+        return "recovered", needed_person
+    return "degraded", needed_person
 
 
 def _root_failed(steps: list[Step]) -> bool:
-    """The one outermost agent span is a root too, below an HTTP span or a missing parent."""
+    """Whether a root is an error. A lone agent span below an HTTP span or a gap counts as one."""
     roots = [step for step in steps if step.parent is None]
     if len(roots) > 1:  # where calls stand side by side with no span around them, none is the root
         roots = [step for step in roots if step.kind not in ("model", "tool")]
-    outside = {-1}
+    enclosing: set[int] = set()
     outermost = []
     for step in steps:
-        if (step.parent.index if step.parent else -1) in outside:
-            outside.add(step.index) if step.kind in ("plain", "gap") else outermost.append(step)
+        if step.parent is None or step.parent.index in enclosing:
+            if step.kind in ("plain", "gap"):
+                enclosing.add(step.index)
+            else:
+                outermost.append(step)
     if len(outermost) == 1 and outermost[0].kind in AGENT_KINDS:
         roots += outermost
     return any(step.is_error for step in roots)

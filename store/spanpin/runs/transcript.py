@@ -1,4 +1,4 @@
-"""A run as one conversation. Every model call repeats the history; here each message is once."""
+"""A run as one conversation. Model calls repeat the history, but each message appears once."""
 
 from collections import Counter
 from itertools import islice
@@ -20,6 +20,7 @@ Speaker = Literal["system", "customer", "prompt", "assistant", "tool", "retrieva
 _TASK_PREFIX = "New task:\n"  # smolagents puts it before the customer's words
 _ANSWER_TOOLS = ("final_answer", "final_result")  # how smolagents and pydantic-ai end a run
 _MAX_PENDING = 64
+_AGENT_SEARCH_STEPS = 8  # the agent's own span is among the first in the tree
 
 
 class Turn(Struct):
@@ -58,7 +59,8 @@ def _request_in(messages: list[Message]) -> str:
 
 
 def _agent_input(run: Run) -> list[Message]:
-    outermost = (step for step in run.steps[:8] if step.kind in AGENT_KINDS or not step.depth)
+    first_steps = run.steps[:_AGENT_SEARCH_STEPS]
+    outermost = (step for step in first_steps if step.kind in AGENT_KINDS or not step.depth)
     return next(filter(None, map(inputs_of, outermost)), [])
 
 
@@ -68,34 +70,42 @@ def transcribe(run: Run) -> Transcript:
     _pair_with_requests(turns)
     nested = _inside_tools(run)
     own = [turn for turn in answers if turn.step.index not in nested] or answers
-    with_input = [turn for turn in own if turn.content.inputs]
-    # A guardrail or a router may go first. The agent proper is the one that has tools.
-    main = next(
-        (t for t in with_input if t.content.tools or t.requests), next(iter(with_input), None)
-    )
+    main = _first_agent_turn(own)
     opening = _up_to_customer(main.content.inputs if main else _agent_input(run))
     if main and all(message.role != "system" for message in opening):
         opening[:0] = [message for message in _agent_input(run) if message.role == "system"]
     start = main.step if main else next(iter(run.steps), None)
-    said = _opening_turns(opening, start) if start else []
-    said += _with_new_messages(turns, opening, nested)
+    conversation = _opening_turns(opening, start) if start else []
+    conversation += _with_new_messages(turns, opening, nested)
 
     answer = _last_answer(own, _request_in(opening))
     if not answer and (closing := _agent_answer(run)):
-        said.append(closing)
+        conversation.append(closing)
         answer = closing.text
-    return Transcript(opening, said, _catalogue(run, turns), answer)
+    return Transcript(opening, conversation, _catalogue(run, turns), answer)
+
+
+def _first_agent_turn(answers: list[Turn]) -> Turn | None:
+    """The first model call that has tools, since a guardrail or a router may go before it."""
+    with_input = [turn for turn in answers if turn.content.inputs]
+    for turn in with_input:
+        if turn.content.tools or turn.requests:
+            return turn
+    return with_input[0] if with_input else None
 
 
 def _last_answer(answers: list[Turn], request: str) -> str | None:
-    """A guardrail that checks the answer is not shown the request, and is not the agent."""
+    """The last answer of a model that was shown the request, which a guardrail is not."""
     for turn in reversed(answers):
         given = turn.content.inputs
         if not given or any(request in message.text for message in given):
             for asked in turn.requests:
                 if asked.name in _ANSWER_TOOLS and not turn.text:
                     return as_text(dig(asked.arguments, "answer") or asked.arguments)
-            return turn.text or ("" if turn.content.outputs and not turn.requests else None)
+            if turn.text:
+                return turn.text
+            answered_with_nothing = turn.content.outputs and not turn.requests
+            return "" if answered_with_nothing else None
     return None
 
 
@@ -140,7 +150,8 @@ def _pair_with_requests(turns: list[Turn]) -> None:
         if turn.speaker != "tool":
             pending = pending[-_MAX_PENDING:] + turn.requests
             continue
-        if named := list(islice((one for one in pending if one.name == turn.name), _MAX_PENDING)):
+        named = list(islice((one for one in pending if one.name == turn.name), _MAX_PENDING))
+        if named:
             request = max(reversed(named), key=lambda one: _fit(one, content, named[0]))
             pending.remove(request)
         elif turn.call and turn.call.retry and turn.name in last:
@@ -149,17 +160,23 @@ def _pair_with_requests(turns: list[Turn]) -> None:
             continue
         last[turn.name] = request
         content.call_id = content.call_id or request.id
-        vague = not isinstance(content.arguments, dict) or is_masked(content.arguments)
-        wrapped = isinstance(content.arguments, dict) and [*content.arguments.values()] == [
-            request.arguments
-        ]
-        if (vague or wrapped or content.sanitized) and request.arguments is not None:
+        if request.arguments is not None and _request_has_better_arguments(request, content):
             content.arguments, content.sanitized = request.arguments, False
-        if content.result is None and not (turn.call and turn.call.failed and turn.call.recovered):
+        # The model saw the result of the retry, not that of the failed attempt.
+        was_recovered = turn.call and turn.call.failed and turn.call.recovered
+        if content.result is None and not was_recovered:
             content.result = results.get(content.call_id)
 
 
+def _request_has_better_arguments(request: ToolCall, content: Content) -> bool:
+    """Whether the span's arguments are unnamed, masked, or the request's inside a wrapper."""
+    if not isinstance(content.arguments, dict) or content.sanitized:
+        return True
+    return is_masked(content.arguments) or list(content.arguments.values()) == [request.arguments]
+
+
 def _fit(request: ToolCall, content: Content, oldest: ToolCall) -> tuple[bool, bool, bool]:
+    """Rank a request as the origin of a tool span: by call id, then arguments, then age."""
     values = request.arguments.values() if isinstance(request.arguments, dict) else ()
     same_arguments = content.arguments in (request.arguments, *values)
     return bool(request.id) and request.id == content.call_id, same_arguments, request is oldest
@@ -200,27 +217,34 @@ def _opening_turns(opening: list[Message], step: Step) -> list[Turn]:
 def _with_new_messages(turns: list[Turn], opening: list[Message], nested: set[int]) -> list[Turn]:
     """Put before each answer the system and user messages that no earlier call was given."""
     seen = Counter((message.role, message.text) for message in opening)
-    asked = _request_in(opening)
-    said = []
+    request = _request_in(opening)
+    conversation = []
     for turn in turns:
-        here: Counter[tuple[str, str]] = Counter()
-        continues = replied = False
+        in_this_call: Counter[tuple[str, str]] = Counter()
+        after_request = after_reply = False
         for message in turn.content.inputs:
-            key = message.role, message.text.removeprefix(_TASK_PREFIX)
-            here[key] += 1
-            replied |= continues and message.role == "assistant" and bool(message.text)
-            continues |= key == ("user", asked)
-            if message.role in ("system", "user") and here[key] > seen[key]:
-                seen[key] += 1
-                customer = replied and turn.step.index not in nested
-                speaker: Speaker = "customer" if customer else "prompt"
-                said.append(Turn("system" if key[0] == "system" else speaker, turn.step, key[1]))
-        said.append(turn)
-    return said
+            role, text = message.role, message.text.removeprefix(_TASK_PREFIX)
+            key = role, text
+            in_this_call[key] += 1
+            if role == "user" and text == request:
+                after_request = True
+            elif role == "assistant" and after_request and message.text:
+                after_reply = True
+            if role not in ("system", "user") or in_this_call[key] <= seen[key]:
+                continue
+            seen[key] += 1
+            if role == "system":
+                conversation.append(Turn("system", turn.step, text))
+            elif after_reply and turn.step.index not in nested:
+                conversation.append(Turn("customer", turn.step, text))
+            else:
+                conversation.append(Turn("prompt", turn.step, text))
+        conversation.append(turn)
+    return conversation
 
 
 def _agent_answer(run: Run) -> Turn | None:
-    for step in run.steps[:8]:
+    for step in run.steps[:_AGENT_SEARCH_STEPS]:
         if step.kind in AGENT_KINDS:
             texts = [m.text for m in outputs_of(step) if m.role == "assistant" and m.text]
             if texts:
@@ -229,7 +253,7 @@ def _agent_answer(run: Run) -> Turn | None:
 
 
 def _catalogue(run: Run, turns: list[Turn]) -> list[ToolDefinition]:
-    """Each source knows a part: Strands names all tools, but describes only those that ran."""
+    """Merge the tool definitions of all spans. Strands describes only the tools that ran."""
     agents = [content_of(step) for step in run.steps if step.kind in AGENT_KINDS]
     offered = [turn.content for turn in turns if turn.speaker == "assistant"]
     called = [turn for turn in turns if turn.speaker == "tool"]

@@ -1,4 +1,4 @@
-"""Arrange spans as a tree, whatever is wrong with their links. Nothing here recurses."""
+"""Arrange spans as a tree, even with missing parents or cycles, and without recursion."""
 
 from collections.abc import Mapping
 from operator import attrgetter
@@ -13,6 +13,8 @@ _LAST_NS = 2**63 - 1
 
 
 def arrange(spans: dict[str, Span], renames: Mapping[str, str]) -> list[Step]:
+    """The steps in depth-first order, with a gap standing in for each unusable parent."""
+    # Latest first, since `_descend` takes them from the end of a stack.
     children: dict[str, list[Span]] = {}
     for span in sorted(spans.values(), key=_START_ORDER, reverse=True):
         children.setdefault(span.parent_id, []).append(span)
@@ -56,7 +58,8 @@ def _descend(
         start, end = span.start_ns, span.end_ns
         if start and end <= start and step.latency_ms is not None:
             end = min(start + int(step.latency_ms * MS), _LAST_NS)
-        step.start_ns, step.end_ns = start, end if 0 < start <= end else 0
+        step.start_ns = start
+        step.end_ns = end if 0 < start <= end else 0
         if parent is not None:
             step.depth = parent.depth + 1
             if start < parent.start_ns or parent.start_ns != parent.span.start_ns:
@@ -70,7 +73,11 @@ def _descend(
 
 
 def _correct_skew(step: Step, parent: Step) -> None:
-    """A child cannot start before its parent: its host's clock is behind by at least that much."""
+    """Correct for a clock that is behind.
+
+    A step on its parent's host moves as far as the parent did. One on another host moves just
+    enough not to start before its parent.
+    """
     if not step.start_ns:
         return
     if step.span.resource == parent.span.resource:
@@ -78,7 +85,8 @@ def _correct_skew(step: Step, parent: Step) -> None:
     else:
         shift = max(0, parent.start_ns - step.start_ns)
     step.start_ns = min(step.start_ns + shift, _LAST_NS)
-    step.end_ns = step.end_ns and min(step.end_ns + shift, _LAST_NS)
+    if step.end_ns:
+        step.end_ns = min(step.end_ns + shift, _LAST_NS)
 
 
 def _mark_error_below(ancestor: Step | None) -> None:

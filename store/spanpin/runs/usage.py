@@ -25,20 +25,21 @@ def count_usage(steps: list[Step], calls: list[Call], trace_settings: TraceSetti
 
     totals = Totals()
     for step in reporting:
-        if (
-            step.counted_cost
-            and trace_settings.currency
-            and step.counted_cost[1] in trace_settings.rates
-        ):
+        if trace_settings.currency and step.counted_cost:
             amount, currency = step.counted_cost
-            step.counted_cost = amount * trace_settings.rates[currency], trace_settings.currency
+            if currency in trace_settings.rates:
+                step.counted_cost = amount * trace_settings.rates[currency], trace_settings.currency
         add_step(totals, step)
-    silent = [call.step for call in calls if call.kind == "model" and not call.step.counted_usage]
-    if silent:
+
+    # A total is partial if a model call is missing from it, or reported only some of its tokens.
+    without_usage = [
+        call.step for call in calls if call.kind == "model" and not call.step.counted_usage
+    ]
+    if without_usage:
         tokens_recorded = _Coverage(with_tokens)
-        silent = [step for step in silent if not tokens_recorded.includes(step)]
-        totals.tokens_partial = bool(silent and with_tokens)
-        unpriced |= not all(map(cost_recorded.includes, silent))
+        without_usage = [step for step in without_usage if not tokens_recorded.includes(step)]
+        totals.tokens_partial = bool(without_usage and with_tokens)
+        unpriced |= not all(map(cost_recorded.includes, without_usage))
     for step in with_tokens:
         if (
             step.kind == "model"
@@ -52,7 +53,10 @@ def count_usage(steps: list[Step], calls: list[Call], trace_settings: TraceSetti
 
 
 def _innermost(reporting: list[Step]) -> list[Step]:
-    """Those without a descendant that reports too. `agent.finish` repeats the whole run."""
+    """The steps that have no reporting descendant.
+
+    `agent.finish` repeats the figures of the whole run, so it counts only if nothing else does.
+    """
     if len(reporting) < 2:
         return reporting
     above = _ancestors(reporting)
@@ -86,13 +90,14 @@ class _Coverage:
             self._known = dict.fromkeys((counted.index for counted in self._counted), True)
             self._whole_run = self._counted[0].kind == "finish"
             self._above = _ancestors(self._counted)
+        # Walk up to a step whose answer is known, and remember it for all on the way.
         path, ancestor = [], step
         while ancestor.index not in self._known and ancestor.parent is not None:
             path.append(ancestor.index)
             ancestor = ancestor.parent
-        below = self._known.get(ancestor.index, False)
-        self._known.update(dict.fromkeys(path, below))
-        return below or self._whole_run or step.index in self._above
+        is_below_counted = self._known.get(ancestor.index, False)
+        self._known.update(dict.fromkeys(path, is_below_counted))
+        return is_below_counted or self._whole_run or step.index in self._above
 
 
 def add_step(totals: Totals, step: Step) -> None:

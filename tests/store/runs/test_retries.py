@@ -29,7 +29,7 @@ def test_the_order_of_keys_does_not_matter():
 @pytest.mark.parametrize(
     ("second", "status"), [(TO_B, "degraded"), (TO_A | {"template": "short"}, "recovered")]
 )
-def test_a_correction_recovers_only_if_it_aims_at_the_same_thing(second, status):
+def test_a_correction_recovers_only_if_it_has_the_same_target(second, status):
     trace = Trace()
     trace.tool("mail", TO_A, error="400 invalid")
     trace.model()
@@ -58,7 +58,7 @@ def test_a_correction_recovers_only_if_it_aims_at_the_same_thing(second, status)
         ({"to": ""}, {"to": "a@example.org"}, True),
     ],
 )
-def test_aim(failed, later, same):
+def test_same_target(failed, later, same):
     assert same_target(failed, later) is same
 
 
@@ -75,7 +75,7 @@ def test_masked_arguments_leave_it_to_the_step_or_the_order(step, between, retri
     assert (run.retries, run.status) == (retries, "recovered" if retries else "degraded")
 
 
-def test_a_parallel_twin_is_no_retry():
+def test_an_identical_parallel_call_is_not_a_retry():
     trace = Trace()
     trace.tool("mail", TO_A, error="timeout")
     trace.now -= 90 * MS
@@ -84,7 +84,7 @@ def test_a_parallel_twin_is_no_retry():
 
 
 @pytest.mark.parametrize(("repeats", "looping"), [(2, False), (3, True)])
-def test_repeats_after_a_success_are_no_retries_but_may_be_a_loop(repeats, looping):
+def test_repeats_after_a_success_are_not_retries_but_may_be_a_loop(repeats, looping):
     trace = Trace()
     for _ in range(repeats):
         trace.tool("lookup", {"id": 1})
@@ -95,7 +95,7 @@ def test_repeats_after_a_success_are_no_retries_but_may_be_a_loop(repeats, loopi
 @pytest.mark.parametrize(
     ("model", "retries"), [("test-model", 1), ("test-model-2026-01-01", 1), ("fallback", 0)]
 )
-def test_a_failed_model_call_is_made_good_by_a_retry_or_a_fallback(model, retries):
+def test_a_failed_model_call_is_recovered_by_a_retry_or_a_fallback(model, retries):
     trace = Trace()
     trace.model(asked="Hi", error="429 rate_limited")
     trace.model({"model": model}, asked="Hi", says="Hello")
@@ -109,7 +109,9 @@ def test_without_tool_spans_the_messages_tell():
         call = {"id": f"c{number}", "function": {"name": "mail", "arguments": json.dumps(TO_A)}}
         answer = {"role": "assistant", "tool_calls": [call]}
         sides = {"input": history, "output": [answer]}
-        trace.model({f"gen_ai.{side}.messages": json.dumps(said) for side, said in sides.items()})
+        trace.model(
+            {f"gen_ai.{side}.messages": json.dumps(messages) for side, messages in sides.items()}
+        )
         history += [answer, {"role": "tool", "tool_call_id": f"c{number}", "content": result}]
     trace.model({"gen_ai.input.messages": json.dumps(history)}, says="Sent")
     run = trace.run()

@@ -14,19 +14,19 @@ def sample_run(samples, name):
 
 
 def test_each_message_is_there_once(samples):
-    told = transcribe(sample_run(samples, "account-deleted.jsonl"))
-    said = [turn.name if turn.speaker == "tool" else turn.speaker for turn in told.turns]
-    assert said == [
+    transcript = transcribe(sample_run(samples, "account-deleted.jsonl"))
+    speakers = [turn.name if turn.speaker == "tool" else turn.speaker for turn in transcript.turns]
+    assert speakers == [
         *("system", "customer", "assistant", "get_profile"),
         *("assistant", "delete_account", "assistant"),
     ]
 
 
 def test_another_agents_prompt_is_not_the_customer(samples):
-    told = transcribe(sample_run(samples, "multi-agent.jsonl"))
-    speakers = [turn.speaker for turn in told.turns]
+    transcript = transcribe(sample_run(samples, "multi-agent.jsonl"))
+    speakers = [turn.speaker for turn in transcript.turns]
     assert (speakers.count("customer"), speakers.count("prompt")) == (1, 2)
-    assert told.answer.startswith("It arrives tomorrow")
+    assert transcript.answer.startswith("It arrives tomorrow")
 
 
 def test_a_later_turn_of_the_customer_even_in_the_same_words():
@@ -60,8 +60,8 @@ def test_guardrails_are_neither_the_input_nor_the_answer():
     trace.model(asked="Is this harmful? Hi", says="no")
     trace.model({"gen_ai.tool.definitions": '["look"]'}, asked="Hi", says="Your password is x")
     trace.model(asked="Check: Your password is x", says="safe")
-    told = transcribe(trace.run())
-    assert (told.opening[0].text, told.answer) == ("Hi", "Your password is x")
+    transcript = transcribe(trace.run())
+    assert (transcript.opening[0].text, transcript.answer) == ("Hi", "Your password is x")
 
 
 def test_runs_that_differ_only_in_an_argument_diverge_there():

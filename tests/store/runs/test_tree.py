@@ -13,7 +13,7 @@ def shape(run):
     return [(step.depth, step.kind) for step in run.steps]
 
 
-def test_an_orphan_hangs_under_a_gap_that_is_no_span():
+def test_an_orphan_hangs_under_a_gap_that_is_not_counted():
     trace = Trace()
     trace.tool("a", error="timeout")
     trace.tool("b")
@@ -81,7 +81,7 @@ def test_latency_stands_in_for_a_missing_end():
         ("ValueError", 1, "failed"),
     ],
 )
-def test_control_flow_is_no_error(raised, errors, status):
+def test_control_flow_is_not_an_error(raised, errors, status):
     trace = Trace()
     trace.spans = []
     trace.root = None
@@ -134,7 +134,7 @@ def test_a_failed_agent_fails_the_run_below_a_request_or_a_gap(keeps_request):
 @pytest.mark.parametrize(
     ("message", "named"), [("Vogelsang", "error"), ("502 timeout", "502_timeout")]
 )
-def test_the_name_of_a_trouble_holds_no_free_text(message, named):
+def test_the_name_of_a_failure_group_holds_no_free_text(message, named):
     trace = Trace()
     del trace.tool("mail", error=message).attributes["error.type"]
     assert failure_group_of(trace.run()) == f"degraded/mail/{named}"

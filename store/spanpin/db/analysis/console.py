@@ -1,4 +1,4 @@
-"""The user's own SQL: one query at a time, that can change nothing and reach no file."""
+"""Run the user's own SQL: a single SELECT, which can change nothing and read no file."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ class QueryResult(Struct):
     columns: list[str]
     rows: list[tuple[Any, ...]]
     is_cut: bool
+    """Whether there were more rows than the limit."""
 
 
 def run_query(store: Store, query: str, limit: int | None = None) -> QueryResult:

@@ -10,10 +10,12 @@ from spanpin.db.filter.syntax import both, quote
 from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
 
-_NOTABLE = 7.0  # about one in a thousand by chance
+_NOTABLE_SURPRISE = 7.0  # -ln p, so about one in a thousand by chance
 
 
 class DriftMetric(Struct):
+    """One figure, in group `a` and in group `b`."""
+
     what: str
     unit: str
     """`share` of the runs, `ms`, or a currency."""
@@ -59,7 +61,8 @@ def halves(store: Store, filter_: str) -> tuple[str, str]:
 def drift_between(store: Store, a: str, b: str, within: str = "") -> Drift:
     one, other = (overview_of(store, both(within, side)).total for side in (a, b))
     if not one.runs or not other.runs:
-        raise SpanpinError(f"no run matches {b if one.runs else a}, so there is nothing to compare")
+        empty = b if one.runs else a
+        raise SpanpinError(f"no run matches {empty}, so there is nothing to compare")
 
     def share(what: str, hits_a: int, hits_b: int, filter_: str) -> DriftMetric:
         runs, hits = one.runs + other.runs, hits_a + hits_b
@@ -67,7 +70,7 @@ def drift_between(store: Store, a: str, b: str, within: str = "") -> Drift:
             Contingency(runs, hits, one.runs, hits_a),
             Contingency(runs, hits, other.runs, hits_b),
         )
-        notable = max(map(surprise, sides)) > _NOTABLE
+        notable = max(map(surprise, sides)) > _NOTABLE_SURPRISE
         return DriftMetric(what, "share", hits_a / one.runs, hits_b / other.runs, notable, filter_)
 
     shifts = [
@@ -80,11 +83,10 @@ def drift_between(store: Store, a: str, b: str, within: str = "") -> Drift:
         DriftMetric("cost per run", c, cost_a.get(c), cost_b.get(c)) for c in cost_a | cost_b
     ]
     mix_a, mix_b = (_mix(store, both(within, side)) for side in (a, b))
-    mix = [
-        share(f"{key} {name}", mix_a.get(pair, 0), mix_b.get(pair, 0), f"{key}:{quote(name)}")
-        for pair in sorted(mix_a | mix_b)
-        for key, name in [pair]
-    ]
+    mix = []
+    for key, name in sorted(mix_a | mix_b):
+        hits_a, hits_b = mix_a.get((key, name), 0), mix_b.get((key, name), 0)
+        mix.append(share(f"{key} {name}", hits_a, hits_b, f"{key}:{quote(name)}"))
     mix.sort(key=lambda shift: -abs((shift.a or 0) - (shift.b or 0)))
     return Drift(a, b, one.runs, other.runs, shifts + mix)
 

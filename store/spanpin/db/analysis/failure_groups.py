@@ -21,7 +21,7 @@ class FailureGroup(Struct):
 
 
 def failure_groups(store: Store) -> list[FailureGroup]:
-    """The most frequent first, and of those the most costly."""
+    """All groups, the most frequent first, and among equals the most costly."""
     query = """
         WITH costs AS (
             SELECT trouble, currency, round(fsum(s.cost), 10) AS amount
@@ -32,7 +32,10 @@ def failure_groups(store: Store) -> list[FailureGroup]:
             (SELECT map(list(currency), list(amount)) FROM costs WHERE costs.trouble = r.trouble)
         FROM run_rows r WHERE trouble <> ''
         GROUP BY trouble ORDER BY count(*) DESC, sum(largest_cost) DESC, trouble"""
-    return [FailureGroup(*row[:4], row[4] or {}) for row in store.rows(query)]  # type: ignore[call-arg]
+    return [
+        FailureGroup(name, runs, trace_id, run_id, cost or {})
+        for name, runs, trace_id, run_id, cost in store.rows(query)
+    ]
 
 
 def tools_seen(store: Store) -> set[str]:

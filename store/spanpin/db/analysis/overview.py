@@ -43,7 +43,7 @@ class ToolFigures(Struct):
     runs: int
     first_attempts: int
     failed: int
-    """Of the first attempts, like `recovered` and `errors`."""
+    """This counts first attempts only, as do `recovered` and `errors`."""
     recovered: int
     retries: int
     retry_ms: float | None
@@ -142,6 +142,7 @@ def _tool_figures(row: tuple[Any, ...]) -> ToolFigures:
 
 
 def _time_scale(cursor: Cursor) -> dict[str, int]:
+    """The start of the timeline's first bucket, and the width of each, in nanoseconds."""
     query = "SELECT min(start_ns), max(start_ns), count(*) FROM chosen WHERE start_ns > 0"
     [(first, last, runs)] = cursor.execute(query).fetchall()
     count = next((n for n in _BUCKET_COUNTS if runs >= n * _RUNS_PER_BUCKET), _BUCKET_COUNTS[-1])

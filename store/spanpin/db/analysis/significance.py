@@ -7,7 +7,10 @@ from msgspec import Struct
 
 
 class Contingency(Struct, frozen=True):
-    """Of `runs`, `hits` match. `runs_with` have some property, and `hits_with` of those match."""
+    """A 2×2 table. Of `runs`, `hits` match a filter.
+
+    `runs_with` have some property, and `hits_with` of those match the filter.
+    """
 
     runs: int
     hits: int
@@ -15,9 +18,9 @@ class Contingency(Struct, frozen=True):
     hits_with: int
 
 
-def surprise(split: Contingency) -> float:
-    """-ln of the chance of this many hits or more in the group: Fisher's exact test."""
-    runs, hits, drawn, seen = split.runs, split.hits, split.runs_with, split.hits_with
+def surprise(table: Contingency) -> float:
+    """-ln p by Fisher's exact test, where p is the chance of this many hits or more."""
+    runs, hits, drawn, seen = table.runs, table.hits, table.runs_with, table.hits_with
     if seen * runs <= hits * drawn:
         return 0.0
     exactly = _log_choose(hits, seen) + _log_choose(runs - hits, drawn - seen)
@@ -35,15 +38,14 @@ def _log_choose(n: int, k: int) -> float:
 
 
 def stratified_surprise(strata: Iterable[Contingency]) -> float:
-    """The same among like runs only, by the Mantel-Haenszel test."""
+    """-ln p by the Mantel-Haenszel test, which compares runs only within their stratum."""
     excess = variance = 0.0
-    for s in strata:
-        if s.runs > 1:
-            expected = s.runs_with * s.hits / s.runs
-            excess += s.hits_with - expected
-            variance += (
-                expected * (s.runs - s.runs_with) * (s.runs - s.hits) / s.runs / (s.runs - 1)
-            )
+    for table in strata:
+        if table.runs > 1:
+            expected = table.runs_with * table.hits / table.runs
+            runs_without, misses = table.runs - table.runs_with, table.runs - table.hits
+            excess += table.hits_with - expected
+            variance += expected * runs_without * misses / table.runs / (table.runs - 1)
     if excess <= 0 or not variance:
         return 0.0
     tail = math.erfc(excess / math.sqrt(2 * variance)) / 2

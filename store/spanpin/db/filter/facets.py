@@ -1,7 +1,7 @@
 """A run's facets: every short attribute value of every span, once, as `key=value` lines.
 
-One text column per run lets a filter on any attribute, and `why`, leave the spans alone.
-Keys that start with `@` are what spanpin worked out.
+With this one text column per run, attribute filters and `why` need not scan the spans.
+Keys that start with `@` are derived by spanpin.
 """
 
 from collections.abc import Iterator
@@ -15,19 +15,19 @@ from spanpin.values import as_text
 
 MAX_VALUE = 100
 
-Pair = tuple[str, Any]
+_Facet = tuple[str, Any]
 
 
 class Facets:
-    """For one batch of runs, which share their resources."""
+    """Builds the facets of one batch of runs, reading each shared resource once."""
 
     def __init__(self) -> None:
         self.long_keys: set[str] = set()
         """Keys with values that were left out."""
-        self._resources: dict[int, set[Pair]] = {}
+        self._resources: dict[int, set[_Facet]] = {}
 
     def of(self, run: Run) -> str:
-        pairs = set(_worked_out(run))
+        pairs = set(_derived(run))
         resource = None
         for record in run.records:
             pairs.update(_hashable(record.attributes))
@@ -36,10 +36,11 @@ class Facets:
             pairs.add(("@span", span.name))
             try:
                 pairs.update(span.attributes.items())
-            except TypeError:
+            except TypeError:  # a list or a dict among the values, which is rare
                 pairs.update(_hashable(span.attributes))
             if span.resource is not resource:
-                pairs |= self._of_resource(resource := span.resource)
+                resource = span.resource
+                pairs |= self._of_resource(resource)
         lines = [""]
         for key, value in pairs:
             if type(value) is str and (len(value) > MAX_VALUE or "\n" in value):
@@ -49,13 +50,13 @@ class Facets:
         lines.append("")
         return "\n".join(lines)
 
-    def _of_resource(self, resource: Attributes) -> set[Pair]:
+    def _of_resource(self, resource: Attributes) -> set[_Facet]:
         if id(resource) not in self._resources:
             self._resources[id(resource)] = set(_hashable(resource))
         return self._resources[id(resource)]
 
 
-def _worked_out(run: Run) -> Iterator[Pair]:
+def _derived(run: Run) -> Iterator[_Facet]:
     for step in run.steps:
         if step.decision:
             yield "@decision", step.decision
@@ -73,7 +74,8 @@ def _worked_out(run: Run) -> Iterator[Pair]:
             yield "@loop", call.name
 
 
-def _hashable(attributes: Attributes) -> Iterator[Pair]:
+def _hashable(attributes: Attributes) -> Iterator[_Facet]:
     for key, value in attributes.items():
-        for item in value if type(value) is list else (value,):
+        items = value if type(value) is list else (value,)
+        for item in items:
             yield key, as_text(item) if type(item) in (list, dict) else item

@@ -8,6 +8,7 @@ from spanpin.db.filter.syntax import Term, parse, quote
 from spanpin.db.store import Store
 from spanpin.runs.run import STATUSES
 
+_MAX_COMPLETIONS = 12
 _EXAMPLES = {
     "latency": [">2s", ">10s", "<500ms"],
     "cost": [">0.05", ">1"],
@@ -19,15 +20,18 @@ _EXAMPLES = {
 _LAST_WORD = re.compile(r"(?<![^\s(!-])(?:([^\W\d][\w.\-/]*):([^\s()\"]*)|([^\W\d][\w.]*))$")
 
 
-def known_values(store: Store, key: str, start: str = "", limit: int = 12) -> list[str]:
-    """The most frequent first."""
+def known_values(
+    store: Store, key: str, start: str = "", limit: int = _MAX_COMPLETIONS
+) -> list[str]:
+    """The loaded values of a key that begin with `start`, the most frequent first."""
     if key == "status":
         return [status for status in STATUSES if status.startswith(start)]
     if key in COLUMNS:
         values, parameters = COLUMNS[key], []
     else:
         values = "unnest(regexp_extract_all(facets, ?, 1))"
-        parameters = [f"(?m)^{'@' * (key in FACETS)}{re.escape(key)}=(.*)$"]
+        facet = f"@{key}" if key in FACETS else key
+        parameters = [f"(?m)^{re.escape(facet)}=(.*)$"]
     query = f"""
         SELECT value FROM (SELECT {values} AS value FROM run_rows)
         WHERE value <> '' AND starts_with(lower(value), ?)
@@ -39,17 +43,21 @@ def completions(store: Store, text: str) -> tuple[int, list[str]]:
     """Where the last word starts, and what could stand there."""
     if text.count('"') % 2:
         return len(text), []
-    if not (word := _LAST_WORD.search(text)):
-        return len(text), [f"{key}:" for key in OWN_KEYS] if text[-1:] in " (-" else []
-    key, value, start = word.groups()
-    if start:
+    word = _LAST_WORD.search(text)
+    if not word:
+        at_new_term = not text or text.endswith((" ", "(", "-"))
+        return len(text), [f"{key}:" for key in OWN_KEYS] if at_new_term else []
+    key, value, partial_key = word.groups()
+    if partial_key:
         keys = dict.fromkeys((*OWN_KEYS, *attribute_keys(store)))
-        return word.start(), [f"{key}:" for key in keys if key.startswith(start)][:12]
+        matching = [f"{key}:" for key in keys if key.startswith(partial_key)]
+        return word.start(), matching[:_MAX_COMPLETIONS]
     examples = [example for example in _EXAMPLES.get(key, ()) if example.startswith(value)]
     return word.start(2), examples or [*map(quote, known_values(store, key, value))]
 
 
 def why_empty(store: Store, text: str) -> str:
+    """Name the first term that matches no run by itself, with similar values that do exist."""
     for part in parse(text).parts:
         if not isinstance(part, Term):
             continue

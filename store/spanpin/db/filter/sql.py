@@ -79,11 +79,9 @@ def _term(store: Store, term: Term) -> Condition:
     if term.key not in OWN_KEYS:
         return _attribute(store, term)
     if term.operator not in ("", "="):
-        raise ValueError(f"`{term.key}` is no number")
+        raise ValueError(f"`{term.key}` is not a number")
     if term.key in COLUMNS:
-        if term.key == "status" and not any(
-            re.fullmatch(f"(?i){_glob(term)}", s) for s in STATUSES
-        ):
+        if term.key == "status" and not _matches_a_status(term):
             raise ValueError(f"a status is one of {', '.join(STATUSES)}")
         prefix = ".*" if term.key in ("run", "trace") else ""
         return Condition(f"regexp_full_match({COLUMNS[term.key]}, ?, 'i')", [_glob(term) + prefix])
@@ -92,13 +90,19 @@ def _term(store: Store, term: Term) -> Condition:
     return _facet(f"@{term.key}", _glob(term))
 
 
+def _matches_a_status(term: Term) -> bool:
+    return any(re.fullmatch(_glob(term), status, re.IGNORECASE) for status in STATUSES)
+
+
 def _escaped(text: str) -> str:
+    """Escape ASCII punctuation, for use in a regular expression."""
     return re.sub(r"[!-/:-@\[-^`{-~]", r"\\\g<0>", text)
 
 
-def _glob(term: Term, spell: Callable[[str], str] = _escaped, anything: str = ".*") -> str:
+def _glob(term: Term, escape: Callable[[str], str] = _escaped, anything: str = ".*") -> str:
+    """The term's value as a regular expression, with `*` and `?` as wildcards unless quoted."""
     wildcards = {} if term.literal else {"*": anything, "?": "."}
-    return "".join(wildcards.get(character) or spell(character) for character in term.value)
+    return "".join(wildcards.get(character) or escape(character) for character in term.value)
 
 
 def _facet(key: str, pattern: str) -> Condition:
@@ -119,9 +123,10 @@ def _attribute(store: Store, term: Term) -> Condition:
             f"len(list_filter({values}, lambda value: {test.sql})) > 0",
             [f"(?m)^{_escaped(term.key)}=(.*)$", *test.parameters],
         )
-    whole = r"(?:\.0)?" if term.value.isdigit() else ""
-    found = _facet(term.key, _glob(term) + whole)
-    if keys[term.key]:
+    float_suffix = r"(?:\.0)?" if term.value.isdigit() else ""
+    found = _facet(term.key, _glob(term) + float_suffix)
+    has_long_values = keys[term.key]
+    if has_long_values:  # those are not among the facets
         pointer = "/" + term.key.replace("/", "~1")
         among = "SELECT trace_id FROM step_rows WHERE regexp_full_match(attributes ->> ?, ?, 'is')"
         found |= Condition(f"trace_id IN ({among})", [pointer, _glob(term)])
@@ -130,9 +135,9 @@ def _attribute(store: Store, term: Term) -> Condition:
 
 def _number(text: str) -> float:
     try:
-        return float(text.lower().removesuffix("k")) * (1000 if text[-1] in "kK" else 1)
-    except (ValueError, IndexError):
-        raise ValueError(f"{text!r} is no number") from None
+        return float(text[:-1]) * 1000 if text.endswith(("k", "K")) else float(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is not a number") from None
 
 
 def _compare(column: str, term: Term, read: Callable[[str], float]) -> Condition:
@@ -171,26 +176,26 @@ def _time(store: Store, term: Term) -> Condition:
     return _compare("start_ns", Term(term.key, term.value, operator), read)
 
 
-def _any_spelling(character: str) -> str:
-    """Stored text is JSON, often holding more JSON, a repr or a URL."""
+def _any_encoding(character: str) -> str:
+    """A pattern for a character as stored: in JSON that may hold more JSON, a repr or a URL."""
     if character.isspace():
         return r"(?:\s|\\+[nrt])+"
     if character in '"/\\':
         return r"\\*" + _escaped(character)
     if character.isascii():
         return "(?:@|%40)" if character == "@" else _escaped(character)
-    spellings = [character]
+    encodings = [character]
     for form in {character.lower(), character.upper()}:
         units16 = form.encode("utf-16-be", "replace").hex(" ", 2).split()
-        spellings += [
+        encodings += [
             "".join(rf"\\+u{unit}" for unit in units16),
             url_quote(form, errors="replace"),
         ]
-    return f"(?:{'|'.join(spellings)})"
+    return f"(?:{'|'.join(encodings)})"
 
 
 def _text(term: Term) -> Condition:
-    pattern = "(?i)" + _glob(term, _any_spelling, anything='[^"]*')
+    pattern = "(?i)" + _glob(term, _any_encoding, anything='[^"]*')
     of_run = ("run_id", "trace_id", "agent", "status", "first_words")
     of_span = ("attributes", "events", "name", "status_message", "span_id")
     in_run, in_span = (

@@ -22,7 +22,7 @@ class FilterError(SpanpinError):
 
 
 class Term(Struct, frozen=True):
-    """Free text has no key. In a `literal` value, which was quoted, `*` is no wildcard."""
+    """A `key:value` test, or free text without a key. A quoted value is `literal`: no wildcards."""
 
     key: str
     value: str
@@ -50,7 +50,7 @@ Node = Term | Not | AllOf | AnyOf
 
 
 def quote(value: str) -> str:
-    """Spell a value so that the filter reads it back literally."""
+    """Quote a value if needed, so that the filter reads it back literally."""
     if (
         re.fullmatch(r"\w[\w.@/+-]*", value)
         and ".." not in value
@@ -61,13 +61,15 @@ def quote(value: str) -> str:
 
 
 def both(one: str, other: str) -> str:
-    """A filter that demands two filters."""
+    """A filter for the runs that match both filters."""
+    if not one or not other:
+        return one or other
     parts = [f"({part})" if re.search(r"(?i)\bor\b", part) else part for part in (one, other)]
-    return " ".join(filter(None, parts)) if one and other else one or other
+    return " ".join(parts)
 
 
 def parse(text: str) -> AllOf:
-    tokens = _tokens(text)[::-1]
+    tokens = _tokens(text)[::-1]  # the parser pops them from the end
     node = _alternatives(tokens) if tokens else AllOf(())
     if tokens:
         raise FilterError("a `)` has no `(` before it")
@@ -77,36 +79,43 @@ def parse(text: str) -> AllOf:
 def terms(node: Node) -> list[Term]:
     if isinstance(node, Term):
         return [node]
-    return terms(node.inner) if isinstance(node, Not) else [t for p in node.parts for t in terms(p)]
+    if isinstance(node, Not):
+        return terms(node.inner)
+    return [term for part in node.parts for term in terms(part)]
 
 
 def _tokens(text: str) -> list[Node | str]:
     tokens: list[Node | str] = []
     position, text = 0, text.rstrip()
     while position < len(text):
-        if not (match := _TOKEN.match(text, position)) or text.startswith(':"', match.end() - 1):
+        match = _TOKEN.match(text, position)
+        if not match or text.startswith(':"', match.end() - 1):
             raise FilterError("a quotation mark is not closed")
         position = match.end()
         if match["key"]:
-            if not match["values"]:
-                raise FilterError(f"`{match[0].strip()}` needs a value, with no space before it")
-            values = re.findall(_VALUE, match["values"])
-            if len(values) > 1 and match["operator"]:
-                raise FilterError(
-                    f"`{match[0].strip()}`: write a number with no comma, as in 1000.5"
-                )
-            options = [_term(match["key"], value, match["operator"] or "") for value in values]
-            tokens.append(options[0] if len(options) == 1 else AnyOf(tuple(options)))
+            tokens.append(_keyed_terms(match))
         elif match["mark"] or match["text"].lower() in ("or", "not"):
             tokens.append(match["mark"] or match["text"].lower())
-        elif slip := re.fullmatch(r"([a-z][\w.]*)([<>]=?|=)(.+)", match["text"]):
-            meant = f"{slip[1]}:{slip[2].removeprefix('=')}{slip[3]}"
-            raise FilterError(f"write `{meant}`, or put `{slip[0]}` in quotes to search for it")
+        elif mistyped := re.fullmatch(r"([a-z][\w.]*)([<>]=?|=)(.+)", match["text"]):
+            meant = f"{mistyped[1]}:{mistyped[2].removeprefix('=')}{mistyped[3]}"
+            raise FilterError(f"write `{meant}`, or put `{mistyped[0]}` in quotes to search for it")
         elif match["text"].lower() != "and":
             tokens.append(_term("", match["text"], ""))
     if len(tokens) > _MAX_TOKENS:
         raise FilterError(f"a filter has at most {_MAX_TOKENS} parts")
     return tokens
+
+
+def _keyed_terms(match: re.Match[str]) -> Node:
+    """The term for `key:value`, or the alternatives for `key:one,other`."""
+    written = match[0].strip()
+    if not match["values"]:
+        raise FilterError(f"`{written}` needs a value, with no space before it")
+    values = re.findall(_VALUE, match["values"])
+    if len(values) > 1 and match["operator"]:
+        raise FilterError(f"`{written}`: write a number with no comma, as in 1000.5")
+    options = [_term(match["key"], value, match["operator"] or "") for value in values]
+    return options[0] if len(options) == 1 else AnyOf(tuple(options))
 
 
 def _term(key: str, value: str, operator: str) -> Term:
@@ -137,7 +146,8 @@ def _single(tokens: list[Node | str]) -> Node:
     if token in ("-", "!", "not"):
         return Not(_single(tokens))
     if token != "(":
-        raise FilterError(f"something is missing {f'before `{token}`' if token else 'at the end'}")
+        place = f"before `{token}`" if token else "at the end"
+        raise FilterError(f"something is missing {place}")
     inner = _alternatives(tokens)
     if not tokens or tokens.pop() != ")":
         raise FilterError("a `(` is not closed")

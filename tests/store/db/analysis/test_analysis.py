@@ -62,7 +62,7 @@ def test_why_claims_no_cause_where_there_is_none(generated, filter_):
 def test_why_finds_a_time_window(load):
     traces = [Trace(f"r-{number}", at_s=number * 60) for number in range(200)]
     for number, trace in enumerate(traces):
-        trace.tool("mail", {"n": number}, error="timeout" * (120 <= number < 140))
+        trace.tool("mail", {"n": number}, error="timeout" if 120 <= number < 140 else "")
     [best] = explain(load(export("runs.jsonl", *traces)), "failed:mail").explanations
     assert (best.attribute, best.hits_with, best.hits_without) == ("time", 20, 0)
 
@@ -101,7 +101,7 @@ def test_drift_marks_a_changed_mix_of_tools(load):
         assert notable == {"tool delete": (0, 0.75), "tool unsubscribe": (1, 0.25)}
 
 
-def test_the_twin_of_a_silent_failure_did_something_else(load, incidents):
+def test_a_silent_failure_is_compared_with_a_run_that_called_other_tools(load, incidents):
     store = load(incidents / "account-deleted.jsonl")
     assert similar_healthy_run(store, find_run(store, "r-3d9a60")).run_id == "r-b7730e"
 

@@ -79,7 +79,7 @@ def test_filter(store, text, found):
         ("status:ok or", "missing at the end"),
         ("since:yesterday", "write a time"),
         ("cost:>0,05", "no comma"),
-        ("tool:>3", "no number"),
+        ("tool:>3", "not a number"),
     ],
 )
 def test_a_mistake_gets_a_pointed_message(store, text, message):

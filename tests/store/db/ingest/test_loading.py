@@ -109,7 +109,7 @@ def test_the_log_of_a_db_file_is_private_too(project, samples, tmp_path):
     assert modes == {"x.db": 0o600, "x.db.wal": 0o600}
 
 
-def test_an_interrupted_load_is_told_of_until_it_is_finished(project, samples, tmp_path):
+def test_an_interrupted_load_is_reported_until_it_is_finished(project, samples, tmp_path):
     db, later = tmp_path / "x.db", export("later.jsonl", Trace())
     with loaded([str(samples)], project, db=db) as loading:
         manifest.begin(loading.store, {later: "stamp"})
