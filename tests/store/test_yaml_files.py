@@ -1,8 +1,8 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
-from spanpin import units, yaml_files
+from spanpin import units, yaml_editing, yaml_files
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
 
@@ -24,10 +24,11 @@ def test_any_text_reads_back(document):
 
 
 @given(DOCUMENTS, DOCUMENTS)
+@example({"a": None, "b": 1}, {"b": 1, "c": None})
 def test_an_edit_gives_the_new_document_and_keeps_comments(before, after):
-    text = yaml_files.edited(f"# für uns\n{yaml_files.dump(before)}", before, after)
+    text = yaml_editing.edited(f"# für uns\n{yaml_files.dump(before)}", before, after)
     assert yaml_files.parse(text, "") == after
-    assert yaml_files.comments(text) == [(1, "# für uns")]
+    assert yaml_editing.comments(text) == [(1, "# für uns")]
 
 
 @pytest.mark.parametrize(

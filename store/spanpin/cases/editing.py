@@ -2,7 +2,7 @@
 
 from msgspec import structs
 
-from spanpin import yaml_files
+from spanpin import yaml_editing
 from spanpin.cases.case import Case
 from spanpin.cases.case_file import parse_case
 from spanpin.cases.suite import StoredCase
@@ -11,7 +11,7 @@ from spanpin.files import read_text, write_atomically
 
 
 def edited_text(stored: StoredCase, case: Case) -> str:
-    text = yaml_files.edited(stored.text, stored.case, case)
+    text = yaml_editing.edited(stored.text, stored.case, case)
     if parse_case(text, str(stored.path)) != case:
         raise SpanpinError(f"{stored.path}: cannot change it and keep its layout; edit it by hand")
     return text

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from spanpin import yaml_files
+from spanpin import yaml_editing, yaml_files
 from spanpin.cases.case import VERSION, Case, Expect
 from spanpin.cases.review.review import unreviewed_findings
 from spanpin.cases.suite import StoredCase, load_case
@@ -78,7 +78,7 @@ def _personal_data(stored: StoredCase, project: Project) -> Iterator[LintError]:
     """Report personal data in the case or its comments, without quoting it into CI's logs."""
     case, settings = stored.case, project.settings.redaction
     findings = unreviewed_findings(case, settings)
-    if comments := [comment for _, comment in yaml_files.comments(stored.text)]:
+    if comments := [comment for _, comment in yaml_editing.comments(stored.text)]:
         # Wrapped in a case, the comments are scanned like any other free text.
         commentary = Case(
             version=VERSION,  # type: ignore[arg-type]

@@ -4,7 +4,7 @@ import re
 from datetime import UTC, datetime
 from pathlib import Path
 
-from spanpin import yaml_files
+from spanpin import yaml_editing, yaml_files
 from spanpin.cases.editing import amend
 from spanpin.cases.suite import StoredCase, readable_cases
 from spanpin.config import Project
@@ -59,7 +59,7 @@ def dismiss(group: str, reason: str, project: Project) -> None:
     text, before = _read(project)
     today = datetime.now(UTC).date().isoformat()
     after = TriageFile(VERSION, before.dismissed | {group: Dismissal(reason.strip(), today)})
-    write_atomically(_path(project), yaml_files.edited(text, before, after).encode())
+    write_atomically(_path(project), yaml_editing.edited(text, before, after).encode())
 
 
 def _path(project: Project) -> Path:

@@ -1,0 +1,99 @@
+"""Change values in a YAML file, and leave every other line as it is.
+
+ruamel.yaml keeps comments too, but writes the whole file anew in one style. Changing one key of a
+66-line case rewrote 35 other lines where lists were not indented, and 50 where the indent was four
+spaces. It also respells `True` and `null`, and joins folded text.
+"""
+
+import re
+from typing import Any, TypeGuard
+
+import msgspec
+import yaml
+
+from spanpin.yaml_files import dump
+
+_COMMENT = re.compile("#.*")
+
+
+def edited(text: str, before: object, after: object) -> str:
+    """Rewrite the keys whose values differ between `before`, which `text` holds, and `after`."""
+    root = yaml.compose(text, yaml.CSafeLoader)
+    if not _is_block_mapping(root):
+        return dump(after)
+    lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    _edit_mapping(lines, root, msgspec.to_builtins(before), msgspec.to_builtins(after), len(lines))
+    return "".join(f"{line}\n" for line in lines)
+
+
+def comments(text: str) -> list[tuple[int, str]]:
+    """Each comment with its line number. A `#` inside a value is not a comment."""
+    if "#" not in text:
+        return []
+    found: list[tuple[int, str]] = []
+    position = 0
+    token: Any
+    for token in yaml.scan(text, yaml.CSafeLoader):
+        for comment in _COMMENT.finditer(text, position, token.start_mark.index):
+            line = text.count("\n", 0, comment.start()) + 1
+            found.append((line, comment[0]))
+        position = max(position, token.end_mark.index)
+    return found
+
+
+def _edit_mapping(
+    lines: list[str], node: yaml.MappingNode, old: dict[str, Any], new: dict[str, Any], end: int
+) -> None:
+    """Edit, in place, the mapping that ends before `lines[end]`."""
+    indent = " " * node.value[0][0].start_mark.column
+    added_after = _added_keys([key.value for key, _ in node.value], old, new)
+    # Last key first, so that the line numbers of earlier keys stay true.
+    for key_node, value_node in reversed(node.value):
+        key, start = key_node.value, key_node.start_mark.line
+        while end > start + 1 and _is_between_entries(lines[end - 1], indent):
+            end -= 1
+        lines[end:end] = _entry_lines(new, added_after[key], indent)
+        if _changed(key, old, new):
+            value = new.get(key)
+            if value and isinstance(value, dict) and _is_block_mapping(value_node):
+                _edit_mapping(lines, value_node, old.get(key) or {}, value, end)
+            else:
+                kept = [indent + comment for _, comment in comments("\n".join(lines[start:end]))]
+                lines[start:end] = kept + _entry_lines(new, [key], indent)
+        end = start
+
+
+def _added_keys(
+    present: list[str], old: dict[str, Any], new: dict[str, Any]
+) -> dict[str, list[str]]:
+    """For each key in the file, the new keys to write after it, following the order of `new`."""
+    added_after: dict[str, list[str]] = {key: [] for key in present}
+    anchor = 0
+    for key in new:
+        if key in present:
+            anchor = max(anchor, present.index(key))
+        elif _changed(key, old, new):
+            added_after[present[anchor]].append(key)
+    return added_after
+
+
+def _changed(key: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
+    return (key in old) != (key in new) or old.get(key) != new.get(key)
+
+
+def _entry_lines(mapping: dict[str, Any], keys: list[str], indent: str) -> list[str]:
+    """The YAML for those of the keys that the mapping has."""
+    entries = {key: mapping[key] for key in keys if key in mapping}
+    if not entries:
+        return []
+    lines = dump(entries).removesuffix("\n").split("\n")
+    return [indent + line if line else "" for line in lines]
+
+
+def _is_block_mapping(node: yaml.Node | None) -> TypeGuard[yaml.MappingNode]:
+    return isinstance(node, yaml.MappingNode) and not node.flow_style
+
+
+def _is_between_entries(line: str, indent: str) -> bool:
+    """Whether a line is blank or a comment, and not indented enough to be part of a value."""
+    return re.fullmatch(rf" {{0,{len(indent)}}}(#.*)?", line) is not None
