@@ -10,12 +10,12 @@ from spanpin.errors import SpanpinError
 
 
 def state_folder() -> Path:
-    """Marks, drafts, history and results: the user's own, never in a repository."""
+    """The user's folder for marks, drafts, history and results, outside any repository."""
     return platformdirs.user_state_path("spanpin")
 
 
 def cache_folder() -> Path:
-    """Tables derived from installed libraries. Anything here may be deleted."""
+    """The folder for tables derived from installed libraries. Anything in it may be deleted."""
     return platformdirs.user_cache_path("spanpin")
 
 
@@ -31,7 +31,10 @@ def read_text(path: Path) -> str:
 def write_atomically(
     path: Path, data: bytes, *, private: bool = False, replace: bool = True
 ) -> None:
-    """Leave either the old file or the whole new one, whatever interrupts the write."""
+    """Write a file so that an interruption leaves either the old one or the whole new one.
+
+    `private` lets only the user read it. Without `replace`, an existing file is an error.
+    """
     target = Path(os.path.realpath(path))  # a link stays a link
     partial = target.parent / f".{secrets.token_hex(8)}.partial"
     mode = 0o600 if private else 0o666

@@ -1,4 +1,4 @@
-"""What was said and called, in one shape for every provider. Case files store these too."""
+"""Messages and tool calls, in one shape for every provider. Case files store these too."""
 
 from collections.abc import Sequence
 from typing import Any, Literal
@@ -9,7 +9,7 @@ Role = Literal["system", "user", "assistant", "tool"]
 
 
 class Stored(Struct, omit_defaults=True, forbid_unknown_fields=True):
-    """Part of a file that people read and edit: defaults are left out and typos are refused."""
+    """Base of structs in hand-edited files: defaults are left out, unknown keys are refused."""
 
 
 class ToolCall(Stored):
@@ -50,7 +50,7 @@ class Hit(Stored):
 
 
 class Content(Struct):
-    """All that one span recorded of the conversation. It is decoded only on demand."""
+    """The messages, tools, arguments and results that one span recorded."""
 
     inputs: list[Message] = []
     outputs: list[Message] = []

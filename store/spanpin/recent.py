@@ -7,11 +7,11 @@ import msgspec
 from spanpin.errors import SpanpinError
 from spanpin.files import state_folder, write_atomically
 
-_KEPT = 100
+_MAX_ENTRIES = 100
 
 
 class Recent:
-    """A convenience: a state folder that cannot be used costs only this."""
+    """An input history, oldest first. If the state folder cannot be used, it is not saved."""
 
     def __init__(self, name: str) -> None:
         self._path = state_folder() / f"recent-{name}-v1.json"
@@ -21,6 +21,7 @@ class Recent:
 
     def add(self, entry: str) -> None:
         if entry.strip():
-            self.entries = [*(old for old in self.entries if old != entry), entry][-_KEPT:]
+            others = [old for old in self.entries if old != entry]
+            self.entries = [*others, entry][-_MAX_ENTRIES:]
             with suppress(SpanpinError):
                 write_atomically(self._path, msgspec.json.encode(self.entries), private=True)

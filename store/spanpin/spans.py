@@ -15,10 +15,10 @@ class Event(Struct, gc=False):
 
 
 class Span(Struct, gc=False):
-    """Keyed by trace id and span id.
+    """One recorded operation, identified by its trace id and span id.
 
-    An empty `span_id` makes it a *trace record*: no span, but attributes of the whole run, as
-    Langfuse and MLflow keep them. A time of 0 was not recorded.
+    With an empty `span_id` it is a *trace record*, which only carries attributes of the whole run,
+    as Langfuse and MLflow keep them. A time of 0 means that none was recorded.
     """
 
     trace_id: str

@@ -1,51 +1,137 @@
-"""Attribute values arrive as JSON in strings, as Python reprs, and as numbers in quotes."""
+"""Read loosely typed values: JSON in strings, Python reprs, and numbers in quotes."""
 
 import ast
+import json
 import math
+import re
+import warnings
 from collections.abc import Mapping
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 import msgspec
 
-_MAX_REPR = 1_000_000  # Python's parser needs far more memory than the text that it reads
-_MAX_FIGURE = 10**15
+# Python's parser needs far more memory than the text that it reads.
+_MAX_LITERAL = 1_000_000
+MAX_LENIENT_LITERAL = 8 << 20
+
+_MAX_NUMBER = 10**15
+_MAX_KEY_DEPTH = 16
+_MAX_LEADING_SPACE = 64
+_REPR_STARTS = ("{'", "['", "[{'")
+_NAMED_VALUES = {"true": True, "false": False, "null": None, "nan": None, "nat": None, "inf": None}
+_HIGH_SURROGATE = r"\\u[dD][89abAB][0-9a-fA-F]{2}"
+_LOW_SURROGATE = r"\\u[dD][c-fC-F][0-9a-fA-F]{2}"
+_LONE_SURROGATE = re.compile(
+    f"{_HIGH_SURROGATE}(?!{_LOW_SURROGATE})|(?<!{_HIGH_SURROGATE}){_LOW_SURROGATE}"
+)
+
+_strict_json = msgspec.json.Decoder().decode
 
 
-def decoded(value: Any) -> Any:
-    """The object, list or quoted text that a string spells, else the value itself."""
-    if not isinstance(value, str) or value[:64].lstrip()[:1] not in ("{", "[", '"'):
+def decoded(value: Any, *, lenient: bool = False) -> Any:
+    """Decode a string that holds JSON or a Python literal. Anything else is returned as it is.
+
+    `lenient` also accepts what pandas, NumPy and ClickHouse print, such as `nan` and `array([1])`.
+    It is meant for the fields of an export. In a message, `[look_up(7)]` must stay text.
+    """
+    if not isinstance(value, str):
         return value
-    with suppress(ValueError, RecursionError):
-        return decoded(msgspec.json.decode(value))
-    if len(value) <= _MAX_REPR and value[0] != '"':
-        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return msgspec.json.decode(msgspec.json.encode(ast.literal_eval(value.strip())))
+    opening = value[:_MAX_LEADING_SPACE].lstrip()[:1]
+    if opening not in ("{", "[", '"'):
+        return value
+    try:
+        if opening == '"':
+            return decoded(_strict_json(value), lenient=lenient)
+        if not value.startswith(_REPR_STARTS):
+            return lenient_json(value) if lenient else _strict_json(value)
+        if "\\'" not in value:
+            # Most reprs differ from JSON only in their quotes, and `ast` is far slower.
+            return _strict_json(value.replace('"', '\\"').replace("'", '"'))
+    except (ValueError, RecursionError):
+        pass
+    if opening != '"' and len(value) <= (MAX_LENIENT_LITERAL if lenient else _MAX_LITERAL):
+        with suppress(
+            ValueError, SyntaxError, TypeError, OverflowError, RecursionError, MemoryError
+        ):
+            return _python_literal(value.strip(), lenient)
     return value
 
 
+def lenient_json(data: bytes | str) -> Any:
+    """Decode JSON as Python writes it. NaN becomes None, and a broken character U+FFFD."""
+    try:
+        return _strict_json(data)  # 2.5 to 3.4 times as fast as `json` on exports, so it goes first
+    except (msgspec.DecodeError, UnicodeError):
+        text = data if isinstance(data, str) else data.decode(errors="replace")
+    # With escaped backslashes out of the way, every `\u` starts an escape.
+    text = _LONE_SURROGATE.sub("\ufffd", text.replace("\\\\", "\\u005c"))
+    return json.loads(text, parse_constant=lambda _: None, parse_float=_finite)
+
+
+def _finite(text: str) -> float | None:
+    number = float(text)
+    return number if math.isfinite(number) else None
+
+
+def _python_literal(text: str, lenient: bool) -> Any:
+    """Parse a literal. A round trip through JSON turns its tuples into lists and keys into text."""
+    if not lenient:
+        return _strict_json(msgspec.json.encode(ast.literal_eval(text)))
+    with warnings.catch_warnings(action="ignore"):
+        # NumPy prints the objects of an array without commas.
+        tree = ast.parse(text.replace("}\n {", "}, {"), mode="eval")
+    return lenient_json(json.dumps(_node_value(tree.body), default=repr))
+
+
+def _node_value(node: ast.expr) -> Any:
+    """The value of a repr. Nothing is run: a call such as `array([1])` gives its first argument."""
+    match node:
+        case ast.Constant(value=value):
+            return value
+        case ast.List(elts=items) | ast.Tuple(elts=items):
+            return [_node_value(item) for item in items]
+        case ast.Dict(keys=keys, values=values):
+            pairs = zip(keys, values, strict=True)
+            return {_node_value(key): _node_value(item) for key, item in pairs if key is not None}
+        case ast.Call(func=ast.Attribute(attr="datetime"), args=parts):
+            return datetime(*map(_node_value, parts)).isoformat()
+        case ast.Call(args=[argument, *_]):
+            return _node_value(argument)
+        case ast.Name(id=name) if name.lower() in _NAMED_VALUES:
+            return _NAMED_VALUES[name.lower()]
+    return ast.literal_eval(node)
+
+
 def as_text(value: Any) -> str:
-    if value is None or isinstance(value, str):
-        return value or ""
-    return msgspec.json.encode(value).decode()
+    """A string as it is, None as an empty string, and anything else as JSON."""
+    if isinstance(value, str):
+        return value
+    return "" if value is None else msgspec.json.encode(value).decode()
 
 
 def as_dict(value: Any) -> dict[str, Any]:
-    return found if isinstance(found := decoded(value), dict) else {}
+    """The decoded value if it is an object, else an empty dict."""
+    found = decoded(value)
+    return found if isinstance(found, dict) else {}
 
 
 def as_list(value: Any) -> list[Any]:
+    """The decoded value as a list. A single value is wrapped, and None gives an empty list."""
     found = decoded(value)
-    return found if isinstance(found, list) else [] if found is None else [found]
+    if isinstance(found, list):
+        return found
+    return [] if found is None else [found]
 
 
 def as_number(value: Any) -> float | None:
-    """A count, an amount or a time. Nothing negative or absurd is one."""
+    """The value as a count, amount or duration. None unless it is a number from 0 to 10^15."""
     try:
         number = float(value)
     except (TypeError, ValueError, OverflowError):
         return None
-    return number if 0 <= number < _MAX_FIGURE else None
+    return number if 0 <= number < _MAX_NUMBER else None
 
 
 def total(*values: Any) -> float | None:
@@ -68,6 +154,7 @@ def dig(value: Any, *path: str | int) -> Any:
 
 
 def first_of(mapping: Mapping[str, Any], *keys: str) -> Any:
+    """The first value under these keys that is neither None nor an empty string."""
     for key in keys:
         if (value := mapping.get(key)) is not None and value != "":
             return value
@@ -80,7 +167,7 @@ def unflattened(attributes: Mapping[str, Any], prefix: str) -> list[Any]:
     start = f"{prefix}."
     for key, value in attributes.items():
         if key.startswith(start) and key[len(start) : len(start) + 1].isdecimal():
-            *parents, leaf = key[len(start) :].split(".", 16)
+            *parents, leaf = key[len(start) :].split(".", _MAX_KEY_DEPTH)
             node = root
             for part in parents:
                 if not isinstance(node.get(part), _Branch):
@@ -91,10 +178,11 @@ def unflattened(attributes: Mapping[str, Any], prefix: str) -> list[Any]:
 
 
 class _Branch(dict[str, Any]):
-    """Made from key parts, unlike a dict that is an attribute's own value."""
+    """A dict built from the parts of dotted keys, as opposed to an attribute's own value."""
 
 
 def _with_lists(node: Any) -> Any:
+    """Turn each branch whose keys are all numbers into a list, in numeric order."""
     if not isinstance(node, _Branch):
         return node
     if all(key.isdecimal() for key in node):

@@ -54,13 +54,14 @@ def read_hits(value: Any) -> list[Hit]:
         fields = as_dict(first_of(as_dict(item), "document", "kwargs")) or as_dict(item)
         text = first_of(fields, "content", "page_content", "pageContent", "text")
         identifier = as_text(first_of(fields, "id", "source"))
-        text = as_text(text if text is not None or identifier else item)
-        hits.append(Hit(text, identifier, as_number(fields.get("score"))))
+        if text is None and not identifier:  # an unknown shape is shown whole
+            text = item
+        hits.append(Hit(as_text(text), identifier, as_number(fields.get("score"))))
     return hits
 
 
 def read_settings(value: Any) -> dict[str, Any]:
-    """Only sampling settings: the same objects hold prompts, headers and keys."""
+    """Pick the sampling settings out of an object that may also hold prompts and API keys."""
     found = as_dict(value)
     return {
         name: _setting(found[name]) for name in SAMPLING_SETTINGS if found.get(name) is not None

@@ -1,4 +1,4 @@
-"""The form in which a dialect is written down."""
+"""The types and helpers with which a dialect maps attribute keys onto spanpin's fields."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
@@ -79,7 +79,7 @@ Alias = str | Derived
 
 
 class Dialect(Struct, frozen=True):
-    """Of a field's aliases, the first that gives a value wins. They are never added up."""
+    """The aliases under which one convention records each field. The first with a value wins."""
 
     facts: Mapping[FactField, Sequence[Alias]] = {}
     content: Mapping[ContentField, Sequence[Alias]] = {}
@@ -87,7 +87,7 @@ class Dialect(Struct, frozen=True):
     names: Mapping[str, Kind] = {}
     """Patterns of span names, for spans whose attributes give no kind."""
     overriding_names: Mapping[str, Kind] = {}
-    """Patterns of span names that are believed even against the attributes."""
+    """Patterns of span names that decide the kind, whatever the attributes say."""
 
 
 def inside(key: str, *path: str | int) -> Derived:
@@ -101,6 +101,8 @@ def indexed(prefix: str) -> Derived:
 
 
 def on_event(name: str, key: str) -> Derived:
+    """An attribute of the span's first event of this name."""
+
     def read(span: Span) -> Any:
         return next(event for event in span.events if event.name == name).attributes.get(key)
 

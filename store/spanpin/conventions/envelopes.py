@@ -1,4 +1,4 @@
-"""Frameworks wrap a tool's arguments and result in their own bookkeeping. This unwraps them."""
+"""Unwrap a tool's arguments and result from the envelopes that frameworks put around them."""
 
 from typing import Any
 
@@ -36,6 +36,7 @@ def bare_result(value: Any) -> Any:
 
 
 def _inside_result(value: Any) -> Any:
+    """Take off one envelope. A value without one is returned as it is."""
     match value:
         case {"output": inner, "kwargs": dict()}:  # OpenLLMetry
             return inner
@@ -59,7 +60,7 @@ def _is_text_block(block: Any) -> bool:
 
 
 def call_id_within(arguments: Any, result: Any) -> Any:
-    """Some envelopes are the only place that names the call."""
+    """The call id inside the envelopes, which for some frameworks is its only place."""
     return (
         dig(arguments, "kwargs", "tool_call_id")
         or dig(result, "data", "tool_call_id")

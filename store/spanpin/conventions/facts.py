@@ -1,4 +1,4 @@
-"""The cheap facts about one span: its kind, usage and failure."""
+"""Read the facts that loading needs of every span: its kind, usage and failure."""
 
 import re
 from collections.abc import Mapping
@@ -12,17 +12,19 @@ from spanpin.spans import Attributes, Span
 from spanpin.values import as_number, as_text
 
 _TOOL_NAME = re.compile(r"(?:tool\.|execute_tool |running tool: )?(.*?)(?:\.tool)?", re.DOTALL)
+# Exceptions by which a framework hands over to another agent, or waits for a person.
 _CONTROL_FLOW = re.compile(
-    r"(?:[\w.]*\.)?(?:(ParentCommand|Command(?=\(graph=))|[(\[]?Interrupt(?=\(value=)"
+    r"(?:[\w.]*\.)?(?:(?P<handoff>ParentCommand|Command(?=\(graph=))|[(\[]?Interrupt(?=\(value=)"
     r"|GraphInterrupt|NodeInterrupt|ApprovalRequired|CallDeferred)\b"
 )
 _RUN_FIELDS = [(key, field) for field, keys in RUN_KEYS.items() for key in keys]
 _ABOUT_A_TOOL = re.compile(r"(?i)polic|guard|approv|permission|authori")
 _ERROR_CLASS = re.compile(r"(?:\w+\.)*(\w*(?:Error|Exception|Timeout))[:(]")
+_MAX_ERROR_LENGTH = 500
 
 
 class Usage(Struct, gc=False):
-    """Input includes cached tokens, and output includes reasoning. None was not reported."""
+    """Token counts, None if not reported. Input includes cached tokens, and output reasoning."""
 
     tokens_in: int | None = None
     tokens_out: int | None = None
@@ -31,6 +33,8 @@ class Usage(Struct, gc=False):
 
 
 class Facts(Struct):
+    """What a span means, whichever dialect it was recorded in."""
+
     span: Span
     mapped: Span
     """The span with the team's own attribute names translated."""
@@ -56,10 +60,10 @@ F = TypeVar("F", bound=Facts)
 
 
 def describe(span: Span, renames: Mapping[str, str], into: type[F]) -> F:
-    """This runs for every span of an export, so it does as little as it can."""
-    mapped = (
-        structs.replace(span, attributes=renamed(span.attributes, renames)) if renames else span
-    )
+    """Read a span's facts into a new `into`. This runs for every span, so it must stay cheap."""
+    mapped = span
+    if renames:
+        mapped = structs.replace(span, attributes=renamed(span.attributes, renames))
     attributes = mapped.attributes
     events = frozenset([event.name for event in span.events]) if span.events else None
     layout = layout_of(tuple(attributes), events)
@@ -73,7 +77,7 @@ def describe(span: Span, renames: Mapping[str, str], into: type[F]) -> F:
     kind, overrides = kind_by_name(span.name)
     if not overrides:
         kind = found.get("kind") or kind
-    facts = into(span, mapped, layout, kind or _kind_by_shape(span.name, found))
+    facts = into(span, mapped, layout, kind or _kind_by_fields(span.name, found))
     if found:
         _fill_in(facts, found)
     if facts.kind == "tool":
@@ -86,6 +90,7 @@ def describe(span: Span, renames: Mapping[str, str], into: type[F]) -> F:
 
 
 def renamed(attributes: Attributes, renames: Mapping[str, str]) -> Attributes:
+    """The attributes, with each value of an old key in `renames` also under its new key."""
     return attributes | {new: attributes[old] for old, new in renames.items() if old in attributes}
 
 
@@ -98,7 +103,7 @@ def run_labels(attributes: Attributes) -> dict[str, str]:
     return labels
 
 
-def _kind_by_shape(name: str, found: dict[str, Any]) -> Kind:
+def _kind_by_fields(name: str, found: dict[str, Any]) -> Kind:
     if "decision" in found:
         return "policy"
     if "tool" in found:
@@ -129,29 +134,34 @@ def _fill_in(facts: Facts, found: dict[str, Any]) -> None:
 
 
 def _tokens(value: object) -> int | None:
-    return None if value is None or (number := as_number(value)) is None else int(number)
+    if value is None:  # the common case, and slow in `as_number`
+        return None
+    number = as_number(value)
+    return None if number is None else int(number)
 
 
 def _usage(found: dict[str, Any]) -> Usage | None:
     tokens_in, tokens_out = _tokens(found.get("tokens_in")), _tokens(found.get("tokens_out"))
     cached, written = _tokens(found.get("tokens_cached")), _tokens(found.get("tokens_cache_write"))
     in_cache = (cached or 0) + (written or 0)
-    if in_cache > (tokens_in or 0):  # so this provider counts them beside the input
+    if in_cache > (tokens_in or 0):  # then this provider does not count them as input
         tokens_in = (tokens_in or 0) + in_cache
     # No call is free of tokens: zeros are what exporters write when they do not know.
     return Usage(tokens_in, tokens_out, cached, written) if tokens_in or tokens_out else None
 
 
 def _read_failure(facts: Facts) -> None:
+    """Fill in the error's type and message, unless the error is only control flow."""
     span = facts.span
     exception = next((e.attributes for e in reversed(span.events) if e.name == "exception"), {})
     raised = as_text(exception.get("exception.type"))
     for name in (facts.error_type, raised, span.status_message):
         if control := _CONTROL_FLOW.match(name):
-            facts.interrupt, facts.error_type = not control[1], ""
+            facts.interrupt, facts.error_type = not control["handoff"], ""
             return
     message = as_text(exception.get("exception.message")) or span.status_message
-    named = _ERROR_CLASS.match(span.status_message)
     facts.is_error = facts.call_failed = True
-    facts.error_type = facts.error_type or raised.rpartition(".")[2] or (named[1] if named else "")
-    facts.error_message = message.strip().partition("\n")[0][:500]
+    facts.error_type = facts.error_type or raised.rpartition(".")[2]
+    if not facts.error_type and (named := _ERROR_CLASS.match(span.status_message)):
+        facts.error_type = named[1]
+    facts.error_message = message.strip().partition("\n")[0][:_MAX_ERROR_LENGTH]

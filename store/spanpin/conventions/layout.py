@@ -1,4 +1,4 @@
-"""Which aliases apply to a span. Spans share few sets of keys, so each set is worked out once."""
+"""Find the aliases that apply to a span. The result is cached for each set of attribute keys."""
 
 import re
 from collections import defaultdict
@@ -40,22 +40,24 @@ DIALECTS = (
     pydantic_ai.DIALECT,
     strands.DIALECT,
     monocle.DIALECT,
-    gateway.LAST_RESORT,
+    gateway.FALLBACK,
 )
-"""In order of precedence. One span may speak several."""
+"""In order of precedence. One span may use several."""
 
-Reading = tuple[str, str, Callable[[Span], Any] | None]
-"""A field, and the key that holds it or else the function that derives it."""
+FieldSource = tuple[str, str, Callable[[Span], Any] | None]
+"""A field, the key that a span must have, and the function that derives the value, if any."""
 
 _INDEX = re.compile(r"\.\d.*")
 
 
 class Layout(Struct, frozen=True, gc=False):
-    facts: tuple[Reading, ...]
-    content: Mapping[str, tuple[Reading, ...]]
+    """Where the spans with one set of keys keep each field, in order of precedence."""
+
+    facts: tuple[FieldSource, ...]
+    content: Mapping[str, Sequence[FieldSource]]
 
 
-def _readings(tables: Iterable[Mapping[Any, Sequence[Alias]]]) -> list[Reading]:
+def _sources(tables: Iterable[Mapping[Any, Sequence[Alias]]]) -> list[FieldSource]:
     return [
         (field, alias, None) if isinstance(alias, str) else (field, alias.trigger, alias.read)
         for table in tables
@@ -64,21 +66,31 @@ def _readings(tables: Iterable[Mapping[Any, Sequence[Alias]]]) -> list[Reading]:
     ]
 
 
-_FACTS = _readings(dialect.facts for dialect in DIALECTS)
-_CONTENT = _readings(dialect.content for dialect in DIALECTS)
-RUN_KEYS: dict[str, list[str]] = defaultdict(list)
-for _field, _key, _ in _readings(dialect.run for dialect in DIALECTS):
-    RUN_KEYS[_field].append(_key)
+_FACTS = _sources(dialect.facts for dialect in DIALECTS)
+_CONTENT = _sources(dialect.content for dialect in DIALECTS)
+
+
+def _run_keys() -> dict[str, list[str]]:
+    keys = defaultdict(list)
+    for field, key, _ in _sources(dialect.run for dialect in DIALECTS):
+        keys[field].append(key)
+    return keys
+
+
+RUN_KEYS = _run_keys()
+"""The attribute keys of each `RunField`, in order of precedence."""
 
 
 @lru_cache(maxsize=4096)
 def layout_of(keys: tuple[str, ...], events: frozenset[str] | None) -> Layout:
+    """The layout of spans that have these attribute keys and event names."""
     triggers = {*keys, *map(_without_index, keys), *(f"@{name}" for name in events or ())}
-    content: dict[str, tuple[Reading, ...]] = {}
-    for reading in _CONTENT:
-        if reading[1] in triggers:
-            content[reading[0]] = (*content.get(reading[0], ()), reading)
-    return Layout(tuple(reading for reading in _FACTS if reading[1] in triggers), content)
+    facts = tuple((field, key, derive) for field, key, derive in _FACTS if key in triggers)
+    content: dict[str, list[FieldSource]] = {}
+    for field, key, derive in _CONTENT:
+        if key in triggers:
+            content.setdefault(field, []).append((field, key, derive))
+    return Layout(facts, content)
 
 
 @lru_cache(maxsize=16384)
@@ -87,27 +99,32 @@ def _without_index(key: str) -> str:
 
 
 _NAMES = [
-    (re.compile(pattern), kind, overrides)
-    for overrides in (True, False)
+    (re.compile(pattern), kind, True)
     for dialect in DIALECTS
-    for pattern, kind in (dialect.overriding_names if overrides else dialect.names).items()
+    for pattern, kind in dialect.overriding_names.items()
+] + [
+    (re.compile(pattern), kind, False)
+    for dialect in DIALECTS
+    for pattern, kind in dialect.names.items()
 ]
 
 
 @lru_cache(maxsize=4096)
 def kind_by_name(name: str) -> tuple[Kind | None, bool]:
     """The kind that a span's name suggests, and whether that overrides its attributes."""
-    matches = ((kind, overrides) for pattern, kind, overrides in _NAMES if pattern.fullmatch(name))
-    return next(matches, (None, False))
+    for pattern, kind, overrides in _NAMES:
+        if pattern.fullmatch(name):
+            return kind, overrides
+    return None, False
 
 
-def says_something_else(key: str) -> bool:
-    """Whether a key holds content, a kind, a name or a figure, and so no circumstance of a run."""
-    return key in _OWN_MEANING
-
-
-_OWN_MEANING = {
+_SPAN_DETAIL_KEYS = {
     key
     for field, key, _ in _FACTS + _CONTENT
     if field not in ("provider", "settings") and key != "metadata"
 }
+
+
+def is_span_detail(key: str) -> bool:
+    """Whether a key holds a span's content, kind, name or usage, and not a condition of the run."""
+    return key in _SPAN_DETAIL_KEYS

@@ -41,7 +41,7 @@ _ID_KEYS = ("tool_call_id", "call_id", "toolCallId", "toolUseId", "tool_use_id",
 _THINKING_TYPES = ("reasoning", "thinking", "redacted_thinking")
 _MEDIA_TYPES = ("image", "image_url", "input_image", "file", "document", "audio", "blob", "uri")
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
-_HOLDER_KEYS = (
+_ENVELOPE_KEYS = (
     *("messages", "contents", "choices", "candidates", "generations", "new_message"),
     *("message", "inputs", "outputs", "output", "input", "prompt", "task"),
 )
@@ -50,22 +50,33 @@ _MAX_DEPTH = 12
 
 
 def read_messages(value: Any, role: Role, depth: int = 0) -> list[Message]:
-    """`role` is for content that does not say who spoke."""
+    """Read messages in any provider's shape. `role` is for content that names none."""
     found = decoded(value)
     if isinstance(found, list) and depth < _MAX_DEPTH:
-        messages: list[Message] = []
-        called: list[str] = []
-        for item in map(decoded, found):
-            # Langfuse's LangChain handler gives a result the tool's name for its role.
-            is_result = bool(called) and dig(item, "role") in called
-            messages += (read := _read_item(item, "tool" if is_result else role, depth + 1))
-            if read and read[-1].tool_calls:
-                called = [call.name for call in read[-1].tool_calls]
+        messages = _read_list(found, role, depth + 1)
     else:
         messages = _read_item(found, role, depth + 1)
-    if not messages and found and not depth and not _holds_messages(found):
+    if depth == 0 and found and not messages and not _holds_messages(found):
         return [Message(role, as_text(value))]  # structured input or output
     return _with_calls_joined(messages)
+
+
+def _read_list(items: list[Any], role: Role, depth: int) -> list[Message]:
+    messages: list[Message] = []
+    called_tools: list[str] = []
+    for item in map(decoded, items):
+        # Langfuse's LangChain handler gives a result the tool's name for its role.
+        is_result = called_tools and dig(item, "role") in called_tools
+        read = _read_item(item, "tool" if is_result else role, depth)
+        messages += read
+        if read and read[-1].tool_calls:
+            called_tools = [call.name for call in read[-1].tool_calls]
+    return messages
+
+
+def _text_message(value: Any, role: Role) -> list[Message]:
+    text = as_text(value)
+    return [Message(role, text)] if text else []
 
 
 def _holds_messages(value: Any) -> bool:
@@ -81,7 +92,7 @@ def _read_item(item: Any, role: Role, depth: int) -> list[Message]:
             return _read_parts(item[1], _ROLES[item[0]])
         return read_messages(item, role, depth)
     if not isinstance(item, dict):
-        return [Message(role, text)] if (text := as_text(item)) else []
+        return _text_message(item, role)
     if isinstance(speaker := item.get("role"), str):
         return _read_message(item, _ROLES.get(speaker.lower(), role))
     match item:
@@ -101,10 +112,10 @@ def _read_item(item: Any, role: Role, depth: int) -> list[Message]:
             return _read_message(item, role)
     if len(item) == 1 and (name := next(iter(item))) in _ROLES:  # Monocle's {"human": "…"}
         return _read_parts(item[name], _ROLES[name])
-    held = first_of(item, *_HOLDER_KEYS)
-    if held is not None and item.get("type") not in _CALL_TYPES + _RESULT_TYPES:
+    inner = first_of(item, *_ENVELOPE_KEYS)
+    if inner is not None and item.get("type") not in _CALL_TYPES + _RESULT_TYPES:
         system = first_of(item, *_SYSTEM_KEYS) if role == "user" else None
-        return _read_parts(system, "system") + read_messages(held, role, depth)
+        return _read_parts(system, "system") + read_messages(inner, role, depth)
     return _read_parts([item], role)
 
 
@@ -112,25 +123,29 @@ def _read_message(fields: dict[str, Any], role: Role) -> list[Message]:
     body = first_of(fields, "parts", "content", "contents", "blocks", "message", "text")
     if role == "tool":
         parts = [part for part in as_list(body) if isinstance(part, dict)]
-        return [found for part in parts if (found := _as_result(part))] or [_result(fields, body)]
+        results = [result for result in map(_as_result, parts) if result]
+        return results or [_result(fields, body)]
     messages = _read_parts(body, role)
     calls = fields.get("tool_calls") or dig(fields, "additional_kwargs", "tool_calls")
     if not calls and "function_call" in fields:
         calls = fields["function_call"]
-    if calls and (read := [call for item in as_list(calls) if (call := _call(item)).name]):
+    if not calls:
+        return messages
+    named_calls = [call for call in map(_call, as_list(calls)) if call.name]
+    if named_calls:
         # Some providers list each call twice: as a part, and under `tool_calls`.
         text = "\n".join(message.text for message in messages if message.text)
-        return [Message("assistant", text, read)]
+        return [Message("assistant", text, named_calls)]
     return messages
 
 
 def _read_parts(body: Any, role: Role) -> list[Message]:
-    """One message for the text and the calls, after one for each tool result."""
+    """Read a message's parts: one message for each tool result, then one for text and calls."""
     parts = decoded(body)
     if isinstance(parts, dict) and (not isinstance(body, str) or _as_call(parts)):
         parts = parts.get("parts", [parts])
     if not isinstance(parts, list) or (isinstance(body, str) and not all(map(_is_part, parts))):
-        return [Message(role, text)] if (text := as_text(body)) else []
+        return _text_message(body, role)
     messages, texts, calls = [], [], []
     for part in parts:
         if not isinstance(part, dict):
@@ -150,7 +165,7 @@ def _read_parts(body: Any, role: Role) -> list[Message]:
             texts.append(as_text(first_of(part, "text", "refusal", "content")))
         elif isinstance(body, str) and kind not in _MEDIA_TYPES:
             return [Message(role, body)]
-        elif medium := kind or next((key for key in part if key.endswith(("data", "image"))), ""):
+        elif medium := kind or _media_key(part):
             texts.append(f"[{medium}]")
     text = "\n".join(filter(None, texts))
     if text or calls:
@@ -158,8 +173,12 @@ def _read_parts(body: Any, role: Role) -> list[Message]:
     return messages
 
 
+def _media_key(part: dict[str, Any]) -> str:
+    return next((key for key in part if key.endswith(("data", "image"))), "")
+
+
 def _is_part(part: Any) -> bool:
-    """As opposed to JSON that a customer or a model wrote, which must stay as it is."""
+    """Whether this is a message part, and not JSON that a customer or a model wrote as text."""
     if not isinstance(part, dict):
         return False
     return (
@@ -171,10 +190,11 @@ def _is_part(part: Any) -> bool:
 
 
 def _as_call(part: dict[str, Any]) -> ToolCall | None:
-    is_call = part.get("type") in _CALL_TYPES or first_of(
-        part, "tool.name", "toolName", *_CALL_KEYS
-    )
-    return call if is_call and (call := _call(part)).name else None
+    if part.get("type") in _CALL_TYPES or first_of(part, "tool.name", "toolName", *_CALL_KEYS):
+        call = _call(part)
+        if call.name:
+            return call
+    return None
 
 
 def _call(item: Any) -> ToolCall:
@@ -204,7 +224,7 @@ def _result(fields: dict[str, Any], body: Any) -> Message:
 
 
 def _with_calls_joined(messages: list[Message]) -> list[Message]:
-    """The Responses API lists the calls of one answer as separate items."""
+    """Join the calls of one answer, which the Responses API lists as separate items."""
     joined: list[Message] = []
     for message in messages:
         if joined and joined[-1].role == "assistant" and message.tool_calls and not message.text:

@@ -11,11 +11,11 @@ TokenCounts = dict[FactField, Any]
 
 _FIELDS: tuple[FactField, ...] = ("tokens_in", "tokens_out", "tokens_cached", "tokens_cache_write")
 _DETAILS = ("input_token_details", "input_tokens_details", "prompt_tokens_details")
-_READ = (
+_CACHE_READ = (
     *("cache_read", "cached_tokens", "cache_read_input_tokens"),
     *("cached_input_tokens", "cached_content_token_count"),
 )
-_WRITTEN = (
+_CACHE_WRITE = (
     *("cache_creation_input_tokens", "cache_write_input_tokens"),
     *("cache_write_tokens", "cache_creation"),
 )
@@ -32,7 +32,7 @@ def read_usage(value: Any) -> TokenCounts:
     if tokens_in is None and tokens_out is None:
         return {}
     cache = usage | as_dict(first_of(usage, *_DETAILS))
-    read, written = first_of(cache, *_READ), first_of(cache, *_WRITTEN)
+    read, written = first_of(cache, *_CACHE_READ), first_of(cache, *_CACHE_WRITE)
     if "cache_read_input_tokens" in usage and "total_tokens" not in usage:
         tokens_in = total(tokens_in, read, written)  # Anthropic counts the cache beside the input
     return dict(zip(_FIELDS, (tokens_in, tokens_out, read, written), strict=True))
@@ -42,13 +42,16 @@ def usage_facts(
     counts_of: Callable[[Span], TokenCounts], *triggers: str
 ) -> dict[FactField, list[Alias]]:
     """The four token facts, for a dialect that keeps them in one object."""
-    last: list[tuple[Span | None, TokenCounts]] = [(None, {})]
+    # The four are read one after another, so the last span's counts are kept.
+    cached: tuple[Span | None, TokenCounts] = (None, {})
 
     def reader(field: FactField) -> Callable[[Span], Any]:
         def read(span: Span) -> Any:
-            known, counts = last[0]  # the four are asked for one after another
-            if known is not span:
-                last[0] = span, (counts := counts_of(span))
+            nonlocal cached
+            cached_span, counts = cached
+            if cached_span is not span:
+                counts = counts_of(span)
+                cached = span, counts
             return counts.get(field)
 
         return read

@@ -1,4 +1,4 @@
-"""What framing hands to parsing, and what parsing hands on."""
+"""The units of reading: a source is cut into chunks, and a chunk is parsed into batches."""
 
 from typing import Literal
 
@@ -15,7 +15,7 @@ class Chunk(Struct, gc=False):
     syntax: Syntax
     data: bytes = b""
     line: int = 0
-    """Where it starts. 0 in binary files."""
+    """The line where it starts. 0 in binary files."""
     source: str = ""
     size: int = 0
     """The bytes on disk that it stands for. The sizes of a file's chunks add up to the file's."""
@@ -25,9 +25,12 @@ class Chunk(Struct, gc=False):
 
 
 class Batch(Struct):
+    """Parsed spans, and the input that was skipped."""
+
     spans: list[Span] = []
     skipped: list[Skipped] = []
 
 
 def fault(reason: str, line: int = 0, source: str = "") -> Chunk:
+    """A chunk without data, which reports input that was skipped."""
     return Chunk("fault", line=line, source=source, note=reason)

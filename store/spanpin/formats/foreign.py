@@ -1,9 +1,9 @@
-"""Tell input without spans at a glance, and say what it is."""
+"""Recognise input that holds no spans without parsing it, and say what it is instead."""
 
 from collections.abc import Iterable, Iterator
 
 from spanpin.formats.chunks import Chunk, fault
-from spanpin.formats.window import SHORT
+from spanpin.formats.limits import SMALL_FILE_BYTES
 
 FOREIGN = "not a trace export in any format that spanpin reads"
 EMPTY = "empty: it holds no spans"
@@ -14,25 +14,38 @@ _ID_KEYS = (
     *(b"traceid", b"trace_id", b"spanid", b"span_id"),
     *(b"run_type", b"dotted_order", b"observations", b"workflow_name"),
 )
-_SIGNS = {b'"resourceLogs"': LOGS, b'"resourceMetrics"': METRICS}
+_HEAD_BYTES = 4096
 
 
 def mentions_spans(text: bytes) -> bool:
     """False only if no container could find a span in this JSON."""
-    return any(
-        key in lowered for lowered in map(bytes.lower, (text[:4096], text)) for key in _ID_KEYS
-    )
+    # The head nearly always decides, which saves lowering the whole text.
+    return _has_id_key(text[:_HEAD_BYTES].lower()) or _has_id_key(text.lower())
+
+
+def _has_id_key(lowered: bytes) -> bool:
+    return any(key in lowered for key in _ID_KEYS)
 
 
 def without_foreign_stretches(chunks: Iterable[Chunk | None]) -> Iterator[Chunk | None]:
-    """Put one fault in place of a long stretch without spans, which then costs no parsing."""
-    stretch = None
+    """Replace each long stretch of JSON without spans by one fault, so that it is never parsed."""
+    in_stretch = False
     for chunk in chunks:
-        suspect = chunk and chunk.syntax == "json" and (stretch or len(chunk.data) > SHORT)
-        if chunk and suspect and not mentions_spans(chunk.data):
-            if not stretch and not chunk.data.isspace():
-                reason = next((_SIGNS[sign] for sign in _SIGNS if sign in chunk.data), FOREIGN)
-                yield (stretch := fault(reason, chunk.line))
-        else:
-            stretch = None if chunk else stretch
+        if chunk is None:
+            yield None
+            continue
+        worth_checking = in_stretch or len(chunk.data) > SMALL_FILE_BYTES
+        if chunk.syntax != "json" or not worth_checking or mentions_spans(chunk.data):
+            in_stretch = False
             yield chunk
+        elif not in_stretch and not chunk.data.isspace():
+            in_stretch = True
+            yield fault(_what_it_is(chunk.data), chunk.line)
+
+
+def _what_it_is(text: bytes) -> str:
+    if b'"resourceLogs"' in text:
+        return LOGS
+    if b'"resourceMetrics"' in text:
+        return METRICS
+    return FOREIGN

@@ -3,7 +3,10 @@
 MB = 1 << 20
 
 CHUNK_BYTES = MB
-"""No limit: the size that chunks aim at."""
+"""Not a limit, but the size that chunks aim at."""
+
+SMALL_FILE_BYTES = 128 * 1024
+"""Not a limit either: a file up to this size is read as one chunk."""
 
 RECORD_BYTES = 128 * MB
 """One record that cannot be divided: a span, a CSV row, a protobuf message."""
@@ -13,9 +16,6 @@ REQUEST_BYTES = 64 * MB
 
 PARQUET_BYTES = 512 * MB
 """A Parquet file, which is held in memory while it is read."""
-
-LITERAL_BYTES = 8 * MB
-"""A table cell that holds a Python literal. Parsing one takes many times its size."""
 
 ANSWER_BYTES = 1024 * MB
 """One answer of a backend to `spanpin fetch`."""
@@ -30,5 +30,5 @@ EXPANSION = 500
 FREE_EXPANSION_BYTES = 128 * MB
 """Compressed input may unpack to this much, or to `EXPANSION` times its size if that is more."""
 
-TOO_DENSE = f"it unpacks to over {EXPANSION} times its size; the rest was not read"
+TOO_COMPRESSED = f"it unpacks to over {EXPANSION} times its size; the rest was not read"
 TOO_LARGE = f"a record is larger than the limit of {RECORD_BYTES // MB} MB"

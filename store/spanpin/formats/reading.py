@@ -1,4 +1,4 @@
-"""Bytes in, raw spans out.
+"""Read files, folders and pipes into spans.
 
 Reading has two steps, so that processes can share the second: `read_chunks` only cuts a source
 into pieces, and `parse_chunk` turns any one piece into spans. Neither raises on bad input.
@@ -10,7 +10,7 @@ from spanpin.formats.chunks import Batch, Chunk
 from spanpin.formats.foreign import EMPTY, FOREIGN, LOGS, METRICS
 from spanpin.formats.framing.csv_tables import read_csv
 from spanpin.formats.framing.framer import Framer
-from spanpin.formats.framing.json_records import TEXT, Located, read_json
+from spanpin.formats.framing.json_records import NOT_JSON, RecordsByLine, read_json
 from spanpin.formats.framing.parquet_tables import read_parquet
 from spanpin.formats.sources.files import find_sources, read_blocks
 from spanpin.spans import Skipped, Span
@@ -23,7 +23,7 @@ _LINES_NAMED = 5
 
 
 def read_spans(paths: Sequence[str]) -> Batch:
-    """Everything at once. Records of the same span are not merged."""
+    """Read all paths into one batch. Records of the same span are not merged."""
     everything = Batch()
     for source in find_sources(paths):
         for chunk in read_chunks(source):
@@ -34,14 +34,15 @@ def read_spans(paths: Sequence[str]) -> Batch:
 
 
 def read_chunks(source: str) -> Iterator[Chunk]:
-    """A regular file gives the same chunks every time. A pipe gives them as they arrive."""
+    """Cut a source into chunks: a regular file the same way every time, a pipe as data arrives."""
     return filter(None, Framer(source, read_blocks(source)))
 
 
 def parse_chunk(chunk: Chunk) -> Iterator[Batch]:
+    """The spans of a chunk, in batches. The last batch lists what was skipped."""
     spans: list[Span] = []
     faults: dict[str, list[int]] = {}
-    barren = True
+    any_spans = False
     for line, records in _records(chunk):
         for found in records:
             if isinstance(found, str):
@@ -52,14 +53,14 @@ def parse_chunk(chunk: Chunk) -> Iterator[Batch]:
             spans.append(found)
             if len(spans) >= _BATCH_SPANS:
                 yield Batch(spans)
-                spans, barren = [], False
-    if barren and not spans and chunk.whole_file:
+                spans, any_spans = [], True
+    if not any_spans and not spans and chunk.whole_file:
         faults = _as_whole_file(chunk, faults)
     if spans or faults:
         yield Batch(spans, [_skipped(chunk.source, *fault) for fault in faults.items()])
 
 
-def _records(chunk: Chunk) -> Located:
+def _records(chunk: Chunk) -> RecordsByLine:
     if chunk.syntax == "json":
         yield from read_json(chunk)
     elif chunk.syntax == "protobuf":
@@ -78,15 +79,20 @@ def _as_whole_file(chunk: Chunk, faults: dict[str, list[int]]) -> dict[str, list
     """A file without spans gets one reason, not one for each of its lines."""
     if not faults:
         return {EMPTY: [0]} if chunk.data.strip() else {}
-    if faults.keys() & {FOREIGN, TEXT} and not faults.keys() & {LOGS, METRICS}:
+    if faults.keys() & {FOREIGN, NOT_JSON} and not faults.keys() & {LOGS, METRICS}:
         return {FOREIGN: [0]}
     return faults
 
 
 def _skipped(source: str, reason: str, lines: list[int]) -> Skipped:
-    if len(lines) > 1:
-        others = list(dict.fromkeys(lines))[1:]
-        named = ", ".join(map(str, others[:_LINES_NAMED])) + ", …" * (len(others) > _LINES_NAMED)
-        where = f", also line{'s' * (len(others) > 1)} {named}" if others else ""
-        reason = f"{reason} ({len(lines):,} times{where})"
-    return Skipped(source, lines[0], reason)
+    """One report for all records that were skipped for the same reason."""
+    if len(lines) == 1:
+        return Skipped(source, lines[0], reason)
+    first, *others = dict.fromkeys(lines)
+    summary = f"{len(lines):,} times"
+    if others:
+        noun = "line" if len(others) == 1 else "lines"
+        summary += f", also {noun} " + ", ".join(map(str, others[:_LINES_NAMED]))
+    if len(others) > _LINES_NAMED:
+        summary += ", …"
+    return Skipped(source, first, f"{reason} ({summary})")

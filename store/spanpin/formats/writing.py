@@ -1,4 +1,4 @@
-"""Spans as OTLP/JSON."""
+"""Write spans as OTLP/JSON."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -8,16 +8,17 @@ import msgspec
 
 from spanpin.spans import Attributes, Span
 
-_ERROR = 2
+_STATUS_CODE_ERROR = 2
 
 
 def otlp_line(spans: Iterable[Span]) -> str:
+    """One export request that holds the spans, as a line of JSON."""
     groups = [
         {
             "resource": {"attributes": _pairs(resource)},
-            "scopeSpans": [{"spans": [*map(_span, own)]}],
+            "scopeSpans": [{"spans": [*map(_span, members)]}],
         }
-        for resource, own in groupby(spans, key=lambda span: span.resource)
+        for resource, members in groupby(spans, key=lambda span: span.resource)
     ]
     return msgspec.json.encode({"resourceSpans": groups}).decode() + "\n"
 
@@ -35,7 +36,9 @@ def _span(span: Span) -> dict[str, Any]:
             {"name": e.name, "timeUnixNano": str(e.time_ns), "attributes": _pairs(e.attributes)}
             for e in span.events
         ],
-        "status": {"code": _ERROR, "message": span.status_message} if span.error_status else {},
+        "status": {"code": _STATUS_CODE_ERROR, "message": span.status_message}
+        if span.error_status
+        else {},
     }
 
 

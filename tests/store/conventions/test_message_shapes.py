@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spanpin.conventions.content_shapes import read_hits, read_schema, read_tools
 from spanpin.conventions.envelopes import bare_arguments, bare_result
 from spanpin.conventions.message_shapes import read_messages
-from spanpin.conventions.shapes import read_hits, read_schema, read_tools
 from spanpin.messages import Message, ToolCall, ToolDefinition
 
 ARGS, RESULT = {"id": 7}, {"ok": True}
@@ -84,9 +84,9 @@ SHAPES = {
 
 
 @pytest.mark.parametrize("shape", SHAPES)
-@pytest.mark.parametrize("spell", [lambda value: value, json.dumps, repr])
-def test_every_provider_tells_the_same_conversation(shape, spell):
-    assert read_messages(spell(SHAPES[shape]), "user") == CONVERSATION
+@pytest.mark.parametrize("encode", [lambda value: value, json.dumps, repr])
+def test_every_provider_tells_the_same_conversation(shape, encode):
+    assert read_messages(encode(SHAPES[shape]), "user") == CONVERSATION
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,9 @@ from hypothesis import strategies as st
 
 from spanpin.config.traces import TraceSettings
 from spanpin.conventions.content import content_of
+from spanpin.formats.containers import zipkin
+from spanpin.formats.containers.recognising import read_record
+from spanpin.formats.containers.records import BUG
 from spanpin.formats.reading import read_spans
 from spanpin.runs.building import build_runs
 from tests.support.exports import line, protobuf, read
@@ -108,6 +111,24 @@ def test_values_of_any_type_in_any_place_never_raise(sample, random):
     for holder, key in random.sample(list(slots(records)), 3):
         holder[key] = random.choice(ODD_VALUES)
     assert_sound(read(records))
+
+
+@pytest.mark.parametrize("sample", DOCUMENTS, ids=range(len(DOCUMENTS)))
+def test_no_field_of_the_wrong_type_gets_past_the_checks(sample):
+    records = [json.loads(text) for text in sample.splitlines()]
+    for holder, key in list(slots(records)):
+        original = holder[key]
+        for value in (None, 7, "text", [7], {"a": 7}):
+            holder[key] = value
+            reasons = [found for found in read_record(records) if isinstance(found, str)]
+            assert not any(BUG in reason for reason in reasons), (key, value)
+        holder[key] = original
+
+
+def test_a_bug_in_a_reader_is_not_blamed_on_the_input(monkeypatch):
+    monkeypatch.setattr(zipkin, "nanoseconds", None)
+    (skipped,) = read_spans([str(FOLDER / "zipkin.json")]).skipped
+    assert skipped.reason.startswith(f"{BUG} (TypeError")
 
 
 def test_public_exports_are_read_whole(shared, read_right):

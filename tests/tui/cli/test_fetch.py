@@ -130,6 +130,20 @@ def test_the_file_is_private_and_the_login_goes_in_a_header(spanpin):
     assert Path("t").stat().st_mode & 0o777 == 0o600
 
 
+def test_a_given_header_wins_over_the_login_and_no_redirect_is_followed(spanpin):
+    requests = []
+
+    def answer(query, headers):
+        requests.append((query, headers["Authorization"]))
+        return 302, b""
+
+    with serving(answer) as url:
+        address = url.replace("//", "//a:secret@") + "/?token=secret"
+        done = spanpin("fetch", "jaeger", address, "--trace", "ab", "--header", "authorization: x")
+    assert requests == [({"token": "secret"}, "x")]
+    assert (done.returncode, "secret" in done.stderr) == (2, False)
+
+
 @pytest.mark.parametrize(
     ("backend", "status", "body", "message"),
     [

@@ -51,7 +51,7 @@ def fetch(
         raise click.UsageError("give either --trace or --service")
     if not out and sys.stdout.isatty():
         raise click.UsageError("pipe the export into `spanpin -`, or give --out FILE")
-    server = Server.at(url, *filter(None, [header]))
+    server = Server(url, *filter(None, [header]))
     if service:
         wanted = Search(service, parse_moment(since), parse_moment(until), limit)
         if wanted.start_ns >= wanted.end_ns:

@@ -34,7 +34,7 @@ DIALECT = Dialect(
     overriding_names={r"policy\.decision": "policy", r"agent\.finish": "finish"},
 )
 
-LAST_RESORT = Dialect(
+FALLBACK = Dialect(
     content={"arguments": [SANITIZED_ARGUMENTS]},
     run={
         "agent": ["service.name"],

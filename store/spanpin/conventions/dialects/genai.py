@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from spanpin.conventions.content_shapes import SAMPLING_SETTINGS
 from spanpin.conventions.dialect import Alias, Derived, Dialect, kinds, on_event, prefixed
-from spanpin.conventions.shapes import SAMPLING_SETTINGS
 from spanpin.spans import Span
 from spanpin.values import total
 

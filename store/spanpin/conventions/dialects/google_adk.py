@@ -22,6 +22,6 @@ DIALECT = Dialect(
     },
     run={"conversation": ["gcp.vertex.agent.session_id"]},
     names={r"invocation( \[.+\])?": "agent", r"agent_run \[.+\]": "agent", "call_llm": "model"},
-    # One more span sums up parallel calls. It is no call of its own.
+    # An extra span sums up parallel calls, and is not a call itself.
     overriding_names={r"execute_tool \(merged.*": "step"},
 )

@@ -31,45 +31,52 @@ _INPUT_BUCKETS = ("input_", "prompt_details.", "cache_read", "cache_creation", "
 _OUTPUT_BUCKETS = ("output_", "completion_details.")
 
 
-def _own_step(span: Span) -> Kind | None:
-    """`span` and `event` say nothing, so another dialect's keys on the same span know better."""
-    own = all(key.startswith(("langfuse.", "session.", "user.")) for key in span.attributes)
-    return "step" if own and not span.name.startswith(("tool.", "agent.", "model.")) else None
+def _plain_step(span: Span) -> Kind | None:
+    """The types `span` and `event` mean a step, unless another dialect may give a kind."""
+    only_langfuse = all(
+        key.startswith(("langfuse.", "session.", "user.")) for key in span.attributes
+    )
+    gateway_name = span.name.startswith(("tool.", "agent.", "model."))
+    return "step" if only_langfuse and not gateway_name else None
 
 
 def _counts(span: Span) -> TokenCounts:
-    """Langfuse's buckets are disjoint: `input` is what remains beside `input_cached_tokens`."""
+    """Add up Langfuse's usage buckets. They are disjoint: `input` leaves out cached tokens."""
     usage = as_dict(span.attributes[_USAGE])
     if "input" not in usage and "output" not in usage:
         return read_usage(usage)
-    buckets = {name: n for name, value in usage.items() if (n := as_number(value)) is not None}
-    buckets = {n: v for n, v in buckets.items() if n not in ("input_tokens", "output_tokens")}
+    buckets = {
+        name: number
+        for name, value in usage.items()
+        if (number := as_number(value)) is not None
+        and name not in ("input_tokens", "output_tokens")
+    }
     # Some integrations break that rule, and their total shows it.
-    included = total(buckets.get("input"), buckets.get("output")) == buckets.get("total")
+    overlapping = total(buckets.get("input"), buckets.get("output")) == buckets.get("total")
 
-    def side(name: str, beside: tuple[str, ...]) -> float | None:
-        extra = [] if included else [n for key, n in buckets.items() if key.startswith(beside)]
+    def sum_of(name: str, prefixes: tuple[str, ...]) -> float | None:
+        extra = [] if overlapping else [n for key, n in buckets.items() if key.startswith(prefixes)]
         return total(buckets.get(name), *extra)
 
-    def named(*parts: str) -> float | None:
+    def first_containing(*parts: str) -> float | None:
         return next((n for key, n in buckets.items() if any(part in key for part in parts)), None)
 
     return {
-        "tokens_in": side("input", _INPUT_BUCKETS),
-        "tokens_out": side("output", _OUTPUT_BUCKETS),
-        "tokens_cached": named("cache_read", "cached"),
-        "tokens_cache_write": named("cache_creation", "cache_write"),
+        "tokens_in": sum_of("input", _INPUT_BUCKETS),
+        "tokens_out": sum_of("output", _OUTPUT_BUCKETS),
+        "tokens_cached": first_containing("cache_read", "cached"),
+        "tokens_cache_write": first_containing("cache_creation", "cache_write"),
     }
 
 
 def _cost(span: Span) -> float | None:
-    """Langfuse writes 0 for a model that it cannot price."""
+    """The recorded cost. 0 counts as none: Langfuse writes it for a model that it cannot price."""
     cost = as_dict(span.attributes[_COST])
     return as_number(first_of(cost, "total", "total_cost")) or total(*cost.values()) or None
 
 
 def _is_tool_definition(message: Any) -> bool:
-    """The LangChain callback appends the catalogue to the messages, with the role `tool`."""
+    """Whether this is a catalogue entry, which the LangChain callback appends as a message."""
     match message:
         case {"role": "tool", "content": {"function": dict()} | {"input_schema": dict()}}:
             return True
@@ -108,7 +115,7 @@ def _listed_tools(span: Span) -> list[Any]:
 
 DIALECT = Dialect(
     facts={
-        "kind": [kinds(_TYPE, _KINDS), Derived(_TYPE, _own_step)],
+        "kind": [kinds(_TYPE, _KINDS), Derived(_TYPE, _plain_step)],
         "model": ["langfuse.observation.model.name"],
         "provider": ["langfuse.observation.metadata.ls_provider"],
         **usage_facts(_counts, _USAGE),

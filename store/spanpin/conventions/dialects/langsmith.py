@@ -24,7 +24,7 @@ _USAGE_PATHS: list[tuple[str | int, ...]] = [
 
 
 def _counts(span: Span) -> TokenCounts:
-    """Only a model's own outputs count: a parser or a lambda passes its message on unchanged."""
+    """A run's usage. Only a model's outputs count, since a parser repeats the same message."""
     found = span.attributes
     if found[_KIND] in ("llm", "embedding"):
         outputs = as_dict(found.get(_OUTPUTS))
@@ -40,15 +40,17 @@ def _counts(span: Span) -> TokenCounts:
     )
 
 
-def _only(key: str, *names: str) -> Derived:
-    """LangSmith keeps objects, so it puts any other value under a name such as `output`."""
+def _unwrapped(key: str, *names: str) -> Derived:
+    """The value under `key`. LangSmith wraps any but an object under one of `names`."""
 
     def read(span: Span) -> Any:
         if _KIND not in span.attributes:
             return None
         found = as_dict(span.attributes[key])
-        wrapped = len(found) == 1 and (name := next(iter(found))) in names
-        return found[name] if wrapped else span.attributes[key]
+        for name in names:
+            if found.keys() == {name}:
+                return found[name]
+        return span.attributes[key]
 
     return Derived(key, read)
 
@@ -85,7 +87,7 @@ DIALECT = Dialect(
         "cost_usd": [Derived(_COST, lambda span: as_number(span.attributes[_COST]) or None)],
     },
     content={
-        "inputs": [_only(_INPUTS, "prompts")],
+        "inputs": [_unwrapped(_INPUTS, "prompts")],
         "outputs": [_OUTPUTS],
         "tools": [
             inside(_PARAMETERS, "tools"),
@@ -93,8 +95,11 @@ DIALECT = Dialect(
             inside(_INPUTS, "tools"),
         ],
         "call_id": ["langsmith.tool_call_id"],
-        "arguments": [_only(_INPUTS, "input"), _only("gen_ai.prompt", "input")],
-        "result": [_only(_OUTPUTS, "output", "outputs"), _only("gen_ai.completion", "output")],
+        "arguments": [_unwrapped(_INPUTS, "input"), _unwrapped("gen_ai.prompt", "input")],
+        "result": [
+            _unwrapped(_OUTPUTS, "output", "outputs"),
+            _unwrapped("gen_ai.completion", "output"),
+        ],
         "settings": [_PARAMETERS],
     },
     run={

@@ -23,26 +23,26 @@ _KINDS: dict[str, Kind] = {
 _USAGE_PATHS = [("usage",), ("usage_metadata",), ("llm_output", "token_usage")]
 
 
-def _word(span: Span, key: str) -> str:
+def _unquoted_text(span: Span, key: str) -> str:
     return as_text(span.attributes.get(key)).strip('"')
 
 
 def _unquoted(key: str) -> Derived:
-    return Derived(key, lambda span: _word(span, key))
+    return Derived(key, lambda span: _unquoted_text(span, key))
 
 
 def _kind(span: Span) -> Kind | None:
-    name = _word(span, _TYPE).upper()
+    name = _unquoted_text(span, _TYPE).upper()
     return None if name in ("UNKNOWN", "NULL", "") else _KINDS.get(name, "step")
 
 
 def _counts(span: Span) -> TokenCounts:
-    """Releases before 3.1 have no usage attribute, but keep the provider's response."""
+    """The usage attribute, or before MLflow 3.1 the usage in the provider's response."""
     if _USAGE in span.attributes:
         return read_usage(span.attributes[_USAGE])
-    outputs = (
-        as_dict(span.attributes.get(_OUTPUTS)) if _kind(span) in ("model", "embedding") else {}
-    )
+    if _kind(span) not in ("model", "embedding"):
+        return {}
+    outputs = as_dict(span.attributes.get(_OUTPUTS))
     return next(filter(None, (read_usage(dig(outputs, *path)) for path in _USAGE_PATHS)), {})
 
 

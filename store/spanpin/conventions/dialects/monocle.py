@@ -3,10 +3,14 @@
 from spanpin.conventions.dialect import Derived, Dialect, kinds, on_event
 from spanpin.spans import Span
 
+_ENTITY_NUMBERS = (1, 2, 3)
+
 
 def _entity(of_type: str) -> Derived:
+    """The name of the first entity whose type starts with `of_type`."""
+
     def read(span: Span) -> object:
-        for number in (1, 2, 3):
+        for number in _ENTITY_NUMBERS:
             if str(span.attributes.get(f"entity.{number}.type")).startswith(of_type):
                 return span.attributes.get(f"entity.{number}.name")
         return None

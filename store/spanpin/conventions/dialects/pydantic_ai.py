@@ -9,6 +9,8 @@ from spanpin.values import as_list, dig
 
 
 def _old_events(*, choices: bool) -> Derived:
+    """The answers, or else the inputs, in the `events` attribute of older releases."""
+
     def read(span: Span) -> list[Any]:
         events = as_list(span.attributes["events"])
         return [event for event in events if (dig(event, "event.name") == CHOICE_EVENT) == choices]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from spanpin import units
-from spanpin.conventions.layout import RUN_KEYS, says_something_else
+from spanpin.conventions.layout import RUN_KEYS, is_span_detail
 from spanpin.db.analysis.significance import Contingency, stratified_surprise, surprise
 from spanpin.db.filter.hints import why_empty
 from spanpin.db.filter.sql import TIMES, Condition, attribute_keys, condition
@@ -141,8 +141,7 @@ def _possible_causes(store: Store, parsed: AllOf) -> list[str]:
     keys = [
         key
         for key, is_long in attribute_keys(store).items()
-        if key == "agent.id"
-        or not (is_long or says_something_else(key) or _NOT_A_CAUSE.search(key))
+        if key == "agent.id" or not (is_long or is_span_detail(key) or _NOT_A_CAUSE.search(key))
     ]
     return [key for key in ("@tool", "@model", *keys) if key not in named]
 

@@ -1,14 +1,16 @@
-"""ClickHouse's HTTP interface. Queries go by GET, which it holds to reading, with bound values."""
+"""ClickHouse's HTTP interface. Queries are sent by GET, which makes them read-only."""
 
 import re
 
 from spanpin.errors import SpanpinError
 from spanpin.formats.backends.query import Fetched, Search, Server
+from spanpin.formats.containers.ids import TRACE_DIGITS
 from spanpin.text import one_line
 
 DEFAULT_TABLE = "otel_traces"
 
 _IDS_PER_QUERY = 100
+_QUOTED_BYTES = 300
 _ID = re.compile(r"[0-9a-fA-F]{1,32}")
 _NEWEST_IDS = """
     SELECT TraceId FROM {table}
@@ -18,7 +20,7 @@ _NEWEST_IDS = """
     GROUP BY TraceId ORDER BY max(Timestamp) DESC, TraceId LIMIT {{limit:UInt32}}
     FORMAT TabSeparated
 """
-# No window here, so that traces are whole. Times go as numbers: as text they lack their zone.
+# No time window, so that traces are whole. Times come as numbers, since as text they lack a zone.
 _SPANS = """
     SELECT * REPLACE (
         toUnixTimestamp64Nano(Timestamp) AS Timestamp,
@@ -30,12 +32,12 @@ _SPANS = """
 
 
 def fetch_trace(server: Server, table: str, trace_id: str) -> Fetched:
-    rows = _spans(server, table, [trace_id.rjust(32, "0")])
-    return Fetched(rows, int(bool(rows)))
+    rows = _spans(server, table, [trace_id.rjust(TRACE_DIGITS, "0")])
+    return Fetched(rows, traces=1 if rows else 0)
 
 
 def search(server: Server, table: str, wanted: Search) -> Fetched:
-    answer = _ask(
+    answer = _query(
         server,
         _NEWEST_IDS,
         table,
@@ -54,16 +56,17 @@ def search(server: Server, table: str, wanted: Search) -> Fetched:
 
 
 def _spans(server: Server, table: str, ids: list[str]) -> bytes:
-    rows = _ask(server, _SPANS, table, ids=str(ids))
+    rows = _query(server, _SPANS, table, ids=str(ids))
     # A query that fails halfway has already answered 200, and ends with its error.
     last = rows.rstrip().rpartition(b"\n")[2]
     if rows and not (last.startswith(b"{") and b'"TraceId"' in last):
-        tail = one_line(rows[-300:].decode(errors="replace"))
+        tail = one_line(rows[-_QUOTED_BYTES:].decode(errors="replace"))
         raise SpanpinError(f"expected spans from ClickHouse, and got: {tail}")
     return rows
 
 
-def _ask(server: Server, sql: str, table: str, **values: object) -> bytes:
+def _query(server: Server, sql: str, table: str, **values: str | int) -> bytes:
+    """Run a query, with the table and the values as bound parameters."""
     database, _, name = table.rpartition(".")
     target = "{database:Identifier}.{table:Identifier}" if database else "{table:Identifier}"
     values |= {"database": database, "table": name}

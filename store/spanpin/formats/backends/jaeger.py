@@ -6,15 +6,16 @@ import msgspec
 
 from spanpin.errors import SpanpinError
 from spanpin.formats.backends.query import Fetched, Search, Server
+from spanpin.formats.containers.times import MICROSECOND
 from spanpin.text import one_line
 
 
-class _Start(msgspec.Struct, rename="camel"):
+class _SpanStart(msgspec.Struct, rename="camel"):
     start_time: int = 0
 
 
 class _Trace(msgspec.Struct):
-    spans: list[_Start]
+    spans: list[_SpanStart]
 
 
 class _Answer(msgspec.Struct):
@@ -27,18 +28,18 @@ def fetch_trace(server: Server, trace_id: str) -> Fetched:
 
 
 def search(server: Server, wanted: Search) -> Fetched:
-    parameters = {
+    parameters: dict[str, str | int] = {
         "service": wanted.service,
-        "start": wanted.start_ns // 1000,
-        "end": wanted.end_ns // 1000,
+        "start": wanted.start_ns // MICROSECOND,
+        "end": wanted.end_ns // MICROSECOND,
         "limit": wanted.limit + 1,  # one more shows whether the cap was hit
     }
     traces = _traces(server, "/api/traces", parameters)
     return _export(traces[: wanted.limit], capped=len(traces) > wanted.limit)
 
 
-def _traces(server: Server, path: str, parameters: Mapping[str, object]) -> list[msgspec.Raw]:
-    """Newest first."""
+def _traces(server: Server, path: str, parameters: Mapping[str, str | int]) -> list[msgspec.Raw]:
+    """The traces that a request gives, newest first."""
     try:
         answer = msgspec.json.decode(server.get(path, parameters), type=_Answer)
         traces = sorted(answer.data or (), key=_last_start, reverse=True)

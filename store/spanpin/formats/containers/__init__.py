@@ -1,1 +1,1 @@
-"""One module per shape of export: a decoded record in, its spans out."""
+"""Turn a decoded record into spans: one module per shape of export, and the helpers they share."""

@@ -1,65 +1,69 @@
 """Rows of `otel_traces`, the table that the collector's ClickHouse exporter writes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import Any
 
-from spanpin.formats.containers.cells import nested
-from spanpin.formats.normalising import (
+from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
+from spanpin.formats.containers.records import (
     ERROR_CODES,
-    SPAN_DIGITS,
     SPAN_KINDS,
-    TRACE_DIGITS,
-    Found,
     Record,
-    each,
+    SpanOrSkip,
+    cell_value,
+    expect_list,
+    expect_object,
+    expect_objects,
+    expect_scalar,
     flattened,
-    id_of,
-    nanoseconds,
-    required_id,
-    text_of,
-    time_of,
+    read_each,
 )
+from spanpin.formats.containers.times import nanoseconds, time_of
 from spanpin.spans import Attributes, Event, Span
+from spanpin.values import as_text
 
 _EVENT_COLUMNS = ("Name", "Timestamp", "Attributes")
 
 
-def read(row: Record) -> Iterator[Found]:
-    return each(_span, [row])
+def read(row: Record) -> Iterator[SpanOrSkip]:
+    return read_each(_span, [row])
 
 
 def _span(row: Record) -> Span:
     attributes, resource = _map(row.get("SpanAttributes")), _map(row.get("ResourceAttributes"))
-    if kind := SPAN_KINDS.get(row.get("SpanKind")):
+    if kind := SPAN_KINDS.get(expect_scalar(row.get("SpanKind"))):
         attributes.setdefault("span.kind", kind)
     if service := row.get("ServiceName"):
         resource.setdefault("service.name", service)
     start = time_of(row.get("Timestamp"))
+    end = nanoseconds(start + nanoseconds(row["Duration"])) if start and "Duration" in row else 0
     return Span(
-        required_id(row["TraceId"], TRACE_DIGITS),
-        required_id(row["SpanId"], SPAN_DIGITS),
-        id_of(row.get("ParentSpanId"), SPAN_DIGITS),
-        text_of(row.get("SpanName")),
-        start,
-        nanoseconds(start + nanoseconds(row["Duration"])) if start and "Duration" in row else 0,
-        row.get("StatusCode") in ERROR_CODES,
-        text_of(row.get("StatusMessage")),
-        attributes,
-        resource,
-        tuple(
-            Event(text_of(name), time_of(time), _map(pairs)) for name, time, pairs in _events(row)
-        ),
+        trace_id=required_id(row["TraceId"], TRACE_DIGITS),
+        span_id=required_id(row["SpanId"], SPAN_DIGITS),
+        parent_id=id_of(row.get("ParentSpanId"), SPAN_DIGITS),
+        name=as_text(row.get("SpanName")),
+        start_ns=start,
+        end_ns=end,
+        error_status=expect_scalar(row.get("StatusCode")) in ERROR_CODES,
+        status_message=as_text(row.get("StatusMessage")),
+        attributes=attributes,
+        resource=resource,
+        events=_events(row),
     )
 
 
 def _map(column: Any) -> Attributes:
     """A map of strings, or in the newer schema a JSON column, which nests dotted keys."""
-    return flattened(nested(column) or {})
+    return flattened(expect_object(cell_value(column)))
 
 
-def _events(row: Record) -> list[tuple[Any, ...]]:
+def _events(row: Record) -> tuple[Event, ...]:
+    """Read events from one column of objects, or from three parallel columns of arrays."""
+    events: Iterable[Iterable[Any]]
     if "Events" in row:
-        return [tuple(map(event.get, _EVENT_COLUMNS)) for event in nested(row["Events"]) or ()]
-    columns = [nested(row.get(f"Events.{column}")) or () for column in _EVENT_COLUMNS]
-    return list(zip_longest(*columns))
+        objects = expect_objects(cell_value(row["Events"]))
+        events = [map(event.get, _EVENT_COLUMNS) for event in objects]
+    else:
+        columns = [expect_list(cell_value(row.get(f"Events.{name}"))) for name in _EVENT_COLUMNS]
+        events = zip_longest(*columns)
+    return tuple(Event(as_text(name), time_of(time), _map(pairs)) for name, time, pairs in events)

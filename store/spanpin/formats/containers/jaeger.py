@@ -3,69 +3,82 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.normalising import (
+from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
+from spanpin.formats.containers.records import (
     ERROR_CODES,
-    SPAN_DIGITS,
-    TRACE_DIGITS,
-    Found,
+    BadRecordError,
     Record,
-    each,
-    id_of,
-    nanoseconds,
-    required_id,
-    text_of,
+    SpanOrSkip,
+    expect_list,
+    expect_object,
+    expect_objects,
+    expect_scalar,
+    read_each,
 )
+from spanpin.formats.containers.times import MICROSECOND, nanoseconds
 from spanpin.spans import Attributes, Event, Span
-
-_MICROS = 1000
-
-
-def read_trace(trace: Record) -> Iterator[Found]:
-    return each(_span, trace["spans"] or (), trace.get("processes") or {}, {})
+from spanpin.values import as_text
 
 
-def read_span(span: Record) -> Iterator[Found]:
-    return each(_span, [span], {}, {})
+def read_trace(trace: Record) -> Iterator[SpanOrSkip]:
+    processes = trace.get("processes")
+    if not isinstance(processes, dict):  # the spans are worth loading without them
+        processes = {}
+    resources: dict[str, Attributes] = {}  # by process id, filled in as the spans need them
+    return read_each(_span, expect_list(trace["spans"]), processes, resources)
+
+
+def read_span(span: Record) -> Iterator[SpanOrSkip]:
+    return read_each(_span, [span], {}, {})
 
 
 def _span(span: Record, processes: Record, resources: dict[str, Attributes]) -> Span:
-    if (process := span.get("processID")) not in processes:
-        resource = _resource(span.get("process") or {})
-    elif not (resource := resources.get(process, {})):
-        resource = resources[process] = _resource(processes[process])
+    process_id = expect_scalar(span.get("processID"))
+    if process_id in resources:
+        resource = resources[process_id]
+    elif process_id in processes:
+        resource = resources[process_id] = _resource(expect_object(processes[process_id]))
+    else:
+        resource = _resource(expect_object(span.get("process")))
     attributes = _tags(span.get("tags"))
-    failed = attributes.pop("otel.status_code", None) in ERROR_CODES
+    failed = expect_scalar(attributes.pop("otel.status_code", None)) in ERROR_CODES
     if attributes.get("error") in (True, "true"):
-        failed = bool(attributes.pop("error"))
-    start = nanoseconds(span.get("startTime"), _MICROS)
+        failed = True
+        del attributes["error"]
+    start = nanoseconds(span.get("startTime"), MICROSECOND)
     return Span(
-        required_id(span["traceID"], TRACE_DIGITS),
-        required_id(span["spanID"], SPAN_DIGITS),
-        id_of(_parent(span), SPAN_DIGITS),
-        text_of(span.get("operationName")),
-        start,
-        start and nanoseconds(start + nanoseconds(span.get("duration"), _MICROS)),
-        failed,
-        text_of(attributes.pop("otel.status_description", "")),
-        attributes,
-        resource,
-        tuple(map(_event, span.get("logs") or ())),
+        trace_id=required_id(span.get("traceID"), TRACE_DIGITS),
+        span_id=required_id(span.get("spanID"), SPAN_DIGITS),
+        parent_id=id_of(_parent(span), SPAN_DIGITS),
+        name=as_text(span.get("operationName")),
+        start_ns=start,
+        end_ns=nanoseconds(start + nanoseconds(span.get("duration"), MICROSECOND)) if start else 0,
+        error_status=failed,
+        status_message=as_text(attributes.pop("otel.status_description", "")),
+        attributes=attributes,
+        resource=resource,
+        events=tuple(map(_event, expect_objects(span.get("logs")))),
     )
 
 
 def _tags(tags: Any) -> Attributes:
-    return {str(tag["key"]): tag.get("value") for tag in tags or ()}
+    try:
+        return {str(tag["key"]): tag.get("value") for tag in expect_objects(tags)}
+    except KeyError:
+        raise BadRecordError("a tag has no key") from None
 
 
 def _resource(process: Record) -> Attributes:
-    service = process.get("serviceName")
-    return _tags(process.get("tags")) | ({"service.name": service} if service else {})
+    resource = _tags(process.get("tags"))
+    if service := process.get("serviceName"):
+        resource["service.name"] = service
+    return resource
 
 
 def _parent(span: Record) -> Any:
-    """A reference to another trace is a link. FOLLOWS_FROM counts where there is no CHILD_OF."""
+    """The parent's id: CHILD_OF, else FOLLOWS_FROM. References to other traces are only links."""
     parent = None
-    for reference in span.get("references") or ():
+    for reference in expect_objects(span.get("references")):
         if reference.get("traceID", span["traceID"]) == span["traceID"]:
             if reference.get("refType") == "CHILD_OF":
                 return reference.get("spanID")
@@ -75,5 +88,5 @@ def _parent(span: Record) -> Any:
 
 def _event(log: Record) -> Event:
     fields = _tags(log.get("fields"))
-    name = text_of(fields.pop("event", "log"))
-    return Event(name, nanoseconds(log.get("timestamp"), _MICROS), fields)
+    name = as_text(fields.pop("event", "log"))
+    return Event(name, nanoseconds(log.get("timestamp"), MICROSECOND), fields)

@@ -8,25 +8,22 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from spanpin.formats.containers.cells import nested
-from spanpin.formats.normalising import (
-    SPAN_DIGITS,
-    TRACE_DIGITS,
-    Found,
+from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
+from spanpin.formats.containers.records import (
     Record,
-    each,
-    filled,
-    first,
+    SpanOrSkip,
+    cell_value,
+    expect_list,
+    expect_object,
     flattened,
-    id_of,
-    required_id,
-    structured,
-    text_of,
-    time_of,
+    read_each,
+    without_empty,
 )
+from spanpin.formats.containers.times import time_of
 from spanpin.spans import Attributes, Span
+from spanpin.values import as_text, first_of
 
-_OWN = "langfuse.observation."
+_PREFIX = "langfuse.observation."
 _LABELS = {
     "session.id": "session_id",
     "user.id": "user_id",
@@ -41,19 +38,20 @@ _OLD_USAGE = {
 _ONLY_IDS = "a Langfuse trace names its observations but does not hold them; export observations"
 
 
-def read_trace(record: Record) -> Iterator[Found]:
+def read_trace(record: Record) -> Iterator[SpanOrSkip]:
     trace = record["trace"] if isinstance(record.get("trace"), dict) else record
-    observations = nested(record.get("observations")) or trace.get("observations") or []
+    observations = cell_value(record.get("observations")) or trace.get("observations")
     if "id" in trace:
-        yield from each(_trace_record, [trace])
+        yield from read_each(_trace_record, [trace])
+    observations = expect_list(observations)
     if observations and all(isinstance(observation, str) for observation in observations):
         yield _ONLY_IDS
     else:
-        yield from each(_observation, observations, trace.get("id"))
+        yield from read_each(_observation, observations, trace.get("id"))
 
 
-def read_observation(record: Record) -> Iterator[Found]:
-    return each(_observation, [record], None)
+def read_observation(record: Record) -> Iterator[SpanOrSkip]:
+    return read_each(_observation, [record], None)
 
 
 def _trace_record(record: Record) -> Span:
@@ -61,7 +59,7 @@ def _trace_record(record: Record) -> Span:
     attributes, resource = _metadata(trace, "langfuse.trace.metadata.")
     # The root's OpenTelemetry attributes are repeated here, and belong to the root alone.
     attributes = {key: value for key, value in attributes.items() if key.startswith("langfuse.")}
-    attributes |= filled(
+    attributes |= without_empty(
         {key: trace.get(field) for key, field in _LABELS.items()}
         | {"langfuse.trace.name": trace.get("name"), "langfuse.trace.tags": trace.get("tags")}
     )
@@ -72,56 +70,64 @@ def _trace_record(record: Record) -> Span:
 
 def _observation(record: Record, trace_id: Any) -> Span:
     row = _snake_cased(record)
-    attributes, resource = _metadata(row, f"{_OWN}metadata.")
-    own = {
-        "type": text_of(row.get("type")).lower(),
-        "model.name": first(row, "model", "provided_model_name"),
-        "model.parameters": nested(row.get("model_parameters")),
-        "usage_details": nested(row.get("usage_details")) or _old_usage(row),
-        "cost_details": nested(row.get("cost_details"))
-        or filled({"total": first(row, "total_cost", "calculated_total_cost")}),
+    attributes, resource = _metadata(row, f"{_PREFIX}metadata.")
+    fields = {
+        "type": as_text(row.get("type")).lower(),
+        "model.name": first_of(row, "model", "provided_model_name"),
+        "model.parameters": cell_value(row.get("model_parameters")),
+        "usage_details": cell_value(row.get("usage_details")) or _old_usage(row),
+        "cost_details": cell_value(row.get("cost_details"))
+        or without_empty({"total": first_of(row, "total_cost", "calculated_total_cost")}),
         "prompt.name": row.get("prompt_name"),
         "prompt.version": row.get("prompt_version"),
-        "tool_definitions": nested(row.get("tool_definitions")),
+        "tool_definitions": cell_value(row.get("tool_definitions")),
     }
-    attributes |= filled({_OWN + key: value for key, value in own.items()})
-    attributes |= filled({key: row.get(field) for key, field in _LABELS.items()})
+    attributes |= without_empty({_PREFIX + key: value for key, value in fields.items()})
+    attributes |= without_empty({key: row.get(field) for key, field in _LABELS.items()})
     for side in ("input", "output"):
         if row.get(side) not in (None, ""):
-            attributes[_OWN + side] = row[side]
-    start = time_of(row.get("start_time"))
+            attributes[_PREFIX + side] = row[side]
+    start, end = time_of(row.get("start_time")), time_of(row.get("end_time"))
+    if not end and fields["type"] == "event":
+        end = start
     return Span(
-        required_id(row.get("trace_id") or trace_id, TRACE_DIGITS),
-        required_id(row["id"], SPAN_DIGITS),
-        id_of(row.get("parent_observation_id"), SPAN_DIGITS),
-        text_of(row.get("name")),
-        start,
-        time_of(row.get("end_time")) or (start if own["type"] == "event" else 0),
-        text_of(row.get("level")).endswith("ERROR"),
-        text_of(row.get("status_message")),
-        attributes,
-        resource,
+        trace_id=required_id(row.get("trace_id") or trace_id, TRACE_DIGITS),
+        span_id=required_id(row.get("id"), SPAN_DIGITS),
+        parent_id=id_of(row.get("parent_observation_id"), SPAN_DIGITS),
+        name=as_text(row.get("name")),
+        start_ns=start,
+        end_ns=end,
+        error_status=as_text(row.get("level")).endswith("ERROR"),
+        status_message=as_text(row.get("status_message")),
+        attributes=attributes,
+        resource=resource,
     )
 
 
 def _old_usage(row: Record) -> Record:
-    usage = nested(row.get("usage")) or {}
+    """The token counts of an export from before `usage_details`."""
+    usage = expect_object(cell_value(row.get("usage")))
     if usage.get("unit") not in (None, "TOKENS"):
         return {}
-    return filled({side: usage.get(side) or first(row, *keys) for side, keys in _OLD_USAGE.items()})
+    return without_empty(
+        {side: usage.get(side) or first_of(row, *keys) for side, keys in _OLD_USAGE.items()}
+    )
 
 
 def _metadata(row: Record, prefix: str) -> tuple[Attributes, Attributes]:
-    """The span's attributes and its resource. What came over OTLP gets its own keys back."""
-    metadata = nested(row.get("metadata"))
+    """Split metadata into attributes and resource. What came over OTLP gets its own keys back."""
+    metadata = cell_value(row.get("metadata"))
     attributes: Attributes = {}
     resource: Attributes = {}
-    for key, value in metadata.items() if isinstance(metadata, dict) else ():
+    if not isinstance(metadata, dict):
+        return attributes, resource
+    for key, value in metadata.items():
         group, dot, name = key.partition(".")
         if group in ("attributes", "resourceAttributes"):
-            found = {name: value} if dot else structured(value)
+            found = {name: value} if dot else cell_value(value)
             target = attributes if group == "attributes" else resource
-            target.update(found if isinstance(found, dict) else {})
+            if isinstance(found, dict):
+                target.update(found)
         elif group != "scope":
             attributes.update(flattened({key: value}, prefix))
     return attributes, resource

@@ -3,22 +3,20 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.containers.cells import nested
-from spanpin.formats.normalising import (
-    SPAN_DIGITS,
-    TRACE_DIGITS,
-    Found,
+from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
+from spanpin.formats.containers.records import (
     Record,
-    each,
-    filled,
-    id_of,
-    required_id,
-    text_of,
-    time_of,
+    SpanOrSkip,
+    cell_value,
+    expect_object,
+    read_each,
+    without_empty,
 )
+from spanpin.formats.containers.times import time_of
 from spanpin.spans import Span
+from spanpin.values import as_text
 
-_UUID = 36
+_UUID_LENGTH = 36
 _FIELDS = {
     "langsmith.span.kind": "run_type",
     "langsmith.span.tags": "tags",
@@ -30,39 +28,58 @@ _FIELDS = {
 }
 
 
-def read(record: Record) -> Iterator[Found]:
-    """Children may be nested in their parent, and then need name neither it nor the trace."""
+def read(record: Record) -> Iterator[SpanOrSkip]:
+    """Read a run, and the runs nested under its `child_runs`."""
     pending: list[tuple[Any, Span | None]] = [(record, None)]
     while pending:
         run, parent = pending.pop()
-        yield (found := next(each(_span, [run], parent)))
-        if isinstance(run, dict) and isinstance(children := nested(run.get("child_runs")), list):
-            pending += [(child, found if isinstance(found, Span) else None) for child in children]
+        (found,) = read_each(_span, [run], parent)
+        yield found
+        children = cell_value(run.get("child_runs")) if isinstance(run, dict) else None
+        if isinstance(children, list):
+            span = found if isinstance(found, Span) else None
+            pending += [(child, span) for child in children]
+
+
+def _ids(run: Record, parent: Span | None) -> tuple[Any, Any, Any]:
+    """The ids of the trace, the run and its parent. A run may leave any of them implied."""
+    # `dotted_order` is the ancestry: `<time>Z<id>` for each run from the root down.
+    parts = as_text(run.get("dotted_order")).split(".")
+    ancestry = [part[-_UUID_LENGTH:] for part in parts if part]
+    trace_id = run.get("trace_id")
+    run_id = run.get("id") or run.get("run_id")
+    parent_id = run.get("parent_run_id")
+    if ancestry:
+        trace_id = trace_id or ancestry[0]
+        run_id = run_id or ancestry[-1]
+    if parent:
+        trace_id = trace_id or parent.trace_id
+        parent_id = parent_id or parent.span_id
+    if not parent_id and len(ancestry) > 1:
+        parent_id = ancestry[-2]
+    return trace_id or parent_id or run_id, run_id, parent_id
 
 
 def _span(run: Record, parent: Span | None) -> Span:
-    # `dotted_order` is the ancestry: `<time>Z<id>` for each run from the root down.
-    ancestry = [part[-_UUID:] for part in text_of(run.get("dotted_order")).split(".") if part]
-    run_id = run.get("id") or run.get("run_id") or (ancestry and ancestry[-1])
-    parent_id = run.get("parent_run_id") or (parent and parent.span_id) or "".join(ancestry[-2:-1])
-    root = (ancestry and ancestry[0]) or (parent and parent.trace_id) or parent_id or run_id
-    extra = nested(run.get("extra")) or {}
-    attributes = filled(
+    trace_id, run_id, parent_id = _ids(run, parent)
+    extra = expect_object(cell_value(run.get("extra")))
+    attributes = without_empty(
         {key: run.get(field) for key, field in _FIELDS.items()}
         | {f"langsmith.{key}": extra.get(key) for key in ("invocation_params", "tool_call_id")}
         | {f"langsmith.{side}": run.get(side) for side in ("inputs", "outputs")}
     )
-    for key, value in (extra.get("metadata") or nested(run.get("metadata")) or {}).items():
+    metadata = expect_object(extra.get("metadata") or cell_value(run.get("metadata")))
+    for key, value in metadata.items():
         attributes[f"langsmith.metadata.{key}"] = value
-    error = text_of(run.get("error"))
+    error = as_text(run.get("error"))
     return Span(
-        required_id(run.get("trace_id") or root, TRACE_DIGITS),
-        required_id(run_id, SPAN_DIGITS),
-        id_of(parent_id, SPAN_DIGITS),
-        text_of(run.get("name")),
-        time_of(run.get("start_time")),
-        time_of(run.get("end_time")),
-        bool(error) or run.get("status") == "error",
-        error,
-        attributes,
+        trace_id=required_id(trace_id, TRACE_DIGITS),
+        span_id=required_id(run_id, SPAN_DIGITS),
+        parent_id=id_of(parent_id, SPAN_DIGITS),
+        name=as_text(run.get("name")),
+        start_ns=time_of(run.get("start_time")),
+        end_ns=time_of(run.get("end_time")),
+        error_status=bool(error) or run.get("status") == "error",
+        status_message=error,
+        attributes=attributes,
     )

@@ -3,59 +3,71 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.containers.cells import nested
+from spanpin.formats.containers.records import (
+    Record,
+    SpanOrSkip,
+    cell_value,
+    expect_list,
+    expect_object,
+    read_each,
+    without_empty,
+)
 from spanpin.formats.containers.span_dump import read_span
-from spanpin.formats.normalising import Found, Record, decode_json, each, filled, first
 from spanpin.spans import Span
+from spanpin.values import first_of, lenient_json
 
 _NO_SPANS = "an MLflow trace without its spans"
 
 
-def read_trace(trace: Record) -> Iterator[Found]:
-    return _read(trace["info"], trace["data"].get("spans"))
+def read_trace(trace: Record) -> Iterator[SpanOrSkip]:
+    return _read(trace.get("info"), expect_object(trace["data"]).get("spans"))
 
 
-def read_row(row: Record) -> Iterator[Found]:
-    trace = nested(row.get("trace"))
+def read_row(row: Record) -> Iterator[SpanOrSkip]:
+    trace = cell_value(row.get("trace"))
     if isinstance(trace, dict) and "data" in trace:
         return read_trace(trace)
-    return _read(row, nested(row["spans"]))
+    return _read(row, cell_value(row["spans"]))
 
 
-def _read(info: Record, spans: Any) -> Iterator[Found]:
+def _read(info: Any, spans: Any) -> Iterator[SpanOrSkip]:
     if spans is None:
         yield _NO_SPANS
     trace_id = None
-    for found in each(_span, spans or ()):
-        trace_id = found.trace_id if isinstance(found, Span) else trace_id
+    for found in read_each(_span, expect_list(spans)):
+        if isinstance(found, Span):
+            trace_id = found.trace_id
         yield found
-    if trace_id:  # the spans' own, which `info` spells in another way or does not have
-        yield from each(_trace_record, [info], trace_id)
+    if trace_id:  # taken from the spans, since `info` spells it differently or lacks it
+        yield from read_each(_trace_record, [info], trace_id)
 
 
 def _span(record: Record) -> Span:
     span = read_span(record)
     span.attributes = {
-        key: value for key, text in span.attributes.items() if (value := _decoded(text)) is not None
+        key: value
+        for key, text in span.attributes.items()
+        if (value := _from_json(text)) is not None
     }
     return span
 
 
-def _decoded(text: Any) -> Any:
+def _from_json(text: Any) -> Any:
+    """MLflow writes every attribute as JSON, even a number or null."""
     try:
-        return decode_json(text) if isinstance(text, str) else text
+        return lenient_json(text) if isinstance(text, str) else text
     except (ValueError, RecursionError):
         return text
 
 
 def _trace_record(info: Record, trace_id: str) -> Span:
-    metadata = nested(first(info, "trace_metadata", "request_metadata")) or {}
+    metadata = expect_object(cell_value(first_of(info, "trace_metadata", "request_metadata")))
     labels = {
         "session.id": metadata.get("mlflow.trace.session"),
         "user.id": metadata.get("mlflow.trace.user"),
-        "mlflow.traceRequestId": first(info, "trace_id", "request_id"),
+        "mlflow.traceRequestId": first_of(info, "trace_id", "request_id"),
         "mlflow.source.git.commit": metadata.get("mlflow.source.git.commit"),
     }
-    own = {**metadata, **(nested(info.get("tags")) or {})}
-    own = {key: value for key, value in own.items() if not key.startswith("mlflow.")}
-    return Span(trace_id, "", attributes=filled(own | labels))
+    tags = metadata | expect_object(cell_value(info.get("tags")))
+    user_tags = {key: value for key, value in tags.items() if not key.startswith("mlflow.")}
+    return Span(trace_id, "", attributes=without_empty(user_tags | labels))

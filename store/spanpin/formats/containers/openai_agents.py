@@ -2,54 +2,54 @@
 
 from collections.abc import Iterator
 
-from spanpin.formats.normalising import (
-    SPAN_DIGITS,
-    TRACE_DIGITS,
-    Found,
+from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
+from spanpin.formats.containers.records import (
     Record,
-    each,
-    filled,
+    SpanOrSkip,
+    expect_object,
     flattened,
-    id_of,
-    required_id,
-    text_of,
-    time_of,
+    read_each,
+    without_empty,
 )
+from spanpin.formats.containers.times import time_of
 from spanpin.spans import Span
+from spanpin.values import as_text
 
 
-def read_trace(record: Record) -> Iterator[Found]:
-    return each(_trace_record, [record])
+def read_trace(record: Record) -> Iterator[SpanOrSkip]:
+    return read_each(_trace_record, [record])
 
 
-def read_span(record: Record) -> Iterator[Found]:
-    return each(_span, [record])
+def read_span(record: Record) -> Iterator[SpanOrSkip]:
+    return read_each(_span, [record])
 
 
 def _trace_record(trace: Record) -> Span:
-    attributes = flattened(trace.get("metadata") or {}) | filled(
+    attributes = flattened(expect_object(trace.get("metadata"))) | without_empty(
         {"session.id": trace.get("group_id"), "openai_agents.workflow": trace["workflow_name"]}
     )
-    return Span(required_id(trace["id"], TRACE_DIGITS), "", attributes=attributes)
+    return Span(required_id(trace.get("id"), TRACE_DIGITS), "", attributes=attributes)
 
 
 def _span(span: Record) -> Span:
-    data = {**span["span_data"]}
-    if isinstance(inner := data.get("data"), dict) and "sdk_span_type" in inner:  # tasks and turns
+    data = expect_object(span["span_data"])
+    inner = data.get("data")
+    if isinstance(inner, dict) and "sdk_span_type" in inner:  # tasks and turns
         data = {**inner, "type": inner["sdk_span_type"]}
     name = data.get("name") or data.get("type")
     if data.get("type") == "handoff":
         name = f"handoff to {data.get('to_agent')}"
-    error = span.get("error") or {}
-    cause = detail.get("error") if isinstance(detail := error.get("data"), dict) else None
+    error = expect_object(span.get("error"))
+    detail = error.get("data")
+    cause = detail.get("error") if isinstance(detail, dict) else None
     return Span(
-        required_id(span["trace_id"], TRACE_DIGITS),
-        required_id(span.get("id") or span["span_id"], SPAN_DIGITS),
-        id_of(span.get("parent_id"), SPAN_DIGITS),
-        text_of(name),
-        time_of(span.get("started_at")),
-        time_of(span.get("ended_at")),
-        bool(error),
-        ": ".join(text_of(part) for part in (error.get("message"), cause) if part),
-        filled({f"openai_agents.{key}": value for key, value in data.items()}),
+        trace_id=required_id(span["trace_id"], TRACE_DIGITS),
+        span_id=required_id(span.get("id") or span.get("span_id"), SPAN_DIGITS),
+        parent_id=id_of(span.get("parent_id"), SPAN_DIGITS),
+        name=as_text(name),
+        start_ns=time_of(span.get("started_at")),
+        end_ns=time_of(span.get("ended_at")),
+        error_status=bool(error),
+        status_message=": ".join(as_text(part) for part in (error.get("message"), cause) if part),
+        attributes=without_empty({f"openai_agents.{key}": value for key, value in data.items()}),
     )

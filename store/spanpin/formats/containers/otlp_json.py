@@ -1,6 +1,6 @@
 """OTLP/JSON as exporters write it, decoded straight into types. This is the hot path.
 
-A document that misses these types in any way goes to `otlp`, which takes it span by span.
+A document that does not fit these types goes to `otlp`, which takes it span by span.
 """
 
 import re
@@ -9,16 +9,13 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct, field
 
-from spanpin.formats.normalising import (
+from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
+from spanpin.formats.containers.records import (
     ERROR_CODES,
-    MAX_NS,
-    SPAN_DIGITS,
     SPAN_KINDS,
-    TRACE_DIGITS,
     BadRecordError,
-    id_of,
-    required_id,
 )
+from spanpin.formats.containers.times import MAX_NS
 from spanpin.spans import Attributes, Event, Span
 
 _Time = Annotated[int, Meta(ge=0, le=MAX_NS)]
@@ -96,7 +93,7 @@ class _Request(Struct, gc=False, rename="camel", forbid_unknown_fields=True):
 
 
 _decode = msgspec.json.Decoder(_Request | tuple[_Request, ...], strict=False).decode
-_LOOKS_RIGHT = re.compile(
+_STARTS_LIKE_OTLP = re.compile(
     rb'[\s\[{]*(?:"(?:result|trace)"\s*:\s*\{\s*)?"(?:resourceSpans|batches)"'
 )
 _SNAKE_CASE = re.compile(rb'[\s\[{]*"resource_spans"')
@@ -114,16 +111,17 @@ _LOWER_HEX = b"0123456789abcdef"
 
 
 def read_typed(document: bytes) -> list[Span] | None:
-    """The spans of a flawless document, else None."""
+    """The spans of a well-formed OTLP document. None for any other JSON."""
     if _SNAKE_CASE.match(document):
         for ending, camel in _KEY_ENDINGS.items():
             document = document.replace(ending, camel)
-    if not _LOOKS_RIGHT.match(document):
+    if not _STARTS_LIKE_OTLP.match(document):
         return None
     spans: list[Span] = []
     try:
         decoded = _decode(document)
-        for outer in decoded if isinstance(decoded, tuple) else (decoded,):
+        envelopes = decoded if isinstance(decoded, tuple) else (decoded,)
+        for outer in envelopes:
             request = outer.result or outer.trace or outer
             for group in request.resource_spans + request.batches:
                 resource = _attributes(group.resource.attributes)
@@ -139,13 +137,13 @@ def _spans(records: tuple[_Span, ...], resource: Attributes) -> list[Span]:
     spans = []
     for record in records:
         attributes = {}
-        for pair in record.attributes:  # `_attributes`, without the call
+        for pair in record.attributes:  # `_attributes`, inlined for speed
             value = pair.value
-            attributes[pair.key] = value.string_value or value.int_value or _plain(value)
+            attributes[pair.key] = value.string_value or value.int_value or _unwrapped(value)
         if record.kind in SPAN_KINDS:
             attributes.setdefault("span.kind", SPAN_KINDS[record.kind])
         status = record.status
-        spans.append(
+        spans.append(  # by position, which is faster than by keyword
             Span(
                 record.trace_id,
                 record.span_id,
@@ -168,10 +166,10 @@ def _event(event: _Event) -> Event:
 
 
 def _attributes(pairs: tuple[_Pair, ...], depth: int = 0) -> Attributes:
-    return {pair.key: pair.value.string_value or _plain(pair.value, depth) for pair in pairs}
+    return {pair.key: pair.value.string_value or _unwrapped(pair.value, depth) for pair in pairs}
 
 
-def _plain(value: _Value, depth: int = 0) -> Any:
+def _unwrapped(value: _Value, depth: int = 0) -> Any:
     if value.double_value is not None:
         return value.double_value
     if value.string_value is not None:
@@ -183,18 +181,21 @@ def _plain(value: _Value, depth: int = 0) -> Any:
     if depth > _MAX_DEPTH:
         raise RecursionError
     if value.array_value:
-        return [item.string_value or _plain(item, depth + 1) for item in value.array_value.values]
+        return [
+            item.string_value or _unwrapped(item, depth + 1) for item in value.array_value.values
+        ]
     if value.kvlist_value:
         return _attributes(value.kvlist_value.values, depth + 1)
     return value.bytes_value
 
 
 def _normalise_ids(spans: list[Span]) -> None:
-    """One test over all ids shows that they are lower-case hex already, as nearly all are."""
+    """Make ids lower-case hex. Nearly all are already, so one test over all of them comes first."""
     ids = " ".join([f"{span.trace_id} {span.span_id} {span.parent_id}" for span in spans])
-    separators = ids.encode().translate(None, _LOWER_HEX)
-    whole = all([span.trace_id and span.span_id for span in spans])  # noqa: C419 (faster)
-    if whole and len(separators) == 3 * len(spans) - 1 and "0" * SPAN_DIGITS not in ids:
+    spaces = 3 * len(spans) - 1
+    all_hex = len(ids.encode().translate(None, _LOWER_HEX)) == spaces
+    all_present = all([span.trace_id and span.span_id for span in spans])  # noqa: C419 (faster)
+    if all_present and all_hex and "0" * SPAN_DIGITS not in ids:
         return
     for span in spans:
         span.trace_id = required_id(span.trace_id, TRACE_DIGITS)

@@ -10,18 +10,29 @@ from opentelemetry.proto.common.v1.common_pb2 import AnyValue, KeyValue
 from opentelemetry.proto.resource.v1.resource_pb2 import Resource
 from opentelemetry.proto.trace.v1 import trace_pb2
 
-from spanpin.formats.framing.protobuf_framing import field_at
-from spanpin.formats.normalising import ERROR_CODES, MAX_NS, SPAN_KINDS, Found
+from spanpin.formats.containers.protobuf_wire import field_at
+from spanpin.formats.containers.records import (
+    ERROR_CODES,
+    SPAN_KINDS,
+    SpanOrSkip,
+)
+from spanpin.formats.containers.times import MAX_NS
 from spanpin.spans import Attributes, Event, Span
 
 _NOT_SPANS = "protobuf records that are damaged, or logs or metrics and not spans"
 _CUT_OFF = "the protobuf message is cut off or damaged"
-_RESOURCE, _SCOPE_SPANS, _SPANS = 1, 2, 2
-_NO_ID = bytes(8)
+_TRACE_ID_BYTES = 16
+_SPAN_ID_BYTES = 8
+_NO_ID = bytes(_SPAN_ID_BYTES)
+
+# Field numbers: the first two in ResourceSpans, the third in ScopeSpans.
+_RESOURCE = 1
+_SCOPE_SPANS = 2
+_SPANS = 2
 
 
-def read(message: bytes) -> Iterator[Found]:
-    """The levels above the spans are walked by hand, so that a bad span costs no other."""
+def read(message: bytes) -> Iterator[SpanOrSkip]:
+    """Read a request. Each span is decoded on its own, so that a bad one skips only itself."""
     faults: set[str] = set()
     for _, group in _fields(message, faults):
         fields = list(_fields(group, faults))
@@ -32,29 +43,32 @@ def read(message: bytes) -> Iterator[Found]:
             resource = {}
             faults.add(_CUT_OFF)
         for scope in (content for number, content in fields if number == _SCOPE_SPANS):
-            for number, content in _fields(scope, faults, whole=True):
+            for number, content in _fields(scope, faults, complete_only=True):
                 if number == _SPANS:
                     yield _span(content, resource)
     yield from faults
 
 
-def _fields(message: bytes, faults: set[str], whole: bool = False) -> Iterator[tuple[int, bytes]]:
+def _fields(
+    message: bytes, faults: set[str], complete_only: bool = False
+) -> Iterator[tuple[int, bytes]]:
+    """The number and content of each field. Damage is noted in `faults`."""
     position = 0
     while field := field_at(message, position):
         number, start, position = field
-        if not whole or position <= len(message):
+        if not complete_only or position <= len(message):
             yield number, message[start:position]
     if position != len(message):
         faults.add(_CUT_OFF)
 
 
-def _span(encoded: bytes, resource: Attributes) -> Found:
+def _span(encoded: bytes, resource: Attributes) -> SpanOrSkip:
     try:
         span = trace_pb2.Span.FromString(encoded)
     except DecodeError:
         return _NOT_SPANS
     trace_id, span_id, parent_id = span.trace_id, span.span_id, span.parent_span_id
-    if len(trace_id) != 16 or len(span_id) != 8:
+    if len(trace_id) != _TRACE_ID_BYTES or len(span_id) != _SPAN_ID_BYTES:
         return _NOT_SPANS
     start, end = span.start_time_unix_nano, span.end_time_unix_nano
     if start > MAX_NS or end > MAX_NS:
@@ -63,7 +77,7 @@ def _span(encoded: bytes, resource: Attributes) -> Found:
     if span.kind in SPAN_KINDS:
         attributes.setdefault("span.kind", SPAN_KINDS[span.kind])
     status, events = span.status, span.events
-    return Span(
+    return Span(  # by position, which is faster than by keyword
         trace_id.hex(),
         span_id.hex(),
         "" if parent_id == _NO_ID else parent_id.hex(),
@@ -87,18 +101,18 @@ def _attributes(pairs: Any) -> Attributes:
     # A slice is made in C, where iterating asks for one element at a time.
     listed: Iterable[KeyValue] = pairs[:]
     return {
-        pair.key: (value := pair.value).string_value or value.int_value or _plain(value)
+        pair.key: (value := pair.value).string_value or value.int_value or _unwrapped(value)
         for pair in listed
     }
 
 
-def _plain(value: AnyValue) -> Any:
+def _unwrapped(value: AnyValue) -> Any:
     match kind := value.WhichOneof("value"):
         case "double_value":
             number = value.double_value
             return number if math.isfinite(number) else str(number)
         case "array_value":
-            return [item.string_value or _plain(item) for item in value.array_value.values]
+            return [item.string_value or _unwrapped(item) for item in value.array_value.values]
         case "kvlist_value":
             return _attributes(value.kvlist_value.values)
         case "bytes_value":

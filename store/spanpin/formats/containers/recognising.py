@@ -1,4 +1,4 @@
-"""Which container a decoded record belongs to."""
+"""Tell by its keys which container a decoded record belongs to, and read it."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
@@ -16,12 +16,15 @@ from spanpin.formats.containers import (
     span_dump,
     zipkin,
 )
+from spanpin.formats.containers.records import (
+    Record,
+    SpanOrSkip,
+    skip_reason,
+)
 from spanpin.formats.foreign import FOREIGN, LOGS, METRICS
-from spanpin.formats.framing.json_dividing import ENVELOPES
-from spanpin.formats.normalising import WRONG_SHAPE, BadRecordError, Found, Record, wrong_shape
 from spanpin.spans import Span
 
-Reader = Callable[[Record], Iterable[Found]]
+Reader = Callable[[Record], Iterable[SpanOrSkip]]
 
 CONTAINERS: list[tuple[Reader, list[str]]] = [
     (otlp.read, ["resourceSpans", "resource_spans", "batches"]),
@@ -41,11 +44,19 @@ CONTAINERS: list[tuple[Reader, list[str]]] = [
     (langfuse.read_observation, ["id traceId type startTime", "id trace_id type start_time level"]),
     (langfuse.read_trace, ["observations trace", "observations id", "id timestamp bookmarked"]),
     (zipkin.read, ["traceId id localEndpoint", "traceId id duration timestamp", "traceId id tags"]),
-    (span_dump.read, span_dump.MARKS),
+    (span_dump.read, span_dump.SIGNATURES),
 ]
-"""A reader, and the sets of keys that each mark a record as its own. The first match wins."""
+"""Each reader with its signatures: keys that a record must all have. The first match wins."""
 
-_SIGNATURES = [(frozenset(keys.split()), read) for read, marks in CONTAINERS for keys in marks]
+ENVELOPES = (
+    *("data", "spans", "traces", "runs", "observations", "post", "patch"),
+    *("result", "results", "trace", "items", "rows", "records"),
+)
+"""Keys under which exports list their records."""
+
+_SIGNATURES = [
+    (frozenset(keys.split()), read) for read, signatures in CONTAINERS for keys in signatures
+]
 _MAX_ENVELOPES = 12
 
 
@@ -55,7 +66,7 @@ def reader_for(keys: tuple[str, ...]) -> Reader | None:
     return next((read for signature, read in _SIGNATURES if signature <= present), None)
 
 
-def read_record(record: Any, depth: int = 0) -> Iterator[Found]:
+def read_record(record: Any, depth: int = 0) -> Iterator[SpanOrSkip]:
     """The spans in a record, in a list of records, or in an envelope around either."""
     if depth > _MAX_ENVELOPES or not isinstance(record, list | dict):
         yield FOREIGN
@@ -65,13 +76,14 @@ def read_record(record: Any, depth: int = 0) -> Iterator[Found]:
     elif read := reader_for(tuple(record)):
         try:
             yield from read(record)
-        except BadRecordError as error:
-            yield str(error)
-        except WRONG_SHAPE as error:
-            yield wrong_shape(error)
+        except Exception as error:
+            yield skip_reason(error)
     elif contents := [record[key] for key in ENVELOPES if isinstance(record.get(key), list | dict)]:
         yield from read_record(contents, depth + 1)
-    elif record:  # an envelope of someone's own making, or nothing of ours
-        lists = [value for value in record.values() if isinstance(value, list | dict)]
-        found = list(read_record(lists, depth + 1))
-        yield from found if any(isinstance(each, Span) for each in found) else [FOREIGN]
+    elif record:  # an envelope with unknown keys, or not a trace at all
+        members = [value for value in record.values() if isinstance(value, list | dict)]
+        found = list(read_record(members, depth + 1))
+        if any(isinstance(item, Span) for item in found):
+            yield from found
+        else:
+            yield FOREIGN

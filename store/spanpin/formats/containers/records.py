@@ -1,187 +1,120 @@
-"""Ids, times and attribute values, from any spelling into the one that spans use."""
+"""What all containers share: checked access to a record's fields, and skipping bad records.
 
-import base64
+A reader raises `BadRecordError` for bad input. Any other exception is reported as our own bug.
+"""
+
 import gc
-import json
-import math
-import re
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime, timedelta
 from typing import Any
 
 import msgspec
 
-from spanpin.formats.limits import NESTING
+from spanpin.formats.limits import MB, NESTING
 from spanpin.spans import Attributes, Span
+from spanpin.values import MAX_LENIENT_LITERAL, as_text, decoded
 
 Record = dict[str, Any]
-Found = Span | str
+SpanOrSkip = Span | str
 """What a container yields: a span, or the reason why something was skipped."""
 
-MAX_NS = 2**63 - 1
-TRACE_DIGITS = 32
-SPAN_DIGITS = 16
-
-_NORMAL_ID = re.compile(r"0*[1-9a-f][0-9a-f]*")
-_HEX = re.compile(r"(?:0[xX])?([0-9a-fA-F]+)")
-_BASE64 = re.compile(r"[\w+/-]{22}==|[\w+/-]{11}=", re.ASCII)
-_NUMBER = re.compile(r"\d+(\.\d*)?")
-_SPREADSHEET_NUMBER = re.compile(r"\d(?:[.,]\d+)?E\+\d+")
-_BEYOND_MICROSECONDS = re.compile(r"[.,]\d{6}(\d{1,3})")
-_SURROGATE = re.compile("[\ud800-\udfff]")
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MICROSECOND = timedelta(microseconds=1)
-_SPAN_KINDS = {2: "server", 3: "client", 4: "producer", 5: "consumer"}
-SPAN_KINDS: dict[object, str] = {
-    spelling: kind
-    for number, kind in _SPAN_KINDS.items()
-    for upper in [kind.upper()]
-    for spelling in (number, kind, kind.title(), upper, f"SPAN_KIND_{upper}", f"SpanKind.{upper}")
-}
+BUG = "a bug in spanpin skipped a record"
 ERROR_CODES = {2, "2", "ERROR", "error", "Error", "STATUS_CODE_ERROR", "StatusCode.ERROR"}
 
-_decode = msgspec.json.Decoder().decode
-_pack = msgspec.msgpack.Encoder().encode
+
+def _kind_spellings(number: int, kind: str) -> dict[object, str]:
+    upper = kind.upper()
+    spellings = (number, kind, kind.title(), upper, f"SPAN_KIND_{upper}", f"SpanKind.{upper}")
+    return dict.fromkeys(spellings, kind)
+
+
+SPAN_KINDS = (
+    _kind_spellings(2, "server")
+    | _kind_spellings(3, "client")
+    | _kind_spellings(4, "producer")
+    | _kind_spellings(5, "consumer")
+)
+
+_to_msgpack = msgspec.msgpack.Encoder().encode
 
 
 class BadRecordError(Exception):
-    """Its message says what is wrong with the record."""
+    """A record cannot be read. The message says what is wrong with it."""
 
 
-WRONG_SHAPE = (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError)
-"""What reading a record raises when a field is missing or holds another type."""
-
-
-def each(read: Callable[..., Span], records: Iterable[Any], *context: Any) -> Iterator[Found]:
-    """Read spans one by one, so that a bad one costs no other."""
+def read_each(
+    read: Callable[..., Span], records: Iterable[Any], *context: Any
+) -> Iterator[SpanOrSkip]:
+    """Call `read(record, *context)` for each record, so that a bad one skips only itself."""
     for record in records:
         try:
-            yield settled(read(record, *context))
-        except BadRecordError as error:
-            yield str(error)
-        except WRONG_SHAPE as error:
-            yield wrong_shape(error)
+            yield _within_limits(read(expect_object(record), *context))
+        except Exception as error:
+            yield skip_reason(error)
 
 
-def wrong_shape(error: Exception) -> str:
-    if isinstance(error, KeyError):
-        return f"a record lacks the field {error}"
-    return f"a record has a field of the wrong type ({error})"
+def skip_reason(error: Exception) -> str:
+    """What to tell the user about an exception that a reader raised."""
+    if isinstance(error, BadRecordError):
+        return str(error)
+    if isinstance(error, RecursionError):
+        return "a record is nested too deeply"
+    return f"{BUG} ({type(error).__name__}: {error})"
 
 
-def first(record: Record, *keys: str) -> Any:
-    """The first of these fields that is filled."""
-    for key in keys:
-        if (value := record.get(key)) is not None and value != "":
-            return value
-    return None
-
-
-def filled(attributes: Attributes) -> Attributes:
-    return {key: value for key, value in attributes.items() if value or value == 0}
-
-
-def text_of(value: Any) -> str:
-    if type(value) is str:
+def expect_object(value: Any) -> Record:
+    """A field that must be an object. An empty or missing one counts as `{}`."""
+    if type(value) is dict:
         return value
-    return "" if value is None else msgspec.json.encode(value).decode()
-
-
-def id_of(value: Any, digits: int) -> str:
-    """Lower-case hex for an OpenTelemetry id in any spelling, else as recorded. Empty for none."""
-    if not value:
-        return ""
-    if type(value) is str and _NORMAL_ID.fullmatch(value):
-        return value
-    if type(value) is int and value > 0:
-        return f"{value:0{digits}x}"
-    if type(value) is not str:
-        raise BadRecordError(f"the id {text_of(value)[:40]} is neither text nor a whole number")
-    if match := _HEX.fullmatch(value):
-        if len(match[1]) in (digits, SPAN_DIGITS) or match[1] != value:
-            return match[1].lower() if match[1].strip("0") else ""
-    elif _BASE64.fullmatch(value):
-        return id_of(base64.urlsafe_b64decode(value).hex(), digits)
-    elif _SPREADSHEET_NUMBER.fullmatch(value):
-        raise BadRecordError(f"a spreadsheet has rounded an id to {value}; use the original export")
-    return value
-
-
-def required_id(value: Any, digits: int) -> str:
-    """A span's own id may be all zeros, as in anonymised exports. Only a parent's means none."""
-    if found := id_of(value, digits):
-        return found
     if value:
-        return "0" * digits
-    raise BadRecordError(f"a span has no {'trace' if digits == TRACE_DIGITS else 'span'} id")
+        raise _wrong_type("an object", value)
+    return {}
 
 
-def time_of(value: Any) -> int:
-    """Nanoseconds from ISO text (UTC without a zone), `[seconds, nanos]` or an epoch number."""
-    if not value:
-        return 0
-    if type(value) is str:
-        return _text_time(value)
+def expect_list(value: Any) -> list[Any]:
+    """A field that must be a list. An empty or missing one counts as `[]`."""
     if type(value) is list:
-        return nanoseconds(value[0] * 10**9 + value[1])
-    # The unit is the one that puts it between 1973 and 5138.
-    scale = 10**9 if value < 1e11 else 10**6 if value < 1e14 else 10**3 if value < 1e17 else 1
-    whole = int(value)
-    return nanoseconds(whole * scale + round((value - whole) * scale, -3))
+        return value
+    if value:
+        raise _wrong_type("a list", value)
+    return []
 
 
-def _text_time(text: str) -> int:
-    if text[4:5] != "-" and _NUMBER.fullmatch(text):
-        return time_of(int(text) if text.isdigit() else float(text))
-    try:
-        moment = datetime.fromisoformat(text.removesuffix(" UTC"))
-    except ValueError:
-        if text in ("NaT", "None", "null"):
-            return 0
-        raise BadRecordError(
-            f"the time {text[:40]!r} is neither ISO 8601 nor an epoch number"
-        ) from None
-    since = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH
-    finer = _BEYOND_MICROSECONDS.search(text)
-    nanos = int(finer[1].ljust(3, "0")) if finer else 0
-    return nanoseconds(max(since // _MICROSECOND * 1000 + nanos, 0))
+def expect_objects(value: Any) -> list[Record]:
+    """A field that must be a list of objects."""
+    items = expect_list(value)
+    for item in items:
+        if type(item) is not dict:
+            raise _wrong_type("an object", item)
+    return items
 
 
-def nanoseconds(value: Any, scale: int = 1) -> int:
-    """A time or duration whose unit is known."""
-    if type(value) is str:
-        value = int(value) if value.isdigit() else float(value or 0)
-    if type(value) is float:  # the product would round away digits that the value has
-        count = int(value) * scale + round(value % 1 * scale)
-    else:
-        count = int(value or 0) * scale
-    if not 0 <= count <= MAX_NS:
-        raise BadRecordError(f"the time {value} is out of range")
-    return count
-
-
-def decode_json(data: bytes | str) -> Any:
-    """Also what Python writes and strict JSON forbids: NaN, lone surrogates, broken UTF-8."""
-    try:
-        return _decode(data)
-    except (msgspec.DecodeError, UnicodeError):
-        text = data if isinstance(data, str) else data.decode(errors="replace")
-        lax = json.loads(text, parse_constant=lambda _: None, parse_float=_finite)
-        return _decode(_SURROGATE.sub("\ufffd", json.dumps(lax, ensure_ascii=False)))
-
-
-def _finite(text: str) -> float | None:
-    return number if math.isfinite(number := float(text)) else None
-
-
-def structured(value: Any) -> Any:
-    """A list or object that was stored as JSON text. Anything else stays as it is."""
-    if type(value) is str and value.startswith(("{", "[")):
-        try:
-            return decode_json(value)
-        except (ValueError, RecursionError):
-            pass
+def expect_scalar(value: Any) -> Any:
+    """A field that is looked up in a table, and so must be neither a list nor an object."""
+    if type(value) is list or type(value) is dict:
+        raise _wrong_type("text or a number", value)
     return value
+
+
+def _wrong_type(expected: str, value: Any) -> BadRecordError:
+    names = {dict: "an object", list: "a list", str: "text", bool: "a boolean", type(None): "null"}
+    found = names.get(type(value), "a number")
+    return BadRecordError(f"a record has a field of the wrong type: {found} in place of {expected}")
+
+
+def cell_value(cell: Any) -> Any:
+    """Decode a field that may hold a list or an object as text, as the cells of a table do."""
+    if type(cell) is not str:
+        return cell
+    value = decoded(cell, lenient=True)
+    if value is cell and len(cell) > MAX_LENIENT_LITERAL and cell.startswith(("{", "[")):
+        limit = MAX_LENIENT_LITERAL // MB
+        raise BadRecordError(f"a cell that is not JSON is larger than {limit} MB")
+    return value
+
+
+def without_empty(attributes: Attributes) -> Attributes:
+    """Drop None and empty strings, lists and objects. 0 and False stay."""
+    return {key: value for key, value in attributes.items() if value or value == 0}
 
 
 def flattened(tree: Record, prefix: str = "") -> Attributes:
@@ -195,36 +128,38 @@ def flattened(tree: Record, prefix: str = "") -> Attributes:
     return flat
 
 
-def settled(span: Span) -> Span:
-    """Hold a span from untyped input to the guarantees on values."""
+def _within_limits(span: Span) -> Span:
+    """Turn into text what cannot be stored: integers beyond 64 bits, and too deep nesting."""
     tables = [span.attributes, span.resource]
-    for event in span.events:
-        tables.append(event.attributes)  # noqa: PERF401 (most spans have none)
-    if not _is_plain(tables):
+    if span.events:
+        tables += [event.attributes for event in span.events]
+    if not _can_be_stored(tables):
         for attributes in tables:
-            attributes.update({key: _plain(value) for key, value in attributes.items()})
+            attributes.update({key: _storable(value) for key, value in attributes.items()})
     return span
 
 
-def _is_plain(level: list[Any]) -> bool:
-    """Nesting is bounded and integers fit 64 bits. Both walks run in C."""
+def _can_be_stored(level: list[Any]) -> bool:
     try:
-        _pack(level)
+        _to_msgpack(level)  # fails on an integer beyond 64 bits
     except (OverflowError, RecursionError):
         return False
     depth = 0
     while level and depth < NESTING:
-        level, depth = gc.get_referents(*level), depth + 1
+        # This lists the members of all lists and dicts in C. A comprehension takes about three
+        # times as long, which makes parsing a Langfuse, LangSmith or MLflow export 5 to 7% slower.
+        level = gc.get_referents(*level)
+        depth += 1
     return not level
 
 
-def _plain(value: Any, depth: int = 1) -> Any:
+def _storable(value: Any, depth: int = 1) -> Any:
     if isinstance(value, int):
         return value if -(2**63) <= value < 2**63 else str(value)
     if not isinstance(value, list | dict):
         return value
     if depth >= NESTING:
-        return text_of(value)
+        return as_text(value)
     if isinstance(value, list):
-        return [_plain(item, depth + 1) for item in value]
-    return {key: _plain(item, depth + 1) for key, item in value.items()}
+        return [_storable(item, depth + 1) for item in value]
+    return {key: _storable(item, depth + 1) for key, item in value.items()}

@@ -1,108 +1,112 @@
-"""One OpenTelemetry span as an object: the console exporter, and all that people write by hand."""
+"""One OpenTelemetry span as an object: from the console exporter, or a home-made dump."""
 
 import math
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.normalising import (
+from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
+from spanpin.formats.containers.records import (
     ERROR_CODES,
-    SPAN_DIGITS,
     SPAN_KINDS,
-    TRACE_DIGITS,
-    Found,
     Record,
-    each,
-    first,
-    id_of,
-    nanoseconds,
-    required_id,
-    structured,
-    text_of,
-    time_of,
+    SpanOrSkip,
+    cell_value,
+    expect_list,
+    expect_object,
+    expect_objects,
+    expect_scalar,
+    read_each,
 )
+from spanpin.formats.containers.times import MILLISECOND, nanoseconds, time_of
 from spanpin.spans import Attributes, Event, Span
+from spanpin.values import as_text, first_of
 
 _TRACE_IDS = ("trace_id", "traceId", "traceID")
-_SPAN_IDS = ("span_id", "spanId", "spanID", "id")
+_EXPLICIT_SPAN_IDS = ("span_id", "spanId", "spanID")
+_SPAN_IDS = (*_EXPLICIT_SPAN_IDS, "id")
 _PARENT_IDS = ("parent_id", "parent_span_id", "parentSpanId", "parentId", "parentSpanID")
-_CONTEXTS = ("context", "spanContext", "_spanContext", "span_context")
+_SPAN_CONTEXTS = ("spanContext", "_spanContext", "span_context")
+_CONTEXTS = ("context", *_SPAN_CONTEXTS)
 _PARENTS = ("parent", "parentSpanContext", "parent_span_context")
 _STARTS = ("start_time", "startTime", "start_timestamp", "started_at", "timestamp", "start")
 _ENDS = ("end_time", "endTime", "end_timestamp", "ended_at", "end")
 _STARTS_NS = ("startTimeUnixNano", "start_time_unix_nano", "start_time_ns")
 _ENDS_NS = ("endTimeUnixNano", "end_time_unix_nano", "end_time_ns")
-_DURATION_SCALES = {
-    **dict.fromkeys(("duration_ms", "durationMs"), 10**6),
+_DURATION_UNITS = {
+    **dict.fromkeys(("duration_ms", "durationMs"), MILLISECOND),
     **dict.fromkeys(("duration_ns", "durationNano", "durationNanos"), 1),
 }
 _STATUS_CODES = ("status_code", "statusCode", "otel_status_code")
 _STATUS_MESSAGES = ("status_message", "statusMessage", "otel_status_message")
 
-MARKS = [
-    *_CONTEXTS[1:],
+# Structured log lines carry ids and a `timestamp` too, so those alone do not make a span.
+_SPAN_ONLY_KEYS = (
+    *(key for key in _STARTS if key != "timestamp"),
+    *_STARTS_NS,
+    *_ENDS,
+    *_PARENT_IDS,
+    "name attributes",
+    "name duration_ms",
+)
+SIGNATURES = [
+    *_SPAN_CONTEXTS,
     "context name",
     "id trace_id start_time",
     "id traceId startTime",
-    *(
-        f"{span_id} {sign}"
-        for span_id in _SPAN_IDS[:-1]
-        for sign in (
-            *_STARTS,
-            *_STARTS_NS,
-            *_ENDS,
-            *_PARENT_IDS,
-            "name attributes",
-            "name duration_ms",
-        )
-        if sign != "timestamp"
-    ),
+    *(f"{span_id} {keys}" for span_id in _EXPLICIT_SPAN_IDS for keys in _SPAN_ONLY_KEYS),
 ]
-"""Ids alone make no span: structured log lines carry them too, with a timestamp."""
 
 
-def read(record: Record) -> Iterator[Found]:
-    return each(read_span, [record])
+def read(record: Record) -> Iterator[SpanOrSkip]:
+    return read_each(read_span, [record])
 
 
 def read_span(record: Record, resource: Attributes | None = None) -> Span:
-    context = first(record, *_CONTEXTS)
-    context = context if type(context) is dict and first(context, *_SPAN_IDS) else record
-    start = nanoseconds(first(record, *_STARTS_NS)) or time_of(first(record, *_STARTS))
-    end = nanoseconds(first(record, *_ENDS_NS)) or time_of(first(record, *_ENDS))
+    context = first_of(record, *_CONTEXTS)
+    if type(context) is not dict or not first_of(context, *_SPAN_IDS):
+        context = record
+    start = nanoseconds(first_of(record, *_STARTS_NS)) or time_of(first_of(record, *_STARTS))
+    end = nanoseconds(first_of(record, *_ENDS_NS)) or time_of(first_of(record, *_ENDS))
     attributes = attributes_of(record.get("attributes"))
     if kind := _kind(record):
         attributes.setdefault("span.kind", kind)
+    failed, message = _status(record)
+    events = expect_objects(cell_value(first_of(record, "events", "span_events")))
     return Span(
-        required_id(first(context, *_TRACE_IDS) or first(record, *_TRACE_IDS), TRACE_DIGITS),
-        required_id(first(context, *_SPAN_IDS), SPAN_DIGITS),
-        id_of(first(record, *_PARENT_IDS) or _parent(record), SPAN_DIGITS),
-        text_of(first(record, "name", "span_name", "operation_name")),
-        start,
-        end or _end_by_duration(record, start),
-        *_status(record),
-        attributes,
-        _resource(record) if resource is None else resource,
-        tuple(map(event_of, structured(first(record, "events", "span_events")) or ())),
+        trace_id=required_id(
+            first_of(context, *_TRACE_IDS) or first_of(record, *_TRACE_IDS), TRACE_DIGITS
+        ),
+        span_id=required_id(first_of(context, *_SPAN_IDS), SPAN_DIGITS),
+        parent_id=id_of(first_of(record, *_PARENT_IDS) or _parent(record), SPAN_DIGITS),
+        name=as_text(first_of(record, "name", "span_name", "operation_name")),
+        start_ns=start,
+        end_ns=end or _end_by_duration(record, start),
+        error_status=failed,
+        status_message=message,
+        attributes=attributes,
+        resource=_resource(record) if resource is None else resource,
+        events=tuple(map(_event, events)),
     )
 
 
-def event_of(event: Record) -> Event:
-    time = nanoseconds(first(event, "timeUnixNano", "time_unix_nano")) or time_of(
-        first(event, "timestamp", "time")
-    )
-    name = text_of(first(event, "name", "event_name"))
+def _event(event: Record) -> Event:
+    time = nanoseconds(first_of(event, "timeUnixNano", "time_unix_nano"))
+    time = time or time_of(first_of(event, "timestamp", "time"))
+    name = as_text(first_of(event, "name", "event_name"))
     return Event(name, time, attributes_of(event.get("attributes")))
 
 
 def attributes_of(attributes: Any) -> Attributes:
-    """From an object, or from OTLP's list of keys and typed values."""
-    attributes = structured(attributes)
+    """Read attributes from an object, or from OTLP's list of keys and typed values."""
+    attributes = cell_value(attributes)
     if type(attributes) is dict:
         return {key: value for key, value in attributes.items() if value is not None}
-    return {text_of(pair.get("key")): _untyped(pair.get("value")) for pair in attributes or ()}
+    pairs = expect_objects(attributes)
+    return {as_text(pair.get("key")): _unwrapped(pair.get("value")) for pair in pairs}
 
 
-def _untyped(value: Any) -> Any:
+def _unwrapped(value: Any) -> Any:
+    """The plain value in one of OTLP's typed values, such as `{"intValue": "7"}`."""
     if type(value) is not dict:
         return value
     for kind, content in value.items():
@@ -115,9 +119,9 @@ def _untyped(value: Any) -> Any:
         if kind in ("doubleValue", "double_value"):
             return _number(float, content)
         if kind in ("arrayValue", "array_value"):
-            return [_untyped(item) for item in content.get("values") or ()]
+            return [_unwrapped(item) for item in expect_list(expect_object(content).get("values"))]
         if kind in ("kvlistValue", "kvlist_value"):
-            return attributes_of(content.get("values"))
+            return attributes_of(expect_object(content).get("values"))
         return content if kind in ("bytesValue", "bytes_value") else value
     return None
 
@@ -138,33 +142,33 @@ def _kind(record: Record) -> str | None:
 
 
 def _parent(record: Record) -> Any:
-    parent = first(record, *_PARENTS)
-    return first(parent, *_SPAN_IDS) if type(parent) is dict else parent
+    parent = first_of(record, *_PARENTS)
+    return first_of(parent, *_SPAN_IDS) if type(parent) is dict else parent
 
 
 def _end_by_duration(record: Record, start: int) -> int:
-    for key, scale in _DURATION_SCALES.items():
+    for key, unit in _DURATION_UNITS.items():
         if start and record.get(key) not in (None, ""):
-            return nanoseconds(start + nanoseconds(record[key], scale))
+            return nanoseconds(start + nanoseconds(record[key], unit))
     return 0
 
 
 def _status(record: Record) -> tuple[bool, str]:
-    status = structured(record.get("status"))
+    status = cell_value(record.get("status"))
     if type(status) is dict:
-        code = first(status, "code", *_STATUS_CODES)
-        message = first(status, "message", "description")
+        code = first_of(status, "code", *_STATUS_CODES)
+        message = first_of(status, "message", "description")
     else:
-        code = status or first(record, *_STATUS_CODES)
-        message = first(record, *_STATUS_MESSAGES)
-    return code in ERROR_CODES, text_of(message)
+        code = status or first_of(record, *_STATUS_CODES)
+        message = first_of(record, *_STATUS_MESSAGES)
+    return expect_scalar(code) in ERROR_CODES, as_text(message)
 
 
 def _resource(record: Record) -> Attributes:
-    resource = structured(first(record, "resource", "resource_attributes", "resourceAttributes"))
+    resource = cell_value(first_of(record, "resource", "resource_attributes", "resourceAttributes"))
     if type(resource) is dict:
         resource = resource.get("attributes", resource.get("_attributes", resource))
     attributes = attributes_of(resource) if isinstance(resource, dict | list) else {}
-    if service := first(record, "service_name", "serviceName"):
+    if service := first_of(record, "service_name", "serviceName"):
         attributes.setdefault("service.name", service)
     return attributes

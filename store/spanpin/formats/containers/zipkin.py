@@ -2,61 +2,62 @@
 
 from collections.abc import Iterator
 
-from spanpin.formats.normalising import (
+from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
+from spanpin.formats.containers.records import (
     ERROR_CODES,
-    SPAN_DIGITS,
     SPAN_KINDS,
-    TRACE_DIGITS,
-    Found,
     Record,
-    each,
-    filled,
-    id_of,
-    nanoseconds,
-    required_id,
-    structured,
-    text_of,
+    SpanOrSkip,
+    cell_value,
+    expect_object,
+    expect_objects,
+    expect_scalar,
+    read_each,
+    without_empty,
 )
+from spanpin.formats.containers.times import MICROSECOND, nanoseconds
 from spanpin.spans import Event, Span
+from spanpin.values import as_text
 
-_MICROS = 1000
 
-
-def read(record: Record) -> Iterator[Found]:
-    return each(_span, [record])
+def read(record: Record) -> Iterator[SpanOrSkip]:
+    return read_each(_span, [record])
 
 
 def _span(record: Record) -> Span:
-    tags = {**(record.get("tags") or {})}
-    failed = tags.pop("otel.status_code", None) in ERROR_CODES or "error" in tags
-    message = text_of(tags.pop("error", ""))
-    if kind := SPAN_KINDS.get(record.get("kind")):
+    tags = dict(expect_object(record.get("tags")))
+    failed = expect_scalar(tags.pop("otel.status_code", None)) in ERROR_CODES or "error" in tags
+    message = as_text(tags.pop("error", ""))
+    if kind := SPAN_KINDS.get(expect_scalar(record.get("kind"))):
         tags["span.kind"] = kind
-    if peer := (record.get("remoteEndpoint") or {}).get("serviceName"):
+    if peer := expect_object(record.get("remoteEndpoint")).get("serviceName"):
         tags.setdefault("peer.service", peer)
-    start = nanoseconds(record.get("timestamp"), _MICROS)
+    service = expect_object(record.get("localEndpoint")).get("serviceName")
+    start = nanoseconds(record.get("timestamp"), MICROSECOND)
     duration = record.get("duration")
+    end = nanoseconds(start + nanoseconds(duration, MICROSECOND)) if start and duration else 0
     return Span(
-        required_id(record["traceId"], TRACE_DIGITS),
-        required_id(record["id"], SPAN_DIGITS),
-        id_of(record.get("parentId"), SPAN_DIGITS),
-        text_of(record.get("name")),
-        start,
-        nanoseconds(start + nanoseconds(duration, _MICROS)) if start and duration else 0,
-        failed,
-        message,
-        tags,
-        filled({"service.name": (record.get("localEndpoint") or {}).get("serviceName")}),
-        tuple(map(_event, record.get("annotations") or ())),
+        trace_id=required_id(record["traceId"], TRACE_DIGITS),
+        span_id=required_id(record["id"], SPAN_DIGITS),
+        parent_id=id_of(record.get("parentId"), SPAN_DIGITS),
+        name=as_text(record.get("name")),
+        start_ns=start,
+        end_ns=end,
+        error_status=failed,
+        status_message=message,
+        attributes=tags,
+        resource=without_empty({"service.name": service}),
+        events=tuple(map(_event, expect_objects(record.get("annotations")))),
     )
 
 
 def _event(annotation: Record) -> Event:
-    """OpenTelemetry's exporters write `{"name": {…}}`, `"name": {…}` or `name: {…}`."""
-    text = text_of(annotation.get("value"))
-    time = nanoseconds(annotation.get("timestamp"), _MICROS)
-    wrapped = text.startswith("{")
-    name, brace, rest = (text[1:-1] if wrapped else text).partition("{")
-    if name and isinstance(attributes := structured(brace + rest), dict):
+    """Read an annotation. Exporters write `{"name": {…}}`, `"name": {…}` or `name: {…}`."""
+    text = as_text(annotation.get("value"))
+    time = nanoseconds(annotation.get("timestamp"), MICROSECOND)
+    member = text[1:-1] if text.startswith("{") else text
+    name, brace, rest = member.partition("{")
+    attributes = cell_value(brace + rest) if name else None
+    if isinstance(attributes, dict):
         return Event(name.strip('": '), time, attributes)
     return Event(text, time)

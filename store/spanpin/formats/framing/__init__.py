@@ -1,1 +1,1 @@
-"""Cut a byte stream into records: decompression, JSON, CSV, Parquet and protobuf."""
+"""Cut a byte stream into chunks, and a chunk into records: JSON, CSV, Parquet and protobuf."""

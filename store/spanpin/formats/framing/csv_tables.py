@@ -6,13 +6,14 @@ from collections.abc import Iterator
 
 from spanpin.formats.chunks import Chunk, fault
 from spanpin.formats.containers.recognising import read_record, reader_for
-from spanpin.formats.framing.json_records import Located
+from spanpin.formats.framing.json_records import RecordsByLine
+from spanpin.formats.framing.window import Window
 from spanpin.formats.limits import RECORD_BYTES, TOO_LARGE
-from spanpin.formats.window import Window
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 12
 _HEAD_BYTES = 65_536
+_MIN_COLUMNS = 3
 
 
 def header_end(head: bytes) -> int:
@@ -28,12 +29,14 @@ def header_end(head: bytes) -> int:
 
 
 def _columns(line: str) -> tuple[list[str], str] | None:
+    """The column names and the separator, if the line is the header of a known table."""
     separator = max(_SEPARATORS, key=line.count)
     names = [name.strip().strip('"') for name in line.split(separator)]
-    return (names, separator) if len(names) > 2 and reader_for(tuple(names)) else None
+    return (names, separator) if len(names) >= _MIN_COLUMNS and reader_for(tuple(names)) else None
 
 
 def frame_csv(window: Window) -> Iterator[Chunk | None]:
+    """Cut a table between its rows. Each chunk carries the header."""
     header = window.take_text(header_end(window.data)).splitlines()[-1].decode(errors="replace")
     while True:
         if end := _whole_rows_end(window.data):
@@ -48,18 +51,19 @@ def frame_csv(window: Window) -> Iterator[Chunk | None]:
 
 
 def _whole_rows_end(data: bytes) -> int:
-    """A newline ends a row if an even number of quotes lies before it."""
+    """The end of the last whole row, or 0. A newline after an odd number of quotes is in a cell."""
     end, quotes = len(data), data.count(b'"')
     while (newline := data.rfind(b"\n", 0, end)) >= 0:
         quotes -= data.count(b'"', newline, end)
         if quotes % 2 == 0:
             return newline + 1
+        # Skip the cell's other newlines by going back to the quote before them.
         end = max(data.rfind(b'"', 0, newline), 0)
         quotes -= data.count(b'"', end, newline)
     return 0
 
 
-def read_csv(chunk: Chunk) -> Located:
+def read_csv(chunk: Chunk) -> RecordsByLine:
     names, separator = _columns(chunk.note) or ([], ",")
     csv.field_size_limit(RECORD_BYTES)
     text = io.StringIO(chunk.data.decode(errors="replace"), newline="")

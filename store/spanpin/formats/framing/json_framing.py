@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from spanpin.formats.chunks import Chunk
-from spanpin.formats.framing.json_dividing import Divider
 from spanpin.formats.framing.json_scan import Scanner
+from spanpin.formats.framing.json_splitting import DocumentSplitter
+from spanpin.formats.framing.window import Window
 from spanpin.formats.limits import CHUNK_BYTES
-from spanpin.formats.window import Window
 
-_TRIES = 50
+_LINES_TRIED = 50
+_LOOK_BEHIND_BYTES = 200
 
 
 def frame_json(window: Window) -> Iterator[Chunk | None]:
@@ -16,7 +17,7 @@ def frame_json(window: Window) -> Iterator[Chunk | None]:
         if end := _whole_records_end(window.data):
             yield Chunk("json", line=window.line, data=window.take_text(end))
         if len(window.data) >= CHUNK_BYTES:
-            yield from Divider(window).pieces()
+            yield from DocumentSplitter(window).pieces()
         elif not (yield from window.more()):
             break
     if window.data:
@@ -24,7 +25,7 @@ def frame_json(window: Window) -> Iterator[Chunk | None]:
 
 
 def _whole_records_end(data: bytes) -> int:
-    """The end of what need not wait for more input."""
+    """The end of the last whole record or line of text. What follows needs more input."""
     scan = Scanner(data)
     position = _last_record_start(data)
     while (start := scan.after_space(position)) < len(data):
@@ -33,17 +34,25 @@ def _whole_records_end(data: bytes) -> int:
             may_be_whole = position == 0 or data.endswith((b"}", b"]", b"\n"))
             end = scan.value_end(start) if may_be_whole else 0
         else:
-            end = data.find(b"\n", start) + 1 or len(data) * (len(data) - start >= CHUNK_BYTES)
+            end = _text_line_end(data, start)
         if end <= 0:
             return position
         position = end
     return len(data)
 
 
+def _text_line_end(data: bytes, start: int) -> int:
+    """The end of a line that is not JSON, or 0 to wait for it. A huge one is not waited for."""
+    newline = data.find(b"\n", start)
+    if newline >= 0:
+        return newline + 1
+    return len(data) if len(data) - start >= CHUNK_BYTES else 0
+
+
 def _last_record_start(data: bytes) -> int:
-    """Inside a JSON value, a bracket can only follow one of `,:[`. Any other starts a record."""
+    """The start of the last line that opens a top-level object, or 0 if none is found quickly."""
     position = len(data)
-    for _ in range(_TRIES):
+    for _ in range(_LINES_TRIED):
         if (position := data.rfind(b"\n", 0, position)) < 0:
             return 0
         if data.startswith(b"{", position + 1) and _starts_record(data, position):
@@ -53,4 +62,6 @@ def _last_record_start(data: bytes) -> int:
 
 
 def _starts_record(data: bytes, newline: int) -> bool:
-    return not data[max(newline - 200, 0) : newline].rstrip().endswith((b",", b":", b"["))
+    """Inside a JSON value, a brace can only follow one of `,:[`. Any other starts a record."""
+    before = data[max(newline - _LOOK_BEHIND_BYTES, 0) : newline].rstrip()
+    return not before.endswith((b",", b":", b"["))

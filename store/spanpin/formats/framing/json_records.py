@@ -6,26 +6,30 @@ from collections.abc import Iterable, Iterator
 from spanpin.formats.chunks import Chunk
 from spanpin.formats.containers.otlp_json import read_typed
 from spanpin.formats.containers.recognising import read_record
+from spanpin.formats.containers.records import (
+    SpanOrSkip,
+)
 from spanpin.formats.foreign import mentions_spans
-from spanpin.formats.framing.json_dividing import Divider
 from spanpin.formats.framing.json_scan import Scanner
+from spanpin.formats.framing.json_splitting import DocumentSplitter
+from spanpin.formats.framing.window import Window, count_lines
 from spanpin.formats.limits import RECORD_VALUES
-from spanpin.formats.normalising import Found, decode_json
-from spanpin.formats.window import Window, count_lines
+from spanpin.values import lenient_json
 
-Located = Iterator[tuple[int, Iterable[Found]]]
+RecordsByLine = Iterator[tuple[int, Iterable[SpanOrSkip]]]
 """What each record holds, with the line where it starts."""
 
-TEXT = "text that is not JSON"
-_FILLER = re.compile(rb"(?:[\s,\0\x1e\]]|\xef\xbb\xbf)*")
+NOT_JSON = "text that is not JSON"
+# Space, the rest of an array, NUL padding, record separators and byte-order marks.
+_BETWEEN_RECORDS = re.compile(rb"(?:[\s,\0\x1e\]]|\xef\xbb\xbf)*")
 _AFTER_LOG_PREFIX = re.compile(rb'\{\s*"|\{\r?$')
 _NEXT_RECORD = re.compile(rb"\n(?=\{)")
 
 
-def read_json(chunk: Chunk) -> Located:
+def read_json(chunk: Chunk) -> RecordsByLine:
     data, scan = chunk.data, Scanner(chunk.data)
     line, counted, end = chunk.line, 0, 0
-    while (start := _FILLER.match(data, end).end()) < len(data):  # type: ignore[union-attr]
+    while (start := _BETWEEN_RECORDS.match(data, end).end()) < len(data):  # type: ignore[union-attr]
         line += count_lines(data, counted, start)
         counted = start
         if (end := data.find(b"\n", start)) < 0:
@@ -34,9 +38,9 @@ def read_json(chunk: Chunk) -> Located:
             brace = _AFTER_LOG_PREFIX.search(data, start, end)
             if brace and (close := scan.value_end(brace.start())) >= 0:
                 record, end = data[brace.start() : close], close
-                yield line, _read(record) if mentions_spans(record) else [TEXT]
+                yield line, (_read(record) if mentions_spans(record) else [NOT_JSON])
             else:
-                yield line, [TEXT]
+                yield line, [NOT_JSON]
         elif (found := _read_line(data, start, end)) is not None:
             yield line, found
         elif (end := scan.value_end(start)) >= 0:
@@ -47,33 +51,38 @@ def read_json(chunk: Chunk) -> Located:
             yield from _salvage(data[start:end], line)
 
 
-def _read_line(data: bytes, start: int, end: int) -> Iterable[Found] | None:
-    """Most records fill one line, and need no scan to find their end."""
+def _read_line(data: bytes, start: int, end: int) -> Iterable[SpanOrSkip] | None:
+    """Read a record that fills its line, as most do, without scanning for its end. Else None."""
     starts_line = start == 0 or data[start - 1] == ord("\n")
     if starts_line and data.endswith((b"}", b"}\r"), start, end):
-        return _read_whole(data[start:end])
+        return _try_read(data[start:end])
     return None
 
 
-def _read(record: bytes) -> Iterable[Found]:
-    found = _read_whole(record)
-    return ["JSON that is nested too deeply or holds an endless number"] if found is None else found
+def _read(record: bytes) -> Iterable[SpanOrSkip]:
+    found = _try_read(record)
+    if found is None:
+        return ["JSON that is nested too deeply or holds a number with too many digits"]
+    return found
 
 
-def _read_whole(record: bytes) -> Iterable[Found] | None:
+def _try_read(record: bytes) -> Iterable[SpanOrSkip] | None:
+    """What a record holds, or None if it cannot be decoded as one JSON value."""
     if len(record) > RECORD_VALUES and sum(map(record.count, b",[{")) > RECORD_VALUES:
         return [f"a record holds more than the limit of {RECORD_VALUES:,} values"]
     if (spans := read_typed(record)) is not None:
         return spans
     try:
-        return read_record(decode_json(record))
+        return read_record(lenient_json(record))
     except (ValueError, RecursionError):
         return None
 
 
-def _salvage(damaged: bytes, line: int) -> Located:
+def _salvage(damaged: bytes, line: int) -> RecordsByLine:
+    """Read the elements of a damaged document that are still whole."""
     window = Window([], line)
     window.data = damaged.rstrip()
     while window.data:
-        for piece in filter(None, Divider(window).pieces()):
-            yield piece.line, [piece.note] if piece.syntax == "fault" else _read(piece.data)
+        for piece in filter(None, DocumentSplitter(window).pieces()):
+            found = [piece.note] if piece.syntax == "fault" else _read(piece.data)
+            yield piece.line, found

@@ -1,4 +1,8 @@
-"""Find where JSON values end, without building them."""
+"""Find where JSON values end, without decoding them.
+
+msgspec has no call that decodes a prefix, but its error message says where it stopped. That is why
+pyproject.toml caps its version.
+"""
 
 import re
 
@@ -12,9 +16,9 @@ _POSITION = re.compile(r"\(byte (\d+)\)")
 _SPACE = re.compile(rb"\s*")
 _SEPARATORS = re.compile(rb"[\s,]*")
 _OPENS_RECORD = re.compile(rb'(?=[{\[])[\s\[]*+(?:\{\s*+(?:["}]|\Z)|\]|\Z)')
-_HALF_TOKEN = re.compile(rb"[\w.+-]{0,12}")
 _LONGEST_TOKEN = 12
-# Python writes these, and strict JSON has no place for them. Each stand-in is as long.
+_HALF_TOKEN = re.compile(rb"[\w.+-]{0,%d}" % _LONGEST_TOKEN)
+# Python writes these, but JSON forbids them. Each maps to valid text of the same length.
 _LAX_SPELLINGS = {b"NaN": b"111", b"Infinity": b"11111111", rb"\ud": rb"\u0", rb"\uD": rb"\u0"}
 
 
@@ -31,7 +35,7 @@ class Scanner:
         return _SEPARATORS.match(self.data, position).end()  # type: ignore[union-attr]
 
     def opens_record(self, position: int) -> bool:
-        """An object or a list of them, and not a log line such as `[INFO] …`."""
+        """Whether an object or a list of them starts here, unlike in a log line: `[INFO] …`."""
         return bool(_OPENS_RECORD.match(self.data, position))
 
     def value_end(self, start: int) -> int:
@@ -39,8 +43,8 @@ class Scanner:
         try:
             _skip(self._view[start:])
         except msgspec.DecodeError as error:
-            # msgspec has no call that decodes a prefix, but it does say where it stopped.
-            found = _POSITION.search(message := str(error))
+            message = str(error)
+            found = _POSITION.search(message)
             stop = start + int(found[1]) if found else len(self.data)
             if "trailing characters" in message:
                 return stop - 1
@@ -52,6 +56,7 @@ class Scanner:
         return len(self.data)
 
     def _mask_lax_spellings(self, near: int) -> bool:
+        """If the scan stopped at one of them, go on with a copy in which all are replaced."""
         around = self.data[max(near - _LONGEST_TOKEN, 0) : near + _LONGEST_TOKEN]
         if self._masked or not any(lax in around for lax in _LAX_SPELLINGS):
             return False

@@ -4,16 +4,26 @@ import io
 from collections.abc import Iterator
 
 from spanpin.formats.chunks import Chunk, fault
-from spanpin.formats.framing.json_records import Located, read_json
-from spanpin.formats.limits import EXPANSION, FREE_EXPANSION_BYTES, MB, PARQUET_BYTES, TOO_DENSE
-from spanpin.formats.window import Window
+from spanpin.formats.framing.json_records import RecordsByLine, read_json
+from spanpin.formats.framing.window import Window
+from spanpin.formats.limits import (
+    EXPANSION,
+    FREE_EXPANSION_BYTES,
+    MB,
+    PARQUET_BYTES,
+    TOO_COMPRESSED,
+)
 
 MAGIC = b"PAR1"
-_ROWS = 200
+_ROWS_PER_BATCH = 200
+
+
+class _DamagedError(Exception):
+    """Arrow could not read the file."""
 
 
 def frame_parquet(window: Window) -> Iterator[Chunk | None]:
-    """The index is at the end of the file, so the whole file is one chunk."""
+    """Give the whole file as one chunk, since its index is at the end."""
     while not window.data.endswith(MAGIC, len(MAGIC)) and (yield from window.more(PARQUET_BYTES)):
         if len(window.data) > PARQUET_BYTES:
             yield fault(f"a Parquet file is larger than the limit of {PARQUET_BYTES // MB} MB")
@@ -24,20 +34,31 @@ def frame_parquet(window: Window) -> Iterator[Chunk | None]:
         yield fault("the Parquet file is cut off, and cannot be read without its end")
 
 
-def read_parquet(chunk: Chunk) -> Located:
+def read_parquet(chunk: Chunk) -> RecordsByLine:
+    row = 1
+    bytes_allowed = max(FREE_EXPANSION_BYTES, EXPANSION * len(chunk.data))
+    try:
+        for lines, row_count in _as_json_lines(chunk.data):
+            bytes_allowed -= len(lines)
+            if bytes_allowed < 0:
+                yield row, [TOO_COMPRESSED]
+                return
+            yield from read_json(Chunk("json", lines, row))
+            row += row_count
+    except _DamagedError as error:
+        yield 0, [f"the Parquet file is damaged ({error})"]
+
+
+def _as_json_lines(data: bytes) -> Iterator[tuple[bytes, int]]:
+    """Each batch of rows as JSON lines, with the number of its rows."""
     from arro3 import io as arrow
 
-    row, room = 1, max(FREE_EXPANSION_BYTES, EXPANSION * len(chunk.data))
     try:
-        for batch in arrow.read_parquet(io.BytesIO(chunk.data), batch_size=_ROWS):
+        for batch in arrow.read_parquet(io.BytesIO(data), batch_size=_ROWS_PER_BATCH):
             lines = io.BytesIO()
             arrow.write_ndjson(batch, lines)
-            if (room := room - lines.tell()) < 0:
-                yield row, [TOO_DENSE]
-                return
-            yield from read_json(Chunk("json", lines.getvalue(), row))
-            row += batch.num_rows
+            yield lines.getvalue(), batch.num_rows
     except (GeneratorExit, KeyboardInterrupt, SystemExit):
         raise
-    except BaseException as error:  # Rust's panics are no `Exception`
-        yield 0, [f"the Parquet file is damaged ({error})"]
+    except BaseException as error:  # a panic in Arrow's Rust code is not an `Exception`
+        raise _DamagedError(error) from None

@@ -7,118 +7,141 @@ import codecs
 import json
 import zlib
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
+from spanpin.formats.framing.window import Blocks, Window
 from spanpin.formats.limits import (
     CHUNK_BYTES,
     EXPANSION,
     FREE_EXPANSION_BYTES,
     RECORD_BYTES,
-    TOO_DENSE,
+    TOO_COMPRESSED,
     TOO_LARGE,
 )
-from spanpin.formats.window import Blocks, Window
 
 OnProblem = Callable[[str], None]
 
-GZIP = b"\x1f\x8b"
-ZSTD = b"\x28\xb5\x2f\xfd"
+_GZIP = b"\x1f\x8b"
+_ZSTD = b"\x28\xb5\x2f\xfd"
 _SKIPPABLE_ZSTD = b"\x50\x2a\x4d\x18"
 _DEFLATE = b"\x78\x9c"
-_PREFIX = 4
+_GZIP_OR_ZLIB = zlib.MAX_WBITS | 32  # zlib tells the two by their header
+_PREFIX_BYTES = 4
+
+
+class _Codec(NamedTuple):
+    name: str
+    new_decompressor: Callable[[], Any]
+    error: type[Exception]
+    slice_bytes: int
+    """How much input goes in at once. A call's output cannot be capped, so this bounds it."""
 
 
 class Unpacker:
-    """Decompresses for one source, so that all its layers and messages share one allowance."""
+    """Decompresses for one source, so that all its layers and messages share one size limit."""
 
     def __init__(self, report: OnProblem, bytes_read: Callable[[], int]) -> None:
         self._report = report
         self._bytes_read = bytes_read
-        self._packed = self._unpacked = 0
+        self._bytes_in = self._bytes_out = 0
         self.refused = False
 
     def decompressed(self, window: Window) -> Blocks:
-        """Frame after frame. Input goes in by small slices, since output cannot be capped."""
-        name, start, error, step = _codec(window.data)
-        frame, begun, parts, size = start(), False, [], 0
+        """The decompressed stream, which may consist of several frames."""
+        codec = _codec(window.data)
+        frame = codec.new_decompressor()
+        within_frame = False
+        output: list[bytes] = []
+        output_size = 0
         while window.data or (yield from window.more()):
             data = window.take(len(window.data))
-            for offset in range(0, len(data), step):
-                packed = data[offset : offset + step]
+            for start in range(0, len(data), codec.slice_bytes):
+                end = start + codec.slice_bytes
+                packed = data[start:end]
                 while packed:
                     try:
-                        parts.append(frame.decompress(packed))
-                    except error:
-                        yield b"".join(parts)
-                        return self._report(f"damaged {name} data; the rest cannot be read")
-                    size += len(parts[-1])
-                    if not self._allows(len(parts[-1])):
-                        return None
-                    begun, packed = not frame.eof, frame.unused_data.lstrip(b"\0")
-                    frame = frame if begun else start()
+                        unpacked = frame.decompress(packed)
+                    except codec.error:
+                        yield b"".join(output)
+                        self._report(f"damaged {codec.name} data; the rest cannot be read")
+                        return
+                    if not self._allows(len(unpacked)):
+                        return
+                    output.append(unpacked)
+                    output_size += len(unpacked)
+                    packed = frame.unused_data.lstrip(b"\0")
+                    within_frame = not frame.eof
+                    if not within_frame:
+                        frame = codec.new_decompressor()
                 # What looks like a bomb is held back, so that refusing it costs no parsing.
-                plausible = self._unpacked <= EXPANSION * (self._packed + offset + step)
-                if (size >= CHUNK_BYTES and plausible) or offset + step >= len(data):
-                    yield b"".join(parts)
-                    parts, size = [], 0
-            self._packed += len(data)
-        return self._report(f"the {name} data is cut off") if begun else None
+                plausible = self._bytes_out <= EXPANSION * (self._bytes_in + end)
+                if (output_size >= CHUNK_BYTES and plausible) or end >= len(data):
+                    yield b"".join(output)
+                    output, output_size = [], 0
+            self._bytes_in += len(data)
+        if within_frame:
+            self._report(f"the {codec.name} data is cut off")
 
     def _allows(self, size: int) -> bool:
-        self._unpacked += size
-        if self._unpacked > max(FREE_EXPANSION_BYTES, EXPANSION * self._bytes_read()):
-            self._report(TOO_DENSE)
+        """Count more output. False once the source has unpacked to more than its limit."""
+        self._bytes_out += size
+        if self._bytes_out > max(FREE_EXPANSION_BYTES, EXPANSION * self._bytes_read()):
+            self._report(TOO_COMPRESSED)
             self.refused = True
         return not self.refused
 
 
 def is_compressed(head: bytes) -> bool:
-    return head.startswith((GZIP, ZSTD, _SKIPPABLE_ZSTD, _DEFLATE))
+    return head.startswith((_GZIP, _ZSTD, _SKIPPABLE_ZSTD, _DEFLATE))
 
 
-def _codec(head: bytes) -> tuple[str, Callable[[], Any], type[Exception], int]:
-    if head.startswith((GZIP, _DEFLATE)):
-        return "gzip", lambda: zlib.decompressobj(zlib.MAX_WBITS | 32), zlib.error, 16_384
+def _codec(head: bytes) -> _Codec:
+    if head.startswith((_GZIP, _DEFLATE)):
+        return _Codec("gzip", lambda: zlib.decompressobj(_GZIP_OR_ZLIB), zlib.error, 16_384)
     import zstandard
 
-    return "zstd", zstandard.ZstdDecompressor().decompressobj, zstandard.ZstdError, 1024
+    return _Codec("zstd", zstandard.ZstdDecompressor().decompressobj, zstandard.ZstdError, 1024)
 
 
 def is_length_prefixed(head: bytes) -> bool:
-    """The collector's file exporter writes four bytes of length before each message."""
-    message = head[_PREFIX:]
-    return 0 < int.from_bytes(head[:_PREFIX]) <= RECORD_BYTES and (
+    """Whether a length comes before each message, as the collector's file exporter writes it."""
+    message = head[_PREFIX_BYTES:]
+    return 0 < int.from_bytes(head[:_PREFIX_BYTES]) <= RECORD_BYTES and (
         message.startswith((b"\n", b'{"')) or is_compressed(message)
     )
 
 
 def messages(window: Window, report: OnProblem) -> Blocks:
-    """Each message without its prefix, and an empty one before it reads on."""
-    while (yield from window.fill(_PREFIX)):
+    """Each message without its prefix. An empty block means that more input is read next."""
+    while (yield from window.fill(_PREFIX_BYTES)):
         data, position = window.data, 0
         while (end := _message_end(data, position)) <= len(data):
-            if end > position + _PREFIX:
-                yield data[position + _PREFIX : end]
+            if end > position + _PREFIX_BYTES:
+                yield data[position + _PREFIX_BYTES : end]
             position = end
         window.take(position)
         yield b""
         if end - position > RECORD_BYTES:
-            return report(f"{TOO_LARGE}, or its length is damaged; the rest cannot be read")
+            report(f"{TOO_LARGE}, or its length is damaged; the rest cannot be read")
+            return
         if not (yield from window.fill(end - position)):
             break
     if window.data:
         report("the last message is cut off")
-        yield window.data[_PREFIX:]
-    return None
+        yield window.data[_PREFIX_BYTES:]
 
 
 def _message_end(data: bytes, start: int) -> int:
-    prefix = data[start : start + _PREFIX]
-    return start + _PREFIX + (int.from_bytes(prefix) if len(prefix) == _PREFIX else 0)
+    """Where the message at `start` ends. If its prefix is cut off, where that would end."""
+    prefix = data[start : start + _PREFIX_BYTES]
+    length = int.from_bytes(prefix) if len(prefix) == _PREFIX_BYTES else 0
+    return start + _PREFIX_BYTES + length
 
 
 def as_utf8(window: Window) -> Window:
-    if (encoding := json.detect_encoding(window.data)) == "utf-8":
+    """The text of a stream in UTF-8, in whichever encoding `json.loads` would have read it."""
+    encoding = json.detect_encoding(window.data)
+    if encoding == "utf-8":
         return window
     decode = codecs.getincrementaldecoder(encoding)(errors="replace").decode
-    return Window(block and decode(block).encode() for block in window.rest())
+    return Window(None if block is None else decode(block).encode() for block in window.rest())

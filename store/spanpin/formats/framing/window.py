@@ -1,19 +1,26 @@
-"""A view of a byte stream that may pause, as a pipe or a growing file does.
+"""A buffer over a byte stream that may pause, as a pipe or a growing file does.
 
 A stream yields None when it has nothing for now, and every generator built on it passes that
-None on. One thread can so follow many files, each suspended in the middle of a record.
+None on. That lets one thread follow many files, each suspended in the middle of a record.
 """
 
 from collections.abc import Generator, Iterable, Iterator
 
+from spanpin.formats.limits import SMALL_FILE_BYTES
+
 Blocks = Iterator[bytes | None]
 Waiting = Generator[None, None, bool]
+"""A step that yields None while the stream pauses, and returns whether it succeeded."""
 
-SHORT = 128 * 1024
-ENOUGH_TO_TELL = 32
+SIGNATURE_BYTES = 32
+"""The first bytes of a stream, by which its format is recognised."""
+
+_FEW_LINES = 8
 
 
 class Window:
+    """`data` holds what was read from the stream and not yet taken. It starts on `line`."""
+
     def __init__(self, blocks: Iterable[bytes | None], line: int = 1) -> None:
         self._blocks = iter(blocks)
         self.data = b""
@@ -44,11 +51,11 @@ class Window:
                 return False
         return True
 
-    def look(self) -> Waiting:
-        """Hold enough to tell what the stream is, and all of it if it is short."""
+    def fill_head(self) -> Waiting:
+        """Hold enough to recognise the format, and all of a small file."""
         if not self.data:
-            yield from self.more(SHORT)
-        return (yield from self.fill(ENOUGH_TO_TELL))
+            yield from self.more(SMALL_FILE_BYTES)
+        return (yield from self.fill(SIGNATURE_BYTES))
 
     def take(self, size: int) -> bytes:
         taken, self.data = self.data[:size], self.data[size:]
@@ -61,13 +68,17 @@ class Window:
         return taken
 
     def rest(self) -> Blocks:
+        """What the window holds, and then the rest of the stream."""
         yield self.take(len(self.data))
         yield from self._blocks
 
 
 def count_lines(text: bytes, start: int, end: int) -> int:
-    """Hopping from newline to newline is ten times faster than `count` while lines are long."""
-    for lines in range(8):
-        if not (start := text.find(b"\n", start, end) + 1):
+    """Count the newlines in `text[start:end]`."""
+    # Jumping from newline to newline is ten times faster than `count` while lines are long.
+    for lines in range(_FEW_LINES):
+        newline = text.find(b"\n", start, end)
+        if newline < 0:
             return lines
-    return 8 + text.count(b"\n", start, end)
+        start = newline + 1
+    return _FEW_LINES + text.count(b"\n", start, end)

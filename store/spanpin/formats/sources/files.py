@@ -8,11 +8,12 @@ from io import FileIO
 from pathlib import Path
 
 from spanpin.errors import SpanpinError
+from spanpin.formats.framing.window import Blocks
 from spanpin.formats.limits import CHUNK_BYTES
-from spanpin.formats.window import Blocks
 
 STDIN = "-"
-FIRST_BLOCK = CHUNK_BYTES // 4
+FIRST_BLOCK_BYTES = CHUNK_BYTES // 4
+_STDIN_DESCRIPTOR = 0
 _PAUSE_SECONDS = 0.01
 _READS_PER_BLOCK = 32
 
@@ -25,12 +26,15 @@ def find_sources(paths: Sequence[str]) -> list[str]:
             is_folder = path != STDIN and stat.S_ISDIR(Path(path).stat().st_mode)
         except OSError as error:
             raise SpanpinError(f"{path}: {error.strerror}") from None
-        sources += files_under(path) if is_folder else [path]
+        if is_folder:
+            sources += files_under(path)
+        else:
+            sources.append(path)
     return list(dict.fromkeys(sources))
 
 
 def files_under(folder: str) -> Iterator[str]:
-    """A folder that cannot be listed is given as a file, so that reading it reports why."""
+    """The files below a folder, by name. An unreadable folder is listed, so that it is reported."""
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError:
@@ -45,24 +49,28 @@ def files_under(folder: str) -> Iterator[str]:
             yield entry.path
 
 
-def read_blocks(source: str, *, patient: bool = True) -> Blocks:
-    """A small block first, so that the first runs show early. A pipe yields None at a pause."""
-    with FileIO(0 if source == STDIN else source, closefd=source != STDIN) as file:
+def read_blocks(source: str, *, blocking: bool = True) -> Blocks:
+    """Read a source. A file's first block is small, so that the first runs show early.
+
+    A pipe yields None at a pause. Then it waits for more data, unless `blocking` is off.
+    """
+    with FileIO(_STDIN_DESCRIPTOR if source == STDIN else source, closefd=source != STDIN) as file:
         if not stat.S_ISREG(os.fstat(file.fileno()).st_mode):
-            yield from _pipe_blocks(file, patient)
+            yield from _pipe_blocks(file, blocking)
             return
-        size = FIRST_BLOCK
+        size = FIRST_BLOCK_BYTES
         while block := file.read(size):
             yield block
             size = CHUNK_BYTES
 
 
-def _pipe_blocks(pipe: FileIO, patient: bool) -> Blocks:
-    """A pipe gives 64 KB at a time. Gather what comes without a pause, for a short while."""
+def _pipe_blocks(pipe: FileIO, blocking: bool) -> Blocks:
+    """Read a pipe. It gives only 64 KB at a time, so reads in quick succession are joined."""
     block, reads = bytearray(), 0
-    wait: float | None = 0
+    timeout: float | None = 0
     while True:
-        if ready := select.select([pipe], [], [], wait)[0]:
+        ready, _, _ = select.select([pipe], [], [], timeout)
+        if ready:
             if not (part := pipe.read(CHUNK_BYTES)):
                 yield bytes(block)
                 return
@@ -71,6 +79,8 @@ def _pipe_blocks(pipe: FileIO, patient: bool) -> Blocks:
         if block and (not ready or len(block) >= CHUNK_BYTES or reads >= _READS_PER_BLOCK):
             yield bytes(block)
             block, reads = bytearray(), 0
-        if not ready:
+        if ready:
+            timeout = _PAUSE_SECONDS
+        else:
             yield None
-        wait = _PAUSE_SECONDS if ready else None if patient else 0
+            timeout = None if blocking else 0

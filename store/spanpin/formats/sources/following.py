@@ -9,46 +9,55 @@ from pathlib import Path
 from spanpin.formats.chunks import Chunk
 from spanpin.formats.foreign import EMPTY
 from spanpin.formats.framing.framer import Framer
+from spanpin.formats.framing.window import Blocks
 from spanpin.formats.limits import CHUNK_BYTES
-from spanpin.formats.sources.files import FIRST_BLOCK, STDIN, files_under, find_sources, read_blocks
-from spanpin.formats.window import Blocks
+from spanpin.formats.sources.files import (
+    FIRST_BLOCK_BYTES,
+    STDIN,
+    files_under,
+    find_sources,
+    read_blocks,
+)
 
 POLL_SECONDS = 0.2
-_KEPT_OPEN = 64
-_FINGERPRINT = 256
+_MAX_OPEN_FILES = 64
+_FINGERPRINT_BYTES = 256
 
-_Identity = tuple[int, int]
+_FileId = tuple[int, int]
+"""Device and inode."""
 
 
 def follow_chunks(paths: Sequence[str]) -> Iterator[Chunk | None]:
-    """Never ends. Yields None whenever it has caught up, then sleeps for a moment.
+    """Yield chunks for ever. Whenever it has caught up, it yields None and sleeps for a moment.
 
     A record that is half written waits for its other half. Files are known by inode, so one that
     is renamed is read to its end, and not read again under its new name.
     """
     pipes = [source for source in find_sources(paths) if _is_pipe(source)]
-    piped = [iter(Framer(pipe, read_blocks(pipe, patient=False))) for pipe in pipes]
+    piped = [iter(Framer(pipe, read_blocks(pipe, blocking=False))) for pipe in pipes]
     watched = [path for path in paths if path not in pipes]
-    tails: dict[_Identity, _Tail] = {}
+    tails: dict[_FileId, _Tail] = {}
     while True:
         for chunks in piped:
             yield from _until_pause(chunks)
         present = _files(watched)
-        for identity in [identity for identity in tails if identity not in present]:
-            yield from tails.pop(identity).finish()
-        recent = sorted(present, key=lambda identity: present[identity][1].st_mtime_ns)
-        kept_open = set(recent[-_KEPT_OPEN:])
-        for identity, (path, status) in present.items():
-            tail = tails.get(identity) or tails.setdefault(identity, _Tail(path))
+        for file_id in [file_id for file_id in tails if file_id not in present]:
+            yield from tails.pop(file_id).finish()
+        recent = sorted(present, key=lambda file_id: present[file_id][1].st_mtime_ns)
+        kept_open = set(recent[-_MAX_OPEN_FILES:])
+        for file_id, (path, status) in present.items():
+            if file_id not in tails:
+                tails[file_id] = _Tail(path)
+            tail = tails[file_id]
             yield from tail.advance(path, status)
-            if identity not in kept_open:
+            if file_id not in kept_open:
                 tail.close()
         yield None
         time.sleep(POLL_SECONDS)
 
 
 class _Tail:
-    """One file. It stays open where possible, to read what was written just before it left."""
+    """Follows one file. Keeping it open lets its last lines be read after it is deleted."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -63,17 +72,20 @@ class _Tail:
         self._chunks = iter(Framer(self._path, self._blocks()))
 
     def advance(self, path: str, status: os.stat_result) -> Iterator[Chunk]:
+        """Read what is new since the last call."""
         self._path = path
-        if (version := (status.st_size, status.st_mtime_ns)) == self._version:
+        version = (status.st_size, status.st_mtime_ns)
+        if version == self._version:
             return
         self._version = version
-        if not self._continues():
+        if not self._was_appended_to():
             self.close()
             yield from self.finish()
             self._begin()
         yield from _until_pause(self._chunks)
 
     def finish(self) -> Iterator[Chunk]:
+        """Read to the end, and report a record that was left half written."""
         self._ending = True
         yield from (chunk for chunk in self._chunks if chunk and chunk.note != EMPTY)
         self.close()
@@ -83,7 +95,7 @@ class _Tail:
             self._file.close()
         self._file = None
 
-    def _continues(self) -> bool:
+    def _was_appended_to(self) -> bool:
         """False once the file was truncated or written anew, even if it is longer than before."""
         try:
             self._file = self._file or FileIO(self._path)
@@ -95,12 +107,14 @@ class _Tail:
     def _blocks(self) -> Blocks:
         while self._file or not self._ending:
             self._file = self._file or FileIO(self._path)
-            size = CHUNK_BYTES if self._offset else FIRST_BLOCK
+            size = CHUNK_BYTES if self._offset else FIRST_BLOCK_BYTES
             block = os.pread(self._file.fileno(), size, self._offset)
             if not block and self._ending:
                 return
             self._offset += len(block)
-            self._last_bytes = (self._last_bytes + block[-_FINGERPRINT:])[-_FINGERPRINT:]
+            self._last_bytes = (self._last_bytes + block[-_FINGERPRINT_BYTES:])[
+                -_FINGERPRINT_BYTES:
+            ]
             yield block or None
 
 
@@ -113,7 +127,7 @@ def _is_pipe(source: str) -> bool:
     return source == STDIN or Path(source).is_fifo() or Path(source).is_char_device()
 
 
-def _files(paths: Sequence[str]) -> dict[_Identity, tuple[str, os.stat_result]]:
+def _files(paths: Sequence[str]) -> dict[_FileId, tuple[str, os.stat_result]]:
     files = {}
     for path in paths:
         for source in files_under(path) if Path(path).is_dir() else [path]:

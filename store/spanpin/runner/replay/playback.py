@@ -12,7 +12,7 @@ from spanpin.cases.case import Input
 from spanpin.cases.chat_format import Json, chat_messages, with_call_ids
 from spanpin.cases.recording import CustomerTurn, ModelAnswer, Recording, ToolResult
 from spanpin.config.runner import RunnerSettings
-from spanpin.conventions.shapes import read_tools
+from spanpin.conventions.content_shapes import read_tools
 from spanpin.http_server import Reply
 from spanpin.messages import Message
 from spanpin.runner.proxy.apis import APIS

@@ -10,7 +10,7 @@ from spanpin.cases.case import Case, Input
 from spanpin.cases.chat_format import Json, chat_messages, chat_tools
 from spanpin.cases.recording import Recording
 from spanpin.config import Project
-from spanpin.conventions.shapes import read_tools
+from spanpin.conventions.content_shapes import read_tools
 from spanpin.errors import SpanpinError
 from spanpin.files import read_text
 from spanpin.messages import Message, ToolDefinition

@@ -6,8 +6,10 @@ import pytest
 
 from spanpin.config.traces import TraceSettings
 from spanpin.conventions.content import content_of
-from spanpin.formats.containers.cells import nested
-from spanpin.formats.normalising import time_of
+from spanpin.formats.containers.records import (
+    cell_value,
+)
+from spanpin.formats.containers.times import time_of
 from spanpin.runs.building import build_runs
 from spanpin.spans import Event
 from tests.support.exports import START, TRACE, line, otlp, otlp_span, protobuf, read, span_id
@@ -112,7 +114,7 @@ def test_a_whole_number_with_a_point_keeps_its_digits():
 
 @pytest.mark.parametrize("text", ["plain", 'say "hi"', "it's", "'\"\\", "a\nb\x00", "None"])
 def test_a_python_literal_in_a_cell(text):
-    assert nested(repr([{"text": text}])) == [{"text": text}]
+    assert cell_value(repr([{"text": text}])) == [{"text": text}]
 
 
 def test_a_dump_with_integer_ids_and_a_duration():
@@ -170,7 +172,7 @@ def test_langfuse_usage(usage, expected):
     assert (totals.tokens_in, totals.tokens_out, totals.tokens_cached) == expected
 
 
-def test_langfuse_yields_to_the_messages_that_were_sent_to_it():
+def test_langfuse_prefers_the_original_messages_to_its_own():
     sent = {
         "llm.input_messages.0.message.role": "system",
         "llm.input_messages.0.message.content": "Hi",

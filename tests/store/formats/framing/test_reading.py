@@ -12,7 +12,7 @@ import zstandard
 
 from spanpin.errors import SpanpinError
 from spanpin.formats.foreign import EMPTY, FOREIGN, LOGS, METRICS
-from spanpin.formats.framing import json_dividing, unpacking
+from spanpin.formats.framing import json_splitting, unpacking
 from spanpin.formats.framing.framer import Framer
 from spanpin.formats.limits import MB
 from spanpin.formats.reading import find_sources, read_chunks
@@ -74,14 +74,14 @@ def faults(batch):
 
 
 @pytest.mark.parametrize("cut", [20, 19, 150, 230])
-def test_a_line_that_is_cut_off_costs_no_other(cut):
+def test_a_line_that_is_cut_off_skips_only_itself(cut):
     batch = read(line(1) + line(2)[:cut] + b"\n" + line(3) + line(4)[:cut])
     assert numbers_of(batch.spans) == [1, 3]
     assert faults(batch) == [(2, "the JSON is cut off (2 times, also line 4)")]
 
 
 @pytest.mark.parametrize("indent", [None, 2])
-def test_a_damaged_document_gives_up_every_whole_span(indent):
+def test_a_damaged_document_still_gives_every_whole_span(indent):
     text = json.dumps(otlp(*map(otlp_span, range(1, 6))), indent=indent)
     text = text.replace('"step 2"', "step 2").partition("step 5")[0]
     batch = read(text.encode())
@@ -91,7 +91,7 @@ def test_a_damaged_document_gives_up_every_whole_span(indent):
 
 
 @pytest.mark.parametrize("bad", [{"spanId": ""}, {"startTimeUnixNano": "-1"}, {"attributes": 3}])
-def test_a_bad_span_costs_no_other_in_its_line(bad):
+def test_a_bad_span_skips_only_itself(bad):
     batch = read(otlp(otlp_span(1), otlp_span(2, **bad), otlp_span(3)))
     assert (numbers_of(batch.spans), len(batch.skipped)) == ([1, 3], 1)
 
@@ -135,7 +135,7 @@ def test_an_empty_or_foreign_file_gives_one_reason(data, reason):
     assert [skipped.reason for skipped in read(data).skipped] == [reason]
 
 
-def test_a_log_line_with_ids_is_no_span():
+def test_a_log_line_with_ids_is_not_a_span():
     log = {"trace_id": TRACE, "span_id": span_id(9), "name": "root", "timestamp": "2026-03-14"}
     batch = read(line(1) + json.dumps(log).encode())
     assert (numbers_of(batch.spans), faults(batch)) == ([1], [(2, FOREIGN)])
@@ -204,7 +204,7 @@ def test_a_line_of_50_megabytes_loads():
 
 
 def test_a_record_past_the_limit_is_refused_and_the_next_is_read(monkeypatch):
-    monkeypatch.setattr(json_dividing, "RECORD_BYTES", 2 * MB)
+    monkeypatch.setattr(json_splitting, "RECORD_BYTES", 2 * MB)
     batch = read(otlp(otlp_span(1), otlp_span(2, "x" * 5 * MB), otlp_span(3)))
     assert numbers_of(batch.spans) == [1, 3]
     assert "larger than the limit" in batch.skipped[0].reason
