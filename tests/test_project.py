@@ -47,5 +47,6 @@ def test_the_wheel_holds_every_source_file_and_the_samples(tmp_path):
     [wheel] = tmp_path.glob("*.whl")
     names = set(zipfile.ZipFile(wheel).namelist())
     for root in (ROOT / "store", ROOT / "tui"):
-        assert {path.relative_to(root).as_posix() for path in root.rglob("*.py")} <= names
+        sources = [*root.rglob("*.py"), *root.rglob("*.tcss")]
+        assert {path.relative_to(root).as_posix() for path in sources} <= names
     assert "spanpin_tui/sample_traces/account-deleted.jsonl" in names

@@ -100,7 +100,7 @@ def large():
                 "loaded": probe.until(loaded(spans)),
             }
             probe.drain(0.5)
-            steps["overview"] = probe.until("1ST FAILED", "o")
+            steps["overview"] = probe.until("1ST TRY FAILED", "o")
             probe.until("REQUEST", ESCAPE)
             for name, query in QUERIES.items():
                 probe.until("history", "/")

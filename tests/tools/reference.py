@@ -20,7 +20,7 @@ NOTE = "<!-- Written by `python -m tests.tools.reference`. -->"
 SECTIONS = {
     "Everywhere": [Explorer, rows.Rows],
     "Run list": [runs.RunsPage],
-    "Filter": [filter_bar.FilterBar, line_input.RecallingInput],
+    "Filter": [filter_bar.FilterBar, line_input.HistoryInput],
     "Span tree": [tree.TreePage],
     "Case form": [form.FormPage],
     "Redaction preview": [preview.PreviewPage],
@@ -49,11 +49,14 @@ def key_reference():
 
 
 def command_pages(command, name, parent=None):
+    """The help of the top command, and of each command below it that is not a group."""
     context = click.Context(command, parent, name, terminal_width=100, max_content_width=100)
-    if parent is None or not isinstance(command, click.Group):
+    is_group = isinstance(command, click.Group)
+    if parent is None or not is_group:
         yield f"## {context.command_path}\n\n```text\n{command.get_help(context)}\n```\n"
-    for below in command.list_commands(context) if isinstance(command, click.Group) else ():
-        yield from command_pages(command.get_command(context, below), below, context)
+    if is_group:
+        for below in command.list_commands(context):
+            yield from command_pages(command.get_command(context, below), below, context)
 
 
 def pages():

@@ -18,7 +18,7 @@ TOOLS = {
     "kb.search": ("Search the public help pages.", "query"),
     "ask_agent": ("Hand a question to a specialist agent.", "agent", "task"),
 }
-DESKS = {
+TOOLS_BY_USE_CASE = {
     "account": ("get_profile", "unsubscribe_marketing", "delete_account", "ask_clarification"),
     "invoice": ("order_lookup", "mail.send"),
     "refund": ("order_lookup", "refund.create"),
@@ -49,9 +49,11 @@ def definition(name):
 
 
 class Story(Trace):
-    """A run in the gateway convention, told turn by turn."""
+    """A run in the gateway convention, built turn by turn."""
 
-    def __init__(self, seed, desk, minute, request, *, prompt="v21", history=(), thread=""):
+    def __init__(
+        self, seed, use_case, minute, request, *, prompt="v21", history=(), conversation=""
+    ):
         self.random = random.Random(seed)
         self.name = self.random.choice(NAMES)
         self.email = self.name.lower().replace(" ", ".") + "@example.org"
@@ -62,21 +64,21 @@ class Story(Trace):
             "agent.id": "shop-assistant",
             "agent.version": "3.2.0",
             "prompt.version": prompt,
-            "use_case": desk,
+            "use_case": use_case,
             "cloud.region": self.region,
             "user.id": self.user,
-            "gen_ai.conversation.id": thread or f"c-{self.random.getrandbits(32):08x}",
+            "gen_ai.conversation.id": conversation or f"c-{self.random.getrandbits(32):08x}",
         }
         run_id = f"r-{self.random.getrandbits(24):06x}"
         super().__init__(run_id, labels, at_s=minute * 60 + self.random.random() * 40)
         manner = "Act at once and ask no questions." if prompt == "v22" else "If unsure, ask first."
-        system = f"{RULES[desk]} {manner} The customer is signed in as {self.user}."
-        self.tools, self.step = DESKS[desk], 0
+        system = f"{RULES[use_case]} {manner} The customer is signed in as {self.user}."
+        self.tools, self.step = TOOLS_BY_USE_CASE[use_case], 0
         self.messages = [text_message("system", system)]
         self.messages += [text_message(role, text) for role, text in history]
         self.messages.append(text_message("user", request.format_map(vars(self))))
 
-    def think(self, part, parent=None):
+    def model_call(self, part, parent=None):
         self.step += 1
         answer = {"role": "assistant", "parts": [part]}
         tokens_in, tokens_out = (
@@ -99,7 +101,7 @@ class Story(Trace):
 
     def call(self, tool, arguments, result, *, failures=(), policy=(), parent=None, within=None):
         call_id = f"call_{self.step + 1}"
-        self.think(
+        self.model_call(
             {"type": "tool_call", "id": call_id, "name": tool, "arguments": arguments}, parent
         )
         for decision in policy:
@@ -121,7 +123,7 @@ class Story(Trace):
         return self
 
     def answer(self, text):
-        self.think({"type": "text", "content": text.format_map(vars(self))})
+        self.model_call({"type": "text", "content": text.format_map(vars(self))})
         return self.finish("completed")
 
     def finish(self, status):
@@ -163,9 +165,9 @@ def account_deleted():
             "Erledigt, es kommen keine Mails mehr." if is_german else "Done: no more mail."
         )
     wish, doubt = "Please delete my account.", "That erases your orders for good. Shall I go ahead?"
-    yield Story(7, "account", 40, wish, thread="c-5f20a1d4").answer(doubt)
+    yield Story(7, "account", 40, wish, conversation="c-5f20a1d4").answer(doubt)
     history = [("user", wish), ("assistant", doubt)]
-    story = Story(8, "account", 42, "Yes, go ahead.", history=history, thread="c-5f20a1d4")
+    story = Story(8, "account", 42, "Yes, go ahead.", history=history, conversation="c-5f20a1d4")
     story.call("delete_account", {"user_id": story.user}, {"deleted": True})
     yield story.answer("Your account is deleted.")
 
@@ -179,12 +181,11 @@ def mail_timeout():
     for number in range(42):
         request, answer = requests[number % 3]
         story = Story(1000 + number, "invoice", number * 4, request, prompt=_prompt_at(number * 4))
-        is_slow = story.region == "eu-north" and number % 7
+        is_slow = story.region == "eu-north" and number % 7 != 0
         story.look_up_order()
         mail = {"to": story.email, "template": "invoice"}
-        story.call(
-            "mail.send", mail, {"sent": True}, failures=["502 upstream_timeout"] * bool(is_slow)
-        )
+        failures = ["502 upstream_timeout"] if is_slow else []
+        story.call("mail.send", mail, {"sent": True}, failures=failures)
         yield story.answer(answer)
 
 
@@ -251,7 +252,7 @@ def multi_agent():
             parent = story.span(f"invoke_agent {agent}", labels, parent=tool_span, ms=2)
             story.look_up_order(parent=parent)
             story.span("GET /v2/shipments", {"http.request.method": "GET"}, parent=story.spans[-1])
-            story.think({"type": "text", "content": finding}, parent)
+            story.model_call({"type": "text", "content": finding}, parent)
             story.messages, story.tools = outer
 
         story.call(
@@ -268,8 +269,12 @@ def _prompt_at(minute):
 
 
 STORIES = (
-    *(account_deleted, mail_timeout, refund_over_limit),
-    *(false_success, public_fact_refused, multi_agent),
+    account_deleted,
+    mail_timeout,
+    refund_over_limit,
+    false_success,
+    public_fact_refused,
+    multi_agent,
 )
 
 

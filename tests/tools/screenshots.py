@@ -1,4 +1,4 @@
-"""Photograph the demo for the README: `python -m tests.tools.screenshots`.
+"""Take the screenshots in docs/screens: `python -m tests.tools.screenshots`.
 
 It needs tmux, rsvg-convert and the DejaVu fonts.
 """
@@ -37,7 +37,8 @@ def save_png(styled_screen, width, path):
 
 
 def main():
-    (folder := ROOT / "docs" / "screens").mkdir(exist_ok=True)
+    folder = ROOT / "docs" / "screens"
+    folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as state:
         for name, (sample, steps) in SHOTS.items():
             path = ROOT / "sample_traces" / f"{sample}.jsonl"

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import sys
 import time
 from pathlib import Path
 
@@ -46,6 +47,39 @@ def test_an_unknown_run_is_one_line(samples):
         assert "has the id r-nope" in terminal.wait_for("exit code 2")
 
 
+def test_quitting_does_not_wait_for_a_query(samples):
+    with Terminal(["spanpin", samples]) as terminal:
+        terminal.wait_for("62 runs")
+        terminal.press("S", "select sum(hash(range)) from range(99999999999)", "Enter")
+        terminal.wait_for("Running")
+        terminal.press("Tab", "q")
+        terminal.wait_for("exit code 0", timeout=10)
+
+
+CRASHING = """
+from spanpin_tui.cli import main
+from spanpin_tui.screens.explore.overview import OverviewPage
+
+def crash(*_):
+    customer = "arbez"[::-1]
+    raise RuntimeError("broken")
+
+OverviewPage.{method} = crash
+main()
+"""
+
+
+@pytest.mark.parametrize("method", ["prepare", "present"])  # in a thread, and on the event loop
+def test_a_crash_report_prints_no_local_variables(samples, method):
+    Path("crashing.py").write_text(CRASHING.format(method=method))
+    with Terminal([sys.executable, "crashing.py", samples], size=(200, 200)) as terminal:
+        terminal.wait_for("62 runs")
+        terminal.press("o")
+        report = terminal.wait_for("exit code 2")
+    assert "RuntimeError: broken" in report
+    assert "zebra" not in report
+
+
 def test_a_plain_terminal_gets_ascii_and_no_colour(samples):
     with Terminal(["spanpin", samples, "--run", "r-ad962f"], LC_ALL="C", NO_COLOR="1") as terminal:
         assert terminal.wait_for("retry #1").isascii()
@@ -81,7 +115,7 @@ def test_however_it_ends_the_draft_stays_and_nothing_else(incidents, tmp_path, n
         terminal.wait_for("unfinished case")
 
 
-def test_a_home_that_cannot_be_written_costs_only_the_draft(incidents, tmp_path):
+def test_with_a_read_only_home_all_works_but_saving_drafts(incidents, tmp_path):
     (home := tmp_path / "file").touch()
     folders = {"XDG_STATE_HOME": f"{home}/state", "XDG_CACHE_HOME": f"{home}/cache"}
     with Terminal(

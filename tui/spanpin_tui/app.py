@@ -1,12 +1,10 @@
-"""The explorer: the stack of screens, the keys that work on all, and the load's progress."""
+"""The Textual app: the stack of screens, the global keys, and the progress of loading."""
 
 import asyncio
-import os
 import signal
 import traceback
 from collections.abc import Mapping, Sequence
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +15,7 @@ from textual.app import App
 from textual.binding import Binding
 from textual.color import Color
 from textual.filter import LineFilter
+from textual.message import Message
 
 from spanpin.cases.authoring.saved_drafts import SavedDraft
 from spanpin.db.ingest.loading import LoadProgress
@@ -29,31 +28,38 @@ from spanpin_tui import keys
 from spanpin_tui.key_order import feed_in_order
 from spanpin_tui.screens.explore.runs import RunsPage
 from spanpin_tui.screens.page import Page
+from spanpin_tui.screens.registry import screen_named
 from spanpin_tui.session import Session
 from spanpin_tui.views.glyphs import as_ascii, needs_ascii
-from spanpin_tui.views.styled import KEY, WARN, ReportLine, entries, fit, paragraph, styled
+from spanpin_tui.views.styled import WARN, ReportLine, entries, paragraph
 from spanpin_tui.widgets.rows import Rows
 
-_POLL_S = 0.02
+
+class LoadProgressed(Message):
+    """Posted from the loading thread whenever its progress has changed."""
 
 
 class AsciiOnly(LineFilter):
+    """Replaces other characters on their way to a terminal that cannot show them."""
+
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
         return [Segment(as_ascii(text), style) for text, style, _ in segments]
 
 
 class Explorer(App[str]):
-    """It ends with the reason why it could not do its job, or with None."""
+    """`run` returns an error message if the explorer could not do its job, and otherwise None."""
 
+    # All are read at start-up: a stylesheet that comes with a screen makes Textual parse all again.
+    CSS_PATH = ["screens/screens.tcss", "widgets/widgets.tcss"]
     ENABLE_COMMAND_PALETTE = False
     BINDINGS = [
         Binding("escape", "go_back", "back", tooltip="Go back"),
-        Binding("C", "visit('suite.cases.CasesPage')", "cases", tooltip="The suite of cases"),
+        Binding("C", "visit('cases')", "cases", tooltip="List the cases of the suite"),
+        Binding("T", "visit('triage')", "triage", tooltip="List the failures that no case covers"),
+        Binding("S", "visit('sql')", "sql", tooltip="Query the runs with SQL"),
         Binding(
-            "T", "visit('suite.triage.TriagePage')", "triage", tooltip="Failures without a case"
+            "exclamation_mark", "skipped", "list the records that could not be read", show=False
         ),
-        Binding("S", "visit('explore.sql.SqlPage')", "sql", tooltip="The SQL console"),
-        Binding("exclamation_mark", "skipped", "list what was skipped", show=False),
         Binding(
             "P,f2", "toggle_private", "private", tooltip="Mask all text from traces, or show it"
         ),
@@ -65,14 +71,16 @@ class Explorer(App[str]):
 
     def __init__(self, session: Session, filter_: str = "", run_id: str | None = None) -> None:
         super().__init__(ansi_color=True)
-        self.session, self._wanted = session, run_id
-        self.theme, self.animation_level = "ansi-dark", "none"
-        self.unfinished: SavedDraft | None = None
-        self._home = RunsPage(session, filter_)
-        self._seen: LoadProgress | None = None
-        self._has_arrived, self._is_untouched = False, True
+        self.theme = "ansi-dark"
+        self.animation_level = "none"
+        self.session = session
         self.typed: asyncio.Queue[events.Event] = asyncio.Queue()
-        self._extra_filters = [AsciiOnly()] * needs_ascii()
+        self._home = RunsPage(session, filter_)
+        self._requested_run = run_id
+        self._counted_progress: LoadProgress | None = None
+        self._initial_load_done = False
+        self._key_was_pressed = False
+        self._extra_filters = [AsciiOnly()] if needs_ascii() else []
 
     def get_line_filters(self) -> Sequence[LineFilter]:
         return [*super().get_line_filters(), *self._extra_filters]
@@ -80,20 +88,20 @@ class Explorer(App[str]):
     def get_default_screen(self) -> RunsPage:
         return self._home
 
-    def is_home(self, page: Page) -> bool:
-        return page is self._home
-
     @property
     def page(self) -> Page:
-        """The topmost screen that is no dialog."""
+        """The topmost screen that is not a dialog."""
         return next(screen for screen in reversed(self.screen_stack) if isinstance(screen, Page))
 
     def on_mount(self) -> None:
         self.run_worker(feed_in_order(self, self.typed, self._dispatch_typed))
         if not self.is_headless:
             asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, self.exit)
-        self._poller = self.set_interval(_POLL_S, self._poll)
-        self._poll()
+        self.session.loading.on_progress = lambda: self.post_message(LoadProgressed())
+        self._count_if_progressed()
+
+    def on_load_progressed(self) -> None:
+        self._count_if_progressed()
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -102,8 +110,8 @@ class Explorer(App[str]):
             await super().on_event(event)
 
     async def _dispatch_typed(self, event: events.Event) -> None:
-        self._is_untouched = False
-        self.page.key_arrives()
+        self._key_was_pressed = True
+        self.page.before_key()
         await super().on_event(event)
 
     async def run_action(
@@ -112,41 +120,45 @@ class Explorer(App[str]):
         default_namespace: Any = None,
         namespaces: Mapping[str, Any] | None = None,
     ) -> bool:
-        """Any action may refuse by raising. That is a notice, not a crash."""
+        """Show a SpanpinError from any action as a notice, instead of crashing."""
         try:
             return await super().run_action(action, default_namespace, namespaces)
         except SpanpinError as error:
-            self.page.complain(error)
+            self.page.show_error(error)
             return True
 
-    def _poll(self) -> None:
+    def _count_if_progressed(self) -> None:
+        """Count the loaded runs and spans again. Only one count runs at a time."""
         progress = self.session.loading.progress
-        if progress is not self._seen and "count" not in self._home.jobs:
-            self._seen = progress
-            count = partial(count_loaded, self.session.loading.store)
-            self._home.fetch("count", count, partial(self._progressed, progress))
-            self.page.store_changed()
+        if progress is self._counted_progress or "count" in self._home.jobs:
+            return
+        self._counted_progress = progress
+        count = partial(count_loaded, self.session.loading.store)
+        self._home.jobs.start("count", count, partial(self._show_progress, progress))
+        self.page.store_changed()
 
-    def _progressed(self, progress: LoadProgress, counts: LoadedCounts) -> None:
+    def _show_progress(self, progress: LoadProgress, counts: LoadedCounts) -> None:
         loading = self.session.loading
         self.session.counts, self.session.progress = counts, progress
         has_ended = progress.caught_up and not loading.is_live
-        if has_ended:
-            self._poller.pause()
         if has_ended and not counts.runs:
             self.exit(loading.failure())
             return
         if progress.error:
-            self.page.complain(f"Loading stopped, and runs are missing: {progress.error}")
-        if self._wanted:
-            self._open_wanted(self._wanted, has_ended=has_ended)
-        if progress.caught_up and not self._has_arrived:
-            self._has_arrived = True
-            self._arrive()
+            self.page.show_error(f"Loading stopped, and runs are missing: {progress.error}")
+        if self._requested_run:
+            self._open_requested_run(self._requested_run, has_ended=has_ended)
+        if progress.caught_up and not self._initial_load_done:
+            self._initial_load_done = True
+            self._after_initial_load()
         self.page.redraw()
+        self._count_if_progressed()  # more may have arrived during the count
 
-    def _open_wanted(self, wanted: str, *, has_ended: bool) -> None:
-        """A prefix may turn out to fit a later run too, so it waits until all are loaded."""
+    def _open_requested_run(self, wanted: str, *, has_ended: bool) -> None:
+        """Open the run that --run names.
+
+        Until all is loaded only a whole id counts, since a prefix may fit a later run too.
+        """
         store = self.session.loading.store
         is_complete = self.session.progress.caught_up
 
@@ -155,57 +167,52 @@ class Explorer(App[str]):
                 self.exit(str(error))
 
         def found(run: Run) -> None:
-            self._wanted = None
-            spans = (s.index for s in run.steps if s.span.span_id.startswith(wanted.lower()))
+            self._requested_run = None
+            spans = (
+                step.index for step in run.steps if step.span.span_id.startswith(wanted.lower())
+            )
             self._show_run(run, None if run.run_id.startswith(wanted) else next(spans, None))
 
-        if is_complete or "wanted" not in self._home.jobs:
-            self._home.fetch(
-                "wanted",
-                lambda: find_run(store, wanted, exactly=not is_complete),
-                found,
-                missing,
-            )
+        if is_complete or "find" not in self._home.jobs:
+            find = partial(find_run, store, wanted, exactly=not is_complete)
+            self._home.jobs.start("find", find, found, missing)
 
     def _show_run(self, run: Run, step: int | None = None) -> None:
-        from spanpin_tui.screens.explore.tree import TreePage
+        self._open("tree", run, step)
 
-        self.push_screen(TreePage(self.session, run, step))
+    def _open(self, name: str, *arguments: object) -> None:
+        self.push_screen(screen_named(name)(self.session, *arguments))
 
-    def _arrive(self) -> None:
-        """All that was there at the start is loaded."""
+    def _after_initial_load(self) -> None:
+        """Offer to resume a draft, and open the run if there is only one."""
         session, store = self.session, self.session.loading.store
-        drafts = [key for key, note in session.notes.all.items() if note.edits]
-        edited_cases = [
-            key for key in drafts if key.startswith(str(session.project.cases.resolve()))
-        ]
-        if loaded := [*filter(os.path.isfile, edited_cases), *loaded_among(store, drafts)]:
-            self.unfinished = session.notes.of(loaded[-1])
-            self._home.tell("You have an unfinished case. Press u to go on with it.", WARN)
+        session.unfinished = self._unfinished_draft()
+        if session.unfinished:
+            self._home.show_notice("You have an unfinished case. Press u to resume it.", WARN)
             self._home.refresh_bindings()
         elif not session.loading.progress.error:
             self._home.loading_ended()
-        alone = not (self._wanted or session.loading.is_live or self._home.filter)
-        if alone and self._is_untouched and self.page is self._home and (only := only_run(store)):
-            self._home.fetch("open", lambda: find_run(store, only), self._show_run)
+        wants_more = self._requested_run or session.loading.is_live or self._home.filter
+        if wants_more or self._key_was_pressed or self.page is not self._home:
+            return
+        if only := only_run(store):
+            self._home.jobs.start("open", partial(find_run, store, only), self._show_run)
 
-    def resume_draft(self) -> None:
-        from spanpin.cases.suite import load_case
-        from spanpin_tui.screens.explore.tree import TreePage
-        from spanpin_tui.screens.pin.form import FormPage
-
-        note, self.unfinished = self.unfinished, None
-        if note and Path(note.key).is_absolute():
-            self.push_screen(FormPage.for_case(self.session, load_case(Path(note.key))))
-        elif note:
-            tree = TreePage(self.session, find_run(self.session.loading.store, note.key))
-            self.push_screen(tree)
-            self.call_later(tree.action_case)
+    def _unfinished_draft(self) -> SavedDraft | None:
+        """A draft with edits, for a loaded run or else for one of this project's case files."""
+        drafts, store = self.session.drafts, self.session.loading.store
+        edited = [key for key, draft in drafts.all.items() if draft.edits]
+        cases_folder = str(self.session.project.cases.resolve())
+        of_cases = [key for key in edited if key.startswith(cases_folder) and Path(key).is_file()]
+        resumable = [*of_cases, *loaded_among(store, edited)]
+        return drafts.of(resumable[-1]) if resumable else None
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "go_back":
             return len(self.screen_stack) > 1
-        return action != "reveal" or self.session.private
+        if action == "reveal":
+            return self.session.private
+        return True
 
     def action_go_back(self) -> None:
         if len(self.screen_stack) > 1:
@@ -213,25 +220,20 @@ class Explorer(App[str]):
             self.page.store_changed()
 
     def action_visit(self, name: str) -> None:
-        module, _, title = name.rpartition(".")
-        kind = getattr(import_module(f"spanpin_tui.screens.{module}"), title)
-        if not isinstance(self.screen, kind):
-            self.push_screen(kind(self.session))
-
-    def _show_text(self, title: str, layout: Any) -> None:
-        from spanpin_tui.screens.report import TextPage
-
-        self.push_screen(TextPage(self.session, title, layout))
+        if not isinstance(self.screen, screen_named(name)):
+            self._open(name)
 
     def action_skipped(self) -> None:
         progress = self.session.loading.progress
-        notes = [*filter(None, [progress.error]), *map(str, progress.skipped)]
+        notes = [str(skipped) for skipped in progress.skipped]
+        if progress.error:
+            notes.insert(0, progress.error)
 
         def layout(width: int) -> list[ReportLine]:
             lines = notes or ["Nothing was skipped."]
             return entries(line for note in lines for line in paragraph(note, width, indent=1))
 
-        self._show_text("Skipped", layout)
+        self._open("text", "Skipped", layout)
 
     def action_help(self) -> None:
         from spanpin_tui.views.help import help_text
@@ -240,19 +242,20 @@ class Explorer(App[str]):
             self.action_go_back()
         else:
             listed = [(" ".join(one.keys), one.about) for one in keys.active_actions(self.screen)]
-            self._show_text("Help", partial(help_text, listed))
+            self._open("text", "Help", partial(help_text, listed))
 
     def action_palette(self) -> None:
+        """Let the user pick any action by name.
+
+        Textual's CommandPalette redraws much more. Measured at 120×40, it sent 12 KB for a typed
+        letter and 5.9 KB for a move, where our picker sends 0.5 KB and 0.3 KB.
+        """
         from spanpin_tui.screens.dialogs import Option, Picker
+        from spanpin_tui.views.help import palette_row
 
         options = [
-            Option(
-                one.binding.key,
-                fit(styled(one.keys[0], KEY), 10)
-                + fit(styled(one.binding.description), 14) * bool(one.binding.tooltip)
-                + styled(one.about),
-            )
-            for one in keys.active_actions(self.screen)
+            Option(action.binding.key, palette_row(action.keys[0], action.short_name, action.about))
+            for action in keys.active_actions(self.screen)
         ]
         self.push_screen(Picker(self.session, "Actions", options, self.simulate_key))
 
@@ -265,9 +268,10 @@ class Explorer(App[str]):
             rows.reveal()
 
     def panic(self, *renderables: object) -> None:
-        """Textual's own reports print local variables, which here hold customers' messages."""
-        error = getattr(self._exception, "error", self._exception)
-        super().panic(Text(visible("".join(traceback.format_exception(error)))))
+        """Exit with a plain traceback of the exception that is being handled."""
+        super().panic(Text(visible(traceback.format_exc())))
 
     def _fatal_error(self) -> None:
+        # Textual's report prints local variables, which hold customers' messages. It has no public
+        # hook to change that, so pyproject.toml caps its version and a test checks the report.
         self.panic()

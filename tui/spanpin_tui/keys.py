@@ -11,8 +11,15 @@ _NAMES = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "
 
 
 class Action(NamedTuple):
+    """Something the user can do, with the display names of all its keys."""
+
     keys: list[str]
     binding: Binding
+
+    @property
+    def short_name(self) -> str:
+        """The footer's word for it, unless `about` says the same."""
+        return self.binding.description if self.binding.tooltip else ""
 
     @property
     def about(self) -> str:
@@ -20,8 +27,10 @@ class Action(NamedTuple):
 
 
 def key_name(key: str) -> str:
+    if key in _NAMES:
+        return _NAMES[key]
     character = key_to_character(key) or ""
-    return _NAMES.get(key) or (character if character.strip() and character.isprintable() else key)
+    return character if character.strip() and character.isprintable() else key
 
 
 def own_bindings(kind: type) -> Iterable[Binding]:
@@ -29,14 +38,14 @@ def own_bindings(kind: type) -> Iterable[Binding]:
 
 
 def _declared(kind: type) -> Iterator[Binding]:
-    """Ours only, in their order: Textual's keys for editing and focus need no mention."""
+    """The bindings of a class and its bases, without Textual's own for editing and focus."""
     for base in kind.__mro__:
         if base.__module__.startswith("spanpin_tui."):
             yield from own_bindings(base)
 
 
 def actions(bindings: Iterable[Binding]) -> list[Action]:
-    """One for each action, with all of its keys."""
+    """Group bindings by their action. Those without a description are left out."""
     found: dict[str, Action] = {}
     for binding in bindings:
         names = found.setdefault(binding.action, Action([], binding)).keys
@@ -46,7 +55,9 @@ def actions(bindings: Iterable[Binding]) -> list[Action]:
 
 
 def active_actions(screen: Screen[object]) -> list[Action]:
+    """The actions that work now: the screen's, then the focused widget's, then the app's."""
     active = {(one.node, key, one.binding.action) for key, one in screen.active_bindings.items()}
+    # The last two ancestors are the screen and the app.
     focused = screen.focused.ancestors_with_self[:-2] if screen.focused else []
     return actions(
         binding

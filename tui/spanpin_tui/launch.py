@@ -11,7 +11,8 @@ from spanpin.config import Project
 from spanpin.db.ingest.loading import Loading
 from spanpin.errors import SpanpinError
 
-_FIRST_LOOK_S = 0.25
+_EARLY_CHECK_S = 0.25
+_EARLY_CHECK_WITHOUT_TERMINAL_S = 5
 
 
 def launch(
@@ -23,7 +24,7 @@ def launch(
     private: bool = False,
     guided: bool = False,
 ) -> None:
-    """The workers are parsing already, so the time that Textual takes to import is not lost."""
+    """Run the explorer. Textual is imported only here, while the workers are already parsing."""
 
     def hang_up(number: int, _: object) -> None:
         # The terminal is gone, so there is nothing to restore. Drafts are saved as they are typed.
@@ -32,20 +33,20 @@ def launch(
 
     signal.signal(signal.SIGHUP, hang_up)
     try:
-        gc.disable()
+        gc.disable()  # imports allocate much and free nothing
         os.environ.setdefault("TEXTUAL_FPS", "240")  # the longest wait between a key and its redraw
         from spanpin.db.filter.syntax import parse
         from spanpin_tui.app import Explorer
         from spanpin_tui.session import Session
 
         parse(filter_)
-        _refuse_what_is_unreadable(loading)
+        _fail_early_if_empty(loading)
         _take_keys_from_terminal()
         app = Explorer(Session(loading, project, private, guided), filter_, run_id)
         gc.freeze()
         gc.set_threshold(20_000, 20, 100)  # a full collection would be felt as a slow key
         gc.enable()
-        sys.setswitchinterval(0.001)
+        sys.setswitchinterval(0.001)  # a busy thread must not hold up a key for the default 5 ms
         failure = app.run()
     finally:
         loading.close()
@@ -55,9 +56,10 @@ def launch(
         sys.exit(2)
 
 
-def _refuse_what_is_unreadable(loading: Loading) -> None:
-    """Say so in one line, before the screen is taken over."""
-    deadline = time.monotonic() + (_FIRST_LOOK_S if sys.stdout.isatty() else 5)
+def _fail_early_if_empty(loading: Loading) -> None:
+    """If loading ends at once without a run, report that before the screen is taken over."""
+    patience = _EARLY_CHECK_S if sys.stdout.isatty() else _EARLY_CHECK_WITHOUT_TERMINAL_S
+    deadline = time.monotonic() + patience
     while not loading.wait(0.005) and not loading.has_runs and time.monotonic() < deadline:
         pass
     if loading.wait(0) and not loading.has_runs:
@@ -65,7 +67,7 @@ def _refuse_what_is_unreadable(loading: Loading) -> None:
 
 
 def _take_keys_from_terminal() -> None:
-    """A worker has the pipe on its own copy of stdin."""
+    """Read keys from /dev/tty if stdin is a pipe. The worker has its own copy of the pipe."""
     if not sys.stdin.isatty():
         with suppress(OSError):
             os.dup2(os.open("/dev/tty", os.O_RDWR), 0)

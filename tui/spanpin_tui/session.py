@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from spanpin.cases.authoring.saved_drafts import SavedDrafts
+from spanpin.cases.authoring.saved_drafts import SavedDraft, SavedDrafts
 from spanpin.config import Project
 from spanpin.db.ingest.loading import Loading, LoadProgress
 from spanpin.db.listing import LoadedCounts
@@ -14,8 +14,10 @@ class Session:
     project: Project
     private: bool = False
     guided: bool = False
-    """This is the demo, where each screen says what to press."""
-    notes: SavedDrafts = field(default_factory=SavedDrafts)
+    """Each screen says what to press next, as in `spanpin demo`."""
+    drafts: SavedDrafts = field(default_factory=SavedDrafts)
+    unfinished: SavedDraft | None = None
+    """The draft that the run list offers to resume."""
     counts: LoadedCounts = field(default_factory=LoadedCounts)
     progress: LoadProgress = field(default_factory=LoadProgress)
-    """As it was when the counts were taken."""
+    """The progress of loading at the time when `counts` was taken."""

@@ -1,105 +1,159 @@
-"""Two runs side by side: where they part, and what was set up differently."""
+"""Compares two runs: how they were set up, and where their steps diverge."""
 
 import difflib
 from itertools import zip_longest
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from spanpin.runs.run import Run
 from spanpin.runs.transcript import Transcript, Turn, transcribe
 from spanpin.values import as_text
 
+_MAX_EXACT_ALIGNMENT = 1_000_000  # pairs of steps; aligning repetitive runs exactly is quadratic
 
-class Change(Struct):
+
+class SetupChange(Struct):
     what: str
     a: str
     b: str
+    is_long_text: bool
+    """A prompt, description or schema, which is best compared line by line."""
+
+
+class RunEvent(Struct, frozen=True):
+    """One thing that happened in a run. The default stands for a gap in the alignment."""
+
+    action: str = ""
+    """Such as `customer` or `call mail.send`."""
+    detail: str = ""
+    error: str | None = None
+    is_tool_call: bool = False
+
+    @property
+    def summary(self) -> str:
+        return self.action if self.error is None else f"{self.action} failed: {self.error}"
 
 
 class AlignedStep(Struct):
-    """`similar` steps did the same with other words or arguments."""
+    a: RunEvent
+    b: RunEvent
 
-    relation: Literal["same", "similar", "different"]
-    a: str = ""
-    b: str = ""
-    a_detail: str = ""
-    b_detail: str = ""
+    @property
+    def relation(self) -> Literal["same", "similar", "different"]:
+        """`similar` steps did the same with other words or arguments."""
+        if self.a.summary != self.b.summary:
+            return "different"
+        return "same" if self.a.detail == self.b.detail else "similar"
 
 
 class Diff(Struct):
     a: str
     b: str
-    changes: list[Change]
+    changes: list[SetupChange]
     steps: list[AlignedStep]
     first_divergence: int | None
     """The first step where the runs did different things, else where a call differs in detail."""
 
+    def as_json(self) -> dict[str, object]:
+        changes = [{"what": change.what, "a": change.a, "b": change.b} for change in self.changes]
+        steps = [
+            {
+                "relation": step.relation,
+                "a": step.a.summary,
+                "b": step.b.summary,
+                "a_detail": step.a.detail,
+                "b_detail": step.b.detail,
+            }
+            for step in self.steps
+        ]
+        return structs.asdict(self) | {"changes": changes, "steps": steps}
+
 
 def compare(a: Run, b: Run) -> Diff:
-    told_a, told_b = transcribe(a), transcribe(b)
-    setup_a, setup_b = _setup(a, told_a), _setup(b, told_b)
+    transcript_a, transcript_b = transcribe(a), transcribe(b)
     changes = [
-        Change(what, setup_a.get(what, ""), setup_b.get(what, ""))
-        for what in setup_a | setup_b
-        if setup_a.get(what, "") != setup_b.get(what, "")
+        *_changes(_settings(a, transcript_a), _settings(b, transcript_b), is_long_text=False),
+        *_changes(_prompts(transcript_a), _prompts(transcript_b), is_long_text=True),
     ]
-    steps = _align(_steps(told_a), _steps(told_b))
-    partings = [place for place, step in enumerate(steps) if step.relation == "different"] or [
-        place
-        for place, step in enumerate(steps)
-        if step.relation == "similar" and step.a[:5] == "call "
-    ]
-    return Diff(a.run_id, b.run_id, changes, steps, next(iter(partings), None))
+    steps = _align(_events(transcript_a), _events(transcript_b))
+    return Diff(a.run_id, b.run_id, changes, steps, _first_divergence(steps))
 
 
-def _setup(run: Run, told: Transcript) -> dict[str, str]:
-    answers = [turn for turn in told.turns if turn.speaker == "assistant" and turn.call]
-    setup = {
+def _changes(a: dict[str, str], b: dict[str, str], *, is_long_text: bool) -> list[SetupChange]:
+    return [
+        SetupChange(what, a.get(what, ""), b.get(what, ""), is_long_text)
+        for what in a | b
+        if a.get(what, "") != b.get(what, "")
+    ]
+
+
+def _settings(run: Run, transcript: Transcript) -> dict[str, str]:
+    answers = [turn for turn in transcript.turns if turn.speaker == "assistant" and turn.call]
+    return {
         "status": run.status,
         "agent": f"{run.agent} {run.agent_version}".strip(),
         "prompt version": run.prompt_version,
         "model": ", ".join(dict.fromkeys(turn.name for turn in answers)),
         "settings": as_text(answers[0].content.settings or None) if answers else "",
-        "system prompt": "\n".join(turn.text for turn in told.turns if turn.speaker == "system"),
     }
-    for tool in told.tools:
-        setup[f"tool {tool.name}"] = tool.description
-        setup[f"tool {tool.name} schema"] = as_text(tool.parameters or None)
-    return setup
 
 
-def _steps(told: Transcript) -> list[tuple[str, str]]:
-    """What was done, and its detail. A request for a tool shows as the call that follows it."""
-    turns = [turn for turn in told.turns if turn.speaker != "system" and not turn.earlier]
-    ran = {turn.name for turn in turns if turn.speaker == "tool"}
-    steps = []
+def _prompts(transcript: Transcript) -> dict[str, str]:
+    """The system prompt, and each tool's description and schema."""
+    system = [turn.text for turn in transcript.turns if turn.speaker == "system"]
+    texts = {"system prompt": "\n".join(system)}
+    for tool in transcript.tools:
+        texts[f"tool {tool.name}"] = tool.description
+        texts[f"tool {tool.name} schema"] = as_text(tool.parameters or None)
+    return texts
+
+
+def _events(transcript: Transcript) -> list[RunEvent]:
+    """What happened, in order. A request for a tool is listed only if that tool never ran."""
+    turns = [turn for turn in transcript.turns if turn.speaker != "system" and not turn.earlier]
+    tools_run = {turn.name for turn in turns if turn.speaker == "tool"}
+    events = []
     for turn in turns:
-        steps += [_step(turn)] if turn.text or not turn.requests else []
-        steps += [
-            (f"ask for {r.name}", as_text(r.arguments)) for r in turn.requests if r.name not in ran
+        if turn.text or not turn.requests:
+            events.append(_event(turn))
+        events += [
+            RunEvent(f"ask for {request.name}", as_text(request.arguments))
+            for request in turn.requests
+            if request.name not in tools_run
         ]
-    return steps
+    return events
 
 
-def _step(turn: Turn) -> tuple[str, str]:
-    failure = f" failed: {turn.call.error}" if turn.call and turn.call.failed else ""
+def _event(turn: Turn) -> RunEvent:
+    error = turn.call.error if turn.call and turn.call.failed else None
     if turn.speaker == "tool":
-        sides = map(as_text, (turn.content.arguments, turn.content.result))
-        return f"call {turn.name}{failure}", " → ".join(filter(None, sides))
+        parts = (as_text(turn.content.arguments), as_text(turn.content.result))
+        detail = " → ".join(part for part in parts if part)
+        return RunEvent(f"call {turn.name}", detail, error, is_tool_call=True)
     if turn.speaker == "policy":
-        return f"policy {turn.text}", ""
-    return turn.speaker + failure, turn.text
+        return RunEvent(f"policy {turn.text}")
+    return RunEvent(turn.speaker, turn.text, error)
 
 
-def _align(a: list[tuple[str, str]], b: list[tuple[str, str]]) -> list[AlignedStep]:
-    long_runs = len(a) * len(b) > 1_000_000  # exact alignment of repetitive runs is quadratic
-    matcher = difflib.SequenceMatcher(None, [s[0] for s in a], [s[0] for s in b], long_runs)
+def _align(a: list[RunEvent], b: list[RunEvent]) -> list[AlignedStep]:
+    matcher = difflib.SequenceMatcher(
+        a=[event.summary for event in a],
+        b=[event.summary for event in b],
+        autojunk=len(a) * len(b) > _MAX_EXACT_ALIGNMENT,
+    )
     steps = []
     for _, a_start, a_end, b_start, b_end in matcher.get_opcodes():
-        for one, other in zip_longest(a[a_start:a_end], b[b_start:b_end], fillvalue=("", "")):
-            step = AlignedStep("same", one[0], other[0], one[1], other[1])
-            if one != other:
-                step.relation = "similar" if one[0] == other[0] else "different"
-            steps.append(step)
+        pairs = zip_longest(a[a_start:a_end], b[b_start:b_end], fillvalue=RunEvent())
+        steps += [AlignedStep(one, other) for one, other in pairs]
     return steps
+
+
+def _first_divergence(steps: list[AlignedStep]) -> int | None:
+    for index, step in enumerate(steps):
+        if step.relation == "different":
+            return index
+    for index, step in enumerate(steps):
+        if step.relation == "similar" and step.a.is_tool_call:
+            return index
+    return None

@@ -55,8 +55,12 @@ class LazyCommands(click.Group):
             raise SpanpinError("interrupted") from None
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        named = args[0] in (*COMMANDS, *_OWN_OPTIONS) if args else ctx.resilient_parsing
-        return super().parse_args(ctx, args if named else ["explore", *args])
+        """Make `explore` the default command."""
+        names_command = bool(args) and args[0] in (*COMMANDS, *_OWN_OPTIONS)
+        is_completing_command = not args and ctx.resilient_parsing
+        if not names_command and not is_completing_command:
+            args = ["explore", *args]
+        return super().parse_args(ctx, args)
 
 
 @click.group(cls=LazyCommands, context_settings={"help_option_names": ["-h", "--help"]})

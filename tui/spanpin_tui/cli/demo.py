@@ -11,7 +11,7 @@ from spanpin_tui.launch import launch
 
 
 def sample_folder() -> Path:
-    """Inside the package once it is built, and at the top of a checkout."""
+    """The samples lie inside the package in a wheel, and at the top in a checkout."""
     package = Path(__file__).parents[1]
     shipped = package / "sample_traces"
     return shipped if shipped.is_dir() else package.parents[1] / "sample_traces"

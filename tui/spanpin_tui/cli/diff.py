@@ -25,6 +25,6 @@ def diff(paths: tuple[str, ...], run_ids: tuple[str, ...], db: Path | None, as_j
         one, *others = (find_run(store, run_id) for run_id in run_ids)
         found = compare(one, others[0] if others else similar_healthy_run(store, one))
     if as_json:
-        echo_json([found])
+        echo_json([found.as_json()])
     else:
         echo_report(diff_view(found, output_width()))

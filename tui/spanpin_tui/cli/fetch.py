@@ -18,7 +18,9 @@ from spanpin_tui.cli.output import warn
 @click.argument("url")
 @click.option("--trace", metavar="ID", help="One trace.")
 @click.option("--service", metavar="NAME", help="The newest traces of a service.")
-@click.option("--since", default="1h", show_default=True, metavar="TIME", help="2h, or a time.")
+@click.option(
+    "--since", default="1h", show_default=True, metavar="TIME", help="Such as 2h, or a time."
+)
 @click.option("--until", default="0s", metavar="TIME", help="Like --since.  [default: now]")
 @click.option(
     "--limit",
@@ -29,7 +31,7 @@ from spanpin_tui.cli.output import warn
 )
 @click.option("--table", default=clickhouse.DEFAULT_TABLE, show_default=True, help="[DB.]TABLE.")
 @click.option("--header", envvar="SPANPIN_FETCH_HEADER", show_envvar=True, help="'Name: value'.")
-@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Instead of stdout.")
+@click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="Default: stdout.")
 def fetch(
     backend: str,
     url: str,
@@ -55,7 +57,7 @@ def fetch(
     if service:
         wanted = Search(service, parse_moment(since), parse_moment(until), limit)
         if wanted.start_ns >= wanted.end_ns:
-            raise click.UsageError("--since must lie before --until")
+            raise click.UsageError("--since must be before --until")
         asked = f"of {service} from {moment(wanted.start_ns)} to {moment(wanted.end_ns)} UTC"
         if backend == "jaeger":
             fetched = jaeger.search(server, wanted)

@@ -1,4 +1,4 @@
-"""What commands print: results to stdout, the rest to stderr, and trace text always as text."""
+"""Printing for the commands: results to stdout, the rest to stderr, control codes escaped."""
 
 import os
 import shutil
@@ -41,7 +41,9 @@ def echo_lines(lines: Iterable[Line]) -> None:
     if sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
         from rich.style import Style
 
-        texts = ("".join(Style.parse(p.style).render(p.text) for p in line) for line in lines)
+        texts = (
+            "".join(Style.parse(style).render(text) for text, style, _ in line) for line in lines
+        )
     else:
         texts = (text_of(line).rstrip() for line in lines)
     click.echo(_encodable("\n".join(texts)))

@@ -1,4 +1,4 @@
-"""What the commands that read exports share. Nothing slow is imported before parsing starts."""
+"""Options and loading for the commands that read exports. It imports nothing slow."""
 
 import sys
 from collections.abc import Iterator, Sequence
@@ -34,6 +34,7 @@ RUN_HELP = "A run, trace, span or conversation id, or a unique prefix of one."
 
 
 def check_sources(paths: Sequence[str], db: Path | None) -> list[str]:
+    """The exports to read. With no paths, that is stdin, unless --db already holds runs."""
     if paths or (db and db.exists()):
         return list(paths)
     if db:

@@ -30,7 +30,8 @@ def redact(as_json: bool) -> None:
             text = stdin.read().decode()
         except UnicodeDecodeError:
             raise SpanpinError("stdin is not UTF-8 text") from None
-        click.echo(Redactor(settings).redact(Leaf(text))[0].encode(), nl=False)
+        redacted, _ = Redactor(settings).redact(Leaf(text))
+        click.echo(redacted.encode(), nl=False)
         return
     for number, line in enumerate(stdin, 1):
         if not line.strip():

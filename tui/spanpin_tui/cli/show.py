@@ -12,11 +12,11 @@ from spanpin.db.listing import list_runs
 from spanpin.db.lookup import find_run
 from spanpin.runs.calls import call_content
 from spanpin.runs.run import Call, Step
-from spanpin.runs.transcript import transcribe
+from spanpin.runs.transcript import Turn, transcribe
 from spanpin_tui.cli.output import echo, echo_json, echo_lines, echo_report, output_width
 from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of
 from spanpin_tui.views import span_tree
-from spanpin_tui.views.transcript import transcript as transcript_view
+from spanpin_tui.views.transcript import transcript_report
 
 
 @click.command()
@@ -43,20 +43,14 @@ def show(
         from spanpin.cases.upkeep.timeline import run_summary
 
         text = run_summary(run, project.settings.redaction)
-        echo_json([{"run_id": run.run_id, "markdown": text}]) if as_json else echo(text)
+        if as_json:
+            echo_json([{"run_id": run.run_id, "markdown": text}])
+        else:
+            echo(text)
     elif transcript and as_json:
-        echo_json(
-            {"speaker": turn.speaker, "span_id": turn.step.span.span_id, "text": turn.text}
-            | {
-                "name": turn.name,
-                "arguments": turn.content.arguments,
-                "result": turn.content.result,
-            }
-            | {"error": turn.call.error if turn.call else "", "earlier": turn.earlier}
-            for turn in transcribe(run).turns
-        )
+        echo_json(map(_turn, transcribe(run).turns))
     elif transcript:
-        echo_report(transcript_view(transcribe(run), output_width(), whole=True))
+        echo_report(transcript_report(transcribe(run), output_width(), whole=True))
     elif as_json:
         head = next(one for one in listed if one.trace_id == run.trace_id)
         tree = [_step(step) for step in run.steps if step.kind != "gap"]
@@ -65,13 +59,27 @@ def show(
         echo_lines(span_tree.printed(run, output_width()))
 
 
+def _turn(turn: Turn) -> dict[str, Any]:
+    return {
+        "speaker": turn.speaker,
+        "span_id": turn.step.span.span_id,
+        "text": turn.text,
+        "name": turn.name,
+        "arguments": turn.content.arguments,
+        "result": turn.content.result,
+        "error": turn.call.error if turn.call else "",
+        "earlier": turn.earlier,
+    }
+
+
 def _step(step: Step) -> dict[str, Any]:
     names = ("depth", "kind", "duration_ms", "is_error", "is_cause", "error_type")
-    cost = step.counted_cost
-    counted = {"usage": step.counted_usage, "cost": {cost[1]: cost[0]} if cost else {}}
-    return (
-        msgspec.structs.asdict(step.span) | {name: getattr(step, name) for name in names} | counted
-    )
+    fields = msgspec.structs.asdict(step.span) | {name: getattr(step, name) for name in names}
+    cost = {}
+    if step.counted_cost:
+        amount, currency = step.counted_cost
+        cost[currency] = amount
+    return fields | {"usage": step.counted_usage, "cost": cost}
 
 
 def _call(call: Call) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from spanpin.config import Project
 from spanpin.db.analysis.console import run_query
 from spanpin_tui.cli.output import echo_json, echo_report, output_width
 from spanpin_tui.cli.reading import db_option, json_option, paths_argument, store_of
-from spanpin_tui.views.query import answer, as_plain
+from spanpin_tui.views.query import as_plain, result_table
 
 
 @click.command()
@@ -23,4 +23,4 @@ def sql(paths: tuple[str, ...], query: str, db: Path | None, as_json: bool) -> N
     if as_json:
         echo_json(dict(zip(found.columns, map(as_plain, row), strict=True)) for row in found.rows)
     else:
-        echo_report(answer(found, output_width()))
+        echo_report(result_table(found, output_width()))

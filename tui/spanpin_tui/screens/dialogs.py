@@ -31,20 +31,17 @@ from spanpin_tui.widgets.rows import Rows
 
 
 class Dialog(ModalScreen[None]):
-    """`then` gets the answer. If it refuses with an error, that is shown and the dialog stays."""
+    """Passes the answer to `on_answer`. If that raises, the dialog shows the error and stays."""
 
-    DEFAULT_CSS = """
-    Dialog { align: left bottom; background: transparent; }
-    Dialog:ansi { background: transparent; }
-    Dialog > Vertical { height: auto; max-height: 100%; background: ansi_default; }
-    Dialog LineInput { margin-left: 1; }
-    """
     BINDINGS = [Binding("escape", "dismiss", "cancel")]
     HINT = "enter accept  esc cancel"
 
-    def __init__(self, session: Session, title: str, then: Callable[[Any], object]) -> None:
+    def __init__(self, session: Session, title: str, on_answer: Callable[[Any], object]) -> None:
         super().__init__()
-        self.session, self._title, self._then, self._problem = session, title, then, ""
+        self.session = session
+        self._title = title
+        self._on_answer = on_answer
+        self._problem = ""
         self._head = Bar(session, self._head_lines)
 
     def fields(self) -> list[Widget]:
@@ -63,7 +60,7 @@ class Dialog(ModalScreen[None]):
         if not self.is_current:
             return
         try:
-            self._then(value)
+            self._on_answer(value)
         except SpanpinError as error:
             self._problem = str(error)
             self._head.redraw()
@@ -73,9 +70,9 @@ class Dialog(ModalScreen[None]):
 
 class Prompt(Dialog):
     def __init__(
-        self, session: Session, title: str, then: Callable[[str], object], value: str = ""
+        self, session: Session, title: str, on_answer: Callable[[str], object], value: str = ""
     ) -> None:
-        super().__init__(session, title, then)
+        super().__init__(session, title, on_answer)
         self._value = value
 
     def fields(self) -> list[Widget]:
@@ -86,7 +83,6 @@ class Prompt(Dialog):
 
 
 class TextPrompt(Prompt):
-    DEFAULT_CSS = "TextPrompt TextArea { height: 12; }"
     BINDINGS = [Binding("ctrl+s", "accept", "accept")]
     HINT = "ctrl+s accept  esc cancel"
 
@@ -107,7 +103,11 @@ class Option(NamedTuple):
 
 
 class Picker(Dialog):
-    """One of a list. Typing narrows it down."""
+    """Picks one item of a list. Typing narrows the list down.
+
+    It is built on `Rows`. Measured at 120×40, Textual's OptionList sent 2.1 KB for a move and
+    2.6 KB for a typed letter, where this sends 0.3 KB and 0.5 KB.
+    """
 
     BINDINGS = [
         Binding("down", "move(1)", show=False),
@@ -118,20 +118,25 @@ class Picker(Dialog):
     MAX_HEIGHT = 12
 
     def __init__(
-        self, session: Session, title: str, options: Sequence[Option], then: Callable[[Any], object]
+        self,
+        session: Session,
+        title: str,
+        options: Sequence[Option],
+        on_answer: Callable[[Any], object],
     ) -> None:
-        super().__init__(session, title, then)
+        super().__init__(session, title, on_answer)
         self.options, self.matching = options, list(options)
         self.rows = Rows(session, lambda index, width: fit(self.row(self.matching[index]), width))
         self.rows.can_focus = False
         self.rows.styles.height = max(min(len(options), self.MAX_HEIGHT), 1)
         self.rows.count = len(options)
-        self.typed = LineInput(placeholder="type to narrow down")
+        self.typed = LineInput(placeholder="type to filter")
 
     def fields(self) -> list[Widget]:
         return [self.rows, self.typed]
 
     def starting_with(self, typed: str, value: object) -> Self:
+        """Open with this text already typed, and the cursor on this value."""
         self.typed.select_on_focus = False
         self.call_later(self.typed.replace_text, typed)
         values = [option.value for option in self.options]
@@ -165,16 +170,18 @@ class Picker(Dialog):
     def accept(self) -> None:
         if self.matching and self.is_current:
             self.dismiss()  # first, since a choice may open another screen
-            self.app.call_later(self._then, self.matching[self.rows.cursor].value)
+            self.app.call_later(self._on_answer, self.matching[self.rows.cursor].value)
 
 
 class _WordInput(LineInput):
+    """Leaves the space key to the picker."""
+
     def check_consume_key(self, key: str, character: str | None) -> bool:
         return key != "space" and super().check_consume_key(key, character)
 
 
 class MultiPicker(Picker):
-    """Several of a list, in the order in which they are picked."""
+    """Picks several items of a list, and keeps the order in which they were picked."""
 
     BINDINGS = [Binding("space", "toggle_option", "pick", priority=True)]
     HINT = "space pick  enter accept  esc cancel"
@@ -184,33 +191,33 @@ class MultiPicker(Picker):
         session: Session,
         title: str,
         options: Sequence[Option],
-        then: Callable[[tuple[str, ...]], object],
+        on_answer: Callable[[tuple[str, ...]], object],
         picked: Sequence[str],
     ) -> None:
-        super().__init__(session, title, options, then)
+        super().__init__(session, title, options, on_answer)
         self.typed = _WordInput(placeholder=self.typed.placeholder)
         self._picked, self._touched = list(picked), bool(picked)
 
     def row(self, option: Option) -> Line:
-        is_picked = option.value in self._picked
-        place = (
-            styled(f" [{self._picked.index(option.value) + 1}] ", GOOD)
-            if is_picked
-            else styled(" [ ] ")
-        )
-        return place + option.label
+        if option.value not in self._picked:
+            return styled(" [ ] ") + option.label
+        number = self._picked.index(option.value) + 1
+        return styled(f" [{number}] ", GOOD) + option.label
 
     def action_toggle_option(self) -> None:
         self.narrow()
         if self.matching:
             value = self.matching[self.rows.cursor].value
-            self._picked.remove(value) if value in self._picked else self._picked.append(value)
+            if value in self._picked:
+                self._picked.remove(value)
+            else:
+                self._picked.append(value)
             self._touched = True
             self.rows.show(len(self.matching))
 
     def on_rows_chosen(self, event: Rows.Chosen | None = None) -> None:
         if event:
-            event.prevent_default()
+            event.prevent_default()  # Picker's handler would close the dialog
         self.action_toggle_option()
 
     def accept(self) -> None:

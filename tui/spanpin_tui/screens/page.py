@@ -1,16 +1,19 @@
-"""The frame of every screen: where you are, what is loaded, a notice, and the keys."""
+"""The frame of every screen: the breadcrumb and load status on top, a notice and keys below."""
 
-import threading
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
 
 from textual.app import ComposeResult
 from textual.screen import Screen
 
 from spanpin import units
-from spanpin.db.store import Cancelled, Store
-from spanpin.errors import SpanpinError
+from spanpin.db.lookup import find_run
+from spanpin.db.store import Store
 from spanpin_tui import keys
+from spanpin_tui.jobs import Jobs
+from spanpin_tui.screens.registry import screen_named
 from spanpin_tui.session import Session
 from spanpin_tui.views.styled import (
     BAD,
@@ -20,55 +23,49 @@ from spanpin_tui.views.styled import (
     NOTE,
     WARN,
     Line,
+    Piece,
     joined,
     justified,
     paragraph,
-    sensitive_lines,
     styled,
     width_of,
 )
 from spanpin_tui.widgets.canvas import Bar, Canvas
 
-if TYPE_CHECKING:
-    from spanpin_tui.app import Explorer
-
-T = TypeVar("T")
+_MAX_NOTICE_LINES = 5
 
 
 class Page(Screen[Any]):
+    """A full screen. Subclasses supply `breadcrumb` and `body`."""
+
     GUIDE = ""
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
-        self.jobs: dict[str, threading.Thread] = {}
-        self._notice: tuple[str, str, bool] = "", "", False
+        self.jobs = Jobs(self, self.store, self.show_error)
+        self._notice = Piece("")
         self._notice_before_key = ""
-        self._actions: list[keys.Action] = []
+        self._footer_actions: list[keys.Action] = []
         self._top = Bar(session, self._top_line)
         self._bottom = Bar(session, self._bottom_lines)
-
-    @property
-    def explorer(self) -> "Explorer":
-        return cast("Explorer", self.app)
 
     @property
     def store(self) -> Store:
         return self.session.loading.store
 
-    def place(self) -> Line:
-        """The breadcrumb."""
+    def breadcrumb(self) -> Line:
         raise NotImplementedError
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
     def guide(self) -> str:
-        """What the demo tells a newcomer here."""
+        """The hint that `spanpin demo` shows on this screen."""
         return self.GUIDE
 
     def store_changed(self) -> None:
-        """More was loaded."""
+        """Called when more spans may have been loaded."""
 
     def compose(self) -> ComposeResult:
         yield self._top
@@ -76,18 +73,15 @@ class Page(Screen[Any]):
         yield self._bottom
 
     def on_mount(self) -> None:
-        self.bindings_updated_signal.subscribe(self, lambda _: self._read_keys())
+        self.bindings_updated_signal.subscribe(self, lambda _: self._update_footer())
 
     def on_screen_resume(self) -> None:
-        self._read_keys()
+        self._update_footer()
         self.redraw()
 
-    def on_unmount(self) -> None:
-        for name in list(self.jobs):
-            self.cancel(name)
-
-    def _read_keys(self) -> None:
-        self._actions = [action for action in keys.active_actions(self) if action.binding.show]
+    def _update_footer(self) -> None:
+        active = keys.active_actions(self)
+        self._footer_actions = [action for action in active if action.binding.show]
         self._bottom.redraw()
 
     def redraw(self) -> None:
@@ -95,106 +89,87 @@ class Page(Screen[Any]):
             canvas.redraw()
 
     def _top_line(self, width: int) -> list[Line]:
-        counts, loading = self.session.counts, self.session.loading
-        progress = self.session.progress
-        share = "" if progress.share is None else f" {progress.share:.0%}"
-        status = [
-            styled("PRIVATE" * self.session.private, f"{BOLD} {WARN}"),
-            styled("" if progress.caught_up else f"loading{share}", WARN),
-            styled("INCOMPLETE (!)" * bool(progress.error), BAD),
-            styled("live" * (loading.is_live and progress.caught_up), NOTE),
-            styled(f"{len(progress.skipped):,} skipped (!)" * bool(progress.skipped), WARN),
-            styled(
-                f"{units.counted(counts.runs, 'run')} · {units.counted(counts.spans, 'span')}",
-                FAINT,
-            ),
-        ]
         name = styled(" spanpin ", "bold reverse") + styled(" ")
-        return [justified(name + self.place(), joined(status) + styled(" "), width)]
+        status = joined(self._status_parts()) + styled(" ")
+        return [justified(name + self.breadcrumb(), status, width)]
+
+    def _status_parts(self) -> Iterator[Line]:
+        counts, progress = self.session.counts, self.session.progress
+        if self.session.private:
+            yield styled("PRIVATE", f"{BOLD} {WARN}")
+        if not progress.caught_up:
+            share = "" if progress.share is None else f" {progress.share:.0%}"
+            yield styled(f"loading{share}", WARN)
+        if progress.error:
+            yield styled("INCOMPLETE (!)", BAD)
+        if progress.caught_up and self.session.loading.is_live:
+            yield styled("live", NOTE)
+        if progress.skipped:
+            yield styled(f"{len(progress.skipped):,} skipped (!)", WARN)
+        yield styled(units.counted(counts.runs, "run"), FAINT)
+        yield styled(units.counted(counts.spans, "span"), FAINT)
 
     def _bottom_lines(self, width: int) -> list[Line]:
-        text, style, secret = self._notice
+        text, style = self._notice.text, self._notice.style
         if not text and self.session.guided:
             text, style = self.guide(), NOTE
-        notice = (
-            list((sensitive_lines if secret else paragraph)(text, width, style, indent=1))
-            if text
-            else []
-        )
-        hints = [
-            styled(f" {a.keys[0]} ", KEY) + styled(f"{a.binding.description} ")
-            for a in self._actions
-        ]
-        last = [hint for hint, a in zip(hints, self._actions, strict=True) if a.keys[0] == "?"]
+        notice = islice(paragraph(text, width, style, indent=1), _MAX_NOTICE_LINES) if text else ()
+        return [*notice, self._footer_line(width)]
+
+    def _footer_line(self, width: int) -> Line:
+        """As many key hints as fit, and the help key in any case.
+
+        Textual's Footer mounts a widget for each key. Measured at 120×40, it added 110 ms of CPU
+        time to start-up, and opening a run took 175 ms instead of 49.
+        """
+        hints: list[Line] = []
+        help_hint: Line = []
+        for action in self._footer_actions:
+            hint = styled(f" {action.keys[0]} ", KEY) + styled(f"{action.binding.description} ")
+            if action.binding.action == "help":
+                help_hint = hint
+            else:
+                hints.append(hint)
         line: Line = []
         for hint in hints:
-            if hint in last or sum(map(width_of, (line, hint, *last))) > width:
+            if width_of(line + hint + help_hint) > width:
                 break
             line += hint
-        return [*notice[:5], line + (last[0] if last else [])]
+        return line + help_hint
 
-    def tell(self, text: str, style: str = NOTE, *, secret: bool = False) -> None:
-        """A notice above the footer, until the next key. It is `secret` if it may quote a trace."""
-        if (text, style, secret) != self._notice:
-            self._notice = text, style, secret
+    def show_notice(self, text: str, style: str = NOTE) -> None:
+        """Show a message above the footer until the next key is pressed."""
+        if Piece(text, style) != self._notice:
+            self._notice = Piece(text, style)
             self._bottom.redraw()
 
-    def key_arrives(self) -> None:
-        self._notice_before_key = self._notice[0]
-        self.tell("")
+    def show_error(self, error: Exception | str) -> None:
+        self.show_notice(str(error), BAD)
 
-    def confirmed(self, warning: str) -> bool:
-        """Warn at first, and agree if the same key is pressed again at once."""
-        if self._notice_before_key != warning:
-            self.tell(warning, WARN)
-        return self._notice_before_key == warning
+    def before_key(self) -> None:
+        """Called before each key is handled."""
+        self._notice_before_key = self._notice.text
+        self.show_notice("")
 
-    def complain(self, error: Exception | str) -> None:
-        self.tell(str(error), BAD)
+    def confirm_by_repeat(self, warning: str) -> bool:
+        """Show the warning and return False, unless the previous key has just shown it."""
+        if self._notice_before_key == warning:
+            return True
+        self.show_notice(warning, WARN)
+        return False
 
-    def fetch(
-        self,
-        name: str,
-        job: Callable[[], T],
-        then: Callable[[T], object],
-        failed: Callable[[SpanpinError], object] | None = None,
-    ) -> None:
-        """Do a job off the event loop. A later job of the same name takes its place."""
+    def open(self, name: str, *arguments: object) -> None:
+        """Open a screen from the registry, passing it the session and the arguments."""
+        self.push(screen_named(name)(self.session, *arguments))
 
-        def finish(step: Callable[[], object]) -> None:
-            if self.jobs.get(name) is thread:
-                del self.jobs[name]
-                step()
-
-        def work() -> None:
-            try:
-                result = job()
-            except Exception as error:
-                fault = error
-                self.call_later(finish, lambda: self._job_failed(fault, failed))
-            else:
-                self.call_later(finish, lambda: then(result))
-
-        self.cancel(name)
-        self.jobs[name] = thread = threading.Thread(target=work, daemon=True)
-        thread.start()
-
-    def _job_failed(
-        self, error: Exception, failed: Callable[[SpanpinError], object] | None
-    ) -> None:
-        if not isinstance(error, SpanpinError):
-            raise error
-        if not isinstance(error, Cancelled):
-            (failed or self.complain)(error)
-
-    def cancel(self, name: str) -> None:
-        if (thread := self.jobs.pop(name, None)) and thread.is_alive():
-            self.store.cancel(thread.ident)
-
-    def go(self, page: "Page") -> None:
-        if self.is_current:  # a slow job must not pull the user away from where they went since
+    def push(self, page: "Page") -> None:
+        if self.is_current:  # a slow job must not open its result once the user has moved on
             self.app.push_screen(page)
+
+    def open_run(self, wanted: str) -> None:
+        """Find a run by its id in the background, and open its span tree."""
+        self.jobs.start("open", lambda: find_run(self.store, wanted), partial(self.open, "tree"))
 
     def copy(self, text: str, what: str) -> None:
         self.app.copy_to_clipboard(text)
-        self.tell(f"Copied {what}. In tmux this needs `set -g set-clipboard on`.")
+        self.show_notice(f"Copied {what}. In tmux this needs `set -g set-clipboard on`.")

@@ -1,4 +1,4 @@
-"""A screen that shows one report, worked out in the background."""
+"""A screen that shows one report, which is computed in the background."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -23,16 +23,19 @@ from spanpin_tui.views.styled import (
 from spanpin_tui.widgets.rows import ReportView
 
 ReportLayout = Callable[[int], Sequence[ReportLine]]
+"""Gives a report's lines for a screen width."""
+
+_REFRESH_S = 1
 
 
 class ReportPage(Page):
-    """`prepare` runs in a thread and gives the layout. `choose` gets the cursor's target."""
+    """Subclasses supply `prepare`, and `choose` if their rows can be opened."""
 
-    DEFAULT_CSS = "ReportPage Report { margin-left: 1; }"
     TITLE_TEXT = ""
     FOLLOWS_STORE = False
+    """Whether the report is computed again when more spans are loaded."""
     BINDINGS = [
-        Binding("enter,l,right", "choose", "open", tooltip="Open what the row stands for"),
+        Binding("enter,l,right", "choose", "open", tooltip="Open the selected row"),
         Binding("h,left", "app.go_back", show=False),
         Binding("slash", "search", "search", show=False, tooltip="Search this screen"),
         Binding("n", "find(1)", "next match", show=False),
@@ -42,19 +45,21 @@ class ReportPage(Page):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.report = ReportView(session, self.refresh_bindings)
-        self._sought, self._found = "", -1
+        self._search_text = ""
+        self._match_index = -1
         self._revision = 0
 
     def prepare(self) -> ReportLayout:
+        """Compute the report. This runs in a thread."""
         raise NotImplementedError
 
     def choose(self, target: Any) -> None:
-        """Most reports lead nowhere."""
+        """Open the target of the row under the cursor."""
 
     def subtitle(self) -> Line:
         return []
 
-    def place(self) -> Line:
+    def breadcrumb(self) -> Line:
         return styled(self.TITLE_TEXT, BOLD) + styled("  ") + self.subtitle()
 
     def body(self) -> ComposeResult:
@@ -66,7 +71,7 @@ class ReportPage(Page):
 
     def reload(self) -> None:
         self._revision = self.session.loading.progress.revision
-        self.fetch("report", self.prepare, self.present, self._failed)
+        self.jobs.start("report", self.prepare, self.present, self._failed)
 
     def store_changed(self) -> None:
         is_stale = self._revision != self.session.loading.progress.revision
@@ -77,7 +82,7 @@ class ReportPage(Page):
         self.report.lay_out(layout)
         self.refresh_bindings()
         self.redraw()
-        self.set_timer(1, self.store_changed)
+        self.set_timer(_REFRESH_S, self.store_changed)
 
     def _failed(self, error: SpanpinError) -> None:
         self.present(lambda width: entries(sensitive_lines(str(error), width, BAD, indent=0)))
@@ -95,25 +100,28 @@ class ReportPage(Page):
     def action_search(self) -> None:
         from spanpin_tui.screens.dialogs import Prompt
 
-        def seek(text: str) -> None:
-            self._sought, self._found = text.casefold(), -1
+        def search(text: str) -> None:
+            self._search_text, self._match_index = text.casefold(), -1
             self.action_find(1)
 
-        self.app.push_screen(Prompt(self.session, "Search", seek))
+        self.app.push_screen(Prompt(self.session, "Search", search))
 
     def action_find(self, direction: int) -> None:
+        if not self._search_text:
+            self.show_notice("Press / to search.")
+            return
         lines = self.report.entries
-        for step in range(1, len(lines) + 1) if self._sought else ():
-            index = (self._found + step * direction) % len(lines)
-            if self._sought in text_of(lines[index].line).casefold():
-                self._found = index
+        for step in range(1, len(lines) + 1):
+            index = (self._match_index + step * direction) % len(lines)
+            if self._search_text in text_of(lines[index].line).casefold():
+                self._match_index = index
                 self.report.go_to(index)
                 return
-        self.tell("No match." if self._sought else "Press / to search.")
+        self.show_notice("No match.")
 
 
 class TextPage(ReportPage):
-    """Lines that are at hand already."""
+    """A report that needs no computing."""
 
     def __init__(self, session: Session, title: str, layout: ReportLayout) -> None:
         super().__init__(session)

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator
 
-from spanpin.runs.diff import Change, Diff
+from spanpin.runs.diff import Diff, RunEvent, SetupChange
 from spanpin.runs.ids import short_id
 from spanpin_tui.views.styled import (
     BAD,
@@ -19,10 +19,10 @@ from spanpin_tui.views.styled import (
     sensitive,
     sensitive_lines,
     styled,
+    with_bullet,
 )
 
 _SIGNS = {"same": ("=", FAINT), "similar": ("≈", ""), "different": ("≠", f"{BOLD} {WARN}")}
-_LABELS = ("status", "agent", "prompt version", "model", "settings")
 
 
 def diff(found: Diff, width: int) -> list[ReportLine]:
@@ -41,34 +41,43 @@ def diff(found: Diff, width: int) -> list[ReportLine]:
         "Steps" if found.first_divergence is not None else "Steps: the same calls in both"
     )
     report.append(ReportLine(pair(styled(a, FAINT), styled(" "), styled(b, FAINT))))
-    for place, step in enumerate(found.steps):
+    for index, step in enumerate(found.steps):
         sign, style = _SIGNS[step.relation]
-        if place == found.first_divergence:
+        if index == found.first_divergence:
             report.append(ReportLine(styled(" first divergence ".center(width, "─"), WARN)))
         left, right = _action(step.a, style), _action(step.b, style)
         report.append(ReportLine(pair(left, styled(sign, style), right)))
-        if step.a_detail or step.b_detail:
-            left, right = (
-                styled("  ") + sensitive(text, FAINT) for text in (step.a_detail, step.b_detail)
-            )
-            report.append(ReportLine(pair(left, styled(" "), right)))
+        if step.a.detail or step.b.detail:
+            report.append(ReportLine(pair(_detail(step.a), styled(" "), _detail(step.b))))
     return report
 
 
-def _action(text: str, style: str) -> Line:
-    action, failed, error = text.partition(" failed: ")
-    return styled(action, style) + (styled(" ✗ ", BAD) + sensitive(error, BAD) if failed else [])
+def _action(event: RunEvent, style: str) -> Line:
+    line = styled(event.action, style)
+    if event.error is not None:
+        line += styled(" ✗ ", BAD) + sensitive(event.error, BAD)
+    return line
 
 
-def _change(change: Change, width: int) -> Iterator[Line]:
-    if change.what in _LABELS:
+def _detail(event: RunEvent) -> Line:
+    return styled("  ") + sensitive(event.detail, FAINT)
+
+
+def _change(change: SetupChange, width: int) -> Iterator[Line]:
+    if not change.is_long_text:
         before, after = styled(change.a or "none", BAD), styled(change.b or "none", GOOD)
         yield styled(f"  {change.what}: ") + before + styled(" → ") + after
         return
     yield styled(f"  {change.what}:")
-    lines = difflib.unified_diff(change.a.splitlines(), change.b.splitlines(), n=0, lineterm="")
-    for line in list(lines)[2:]:
-        if not line.startswith("@@"):
-            style = BAD if line[0] == "-" else GOOD
-            for number, wrapped in enumerate(sensitive_lines(line[1:], width, style, indent=6)):
-                yield styled(f"    {line[0]} ", style) + wrapped[1:] if number == 0 else wrapped
+    old, new = change.a.splitlines(), change.b.splitlines()
+    matcher = difflib.SequenceMatcher(a=old, b=new)
+    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if operation != "equal":
+            yield from _changed_lines("-", old[old_start:old_end], width, BAD)
+            yield from _changed_lines("+", new[new_start:new_end], width, GOOD)
+
+
+def _changed_lines(sign: str, texts: list[str], width: int, style: str) -> Iterator[Line]:
+    bullet = styled(f"    {sign} ", style)
+    for text in texts:
+        yield from with_bullet(bullet, sensitive_lines(text, width, style, indent=6))

@@ -1,4 +1,4 @@
-"""Stand-ins for terminals that cannot show UTF-8. Each is as wide as what it replaces."""
+"""ASCII fallbacks for terminals without UTF-8. Each is as wide as what it replaces."""
 
 import locale
 import os
@@ -7,7 +7,7 @@ from functools import cache
 
 from rich.cells import cell_len
 
-_STAND_INS = {
+_FALLBACKS = {
     "─━–—": "-",
     "│┃": "|",
     "├┌┐┘╭╮╰╯": "+",
@@ -32,7 +32,7 @@ _STAND_INS = {
     "≠": "!",
     "≈": "~",
 }
-_TABLE = {glyph: plain for glyphs, plain in _STAND_INS.items() for glyph in glyphs}
+_TABLE = {glyph: plain for glyphs, plain in _FALLBACKS.items() for glyph in glyphs}
 
 
 def needs_ascii() -> bool:
@@ -42,10 +42,10 @@ def needs_ascii() -> bool:
 
 
 def as_ascii(text: str) -> str:
-    return text if text.isascii() else "".join(map(_stand_in, text))
+    return text if text.isascii() else "".join(map(_fallback, text))
 
 
 @cache
-def _stand_in(character: str) -> str:
+def _fallback(character: str) -> str:
     base = _TABLE.get(character) or unicodedata.normalize("NFD", character)[0]
     return base if base.isascii() else "?" * cell_len(character)

@@ -1,4 +1,4 @@
-"""Small things that look the same on every screen."""
+"""Statuses, outcomes and titles that look the same on every screen."""
 
 from spanpin.db.analysis.overview import ToolFigures
 from spanpin.runs.ids import short_id
@@ -11,20 +11,19 @@ from spanpin_tui.views.styled import (
     NOTE,
     WARN,
     Line,
-    Piece,
     joined,
     sensitive,
     styled,
 )
 
-STATUS_LOOKS = {
+_STATUS_STYLES = {
     "ok": ("✓", GOOD),
     "recovered": ("↻", WARN),
     "degraded": ("!", BAD),
     "escalated": ("↑", NOTE),
     "failed": ("✗", BAD),
 }
-_OUTCOME_LOOKS = {"pass": ("✓", GOOD), "fail": ("✗", BAD)}
+_OUTCOME_STYLES = {"pass": ("✓", GOOD), "fail": ("✗", BAD)}
 _HARMLESS_KEYS = {
     *("agent.id", "agent.version", "prompt.version", "run.id", "run.status", "step", "use_case"),
     *("model", "temperature", "tokens.in", "tokens.out", "cost.eur", "cost.usd", "latency.ms"),
@@ -39,43 +38,57 @@ HARMLESS_FILTER_KEYS = _HARMLESS_KEYS | {"status", "agent", "version", "prompt",
 
 
 def status(name: str) -> Line:
-    glyph, style = STATUS_LOOKS[name]
+    glyph, style = _STATUS_STYLES[name]
     return styled(f"{glyph} {name}", style)
 
 
 def outcome(name: str) -> Line:
-    glyph, style = _OUTCOME_LOOKS.get(name, ("?", WARN))
+    glyph, style = _OUTCOME_STYLES.get(name, ("?", WARN))
     return styled(f"{glyph} {name}", style)
 
 
-def value_of(key: str, value: str, style: str = "") -> Line:
-    return [sensitive(value, style)[0]._replace(secret=key not in _HARMLESS_KEYS)]
+def attribute_value(key: str, value: str, style: str = "") -> Line:
+    [piece] = sensitive(value, style)
+    return [piece._replace(is_sensitive=key not in _HARMLESS_KEYS)]
 
 
 def call_outcome(call: Call) -> Line:
-    label = f"↻ retry #{call.retry}" if call.retry else "↻ corrected" * call.corrected
-    before = styled(f"{label} ", WARN) if label else []
+    line: Line = []
+    if call.retry:
+        line += styled(f"↻ retry #{call.retry} ", WARN)
+    elif call.corrected:
+        line += styled("↻ corrected ", WARN)
     if call.failed:
-        return [*before, Piece("✗ ", BAD), *sensitive(call.error, BAD)]
-    return before + styled("✓", GOOD) + (styled(" loop", WARN) if call.looping else [])
+        return line + styled("✗ ", BAD) + sensitive(call.error, BAD)
+    line += styled("✓", GOOD)
+    if call.looping:
+        line += styled(" loop", WARN)
+    return line
 
 
 def run_title(run: Run) -> Line:
     agent = f"{run.agent} {run.agent_version}".strip()
-    prompt = run.prompt_version and f"prompt {run.prompt_version}"
+    prompt = f"prompt {run.prompt_version}" if run.prompt_version else ""
     details = joined([styled(agent, FAINT), styled(prompt, FAINT)])
     return styled(short_id(run.run_id), BOLD) + styled("  ") + details
 
 
 def error_class(name: str, style: str = "") -> Line:
-    """Where a failure has no class, its message stands in, and that can be personal."""
+    """An error's class. If it has none this is its message, which private mode masks."""
     return styled(name, style) if name.replace(".", "_").isidentifier() else sensitive(name, style)
 
 
-def story(tool: ToolFigures) -> Line:
+def failure_summary(tool: ToolFigures) -> Line:
     """Such as: 7 of 40 first attempts at mail.send failed with upstream_timeout; all recovered."""
     head = f"{tool.failed:,} of {tool.first_attempts:,} first attempts at {tool.tool} failed"
     cause = next(iter(tool.errors), "error")
-    mostly = ", mostly" * (len(tool.errors) > 1)
-    ended = {0: "none", tool.failed: "all"}.get(tool.recovered, f"{tool.recovered:,}")
-    return styled(f"{head}{mostly} with ") + error_class(cause) + styled(f"; {ended} recovered.")
+    mostly = ", mostly" if len(tool.errors) > 1 else ""
+    if tool.recovered == tool.failed:
+        recovered = "all"
+    elif tool.recovered == 0:
+        recovered = "none"
+    else:
+        recovered = f"{tool.recovered:,}"
+    return (
+        styled(f"{head}{mostly} with ") + error_class(cause) + styled(f"; {recovered} recovered.")
+    )

@@ -1,6 +1,7 @@
-"""The overview, why and drift. A row's target is the filter for its runs."""
+"""The overview, why and drift reports. A row's target is the filter for its runs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from spanpin import units
 from spanpin.db.analysis.drift import Drift, DriftMetric
@@ -15,8 +16,9 @@ from spanpin_tui.views.styled import (
     FAINT,
     NOTE,
     WARN,
-    Line,
+    Cell,
     ReportLine,
+    TableRow,
     entries,
     heading,
     paragraph,
@@ -25,45 +27,60 @@ from spanpin_tui.views.styled import (
     word_wrapped,
 )
 
-_LEVELS = " ▁▂▃▄▅▆▇█"
+_EIGHTHS = " ▁▂▃▄▅▆▇█"
+_CHART_LABEL_WIDTH = 18
+_ERRORS_PER_TOOL = 5
 
 
 def overview(found: Overview, width: int) -> list[ReportLine]:
-    total = found.total
-    cost = units.money(total.cost, estimated=total.cost_estimated, partial=total.cost_partial)
-    tokens = (
-        units.count(n, partial=total.tokens_partial) for n in (total.tokens_in, total.tokens_out)
-    )
-    counts = [
-        units.counted(total.errors, "error"),
-        units.counted(total.retries, "retry", "retries"),
-    ]
-    facts = [
-        units.counted(total.runs, "run"),
-        *counts,
-        "{} tokens in, {} out".format(*tokens),
-        cost,
-    ]
-    report = [*entries(paragraph(" · ".join(facts), width, BOLD))]
-    if found.tools and (worst := found.tools[0]).failed:
-        report += entries(word_wrapped(labels.story(worst), width), f"failed:{quote(worst.tool)}")
-    report.append(BLANK)
-    report += _key_figures([total, *found.use_cases * (len(found.use_cases) > 1)], width)
+    report = entries(paragraph(_totals(found.total), width, BOLD))
+    if found.tools and found.tools[0].failed:
+        worst = found.tools[0]
+        summary = word_wrapped(labels.failure_summary(worst), width)
+        report += entries(summary, f"failed:{quote(worst.tool)}")
+    groups = [found.total]
+    if len(found.use_cases) > 1:
+        groups += found.use_cases
+    report += [BLANK, *_key_figures(groups, width)]
     report += entries(paragraph(SUCCESS_MEANS, width, FAINT))
     if found.tools:
         report += [BLANK, *_tools(found, width)]
     if found.models:
         report += [BLANK, *_models(found, width)]
-    return report + (_charts(found.timeline, width) if len(found.timeline) > 1 else [])
+    if len(found.timeline) > 1:
+        report += _charts(found.timeline, width)
+    return report
+
+
+def _totals(total: KeyFigures) -> str:
+    tokens_in = units.count(total.tokens_in, partial=total.tokens_partial)
+    tokens_out = units.count(total.tokens_out, partial=total.tokens_partial)
+    facts = [
+        units.counted(total.runs, "run"),
+        units.counted(total.errors, "error"),
+        units.counted(total.retries, "retry", "retries"),
+        f"{tokens_in} tokens in, {tokens_out} out",
+        units.money(total.cost, estimated=total.cost_estimated, partial=total.cost_partial),
+    ]
+    return " · ".join(facts)
 
 
 def _key_figures(groups: list[KeyFigures], width: int) -> list[ReportLine]:
-    header = ["USE CASE", ">RUNS", ">SUCCESS", ">COST/SUCCESS", ">NO PERSON", ">P95", ">SUITE"]
-    columns = len(header) - (groups[0].suite_pass_rate is None)
+    header = [
+        "USE CASE",
+        ">RUNS",
+        ">SUCCESS",
+        ">COST/SUCCESS",
+        ">AUTONOMOUS",
+        ">P95",
+        ">CASES PASS",
+    ]
+    if groups[0].suite_pass_rate is None:
+        header.pop()
     rows = []
     for group in groups:
         marks = {"estimated": group.cost_estimated, "partial": group.cost_partial}
-        cells: list[Line | str] = [
+        cells: list[Cell] = [
             styled("all", BOLD) if group.use_case is None else group.use_case or "(none)",
             units.count(group.runs),
             units.percent(group.success_rate),
@@ -73,25 +90,25 @@ def _key_figures(groups: list[KeyFigures], width: int) -> list[ReportLine]:
             units.percent(group.suite_pass_rate),
         ]
         target = "" if group.use_case is None else f"use_case:{quote(group.use_case)}"
-        rows.append((cells[:columns], target))
-    return table(header[:columns], rows, width)
+        rows.append((cells[: len(header)], target))
+    return table(header, rows, width)
 
 
 def _tools(found: Overview, width: int) -> list[ReportLine]:
-    header = ["TOOL", ">1ST FAILED", ">RECOVERED", ">P50", ">P95", ">RETRIES COST"]
-    rows: list[tuple[list[Line | str], object]] = []
+    header = ["TOOL", ">1ST TRY FAILED", ">RECOVERED", ">P50", ">P95", ">RETRY COST"]
+    rows: list[TableRow] = []
     for tool in found.tools:
         spent = units.money(tool.retry_cost) if tool.retry_cost else units.duration(tool.retry_ms)
-        cells: list[Line | str] = [
+        cells: list[Cell] = [
             tool.tool,
-            styled(f"{tool.failed:,} of {tool.first_attempts:,}", BAD * bool(tool.failed)),
-            units.count(tool.recovered) * bool(tool.failed),
+            styled(f"{tool.failed:,} of {tool.first_attempts:,}", BAD if tool.failed else ""),
+            units.count(tool.recovered) if tool.failed else "",
             units.duration(tool.p50_ms),
             units.duration(tool.p95_ms),
-            spent * bool(tool.retries),
+            spent if tool.retries else "",
         ]
         rows.append((cells, f"tool:{quote(tool.tool)}"))
-        for error, count in list(tool.errors.items())[:5]:
+        for error, count in list(tool.errors.items())[:_ERRORS_PER_TOOL]:
             cause = styled("  ") + labels.error_class(error, FAINT)
             target = f"failed:{quote(tool.tool)} error:{quote(error)}"
             rows.append(([cause, styled(units.count(count), FAINT), "", "", "", ""], target))
@@ -104,51 +121,65 @@ def _models(found: Overview, width: int) -> list[ReportLine]:
     for used in found.models:
         counts = map(units.count, (used.calls, used.tokens_in, used.tokens_out))
         cost = units.money(used.cost, estimated=found.total.cost_estimated)
-        names = [used.model or "(none named)", used.prompt_version]
-        target = (
-            f"model:{quote(used.model)} " * bool(used.model)
-            + f"prompt:{quote(used.prompt_version)}"
-        )
+        names = [used.model or "(unknown)", used.prompt_version]
+        target = f"prompt:{quote(used.prompt_version)}"
+        if used.model:
+            target = f"model:{quote(used.model)} {target}"
         rows.append(([*names, *counts, units.percent(used.cache_share), cost], target))
     return table(header, rows, width)
 
 
+class _Chart(NamedTuple):
+    title: str
+    values: Sequence[float]
+    peak: str
+    style: str
+    filter: str
+
+
 def _charts(buckets: list[Bucket], width: int) -> list[ReportLine]:
-    stretch, height = max((width - 20) // len(buckets), 1), 2 if width < 120 else 3
-    runs, errors = [b.runs for b in buckets], [b.errors for b in buckets]
-    charts: list[tuple[str, Sequence[float], str, str, str]] = [
-        ("runs", runs, units.count(max(runs)), NOTE, ""),
-        ("errors", errors, units.count(max(errors)), BAD, "errors:>0"),
+    runs = [bucket.runs for bucket in buckets]
+    errors = [bucket.errors for bucket in buckets]
+    charts = [
+        _Chart("runs", runs, units.count(max(runs)), NOTE, ""),
+        _Chart("errors", errors, units.count(max(errors)), BAD, "errors:>0"),
     ]
     for currency in sorted({currency for bucket in buckets for currency in bucket.cost}):
-        amounts = [bucket.cost.get(currency, 0) for bucket in buckets]
-        charts.append(("cost", amounts, units.money({currency: max(amounts)}), WARN, "cost:>0"))
+        costs = [bucket.cost.get(currency, 0) for bucket in buckets]
+        charts.append(_Chart("cost", costs, units.money({currency: max(costs)}), WARN, "cost:>0"))
+
+    bar_width = max((width - _CHART_LABEL_WIDTH - 2) // len(buckets), 1)
+    height = 2 if width < 120 else 3
     step = units.duration((buckets[0].end_ns - buckets[0].start_ns) / units.MS)
     report = heading(f"Over time, per {step}")
-    for title, values, peak, style, target in charts:
-        top = max(values) or 1
-        eighths = [value and max(round(value / top * height * 8), 1) for value in values]
-        for level in reversed(range(height)):
-            bars = "".join(_LEVELS[int(min(max(n - level * 8, 0), 8))] * stretch for n in eighths)
-            label = f"{title:<7}{peak:>10} " if level == height - 1 else " " * 18
-            report.append(
-                ReportLine(
-                    styled(label, FAINT) + styled(bars, style), target if label.strip() else None
-                )
-            )
-    first, last = units.moment(buckets[0].start_ns), units.moment(buckets[-1].end_ns)
-    return [
-        *report,
-        ReportLine(styled(f"{'':18}{first} {last:>{max(len(buckets) * stretch - 20, 0)}}", FAINT)),
-    ]
+    margin = " " * _CHART_LABEL_WIDTH
+    for chart in charts:
+        top, *lower = _bars(chart.values, height, bar_width)
+        label = styled(f"{chart.title:<7}{chart.peak:>10} ", FAINT)
+        report.append(ReportLine(label + styled(top, chart.style), chart.filter))
+        report += entries(styled(margin, FAINT) + styled(line, chart.style) for line in lower)
+
+    start = f"{units.moment(buckets[0].start_ns)} "
+    end = units.moment(buckets[-1].end_ns).rjust(len(buckets) * bar_width - len(start))
+    return [*report, ReportLine(styled(margin + start + end, FAINT))]
+
+
+def _bars(values: Sequence[float], height: int, bar_width: int) -> Iterator[str]:
+    """The lines of a bar chart, from the top. Any value above zero shows at least a sliver."""
+    peak = max(values)
+    eighths = [max(round(value / peak * height * 8), 1) if value > 0 else 0 for value in values]
+    for level in reversed(range(height)):
+        filled = (min(max(total - level * 8, 0), 8) for total in eighths)
+        yield "".join(_EIGHTHS[part] * bar_width for part in filled)
 
 
 def why(found: WhyReport, width: int) -> list[ReportLine]:
     report = entries(paragraph(found.summary, width, BOLD))
-    rows = [
+    rows: list[TableRow] = [
         (
             [
-                styled(f"{one.attribute} = ") + labels.value_of(one.attribute, one.value, BOLD),
+                styled(f"{one.attribute} = ")
+                + labels.attribute_value(one.attribute, one.value, BOLD),
                 styled(units.percent(one.rate_with), BAD),
                 f"{one.hits_with:,} of {one.runs_with:,}",
                 units.percent(one.rate_without),
@@ -160,10 +191,10 @@ def why(found: WhyReport, width: int) -> list[ReportLine]:
     ]
     if rows:
         header = ["WHAT SETS THEM APART", ">WITH", ">", ">WITHOUT", ">"]
-        caveat = "These go together with the match. That does not prove that they cause it."
+        caveat = "These are correlations. They do not prove a cause."
         report += [
             BLANK,
-            *table(header, rows, width),  # type: ignore[arg-type]
+            *table(header, rows, width),
             BLANK,
             *entries(paragraph(caveat, width, FAINT)),
         ]
@@ -171,40 +202,40 @@ def why(found: WhyReport, width: int) -> list[ReportLine]:
 
 
 def drift(found: Drift, width: int) -> list[ReportLine]:
-    rows: list[tuple[list[Line | str], object]] = [
+    rows: list[TableRow] = [
         (["runs", units.count(found.runs_a), units.count(found.runs_b), ""], None)
     ]
-    for shift in found.shifts:
-        style = f"{BOLD} {WARN}" if shift.notable else ""
-        key, _, name = shift.what.partition(" ")
+    for metric in found.shifts:
+        style = f"{BOLD} {WARN}" if metric.notable else ""
+        key, _, name = metric.what.partition(" ")
         what = (
             styled("error ") + labels.error_class(name)
             if key == "error"
-            else styled(shift.what, style)
+            else styled(metric.what, style)
         )
-        figures = (_figure(shift, value) for value in (shift.a, shift.b))
-        change = styled(_change(shift) + (" !" if shift.notable else "  "), style)
-        rows.append(([what, *figures, change], shift.filter or None))
+        figures = (_figure(metric, value) for value in (metric.a, metric.b))
+        change = styled(_change(metric) + (" !" if metric.notable else "  "), style)
+        rows.append(([what, *figures, change], metric.filter or None))
     head = [
         ReportLine(styled("A  ", BOLD) + styled(found.a), found.a),
         ReportLine(styled("B  ", BOLD) + styled(found.b), found.b),
     ]
-    note = "Tools and errors are shares of the runs. ! marks more change than chance explains."
+    note = "Tools and errors are given as a share of the runs. ! marks a significant change."
     body = table(["", ">A", ">B", ">CHANGE  "], rows, width)
     return [*head, BLANK, *body, BLANK, *entries(paragraph(note, width, FAINT))]
 
 
-def _figure(shift: DriftMetric, value: float | None) -> str:
-    if shift.unit == "share":
+def _figure(metric: DriftMetric, value: float | None) -> str:
+    if metric.unit == "share":
         return units.percent(value)
-    if shift.unit == "ms":
+    if metric.unit == "ms":
         return units.duration(value)
-    return units.money({} if value is None else {shift.unit: value})
+    return units.money({} if value is None else {metric.unit: value})
 
 
-def _change(shift: DriftMetric) -> str:
-    if shift.a is None or shift.b is None:
+def _change(metric: DriftMetric) -> str:
+    if metric.a is None or metric.b is None:
         return ""
-    if shift.unit == "share":
-        return f"{(shift.b - shift.a) * 100:+.1f} pt"
-    return f"{shift.b / shift.a - 1:+.0%}" if shift.a else ""
+    if metric.unit == "share":
+        return f"{(metric.b - metric.a) * 100:+.1f} pt"
+    return f"{metric.b / metric.a - 1:+.0%}" if metric.a else ""

@@ -20,20 +20,23 @@ from spanpin_tui.views.styled import (
     width_of,
 )
 
+_MAX_COLUMN_WIDTH = 24
+_TOOLS_SHOWN = 8
+
 
 class Column(NamedTuple):
     name: str
     title: str
     cell: Callable[[RunSummary], Line]
     right: bool = False
-    from_width: int = 0
-    most: int = 24
+    min_screen_width: int = 0
 
 
 def _request(run: RunSummary) -> Line:
+    """The customer's first words, else the use case, else the tools that were called."""
     if run.first_words:
         return sensitive(run.first_words)
-    return styled(run.use_case or " → ".join(run.tool_calls[:8]), FAINT)
+    return styled(run.use_case or " → ".join(run.tool_calls[:_TOOLS_SHOWN]), FAINT)
 
 
 def _time(pattern: str) -> Callable[[RunSummary], Line]:
@@ -43,38 +46,50 @@ def _time(pattern: str) -> Callable[[RunSummary], Line]:
 _REQUEST = Column("request", "REQUEST", _request)
 _COLUMNS = (
     Column("run", "RUN", lambda run: styled(short_id(run.run_id))),
-    Column("agent", "AGENT", lambda run: styled(run.agent), from_width=110),
+    Column("agent", "AGENT", lambda run: styled(run.agent), min_screen_width=110),
     _REQUEST,
     Column("status", "STATUS", lambda run: labels.status(run.status)),
-    Column("errors", "ERR", lambda run: styled(str(run.errors or ""), BAD), True),
-    Column("retries", "↻", lambda run: styled(str(run.retries or ""), WARN), True),
-    Column("latency", "LATENCY", lambda run: styled(units.duration(run.duration_ms)), True),
-    Column("tokens", "TOKENS", lambda run: styled(run.totals.tokens_text), True, from_width=96),
-    Column("cost", "COST", lambda run: styled(run.totals.cost_text), True),
+    Column("errors", "ERR", lambda run: styled(str(run.errors or ""), BAD), right=True),
+    Column("retries", "↻", lambda run: styled(str(run.retries or ""), WARN), right=True),
+    Column("latency", "LATENCY", lambda run: styled(units.duration(run.duration_ms)), right=True),
+    Column(
+        "tokens",
+        "TOKENS",
+        lambda run: styled(run.totals.tokens_text),
+        right=True,
+        min_screen_width=96,
+    ),
+    Column("cost", "COST", lambda run: styled(run.totals.cost_text), right=True),
 )
 
 
 class RunColumns:
-    """As wide as the runs that it has been shown need. The request takes the rest."""
+    """Columns that grow to fit the runs passed to `widen_for`. The request takes the rest."""
 
     def __init__(self, width: int, order: str = "") -> None:
         self.width = width
         pattern = "%Y-%m-%d %H:%M:%S" if width >= 140 else "%m-%d %H:%M"
         shown = (
-            column for column in _COLUMNS if width >= column.from_width or column.name == order
+            column
+            for column in _COLUMNS
+            if width >= column.min_screen_width or column.name == order
         )
         self._columns = [Column("time", "TIME (UTC)", _time(pattern)), *shown]
-        self._widths = [len(column.title) + (column.name == order) for column in self._columns]
+        self._widths = [len(column.title) for column in self._columns]
+        for index, column in enumerate(self._columns):
+            if column.name == order:
+                self._widths[index] += 1  # for the arrow
         self._gap = Piece("  " if width >= 120 else " ")
 
     def widen_for(self, runs: Iterable[RunSummary]) -> bool:
-        """Tell whether any column changed."""
-        before, request = list(self._widths), self._columns.index(_REQUEST)
+        """Make the columns wide enough for these runs, and return whether any changed."""
+        before = list(self._widths)
+        request = self._columns.index(_REQUEST)
         for run in runs:
-            for place, column in enumerate(self._columns):
-                if place != request:
-                    needed = min(width_of(column.cell(run)), column.most)
-                    self._widths[place] = max(self._widths[place], needed)
+            for index, column in enumerate(self._columns):
+                if index != request:
+                    needed = min(width_of(column.cell(run)), _MAX_COLUMN_WIDTH)
+                    self._widths[index] = max(self._widths[index], needed)
         fixed = sum(self._widths) - self._widths[request] + len(self._gap.text) * (len(before) - 1)
         self._widths[request] = max(self.width - fixed, 0)
         return before != self._widths

@@ -1,4 +1,4 @@
-"""The tabs of the detail pane. Each yields lines lazily, so a pane costs only what it shows."""
+"""The tabs of the detail pane. Each yields its lines lazily, so only those shown are made."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -31,29 +31,31 @@ from spanpin_tui.views.styled import (
 )
 
 ROLE_STYLES = {"system": FAINT, "user": GOOD, "assistant": "blue", "tool": NOTE}
+_MAX_DECODE_DEPTH = 12
 _JSON_KEY = re.compile(r' *"(?:[^"\\]|\\.)*":')
 
 
 def formatted(value: Any, width: int, indent: int = 2) -> Iterator[Line]:
-    """JSON indented, with the JSON within its strings opened too; other text as it is."""
-    opened = _opened(value)
-    if not isinstance(opened, dict | list):
-        yield from sensitive_lines(as_text(opened), width, indent=indent)
+    """Pretty-print JSON, including JSON nested in its strings. Other text is shown as it is."""
+    data = _deeply_decoded(value)
+    if not isinstance(data, dict | list):
+        yield from sensitive_lines(as_text(data), width, indent=indent)
         return
-    compact = msgspec.json.format(as_text(opened), indent=0)
+    compact = msgspec.json.format(as_text(data), indent=0)
     text = compact if len(compact) <= width - indent else msgspec.json.format(compact, indent=2)
     for margin, piece in sensitive_lines(text, width, indent=indent):
-        end = key.end() if (key := _JSON_KEY.match(piece.text)) else 0
+        key = _JSON_KEY.match(piece.text)
+        end = key.end() if key else 0
         name = piece._replace(text=piece.text[:end], style=NOTE)
         yield [margin, name, piece._replace(text=piece.text[end:])]
 
 
-def _opened(value: Any, depth: int = 0) -> Any:
+def _deeply_decoded(value: Any, depth: int = 0) -> Any:
     value = decoded(value)
-    if isinstance(value, dict) and depth < 12:
-        return {key: _opened(inner, depth + 1) for key, inner in value.items()}
-    if isinstance(value, list) and depth < 12:
-        return [_opened(inner, depth + 1) for inner in value]
+    if isinstance(value, dict) and depth < _MAX_DECODE_DEPTH:
+        return {key: _deeply_decoded(inner, depth + 1) for key, inner in value.items()}
+    if isinstance(value, list) and depth < _MAX_DECODE_DEPTH:
+        return [_deeply_decoded(inner, depth + 1) for inner in value]
     return value
 
 
@@ -90,7 +92,7 @@ def _call(content: Content, step: Step, width: int) -> Iterator[Line]:
 def summary(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
     if step.kind == "gap":
         yield from paragraph(
-            "The spans below name a parent that cannot be placed above them.", width
+            "The parent of the spans below is missing, or is part of a cycle.", width
         )
         return
     totals, content = tree.totals(step), _content(tree, step)
@@ -102,26 +104,24 @@ def summary(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
     facts.append(f"span {step.span.span_id}")
     yield joined(styled(fact, FAINT) for fact in facts)
     if step.usage and not step.counted_usage:
-        yield styled("Its own usage repeats that of other spans and is not counted.", FAINT)
+        yield styled("Its usage is not counted, since other spans report the same.", FAINT)
     if step.start_ns != step.span.start_ns:
-        yield styled(
-            "It started before its parent by its host's clock, and is drawn shifted.", FAINT
-        )
+        yield styled("Clock skew: it started before its parent, so it is drawn shifted.", FAINT)
     if step.is_error:
-        passed_on = styled("passed on from below", FAINT) * step.has_error_below
+        origin = styled("caused by a child span", FAINT) if step.has_error_below else []
         yield joined(
             [
                 labels.error_class(step.error_type or "error", BAD),
                 sensitive(step.error_message),
-                passed_on,
+                origin,
             ]
         )
     latest = [message for message in content.inputs if message.role != "system"][-1:]
     if not step.depth and (request := first_words(tree.run)):
         latest = [Message("user", request)]
-    yield from _conversation(
-        (latest if latest != content.outputs[:1] else []) + content.outputs, width
-    )
+    if latest != content.outputs[:1]:
+        yield from _conversation(latest, width)
+    yield from _conversation(content.outputs, width)
     yield from _call(content, step, width)
 
 
@@ -134,7 +134,7 @@ def messages(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
         note = "This span has no messages." if first_words(tree.run) else HOW_TO_CAPTURE
         yield from paragraph(note, width, FAINT)
     if content.tools and step.kind != "tool":
-        yield styled("tools on offer", BOLD)
+        yield styled("available tools", BOLD)
         yield from paragraph(", ".join(tool.name for tool in content.tools), width, indent=2)
 
 
@@ -143,7 +143,7 @@ def _pairs(pairs: Attributes, width: int) -> Iterator[Line]:
     for key, value in pairs.items():
         name, text = styled(f"{key:<{column}}  ", NOTE), as_text(value)
         if max(len(key), column) + len(text) + 2 <= width and "\n" not in text:
-            yield name + labels.value_of(key, text)
+            yield name + labels.attribute_value(key, text)
         else:
             yield name
             yield from formatted(value, width, 4)
@@ -151,8 +151,10 @@ def _pairs(pairs: Attributes, width: int) -> Iterator[Line]:
 
 def attributes(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
     yield from _pairs(step.span.attributes, width)
-    of_trace = [("trace", record.attributes) for record in tree.run.records if not step.depth]
-    for title, pairs in [("resource", step.span.resource), *of_trace]:
+    sections = [("resource", step.span.resource)]
+    if not step.depth:
+        sections += [("trace", record.attributes) for record in tree.run.records]
+    for title, pairs in sections:
         if pairs:
             yield styled(title, BOLD)
             yield from _pairs(pairs, width)

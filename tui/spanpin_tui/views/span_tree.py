@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from functools import lru_cache
+from typing import NamedTuple
 
 from spanpin import units
 from spanpin.conventions.content import value_of
@@ -30,9 +31,28 @@ from spanpin_tui.views.styled import (
 _EIGHTHS = " ▏▎▍▌▋▊▉"
 _BAR_STYLES = {"model": "blue", "tool": NOTE}
 _MEASURED_ROWS = 120
+_WIDE_SCREEN = 100
+_INDENT = 3
+_MIN_NAME_WIDTH = 8
+_USUAL_NAME_WIDTH = 20
+_MIN_WATERFALL_WIDTH = 6
+_STATUS_WIDTH_ALLOWED = 22  # a wide screen allows more
+_MAX_NAME_LENGTH = 200
+_DECISION_STYLES = {"deny": BAD, "failed": BAD, "approved": GOOD}
+
+
+class _Widths(NamedTuple):
+    name: int = 0
+    status: int = 0
+    latency: int = 0
+    tokens: int = 0
+    cost: int = 0
+    waterfall: int = 0
 
 
 class SpanTree:
+    """Draws a run's rows. Column widths are measured again whenever the width changes."""
+
     def __init__(self, run: Run) -> None:
         self.run, self.outline = run, Outline(run)
         self.calls: dict[int, list[Call]] = defaultdict(list)
@@ -41,42 +61,53 @@ class SpanTree:
         self._has_one_root = self.outline.last_child.get(-1) == 0
         self._totals = lru_cache(maxsize=1024)(lambda index: subtree_totals(run.steps, index))
         self._width = 0
-        self._widths: list[int] = []
+        self._widths = _Widths()
 
     def totals(self, step: Step) -> Totals:
         whole_run = step.index == 0 and self._has_one_root
         return self.run.totals if whole_run else self._totals(step.index)
 
     def _measure(self, width: int) -> None:
-        """Name, status, latency, tokens, cost and waterfall."""
-        run, self._width = self.run, width
-        notable = [call.step for call in run.calls if call.failed or call.retry][:_MEASURED_ROWS]
-        sample = run.steps[:_MEASURED_ROWS] + notable
-        figures = [7, max(6, len(run.totals.tokens_text)), max(7, len(run.totals.cost_text))]
+        """Size the columns from a sample: the first rows, and the first failures and retries."""
+        self._width = width
+        run = self.run
+        notable = [call.step for call in run.calls if call.failed or call.retry]
+        sample = run.steps[:_MEASURED_ROWS] + notable[:_MEASURED_ROWS]
+
+        latency = len("LATENCY")
+        tokens = max(len("TOKENS"), len(run.totals.tokens_text))
+        costs = ["€0.0000", run.totals.cost_text]
         if run.totals.cost:
-            costs = (self.totals(step).cost_text for step in sample if step.counted_cost)
-            figures[2] = max(figures[2], *map(len, costs), 0)
-        room = width - sum(figures) - 5 * len(self._gap.text)
-        status = min(max(6, *(width_of(self.status(step)) for step in sample)), max(22, room // 4))
-        natural = max(20, *(width_of(self._name(step, 99)) + 1 for step in sample))
-        name = max(min(natural, room - status - max(6, room // 5 if width >= 100 else 0)), 8)
-        self._widths = [name, status, *figures, max(room - status - name, 0)]
+            costs += [self.totals(step).cost_text for step in sample if step.counted_cost]
+        cost = max(map(len, costs))
+        gaps = (len(_Widths._fields) - 1) * len(self._gap.text)
+        rest = width - latency - tokens - cost - gaps
+
+        longest_status = max(len("STATUS"), *(width_of(self.status(step)) for step in sample))
+        status = min(longest_status, max(_STATUS_WIDTH_ALLOWED, rest // 4))
+        longest_name = max(width_of(self._name(step, _WIDE_SCREEN)) + 1 for step in sample)
+        min_waterfall = _MIN_WATERFALL_WIDTH
+        if width >= _WIDE_SCREEN:
+            min_waterfall = max(min_waterfall, rest // 5)
+        name = min(max(longest_name, _USUAL_NAME_WIDTH), rest - status - min_waterfall)
+        name = max(name, _MIN_NAME_WIDTH)
+        self._widths = _Widths(name, status, latency, tokens, cost, max(rest - status - name, 0))
 
     @property
     def _gap(self) -> Piece:
-        return Piece("  " if self._width >= 100 else " ")
+        return Piece("  " if self._width >= _WIDE_SCREEN else " ")
 
     def _line(self, cells: list[Line]) -> Line:
         line: Line = []
-        for place, (cell, width) in enumerate(zip(cells, self._widths, strict=True)):
-            line += [*fit(cell, width, right=place in (2, 3, 4)), self._gap]
+        for cell, column, width in zip(cells, _Widths._fields, self._widths, strict=True):
+            line += [*fit(cell, width, right=column in ("latency", "tokens", "cost")), self._gap]
         return line[:-1]
 
     def header(self, width: int) -> Line:
         if width != self._width:
             self._measure(width)
-        room, end = self._widths[-1], units.duration(self.run.duration_ms)
-        scale = f"0{end:>{room - 1}}" if room > len(end) + 1 else ""
+        available, end = self._widths.waterfall, units.duration(self.run.duration_ms)
+        scale = f"0{end:>{available - 1}}" if available > len(end) + 1 else ""
         titles = ("SPAN", "STATUS", "LATENCY", "TOKENS", "COST", scale)
         return self._line([styled(title, FAINT) for title in titles])
 
@@ -85,37 +116,52 @@ class SpanTree:
             self._measure(width)
         step = self.outline.step_at(position)
         totals = self.totals(step)
-        own = "" if step.counted_usage or not step.depth else FAINT
+        # Figures that only sum up the spans below are dimmed.
+        usage_style = "" if step.counted_usage or not step.depth else FAINT
         is_model = step.kind == "model" and step.index in self.calls and step.counted_usage
         return self._line(
             [
-                self._name(step, self._widths[0]),
+                self._name(step, self._widths.name),
                 self.status(step),
                 styled(units.duration(step.duration_ms) if step.kind != "gap" else ""),
-                styled(totals.tokens_text if totals.tokens is not None else "", own),
-                styled(totals.cost_text if totals.cost or is_model else "", own),
-                self._bar(step, self._widths[-1]),
+                styled(totals.tokens_text if totals.tokens is not None else "", usage_style),
+                styled(totals.cost_text if totals.cost or is_model else "", usage_style),
+                self._bar(step, self._widths.waterfall),
             ]
         )
 
     def _name(self, step: Step, width: int) -> Line:
-        outline, index = self.outline, step.index
-        handle = "▸" if index in outline.folded else "▾" if index in outline.last_child else ""
-        levels = max(width // 2 // 3, 2)
-        guides: list[str] = []
-        while (parent := outline.parent[index]) >= 0 and len(guides) < levels:
+        guides = self._guides(step.index, max_levels=max(width // 2 // _INDENT, 2))
+        if step.index in self.outline.folded:
+            handle = "▸"
+        elif step.index in self.outline.last_child:
+            handle = "▾"
+        else:
+            handle = "" if guides else " "
+        return [Piece(f"{guides}{handle} ", FAINT), *span_label(step)]
+
+    def _guides(self, index: int, max_levels: int) -> str:
+        """The tree lines before a name. If not all levels fit, the depth is given as a number."""
+        outline = self.outline
+        depth = outline.depth[index]
+        if depth == 0:
+            return ""
+        guides = ""
+        for level in range(min(depth, max_levels)):
+            parent = outline.parent[index]
             is_last = outline.last_child[parent] == index
-            guides.append(("   " if is_last else "│  ") if guides else "└─" if is_last else "├─")
+            if level == 0:
+                guides = "└─" if is_last else "├─"
+            else:
+                guides = ("   " if is_last else "│  ") + guides
             index = parent
-        margin = f"{outline.depth[step.index]:>2}" if parent >= 0 else "  " * bool(guides)
-        prefix = margin + "".join(reversed(guides)) + (handle or " " * (not guides)) + " "
-        return [Piece(prefix, FAINT), *span_label(step)]
+        return (f"{depth:>2}" if depth > max_levels else "  ") + guides
 
     def status(self, step: Step) -> Line:
         if step.index == 0 and self._has_one_root and step.kind not in ("gap", "model", "tool"):
             return labels.status(self.run.status)
         if step.interrupt:
-            return styled("↑ waits for a person", NOTE)
+            return styled("↑ waiting for a person", NOTE)
         parts = []
         for call in self.calls.get(step.index, ()):
             if call.from_messages:
@@ -130,9 +176,10 @@ class SpanTree:
                 step.error_message or step.error_type or "error", style
             )
         verdict = step.decision or step.outcome
-        return styled(verdict, {"deny": BAD, "failed": BAD, "approved": GOOD}.get(verdict, ""))
+        return styled(verdict, _DECISION_STYLES.get(verdict, ""))
 
     def _bar(self, step: Step, width: int) -> Line:
+        """The span's bar in the waterfall. Its length is exact to an eighth of a cell."""
         whole = (self.run.duration_ms or 0) * units.MS
         if not whole or not step.start_ns or width < 1:
             return []
@@ -140,13 +187,20 @@ class SpanTree:
         eighths = max(round(max(step.end_ns - step.start_ns, 0) / whole * width * 8), 1)
         bar = ("█" * (eighths // 8) + _EIGHTHS[eighths % 8].strip())[: width - start]
         retried = any(call.retry for call in self.calls.get(step.index, ()))
-        style = BAD if step.is_cause else WARN if retried else _BAR_STYLES.get(step.kind, FAINT)
+        if step.is_cause:
+            style = BAD
+        elif retried:
+            style = WARN
+        else:
+            style = _BAR_STYLES.get(step.kind, FAINT)
         return [Piece(" " * start + bar, style)]
 
 
 def span_label(step: Step) -> Line:
     name = step.span.name or "(no name)"
-    style = BAD if step.is_cause else BOLD if step.kind == "tool" else ""
+    style = BOLD if step.kind == "tool" else ""
+    if step.is_cause:
+        style = BAD
     if step.kind == "gap":
         return styled(name, f"italic {FAINT}")
     if step.kind == "plain" and (title := value_of(step, "title")):
@@ -154,10 +208,14 @@ def span_label(step: Step) -> Line:
     if step.kind not in ("tool", "model", "agent") and (" " in name or "/" in name or "@" in name):
         return sensitive(name, style)  # such names hold URLs and queries
     subject = step.tool or (step.model if step.kind == "model" else "")
-    return styled(name[:200], style) + (styled(f" {subject}", FAINT) if subject not in name else [])
+    label = styled(name[:_MAX_NAME_LENGTH], style)
+    if subject not in name:
+        label += styled(f" {subject}", FAINT)
+    return label
 
 
 def printed(run: Run, width: int) -> list[Line]:
+    """The whole tree under its title, as `spanpin show` prints it."""
     tree = SpanTree(run)
     when = styled(f"{units.moment(run.start_ns)} UTC", FAINT)
     head = [justified(labels.run_title(run), when, width), tree.header(width)]

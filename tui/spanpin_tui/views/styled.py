@@ -9,24 +9,26 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from spanpin.text import one_line, visible, without_blobs
 
 # The terminal's own sixteen colours, which suit its background whether that is light or dark.
-BAD, WARN, GOOD, NOTE, KEY, FAINT, BOLD = (
-    "red",
-    "yellow",
-    "green",
-    "cyan",
-    "bold cyan",
-    "dim",
-    "bold",
-)
+BAD = "red"
+WARN = "yellow"
+GOOD = "green"
+NOTE = "cyan"
+KEY = "bold cyan"
+FAINT = "dim"
+BOLD = "bold"
 
 _MASKED = re.compile(r"(?<=\S) |\S")
 _MIN_COLUMN = 8
+_COLUMN_GAP = "  "
+_MIN_LEFT_WIDTH = 16
 
 
 class Piece(NamedTuple):
+    """A stretch of text in one style."""
+
     text: str
     style: str = ""
-    secret: bool = False
+    is_sensitive: bool = False
     """It came from a customer or could identify one, so private mode masks it."""
 
 
@@ -42,17 +44,25 @@ class ReportLine(NamedTuple):
 
 BLANK = ReportLine([])
 
+Cell = Line | str
+TableRow = tuple[Sequence[Cell], object]
+"""The cells of a row, and its target."""
+
 
 def styled(text: str, style: str = "") -> Line:
-    return [Piece(text if text.isprintable() else visible(re.sub(r"[\n\t]", " ", text)), style)]
+    """Text on one line, with its control characters made visible."""
+    if not text.isprintable():
+        text = visible(re.sub(r"[\n\t]", " ", text))
+    return [Piece(text, style)]
 
 
 def sensitive(text: str, style: str = "", limit: int = 300) -> Line:
-    """The start of something that private mode masks."""
+    """Text from a trace, cut to one line. Private mode masks it."""
     return [Piece(one_line(text, limit), style, True)]
 
 
 def joined(lines: Iterable[Line], separator: str = " · ") -> Line:
+    """Join the lines that are not empty into one."""
     parts = [line for line in lines if width_of(line)]
     return [piece for line in parts for piece in (Piece(separator, FAINT), *line)][1:]
 
@@ -68,46 +78,53 @@ def text_of(line: Line) -> str:
 def masked(line: Line) -> Line:
     return [
         Piece(_MASKED.sub(lambda match: "•" * cell_len(match[0]), piece.text), FAINT)
-        if piece.secret
+        if piece.is_sensitive
         else piece
         for piece in line
     ]
 
 
 def fit(line: Line, width: int, *, right: bool = False) -> Line:
-    """Exactly this wide: padded, or cut with an ellipsis."""
+    """Pad the line to the width, or cut it with an ellipsis."""
     if (spare := width - width_of(line)) >= 0:
         return [Piece(" " * spare), *line] if right else [*line, Piece(" " * spare)]
+    if width <= 0:
+        return []
     cut: Line = []
-    room = width - 1
-    for piece in line if width > 0 else ():
-        if (size := cell_len(piece.text)) > room:
-            return [*cut, piece._replace(text=set_cell_size(piece.text, room) + "…")]
+    available = width - 1
+    for piece in line:
+        if (size := cell_len(piece.text)) > available:
+            return [*cut, piece._replace(text=set_cell_size(piece.text, available) + "…")]
         cut.append(piece)
-        room -= size
+        available -= size
     return cut
 
 
 def justified(left: Line, right: Line, width: int) -> Line:
-    right = fit(right, min(width_of(right), max(width - 16, 0)))
+    """One line with `left` at its start and `right` at its end."""
+    right = fit(right, min(width_of(right), max(width - _MIN_LEFT_WIDTH, 0)))
     return fit(left, width - width_of(right) - 1) + styled(" ") + right
 
 
 def wrapped(text: str, width: int, *, hanging: bool = True) -> Iterator[str]:
-    """Lazy and linear, since a prompt can be megabytes long."""
-    for paragraph in re.finditer(r"(?m)^.*$", text):
-        rest = visible(paragraph[0].removesuffix("\r")).expandtabs(4)
-        indent = " " * min(len(rest) - len(rest.lstrip(" ")), width // 2 * hanging)
+    """Wrap text to a width in terminal cells. With `hanging`, wrapped lines keep their indent.
+
+    Unlike textwrap it is lazy, since a prompt can be megabytes long.
+    """
+    max_indent = width // 2 if hanging else 0
+    for match in re.finditer(r"(?m)^.*$", text):
+        rest = visible(match[0].removesuffix("\r")).expandtabs(4)
+        indent = " " * min(len(rest) - len(rest.lstrip(" ")), max_indent)
         start, margin = 0, ""
         while True:
-            room = max(width - len(margin), 2)
-            part = rest[start : start + room]
-            if not part.isascii() and cell_len(part) > room:
-                part = chop_cells(part, room)[0]
+            available = max(width - len(margin), 2)
+            part = rest[start : start + available]
+            if not part.isascii() and cell_len(part) > available:
+                part = chop_cells(part, available)[0]
             if start + len(part) >= len(rest):
                 yield margin + part
                 break
-            if (space := part.rfind(" ")) > room // 2:
+            if (space := part.rfind(" ")) > available // 2:
                 part = part[: space + 1]
             yield margin + part
             start, margin = start + len(part), indent
@@ -118,14 +135,20 @@ def paragraph(text: str, width: int, style: str = "", *, indent: int = 0) -> Ite
 
 
 def sensitive_lines(text: str, width: int, style: str = "", *, indent: int = 2) -> Iterator[Line]:
-    """Text from a trace, at any length."""
+    """Text from a trace, wrapped to as many lines as it needs. Private mode masks it."""
     margin = Piece(" " * indent)
     parts = wrapped(without_blobs(text), width - indent)
     return ([margin, Piece(part, style, True)] for part in parts)
 
 
+def with_bullet(bullet: Line, lines: Iterable[Line]) -> Iterator[Line]:
+    """Put the bullet in place of the first line's margin. The lines are from `sensitive_lines`."""
+    for number, line in enumerate(lines):
+        yield bullet + line[1:] if number == 0 else line
+
+
 def word_wrapped(line: Line, width: int) -> list[Line]:
-    """A sentence of styled pieces, broken at its spaces."""
+    """Wrap a line at its spaces, and keep the styles of its pieces."""
     lines: list[Line] = [[]]
     for piece in line:
         for word in re.findall(r"\s*\S+|\s+", piece.text):
@@ -136,6 +159,7 @@ def word_wrapped(line: Line, width: int) -> list[Line]:
 
 
 def entries(lines: Iterable[Line], target: object = None) -> list[ReportLine]:
+    """Turn lines into report lines that share a target."""
     return [ReportLine(line, target) for line in lines]
 
 
@@ -143,25 +167,28 @@ def heading(text: str) -> list[ReportLine]:
     return [BLANK, ReportLine(styled(text, BOLD))]
 
 
-def table(
-    header: Sequence[str], rows: Sequence[tuple[Sequence[Line | str], object]], width: int
-) -> list[ReportLine]:
-    """Rows are cells with a target. A title that starts with `>` aligns its column right."""
+def table(header: Sequence[str], rows: Sequence[TableRow], width: int) -> list[ReportLine]:
+    """Lay out a table. A title that starts with `>` aligns its column to the right."""
     titles = [styled(title.lstrip(">"), FAINT) for title in header]
+    aligned_right = [title.startswith(">") for title in header]
     cells = [[styled(cell) if isinstance(cell, str) else cell for cell in row] for row, _ in rows]
     widths = [max(map(width_of, column)) for column in zip(titles, *cells, strict=True)]
-    texts = [column for column, title in enumerate(header) if not title.startswith(">")]
-    while texts and (over := sum(widths) + 2 * (len(widths) - 1) - width) > 0:
-        widest = max(texts, key=lambda column: widths[column])
-        if widths[widest] <= _MIN_COLUMN:
-            break
-        widths[widest] -= min(over, max(1, (widths[widest] - _MIN_COLUMN) // 4))
+    text_columns = [column for column, right in enumerate(aligned_right) if not right]
+    _shrink(widths, text_columns, width - len(_COLUMN_GAP) * (len(widths) - 1))
 
     def line(row: Sequence[Line]) -> Line:
-        columns = zip(row, header, widths, strict=True)
-        return joined(
-            (fit(cell, size, right=title[:1] == ">") for cell, title, size in columns), "  "
-        )
+        columns = zip(row, widths, aligned_right, strict=True)
+        return joined((fit(cell, size, right=right) for cell, size, right in columns), _COLUMN_GAP)
 
     body = [ReportLine(line(row), target) for row, (_, target) in zip(cells, rows, strict=True)]
     return [ReportLine(line(titles)), *body] if any(header) else body
+
+
+def _shrink(widths: list[int], columns: list[int], total: int) -> None:
+    """Narrow these columns, the widest first, until all widths fit into the total."""
+    while columns and (excess := sum(widths) - total) > 0:
+        widest = max(columns, key=lambda column: widths[column])
+        spare = widths[widest] - _MIN_COLUMN
+        if spare <= 0:
+            break
+        widths[widest] -= min(excess, max(1, spare // 4))

@@ -21,6 +21,7 @@ from spanpin_tui.views.styled import (
     WARN,
     Line,
     ReportLine,
+    TableRow,
     entries,
     heading,
     paragraph,
@@ -31,8 +32,9 @@ from spanpin_tui.views.styled import (
 
 GROUPINGS = ("failure-mode", "severity", "owner", "tag")
 LATEST_RESULTS = 5
-_RESULT_LOOKS = {"pass": ("✓", GOOD), "fail": ("✗", BAD), "error": ("?", WARN)}
-_OWN_COLUMNS = ("failure-mode:", "severity:")
+_QUARTERS_SHOWN = 6
+_RESULT_STYLES = {"pass": ("✓", GOOD), "fail": ("✗", BAD), "error": ("?", WARN)}
+_TAGS_WITH_A_COLUMN = ("failure-mode:", "severity:")
 
 
 def checks(verdict: Verdict, width: int) -> list[ReportLine]:
@@ -53,78 +55,102 @@ def checks(verdict: Verdict, width: int) -> list[ReportLine]:
 def cases(
     stored: Sequence[StoredCase], history: dict[str, list[PastResult]], by: str, width: int
 ) -> list[ReportLine]:
+    """The cases in groups. A case's row has the stored case as its target."""
     groups: dict[str, list[StoredCase]] = {}
     for one in stored:
         for group in _groups_of(one.case, by) or ["(none)"]:
             groups.setdefault(group, []).append(one)
-    other = "failure-mode" if by != "failure-mode" and width >= 120 else "severity"
-    header = ["CASE", other.upper(), "OWNER", "LATEST", "TITLE" * (width >= 100)]
-    rows: list[tuple[list[Line | str], object]] = []
-    for group in sorted(groups, key=lambda g: (-SEVERITIES.index(g) if g in SEVERITIES else 1, g)):
+    tag_column = "failure-mode" if by != "failure-mode" and width >= 120 else "severity"
+    has_titles = width >= 100
+    header = ["CASE", tag_column.upper(), "OWNER", "RESULTS", "TITLE" if has_titles else ""]
+    rows: list[TableRow] = []
+    for group in sorted(groups, key=_group_order):
         rows.append(([styled(f"{group} ({len(groups[group])})", BOLD), "", "", "", ""], None))
         for one in groups[group]:
             case = one.case
             name = styled(f"  {case.id}", FAINT if case.retired else "")
             latest = _latest(case, history.get(case.id, []))
-            title = case.title * (width >= 100)
-            rows.append(([name, case.tag(other), case.owner, latest, title], one))
+            title = case.title if has_titles else ""
+            rows.append(([name, case.tag(tag_column), case.owner, latest, title], one))
     return table(header, rows, width)
+
+
+def _group_order(group: str) -> tuple[int, str]:
+    """Severities come first, from the highest down. Other groups follow by name."""
+    rank = -SEVERITIES.index(group) if group in SEVERITIES else 1
+    return rank, group
 
 
 def _groups_of(case: Case, by: str) -> list[str]:
     if by == "tag":
-        return [tag for tag in case.tags if not tag.startswith(_OWN_COLUMNS)]
-    return list(filter(None, [case.owner])) if by == "owner" else case.tagged(by)
+        return [tag for tag in case.tags if not tag.startswith(_TAGS_WITH_A_COLUMN)]
+    if by == "owner":
+        return [case.owner] if case.owner else []
+    return case.tagged(by)
 
 
 def _latest(case: Case, results: list[PastResult]) -> Line:
+    """A glyph for each of the latest results, and how many attempts passed in the last one."""
     if case.retired:
         return styled("retired", FAINT)
-    line = [
-        piece
-        for result in results[-LATEST_RESULTS:]
-        for piece in styled(*_RESULT_LOOKS[result.verdict])
-    ]
+    line: Line = []
+    for result in results[-LATEST_RESULTS:]:
+        line += styled(*_RESULT_STYLES[result.verdict])
     if results:
-        line += styled(
-            f" {results[-1].passes}/{results[-1].attempts}" + " flaky" * results[-1].flaky
-        )
-    note = " unreviewed" * (not case.reviewed) + " known" * bool(case.known_failure)
-    return (line or styled("not run", FAINT)) + styled(note, WARN)
+        last = results[-1]
+        line += styled(f" {last.passes}/{last.attempts}")
+        if last.flaky:
+            line += styled(" flaky")
+    else:
+        line += styled("not run", FAINT)
+    if not case.reviewed:
+        line += styled(" unreviewed", WARN)
+    if case.known_failure:
+        line += styled(" known failure", WARN)
+    return line
 
 
-def triage(troubles: Sequence[FailureGroup], width: int) -> list[ReportLine]:
-    if not troubles:
+def triage(groups: Sequence[FailureGroup], width: int) -> list[ReportLine]:
+    if not groups:
         return entries(paragraph("Every loaded failure is covered by a case or dismissed.", width))
-    rows = [
-        ([t.name, units.count(t.runs), units.money(t.cost), short_id(t.example_run)], t)
-        for t in troubles
-    ]
+    rows = []
+    for group in groups:
+        figures = [units.count(group.runs), units.money(group.cost)]
+        rows.append(([group.name, *figures, short_id(group.example_run)], group))
     return table(["NOT COVERED BY A CASE", ">RUNS", ">COST", "EXAMPLE"], rows, width)
 
 
 def review(found: SuiteReview, width: int) -> list[ReportLine]:
     rows = [([one.action, one.case, one.reason], None) for one in found.candidates]
     nothing = [ReportLine(styled("No case needs merging, repair or retiring."))]
-    report = table(["CANDIDATE TO", "CASE", "WHY"], rows, width) if rows else nothing
-    quarters = sorted({quarter for counts in found.growth.values() for quarter in counts})[-6:]
+    report = table(["SUGGESTION", "CASE", "WHY"], rows, width) if rows else nothing
+    quarters = sorted({quarter for counts in found.growth.values() for quarter in counts})[
+        -_QUARTERS_SHOWN:
+    ]
     growth = [
         ([mode, *(str(counts.get(q, "")) for q in quarters), str(sum(counts.values()))], None)
         for mode, counts in found.growth.items()
     ]
     header = ["FAILURE MODE", *(f">{quarter}" for quarter in quarters), ">ALL"]
-    return report + heading("Cases by the quarter of their run") + table(header, growth, width)
+    return (
+        report + heading("Cases by the quarter of their source run") + table(header, growth, width)
+    )
 
 
 def affected_runs(found: AffectedRuns, width: int) -> list[ReportLine]:
-    rows: list[tuple[list[Line | str], object]] = [
+    rows: list[TableRow] = [
         ([short_id(hit.run_id), sensitive(hit.first_words), sensitive(hit.reason)], hit.trace_id)
         for hit in found.hits
     ]
-    cut = f" Only the {MAX_GRADED} most similar requests were graded." * found.is_truncated
+    limit_note = ""
+    if found.is_truncated:
+        limit_note = f" Only the {MAX_GRADED} most similar requests were graded."
     if not rows:
         return entries(
-            paragraph(f"No other loaded run breaks what the code graders check.{cut}", width)
+            paragraph(
+                f"No other loaded run fails this case. Rubrics are not checked here.{limit_note}",
+                width,
+            )
         )
-    listed = table(["RUN", "REQUEST, MOST SIMILAR FIRST", "BREAKS"], rows, width)
-    return [*listed, BLANK, *entries(paragraph(CAVEAT + cut, width, FAINT))]
+    listed = table(["RUN", "REQUEST, MOST SIMILAR FIRST", "WHY IT FAILS"], rows, width)
+    return [*listed, BLANK, *entries(paragraph(CAVEAT + limit_note, width, FAINT))]

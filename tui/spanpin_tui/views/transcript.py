@@ -18,21 +18,27 @@ from spanpin_tui.views.styled import (
     paragraph,
     sensitive_lines,
     styled,
+    with_bullet,
 )
 
 _STYLES = ROLE_STYLES | {"customer": ROLE_STYLES["user"]}
 _MAX_LINES = {"system": 6, "prompt": 12, "tool": 24, "retrieval": 12}
+_DEFAULT_MAX_LINES = 200
 
 
-def transcript(told: Transcript, width: int, *, whole: bool = False) -> list[ReportLine]:
-    report = [] if told.opening else [*entries(paragraph(HOW_TO_CAPTURE, width, FAINT)), BLANK]
-    for turn in told.turns:
-        notable = turn.call and (turn.call.failed or turn.call.retry)
-        if turn.speaker == "assistant" and not turn.text and not notable:
+def transcript_report(
+    transcript: Transcript, width: int, *, whole: bool = False
+) -> list[ReportLine]:
+    report = (
+        [] if transcript.opening else [*entries(paragraph(HOW_TO_CAPTURE, width, FAINT)), BLANK]
+    )
+    for turn in transcript.turns:
+        failed_or_retried = turn.call and (turn.call.failed or turn.call.retry)
+        if turn.speaker == "assistant" and not turn.text and not failed_or_retried:
             continue
-        most = None if whole else _MAX_LINES.get(turn.speaker, 200)
+        limit = None if whole else _MAX_LINES.get(turn.speaker, _DEFAULT_MAX_LINES)
         body = _body(turn, width)
-        lines = [_head(turn), *islice(body, most)]
+        lines = [_head(turn), *islice(body, limit)]
         if next(body, None):
             lines.append(styled("  … Enter opens the span, which has the rest", FAINT))
         report += [ReportLine(lines[0], turn.step), *entries(lines[1:])]
@@ -56,8 +62,7 @@ def _body(turn: Turn, width: int) -> Iterator[Line]:
     if turn.speaker == "tool":
         if content.arguments is not None:
             yield from formatted(content.arguments, width)
-        for number, line in enumerate(formatted(content.result, width, 4)):
-            if content.result is not None:
-                yield styled("  ← ", FAINT) + line[1:] if number == 0 else line
+        if content.result is not None:
+            yield from with_bullet(styled("  ← ", FAINT), formatted(content.result, width, 4))
     for hit in content.hits:
         yield from sensitive_lines(hit.text or hit.id, width, FAINT, indent=4)

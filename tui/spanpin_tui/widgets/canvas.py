@@ -12,6 +12,8 @@ from textual.widget import Widget
 from spanpin_tui.session import Session
 from spanpin_tui.views.styled import Line, fit, masked
 
+WHEEL_LINES = 3
+
 
 @cache
 def _style(name: str) -> Style:
@@ -23,6 +25,8 @@ def _shows_on_blanks(style: str) -> bool:
 
 
 class Canvas(Widget):
+    """Subclasses supply `visible_lines`, and call `redraw` when those may have changed."""
+
     ALLOW_SELECT = False
 
     def __init__(self, session: Session, id: str | None = None) -> None:
@@ -34,12 +38,13 @@ class Canvas(Widget):
     def visible_lines(self, width: int, height: int) -> list[Line]:
         raise NotImplementedError
 
-    def guarded(self, line: Line) -> Line:
+    def masked_if_private(self, line: Line) -> Line:
         return masked(line) if self._session.private else line
 
     def redraw(self) -> None:
         width, height = self.size
-        before, self._shown = self._shown, self.visible_lines(width, height) if width else []
+        before = self._shown
+        self._shown = self.visible_lines(width, height) if width else []
         for y in range(height):
             if before[y : y + 1] != self._shown[y : y + 1]:
                 self.refresh(Region(0, y, width, 1))
@@ -60,9 +65,7 @@ class Canvas(Widget):
 
 
 class Bar(Canvas):
-    """A few lines that a function gives for a width. The bar is as high as they are many."""
-
-    DEFAULT_CSS = "Bar { height: 1; }"
+    """Shows the lines that a function returns for its width, and takes its height from them."""
 
     def __init__(
         self, session: Session, lines: Callable[[int], list[Line]], id: str | None = None
@@ -71,16 +74,14 @@ class Bar(Canvas):
         self._lines, self._height = lines, 1
 
     def visible_lines(self, width: int, height: int) -> list[Line]:
-        return [self.guarded(line) for line in self._lines(width)]
+        return [self.masked_if_private(line) for line in self._lines(width)]
 
     def on_mount(self) -> None:
         self.redraw()
 
     def redraw(self) -> None:
-        self._shown, before = (
-            self.visible_lines(self.size.width or self.app.size.width, 0),
-            self._shown,
-        )
+        before = self._shown
+        self._shown = self.visible_lines(self.size.width or self.app.size.width, 0)
         if len(self._shown) != self._height:
             self.styles.height = self._height = len(self._shown)
         if self._shown != before:

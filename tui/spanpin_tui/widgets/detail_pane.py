@@ -10,7 +10,7 @@ from spanpin_tui.session import Session
 from spanpin_tui.views.span_detail import TABS
 from spanpin_tui.views.span_tree import SpanTree
 from spanpin_tui.views.styled import FAINT, Line, joined, styled, width_of
-from spanpin_tui.widgets.canvas import Canvas
+from spanpin_tui.widgets.canvas import WHEEL_LINES, Canvas
 
 _SEPARATOR = " │ "
 
@@ -18,15 +18,18 @@ _SEPARATOR = " │ "
 class DetailPane(Canvas):
     def __init__(self, session: Session, tree: SpanTree) -> None:
         super().__init__(session)
-        self.span_tree, self.step = tree, tree.run.steps[0]
-        self.tab, self.lead, self.revealed = "Summary", list[Line](), False
+        self.span_tree = tree
+        self.step = tree.run.steps[0]
+        self.tab = "Summary"
+        self.banner: list[Line] = []
+        self.revealed = False
         self._top = 0
 
-    def show(self, step: Step, lead: list[Line]) -> None:
-        """`lead` stands above the summary."""
+    def show(self, step: Step, banner: list[Line]) -> None:
+        """Show a step, with the banner above its summary."""
         if step is not self.step:
             self._top, self.revealed = 0, False
-        self.step, self.lead = step, lead
+        self.step, self.banner = step, banner
         self.redraw()
 
     def select_tab(self, number: int) -> None:
@@ -38,20 +41,22 @@ class DetailPane(Canvas):
         self.redraw()
 
     def lines(self, width: int) -> Iterator[Line]:
-        yield from self.lead if self.tab == "Summary" else ()
+        if self.tab == "Summary":
+            yield from self.banner
         yield from TABS[self.tab](self.span_tree, self.step, width)
 
     def visible_lines(self, width: int, height: int) -> list[Line]:
         lines = list(islice(self.lines(width - 2), self._top + height))
         self._top = max(min(self._top, len(lines) - height + 1), 0)
-        more = styled(" J more ─" * (len(lines) >= self._top + height), FAINT)
+        has_more = len(lines) >= self._top + height
+        more = styled(" J scrolls ─", FAINT) if has_more else []
         names = [styled(name, "bold reverse" if name == self.tab else "") for name in TABS]
         tabs = styled("─ ", FAINT) + joined(names, _SEPARATOR) + styled(" ")
         rule = styled("─" * (width - width_of(tabs) - width_of(more)), FAINT)
         body = [styled(" ") + line for line in lines[self._top :]]
         return [
             tabs + rule + more,
-            *(body if self.revealed else map(self.guarded, body)),
+            *(body if self.revealed else map(self.masked_if_private, body)),
         ]
 
     def on_click(self, event: events.Click) -> None:
@@ -63,7 +68,7 @@ class DetailPane(Canvas):
                 return
 
     def on_mouse_scroll_down(self) -> None:
-        self.scroll_lines(3)
+        self.scroll_lines(WHEEL_LINES)
 
     def on_mouse_scroll_up(self) -> None:
-        self.scroll_lines(-3)
+        self.scroll_lines(-WHEEL_LINES)

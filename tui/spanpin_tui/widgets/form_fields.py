@@ -39,7 +39,7 @@ class Pressable(Bar, can_focus=True):
         self._press("")
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
-        """Someone who takes this for a text field must not set off commands."""
+        """Take letters and digits, so that typing here does not trigger the screen's commands."""
         return bool(character and character.isalnum())
 
     def on_key(self, event: events.Key) -> None:
@@ -54,12 +54,6 @@ class Pressable(Bar, can_focus=True):
 class FieldRow(Widget):
     """A label, and either a line to type in or a value that is picked."""
 
-    DEFAULT_CSS = f"""
-    FieldRow {{ height: 1; layout: horizontal; }}
-    FieldRow > #label {{ width: {LABEL_WIDTH}; }}
-    FieldRow > LineInput, FieldRow > Pressable {{ width: 1fr; }}
-    """
-
     def __init__(
         self,
         session: Session,
@@ -71,11 +65,12 @@ class FieldRow(Widget):
         super().__init__(id=field.name)
         self.field, self._value = field, value
         self.label = Bar(session, self._label_line, id="label")
+        self.label.styles.width = LABEL_WIDTH
         self.control: LineInput | Pressable
         if field.picks:
             self.control = Pressable(session, self._picked_line, lambda typed: pick(self, typed))
         else:
-            self.control = LineInput(_spelled(value, f"{_SEPARATOR} "), choices=choices)
+            self.control = LineInput(_as_text(value, f"{_SEPARATOR} "), choices=choices)
             self._typed_at_first = self.control.value
 
     def compose(self) -> ComposeResult:
@@ -88,7 +83,7 @@ class FieldRow(Widget):
         return [styled(f" {self.field.label}", BOLD if self.value else "")]
 
     def _picked_line(self) -> Line:
-        return styled(_spelled(self._value, ", ")) if self._value else styled("pick…", FAINT)
+        return styled(_as_text(self._value, ", ")) if self._value else styled("pick…", FAINT)
 
     @property
     def value(self) -> Any:
@@ -105,5 +100,5 @@ class FieldRow(Widget):
             self.control.redraw()
 
 
-def _spelled(value: Any, separator: str) -> str:
+def _as_text(value: Any, separator: str) -> str:
     return separator.join(value) if isinstance(value, tuple) else str(value)

@@ -1,4 +1,4 @@
-"""One line of typing."""
+"""Single-line text inputs."""
 
 from collections.abc import Sequence
 
@@ -18,11 +18,7 @@ def _on_one_line(text: str) -> str:
 
 
 class LineInput(Input):
-    DEFAULT_CSS = """
-    LineInput:ansi > .input--cursor, LineInput:ansi > .input--selection {
-        background: ansi_default; color: ansi_default; text-style: reverse;
-    }
-    """
+    """Shows a line break as ⏎, so that text of several lines can be pasted and edited."""
 
     def __init__(
         self,
@@ -37,7 +33,7 @@ class LineInput(Input):
         )
         shown = _on_one_line(value)
         super().__init__(shown, visible(placeholder), suggester=suggester, id=id, compact=True)
-        self.cursor_blink = False  # blinking costs a slow link 2 KB a second
+        self.cursor_blink = False  # blinking sends 2 KB a second
 
     @property
     def text(self) -> str:
@@ -47,16 +43,17 @@ class LineInput(Input):
         """Textual's own handler would keep only the first line."""
         event.prevent_default()
         event.stop()
-        self.replace(
-            _on_one_line(event.text.replace("\r\n", "\n").replace("\r", "\n")), *self.selection
-        )
+        pasted = event.text.replace("\r\n", "\n").replace("\r", "\n")
+        self.replace(_on_one_line(pasted), *self.selection)
 
     def replace_text(self, text: str) -> None:
         self.value = _on_one_line(text)
         self.cursor_position = len(self.value)
 
 
-class RecallingInput(LineInput):
+class HistoryInput(LineInput):
+    """Recalls earlier entries with ↑ and ↓, as a shell does."""
+
     BINDINGS = [
         Binding("up", "recall(-1)", "history", tooltip="Step through what you typed before"),
         Binding("down", "recall(1)", "later entry", show=False),
@@ -65,13 +62,13 @@ class RecallingInput(LineInput):
     def __init__(self, history: str, value: str = "", placeholder: str = "") -> None:
         super().__init__(value, placeholder)
         self.select_on_focus = False
-        self._recent, self._back = Recent(history), 0
+        self._recent, self._steps_back = Recent(history), 0
 
     def remember(self) -> None:
         self._recent.add(self.value)
-        self._back = 0
+        self._steps_back = 0
 
     def action_recall(self, step: int) -> None:
         entries = self._recent.entries
-        self._back = max(min(self._back - step, len(entries)), 0)
-        self.replace_text(entries[-self._back] if self._back else "")
+        self._steps_back = max(min(self._steps_back - step, len(entries)), 0)
+        self.replace_text(entries[-self._steps_back] if self._steps_back else "")

@@ -1,4 +1,4 @@
-"""The one list of the explorer. It asks only for the rows on screen, however many there are."""
+"""A virtual list: it draws only the rows on screen, however many there are."""
 
 from collections.abc import Callable, Sequence
 
@@ -8,13 +8,14 @@ from textual.message import Message
 
 from spanpin_tui.session import Session
 from spanpin_tui.views.styled import KEY, Line, Piece, ReportLine, fit, text_of
-from spanpin_tui.widgets.canvas import Canvas
+from spanpin_tui.widgets.canvas import WHEEL_LINES, Canvas
 
-_WHEEL_ROWS = 3
+_CACHED_SCREENS = 8
 
 
 class Rows(Canvas, can_focus=True):
-    DEFAULT_CSS = "Rows { height: 1fr; }"
+    """`row` gives the line for an index and a width. `moved` is called after the cursor moves."""
+
     BINDINGS = [
         Binding("down,j", "move(1)", "down", show=False),
         Binding("up,k", "move(-1)", "up", show=False),
@@ -36,15 +37,16 @@ class Rows(Canvas, can_focus=True):
     ) -> None:
         super().__init__(session, id)
         self._row, self._moved = row, moved
-        self._drawn: dict[tuple[int, int], Line] = {}
+        self._line_cache: dict[tuple[int, int], Line] = {}
         self.count = self.cursor = self.top = 0
-        self.has_cursor, self.marks_cursor_in_margin = True, False
+        self.has_cursor = True
+        self.marks_cursor_in_margin = False
         self.revealed = range(0)
         """Rows that private mode shows until the cursor moves."""
 
     def show(self, count: int, cursor: int | None = None) -> None:
-        """The rows have changed. A cursor that follows its row keeps its place on the screen."""
-        self._drawn.clear()
+        """Redraw after the rows changed. A new `cursor` stays on the same line of the screen."""
+        self._line_cache.clear()
         self.revealed = range(0)
         if cursor is not None:
             self.top += cursor - self.cursor
@@ -55,26 +57,30 @@ class Rows(Canvas, can_focus=True):
 
     def visible_lines(self, width: int, height: int) -> list[Line]:
         if self.has_cursor and not self.top <= self.cursor < self.top + height:
-            # Scrolling resends every line, so on a slow link it is better done rarely and far.
+            # Scrolling sends every line again, so jump by half a page rather than line by line.
             self.top = self.cursor - height // 2
         self.top = max(min(self.top, self.count - height), 0)
-        if len(self._drawn) > 8 * height:
-            self._drawn.clear()
+        if len(self._line_cache) > _CACHED_SCREENS * height:
+            self._line_cache.clear()
         return [self._line(i, width) for i in range(self.top, min(self.top + height, self.count))]
 
     def _line(self, index: int, width: int) -> Line:
-        if (line := self._drawn.get((index, width))) is None:
-            line = self._drawn[index, width] = self._row(index, width)
+        if (line := self._line_cache.get((index, width))) is None:
+            line = self._line_cache[index, width] = self._row(index, width)
         if index not in self.revealed:
-            line = self.guarded(line)
+            line = self.masked_if_private(line)
         if self.has_cursor and index == self.cursor:
-            if self.marks_cursor_in_margin:
-                return [Piece("▸", KEY), *line[1:]] if text_of(line[:1]) == " " else line
-            # Reversed, a chart would show its gaps, so the cursor ends where one begins.
-            line = fit(line, width)
-            end = next((place for place, piece in enumerate(line) if _is_bar(piece)), len(line))
-            return [Piece(text_of(line[:end]), "reverse"), *line[end:]]
+            return self._with_cursor(line, width)
         return line
+
+    def _with_cursor(self, line: Line, width: int) -> Line:
+        if self.marks_cursor_in_margin:
+            has_margin = text_of(line[:1]) == " "
+            return [Piece("▸", KEY), *line[1:]] if has_margin else line
+        # In reverse video a bar would look like its gaps, so the highlight ends before it.
+        line = fit(line, width)
+        end = next((index for index, piece in enumerate(line) if _is_bar(piece)), len(line))
+        return [Piece(text_of(line[:end]), "reverse"), *line[end:]]
 
     def go_to(self, index: int) -> None:
         if self.has_cursor:
@@ -86,6 +92,7 @@ class Rows(Canvas, can_focus=True):
         self._moved()
 
     def reveal(self) -> None:
+        """Unmask the selected row in private mode, or mask it again."""
         here = range(self.cursor, self.cursor + 1) if self.has_cursor else range(self.count)
         self.revealed = range(0) if self.revealed else here
         self.redraw()
@@ -95,7 +102,8 @@ class Rows(Canvas, can_focus=True):
 
     def action_page(self, pages: int) -> None:
         rows = pages * max(self.size.height - 1, 1)
-        self.top += rows * self.has_cursor
+        if self.has_cursor:
+            self.top += rows
         self.action_move(rows)
 
     def action_move_to(self, index: int) -> None:
@@ -108,18 +116,19 @@ class Rows(Canvas, can_focus=True):
             self.go_to(index)
 
     def on_mouse_scroll_down(self) -> None:
-        self.action_move(_WHEEL_ROWS)
+        self.action_move(WHEEL_LINES)
 
     def on_mouse_scroll_up(self) -> None:
-        self.action_move(-_WHEEL_ROWS)
+        self.action_move(-WHEEL_LINES)
 
 
 def _is_bar(piece: Piece) -> bool:
+    """Whether it starts with one of the block characters that charts are drawn with."""
     return "▁" <= piece.text.strip()[:1] <= "▏"
 
 
 class ReportView(Rows):
-    """Entries laid out for the width. It has a cursor if any of them leads somewhere."""
+    """Shows a report laid out for its width. It has a cursor if any line has a target."""
 
     def __init__(
         self, session: Session, moved: Callable[[], object] = lambda: None, id: str | None = None
@@ -147,10 +156,10 @@ class ReportView(Rows):
 
     @property
     def _item(self) -> range:
-        """The lines from the last one with a target up to the next."""
-        leads = [i for i, entry in enumerate(self.entries) if entry.target is not None]
-        start = max((i for i in leads if i <= self.cursor), default=0)
-        return range(start, min((i for i in leads if i > self.cursor), default=self.count))
+        """The lines around the cursor that belong to one target."""
+        starts = [i for i, entry in enumerate(self.entries) if entry.target is not None]
+        start = max((i for i in starts if i <= self.cursor), default=0)
+        return range(start, min((i for i in starts if i > self.cursor), default=self.count))
 
     @property
     def target(self) -> object:

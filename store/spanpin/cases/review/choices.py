@@ -1,4 +1,4 @@
-"""What a reviewer decided. It outlasts a return to the form, which makes a new review."""
+"""The reviewer's decisions, kept so that they can be applied again after the draft is edited."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +11,7 @@ _Choice = Callable[[Review], object]
 
 
 class Choices:
-    """In memory only, since they quote the trace. Each names its subject by the original text."""
+    """They are never saved, since they quote the trace. Each finds its subject by its text."""
 
     def __init__(self) -> None:
         self._made: list[_Choice] = []
@@ -19,9 +19,9 @@ class Choices:
     def __bool__(self) -> bool:
         return bool(self._made)
 
-    def repeat_in(self, review: Review) -> Review:
+    def apply_to(self, review: Review) -> Review:
         for choice in self._made:
-            with suppress(SpanpinError, StopIteration):  # its subject has left the case
+            with suppress(SpanpinError, StopIteration):  # its subject is no longer in the case
                 choice(review)
         return review
 
@@ -30,10 +30,10 @@ class Choices:
         self._made.append(choice)
 
     def toggle(self, review: Review, finding: Finding) -> None:
-        self._make(review, lambda one: one.toggle(_same(one, finding)))
+        self._make(review, lambda one: one.toggle(_same_finding(one, finding)))
 
     def set_fake(self, review: Review, finding: Finding, text: str) -> None:
-        self._make(review, lambda one: one.set_fake(_same(one, finding), text))
+        self._make(review, lambda one: one.set_fake(_same_finding(one, finding), text))
 
     def add(self, review: Review, phrase: str) -> Finding:
         finding = review.add(phrase)
@@ -41,11 +41,12 @@ class Choices:
         return finding
 
     def rewrite(self, review: Review, passage: Passage, text: str) -> None:
-        def choice(one: Review) -> None:
-            one.rewrite(next(p for p in one.passages() if p.original == passage.original), text)
-
-        self._make(review, choice)
+        self._make(review, lambda one: one.rewrite(_same_passage(one, passage), text))
 
 
-def _same(review: Review, finding: Finding) -> Finding:
+def _same_finding(review: Review, finding: Finding) -> Finding:
     return next(one for one in review.findings if one.original == finding.original)
+
+
+def _same_passage(review: Review, passage: Passage) -> Passage:
+    return next(one for one in review.passages() if one.original == passage.original)

@@ -1,4 +1,4 @@
-"""How redaction treats each field of a case, and what a reviewer calls it."""
+"""How redaction treats each field of a case, and what the preview calls it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -15,7 +15,7 @@ def _fields(names: str) -> frozenset[str]:
 
 
 _PAYLOADS = _fields("arguments result tool_args stubs settings parameters schema max_calls cost")
-"""Below these, the keys are data and no longer the case's own."""
+"""Fields that hold arbitrary data, whose keys are not part of the case format."""
 _UNTOUCHED = _fields(
     "version kind role type status time cost latency_ms score runs min_passes retries max_retries"
     " max_cost max_latency fakes kept"
@@ -30,10 +30,11 @@ _FIXED = (
     | _REFERENCES
     | _fields("id tags owner description parameters schema settings max_calls decision")
 )
-"""Only what is certain is replaced in these. A field that is listed nowhere is read as prose."""
+"""In these, only certain findings are replaced. A field listed nowhere is treated as prose."""
 _FREE_TEXT = _fields("title known_failure retired judge follow_ups system text answer query")
+_MAX_PRODUCT_NAME_LENGTH = 60
 _SPEAKERS = {"user": "customer", "assistant": "agent", "model": "agent"}
-_PLACES = {
+_LABELS = {
     "system": "system prompt",
     "answer": "final answer",
     "follow_ups": "follow-up",
@@ -43,7 +44,7 @@ _PLACES = {
 
 
 def field_of(path: KeyPath) -> str:
-    """The case's own field that a path leads to or into."""
+    """The innermost field of the case format that a path leads to or into."""
     names = [part for part in path if isinstance(part, str)]
     return next((name for name in names if name in _PAYLOADS), names[-1])
 
@@ -53,9 +54,9 @@ def is_free_text(path: KeyPath) -> bool:
 
 
 def map_case(data: dict[str, Any], rewrite: Rewrite) -> dict[str, Any]:
-    """Rewrite what may hold personal data. Figures, enumerations and field names never do."""
+    """Rewrite each value that may hold personal data: not figures, enumerations or field names."""
 
-    def routed(leaf: Leaf, path: KeyPath) -> str:
+    def rewrite_leaf(leaf: Leaf, path: KeyPath) -> str:
         field = field_of(path)
         inner = path[path.index(field) + 1 :]
         if inner == (KEY,) or field in _UNTOUCHED:
@@ -66,7 +67,7 @@ def map_case(data: dict[str, Any], rewrite: Rewrite) -> dict[str, Any]:
         is_fixed = field in _FIXED and "hits" not in path
         return rewrite(leaf._replace(fixed=True) if is_fixed else leaf, path)
 
-    result: dict[str, Any] = map_leaves(data, routed)
+    result: dict[str, Any] = map_leaves(data, rewrite_leaf)
     return result
 
 
@@ -100,33 +101,34 @@ def references(case: Case, leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
 
 
 def product_words(case: Case, leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
-    """What the agent's tools call things. A customer who repeats it names nobody."""
+    """Tool descriptions and product names. These words are not personal in a message either."""
     yield from (f"{tool.name} {tool.description}" for tool in case.input.tools)
     for leaf in leaves.values():
-        if len(leaf.text) < 60 and names_a_product(leaf.key, leaf.owner):
+        if len(leaf.text) < _MAX_PRODUCT_NAME_LENGTH and names_a_product(leaf.key, leaf.owner):
             yield leaf.text
 
 
 def where(data: dict[str, Any], path: KeyPath) -> str:
-    """Such as `customer message` or `get_profile result`."""
+    """A label for a place in the case, such as `customer message` or `get_profile result`."""
     field = field_of(path)
-    holder: Any = data
+    parent: Any = data
     for part in path[: path.index(field)]:
-        holder = holder[part]
+        parent = parent[part]
     if path[0] == "expect":
         return f"expectation {field}"
     if field == "text":
-        speaker = holder.get("role") or holder.get("type")
+        speaker = parent.get("role") or parent.get("type")
         return f"{_SPEAKERS.get(speaker, speaker)} message" if speaker else "retrieved document"
     if field in ("arguments", "result", "error", "description", "parameters"):
-        return f"{holder.get('name') or _tool_of(data, holder)} {field}"
-    return _PLACES.get(field, field.replace("_", " "))
+        return f"{parent.get('name') or _tool_of(data, parent)} {field}"
+    return _LABELS.get(field, field.replace("_", " "))
 
 
-def _tool_of(data: dict[str, Any], holder: dict[str, Any]) -> str:
-    if "role" not in holder:
+def _tool_of(data: dict[str, Any], parent: dict[str, Any]) -> str:
+    """The name of the tool whose call a message answers."""
+    if "role" not in parent:
         return "model"
     calls = (
         call for message in data["input"]["messages"] for call in message.get("tool_calls", ())
     )
-    return next((call["name"] for call in calls if call.get("id") == holder.get("call_id")), "tool")
+    return next((call["name"] for call in calls if call.get("id") == parent.get("call_id")), "tool")

@@ -1,4 +1,4 @@
-"""The review of a draft's redaction, and the gate that a case passes before it is written."""
+"""The review of a case's redaction, and the last check for leaks before it is written."""
 
 import re
 import secrets
@@ -29,11 +29,12 @@ from spanpin.redaction.matching.scope import proper_words
 from spanpin.redaction.redactor import Redactor
 from spanpin.redaction.spelling import key_of
 
-_SETTLING_ROUNDS = 3
+_MAX_RESCANS = 3
+_MAX_ID_LENGTH = 160
 
 
 class Leak(SpanpinError):
-    """An original survives that the user did not keep."""
+    """An original value is still in the case, although the user did not choose to keep it."""
 
 
 class VerdictChanged(SpanpinError):
@@ -52,9 +53,10 @@ class Passage(Struct, frozen=True):
 
 
 class Review:
-    """`evidence` is all that the trace holds: what is found in it is found in the case too.
+    """The personal data found in a case, its replacements, and the reviewer's changes to both.
 
-    `earlier` is the case as it stood before an edit. What passed its review starts out as kept.
+    `evidence` is the whole trace. A value that is recognised there is also redacted in the case.
+    `earlier` is the case before an edit. What its review accepted starts out as kept.
     """
 
     def __init__(
@@ -73,7 +75,7 @@ class Review:
         self._passages: list[Passage] = []
         self._rewritten: set[KeyPath] = set()
         self.findings: list[Finding] = []
-        """Those that occur in the case, in reading order."""
+        """The findings that occur in the case, in reading order."""
         self._refresh()
         if case.kept or earlier:
             self._keep_what_passed(case.kept, earlier)
@@ -101,8 +103,10 @@ class Review:
         return finding
 
     def _occurs(self, phrase: str) -> bool:
-        probe = Redactor(RedactionSettings(deny=[phrase])) if key_of(phrase) else None
-        return probe is not None and any(probe.survivors(self._leaves.values()))
+        if not key_of(phrase):
+            return False
+        probe = Redactor(RedactionSettings(deny=[phrase]))
+        return any(probe.survivors(self._leaves.values()))
 
     def set_fake(self, finding: Finding, text: str) -> None:
         self._redactor.set_fake(finding, text)
@@ -124,30 +128,38 @@ class Review:
 
     def redacted(self) -> Case:
         case = self._case_of({passage.path: passage.redacted for passage in self._passages})
-        marked = [(passage, mark) for passage in self._passages for mark in passage.marks]
         fakes = [
-            Unescaped(p.redacted[m.redacted_start : m.redacted_end]).text
-            for p, m in marked
-            if not m.finding.kept
+            Unescaped(passage.redacted[mark.redacted_start : mark.redacted_end]).text
+            for passage in self._passages
+            for mark in passage.marks
+            if not mark.finding.kept
         ]
         case.fakes = _distinct([*self._fakes, *fakes])
         case.kept = _distinct([finding.original for finding in self.findings if finding.kept])
         return case
 
-    def _settled(self) -> Case:
-        """Beside a fake, a word that was missed can look like a name. Then it is replaced too."""
-        for _ in range(_SETTLING_ROUNDS):
-            case, known = self.redacted(), len(self.findings)
-            late = unreviewed_findings(case, self._settings)
-            for finding in late:
-                is_whole = self._occurs(finding.original)  # or else it includes a fake
-                names = filter(self._occurs, proper_words(finding.original))
-                for value in [finding.original] if is_whole else names:
+    def _redacted_until_stable(self) -> Case:
+        """Redact, and scan the result again as lint will, until that finds nothing new.
+
+        Next to a fake, a word that was missed at first can look like a name.
+        """
+        for _ in range(_MAX_RESCANS):
+            case = self.redacted()
+            count_before = len(self.findings)
+            new_findings = unreviewed_findings(case, self._settings)
+            for finding in new_findings:
+                if self._occurs(finding.original):
+                    values = [finding.original]
+                else:  # it includes a fake, so take only its words that are in the original
+                    values = list(filter(self._occurs, proper_words(finding.original)))
+                for value in values:
                     self._redactor.suspect(value, finding.label)
-            if late:
+            if new_findings:
                 self._refresh()
-            if len(self.findings) == known:
-                case.fakes += [finding.original for finding in late]  # fakes and ordinary words
+            if len(self.findings) == count_before:
+                case.fakes += [
+                    finding.original for finding in new_findings
+                ]  # fakes and ordinary words
                 return case
         return self.redacted()
 
@@ -164,10 +176,13 @@ class Review:
         return case, text
 
     def _without_survivors(self) -> tuple[Case, str]:
-        """Fakes can spell an original by chance, and then others will do. A real leak remains."""
-        shown = self._redactor.key
+        """Redact and dump the case, and raise if an original value is still in it.
+
+        A fake can equal an original by chance, so this retries twice with other fakes.
+        """
+        shown = self._redactor.key  # comes last, to restore the fakes that the user saw
         for key in (secrets.token_bytes(32), secrets.token_bytes(32), shown):
-            case = self._settled()
+            case = self._redacted_until_stable()
             text = dump_case(case)
             in_file = [Leaf(text, fixed=True), *case_leaves(as_data(case)).values()]
             kinds = sorted({finding.label for finding in self._redactor.survivors(in_file)})
@@ -182,10 +197,13 @@ class Review:
 
     def _case_of(self, texts: dict[KeyPath, str]) -> Case:
         data = map_case(self._data, lambda _, path: texts[path])
-        data["id"] = re.sub(r"[^A-Za-z0-9._-]+", "-", data["id"]).lstrip("._-")[:160] or "case"
+        data["id"] = (
+            re.sub(r"[^A-Za-z0-9._-]+", "-", data["id"]).lstrip("._-")[:_MAX_ID_LENGTH] or "case"
+        )
         return msgspec.convert(data, Case)
 
     def _refresh(self) -> None:
+        """Redact every text again, and update the passages and findings."""
         done = {leaf: self._redactor.redact(leaf) for leaf in dict.fromkeys(self._leaves.values())}
         self._passages = []
         for path, leaf in self._leaves.items():
@@ -204,23 +222,23 @@ class Review:
             finding.fake = self._redactor.fake_of(finding, finding.original)
 
     def _keep_what_passed(self, kept: list[str], earlier: Case | None) -> None:
-        """A sure finding that no review has kept came from a hand edit, and is still redacted."""
+        """Keep the values that an earlier review kept, and the uncertain ones in text it read.
+
+        A certain finding that was never kept came from a hand edit, and is still redacted.
+        """
         passed = {key_of(value) for value in (*kept, *(earlier.kept if earlier else ()))}
-        old = (
-            {leaf.text for leaf in case_leaves(as_data(earlier)).values()}
-            if earlier and earlier.reviewed
-            else set()
-        )
+        reviewed_texts = set()
+        if earlier and earlier.reviewed:
+            reviewed_texts = {leaf.text for leaf in case_leaves(as_data(earlier)).values()}
         read = {
             mark.finding
             for passage in self._passages
-            if passage.original in old
+            if passage.original in reviewed_texts
             for mark in passage.marks
         }
         for finding in self.findings:
-            finding.kept = key_of(finding.original) in passed or (
-                finding.uncertain and finding in read
-            )
+            was_accepted = finding.uncertain and finding in read
+            finding.kept = was_accepted or key_of(finding.original) in passed
         self._refresh()
 
 
@@ -237,6 +255,7 @@ def _require_same_verdict(raw: Case, redacted: Case) -> None:
 
 
 def _distinct(values: list[str]) -> list[str]:
+    """The first spelling of each value, in order."""
     by_key = {key_of(value): value for value in reversed(values)}
     return [by_key[key] for key in dict.fromkeys(map(key_of, values)) if key]
 

@@ -6,7 +6,7 @@ import stat
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -65,6 +65,7 @@ class Loading:
         in_process: bool = False,
     ) -> None:
         self.paths, self.progress, self.url = list(paths), LoadProgress(), ""
+        self.on_progress: Callable[[], object] = lambda: None  # called in the loading thread
         self.is_live = follow or listen is not None
         self._trace_settings, self._db, self._follow = project.settings.traces, db, follow
         self._sources = self.paths if follow else find_sources(paths)
@@ -190,6 +191,7 @@ class Loading:
 
     def _publish(self, **changes: object) -> None:
         self.progress = structs.replace(self.progress, **changes)
+        self.on_progress()
 
     def wait(self, timeout: float | None = None) -> bool:
         """Tell whether loading has ended. A live source never ends."""

@@ -9,7 +9,6 @@ from spanpin.runs.diff import compare
 from spanpin.runs.ids import short_id
 from spanpin.runs.run import Run
 from spanpin_tui.screens.dialogs import Prompt
-from spanpin_tui.screens.explore.run_actions import open_run
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.diff import diff
@@ -20,7 +19,7 @@ class DiffPage(ReportPage):
     TITLE_TEXT = "Diff"
     BINDINGS = [
         Binding("d", "pick", "another run", tooltip="Compare with a run that you name"),
-        Binding("b", "open_other", "open the other", tooltip="Open the run on the right"),
+        Binding("b", "open_other", "open other run", tooltip="Open the run on the right"),
     ]
 
     def __init__(self, session: Session, run: Run) -> None:
@@ -39,8 +38,9 @@ class DiffPage(ReportPage):
         return partial(diff, compare(self._run, self._other))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        has_other = self._other is not None or action != "open_other"
-        return has_other and super().check_action(action, parameters)
+        if action == "open_other":
+            return self._other is not None
+        return super().check_action(action, parameters)
 
     def action_pick(self) -> None:
         def use(wanted: str) -> None:
@@ -51,4 +51,4 @@ class DiffPage(ReportPage):
 
     def action_open_other(self) -> None:
         if self._other:
-            open_run(self, self._other.trace_id)
+            self.open_run(self._other.trace_id)

@@ -1,4 +1,4 @@
-"""Overview, why and drift. Enter on a row lists its runs."""
+"""The overview, why and drift screens. Enter on a row lists its runs."""
 
 from functools import partial
 
@@ -9,14 +9,17 @@ from spanpin.db.analysis.drift import drift_between, halves, prompt_versions
 from spanpin.db.analysis.why import explain
 from spanpin.db.filter.syntax import both, parse
 from spanpin_tui.screens.dialogs import Prompt
-from spanpin_tui.screens.explore.runs import RunsPage
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
 from spanpin_tui.views import overview as views
 from spanpin_tui.views.styled import WARN, Line, sensitive
 
+_UNSUCCESSFUL = "-status:ok,recovered"
+
 
 class FilteredReport(ReportPage):
+    """A report on the runs that match a filter."""
+
     FOLLOWS_STORE = True
 
     def __init__(self, session: Session, filter_: str) -> None:
@@ -27,13 +30,13 @@ class FilteredReport(ReportPage):
         return sensitive(self.filter, WARN)
 
     def choose(self, target: str) -> None:
-        self.go(RunsPage(self.session, both(self.filter, target)))
+        self.open("runs", both(self.filter, target))
 
 
 class OverviewPage(FilteredReport):
     TITLE_TEXT = "Overview"
     GUIDE = "Press w on the line about mail.send to learn why it fails."
-    BINDINGS = [Binding("w", "why", "why", tooltip="What sets this row's runs apart")]
+    BINDINGS = [Binding("w", "why", "why", tooltip="Show what this row's runs have in common")]
 
     def prepare(self) -> ReportLayout:
         return partial(
@@ -41,8 +44,8 @@ class OverviewPage(FilteredReport):
         )
 
     def action_why(self) -> None:
-        question = both(self.filter, str(self.report.target or "")) or "-status:ok,recovered"
-        self.go(WhyPage(self.session, question))
+        filter_ = both(self.filter, str(self.report.target or "")) or _UNSUCCESSFUL
+        self.open("why", filter_)
 
 
 class WhyPage(FilteredReport):
@@ -63,6 +66,7 @@ class DriftPage(FilteredReport):
     ]
     _by_period = False
     _groups: tuple[str, str] | None = None
+    """The two filters, once the user has typed one."""
     _compared = ("", "")
 
     def prepare(self) -> ReportLayout:

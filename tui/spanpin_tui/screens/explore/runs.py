@@ -1,21 +1,23 @@
 """The run list, which is the first screen."""
 
 import time
+from pathlib import Path
+from typing import NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 
 from spanpin.conventions.content import HOW_TO_CAPTURE
+from spanpin.db.filter.same_failure import failure_filter
+from spanpin.db.ingest.loading import LoadProgress
 from spanpin.db.listing import ORDERS, RunList, RunSummary, list_runs
-from spanpin.db.lookup import read_runs
+from spanpin.db.lookup import find_run, read_runs
 from spanpin.errors import SpanpinError
 from spanpin.runs.run import Run
 from spanpin_tui.screens.explore.run_actions import (
     MORE_RUN_BINDINGS,
     RUN_BINDINGS,
     RunPage,
-    failure_filter,
-    open_run,
 )
 from spanpin_tui.session import Session
 from spanpin_tui.views.run_list import RunColumns
@@ -33,20 +35,30 @@ from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.filter_bar import FilterBar
 from spanpin_tui.widgets.rows import Rows
 
-_READ_AT_ONCE = 1000  # spans; keys typed ahead then reach the tree, not the list
-_REST_S = 1  # between two lists while loading, since each resends the whole screen
+# A run up to this size opens without a background job, so keys typed ahead reach its tree.
+_MAX_SPANS_TO_OPEN_DIRECTLY = 1000
+_MIN_REFRESH_S = 1  # while loading, since each refresh sends the whole screen again
+_REFRESH_PAUSE_FACTOR = 3  # the pause after a slow refresh, as a multiple of its duration
 _SAMPLED_RUNS = 30
+
+
+class _Query(NamedTuple):
+    """Which runs are listed, and in which order."""
+
+    filter: str
+    order: str
+    descending: bool
 
 
 class RunsPage(RunPage):
     AUTO_FOCUS = "Rows"
     BINDINGS = [
-        Binding("u", "resume", "resume draft", tooltip="Go on with the unfinished case"),
+        Binding("u", "resume", "resume draft", tooltip="Resume the unfinished case"),
         Binding("enter,l,right", "open", "open", tooltip="Open the run's span tree"),
         Binding("slash", "filter", "filter", tooltip="Filter the runs; Tab completes"),
-        Binding("e", "next_trouble(1)", "next error", tooltip="Go to the next run with a failure"),
-        Binding("E", "next_trouble(-1)", "previous error", show=False),
-        Binding("o", "overview", "overview", tooltip="Key figures of the listed runs"),
+        Binding("e", "next_failure(1)", "next error", tooltip="Go to the next run with a failure"),
+        Binding("E", "next_failure(-1)", "previous error", show=False),
+        Binding("o", "overview", "overview", tooltip="Show key figures for the listed runs"),
         Binding("s", "sort", "sort", tooltip="Sort by the next column"),
         Binding("r", "reverse", "reverse the order", show=False),
         *MORE_RUN_BINDINGS,
@@ -57,34 +69,39 @@ class RunsPage(RunPage):
 
     def __init__(self, session: Session, filter_: str = "") -> None:
         super().__init__(session)
-        self.filter, self._started_with = filter_, filter_
+        self.filter = filter_
+        self._initial_filter = filter_
         self._order, self._descending = "time", True
         self._runs: RunList | None = None
         self._note = ""
-        self._listed: tuple[int, str, str, bool] | None = None
-        self._rest_until, self._was_caught_up = 0.0, False
+        self._listed_query: _Query | None = None
+        self._listed_progress = LoadProgress()
+        self._next_refresh = 0.0
         self._columns = RunColumns(0)
         self._header = Bar(session, self._header_lines)
         self.rows = Rows(session, self._row, self._top.redraw)
         self._filter_bar: FilterBar | None = None
 
-    def place(self) -> Line:
-        shown = f"  {self.rows.cursor + 1:,} of {self.rows.count:,}" * bool(self.rows.count)
-        return (
-            styled("Runs", BOLD)
-            + styled(" " * bool(self.filter))
-            + sensitive(self.filter, WARN)
-            + styled(shown, FAINT)
-        )
+    def breadcrumb(self) -> Line:
+        line = styled("Runs", BOLD)
+        if self.filter:
+            line += styled(" ") + sensitive(self.filter, WARN)
+        if self.rows.count:
+            line += styled(f"  {self.rows.cursor + 1:,} of {self.rows.count:,}", FAINT)
+        return line
 
     def guide(self) -> str:
+        keys = "Press Enter to open a run, e to find errors, o for the overview."
+        if self._query != _Query("", "time", descending=True):
+            return keys
         story = (
-            "The top run deleted an account that the customer wanted to keep, and no span failed. "
+            "The top run deleted an account that the customer wanted to keep, and no span failed."
         )
-        as_opened = not self.filter and (self._order, self._descending) == ("time", True)
-        return (
-            story * as_opened + "Press Enter to open a run, e to find errors, o for the overview."
-        )
+        return f"{story} {keys}"
+
+    @property
+    def _query(self) -> _Query:
+        return _Query(self.filter, self._order, self._descending)
 
     def body(self) -> ComposeResult:
         yield self._header
@@ -100,21 +117,23 @@ class RunsPage(RunPage):
         return self._columns
 
     def _measure(self) -> None:
-        if runs := self._runs:
-            step = max(len(runs) // 3, 1)
-            starts = {min(self.rows.top, len(runs) - 1), *range(0, len(runs), step)}
-            places = {p for start in starts for p in range(start, start + _SAMPLED_RUNS)}
-            self._columns.widen_for(runs[place] for place in sorted(places) if place < len(runs))
+        """Size the columns for the runs on screen, and for samples from across the list."""
+        runs = self._runs
+        if not runs:
+            return
+        starts = {min(self.rows.top, len(runs) - 1), *range(0, len(runs), max(len(runs) // 3, 1))}
+        sample = {index for start in starts for index in range(start, start + _SAMPLED_RUNS)}
+        self._columns.widen_for(runs[index] for index in sorted(sample) if index < len(runs))
 
     def _header_lines(self, width: int) -> list[Line]:
-        if not self._runs:
-            loading = self.session.loading
-            waiting = f"Send OTLP/HTTP to {loading.url}" if loading.url else "Waiting for runs…"
-            shown = sensitive_lines if self._note else paragraph  # a note may name values
-            return [[], *shown(self._note or waiting, width, WARN, indent=1)]
-        return [
-            styled(" ") + self._columns_for(width).header(self._order, descending=self._descending)
-        ]
+        if self._runs:
+            header = self._columns_for(width).header(self._order, descending=self._descending)
+            return [styled(" ") + header]
+        if self._note:  # it says why the list is empty, and may quote values from the traces
+            return [[], *sensitive_lines(self._note, width, WARN, indent=1)]
+        url = self.session.loading.url
+        waiting = f"Send OTLP/HTTP to {url}" if url else "Waiting for runs…"
+        return [[], *paragraph(waiting, width, WARN, indent=1)]
 
     def _row(self, index: int, width: int) -> Line:
         if not self._runs:
@@ -122,16 +141,15 @@ class RunsPage(RunPage):
         run, columns = self._runs[index], self._columns_for(width)
         if columns.widen_for([run]):
             self.call_later(self._show)
-        return styled("◆" if run.trace_id in self.session.notes.all else " ", WARN) + columns.row(
-            run
-        )
+        mark = "◆" if run.trace_id in self.session.drafts.all else " "
+        return styled(mark, WARN) + columns.row(run)
 
     def _show(self, cursor: int | None = None) -> None:
         self.rows.show(len(self._runs or ()), cursor)
         self.redraw()
 
     def store_changed(self) -> None:
-        is_due = time.monotonic() >= self._rest_until or self.session.loading.progress.caught_up
+        is_due = time.monotonic() >= self._next_refresh or self.session.loading.progress.caught_up
         if "list" not in self.jobs and is_due:
             self._relist()
 
@@ -140,42 +158,51 @@ class RunsPage(RunPage):
         self.store_changed()
 
     def _relist(self) -> None:
-        progress = self.session.loading.progress
-        wanted = (progress.revision, self.filter, self._order, self._descending)
-        if wanted == self._listed:
+        """List the runs again in the background, if the query or the store has changed."""
+        query, progress = self._query, self.session.loading.progress
+        is_same_query = query == self._listed_query
+        if is_same_query and progress.revision == self._listed_progress.revision:
             return
-        same_list = self._listed is not None and self._listed[1:] == wanted[1:]
+        old_cursor = self.rows.cursor
         # While an export loads, a cursor at the top stays there. Otherwise it stays on its run.
-        follows = same_list and (self.rows.cursor > 0 or self._was_caught_up)
-        anchor, cursor = self.selected() if follows else None, self.rows.cursor
-        began = time.monotonic()
+        keeps_run = is_same_query and (old_cursor > 0 or self._listed_progress.caught_up)
+        selected = self.selected() if keeps_run else None
+        started = time.monotonic()
 
         def job() -> tuple[RunList, int | None]:
-            runs = list_runs(self.store, wanted[1], wanted[2], descending=wanted[3])
-            return runs, runs.position_of(anchor.trace_id) if anchor else None
+            runs = list_runs(self.store, query.filter, query.order, descending=query.descending)
+            return runs, runs.position_of(selected.trace_id) if selected else None
 
-        def show(runs: RunList | None, position: int | None, note: str) -> None:
-            moved_since = (self.rows.cursor - cursor) * same_list
-            self._listed, self._was_caught_up = wanted, progress.caught_up
-            self._rest_until = time.monotonic() + max(_REST_S, 3 * (time.monotonic() - began))
-            is_first_sight = not self._runs or not same_list
+        def show(runs: RunList | None, cursor: int | None, note: str) -> None:
+            self._listed_query, self._listed_progress = query, progress
+            now = time.monotonic()
+            self._next_refresh = now + max(_MIN_REFRESH_S, _REFRESH_PAUSE_FACTOR * (now - started))
+            is_new_list = not self._runs or not is_same_query
             self._runs, self._note = runs, note
-            if is_first_sight:  # later, a row that needs more room makes it when it is drawn
+            if is_new_list:  # after that, a row widens its columns when it is drawn
                 self._measure()
-            self._show((cursor * follows if position is None else position) + moved_since)
+            if cursor is None:
+                cursor = old_cursor if keeps_run else 0
+            if is_same_query:
+                cursor += self.rows.cursor - old_cursor  # the user may have moved during the job
+            self._show(cursor)
             self.store_changed()
 
+        def succeeded(result: tuple[RunList, int | None]) -> None:
+            runs, cursor = result
+            show(runs, cursor, runs.note)
+
         def failed(error: SpanpinError) -> None:
-            if self._filter_bar:  # half a filter is no reason to empty the list
-                self._filter_bar.object_to(str(error))
+            if self._filter_bar:  # a half-typed filter must not empty the list
+                self._filter_bar.show_error(str(error))
             else:
                 show(None, 0, str(error))
 
-        self.fetch("list", job, lambda found: show(*found, found[0].note), failed)
+        self.jobs.start("list", job, succeeded, failed)
 
     def loading_ended(self) -> None:
         if self.session.counts.lacks_content:
-            self.tell(HOW_TO_CAPTURE, FAINT)
+            self.show_notice(HOW_TO_CAPTURE, FAINT)
 
     def selected(self) -> RunSummary | None:
         return self._runs[self.rows.cursor] if self._runs else None
@@ -184,32 +211,41 @@ class RunsPage(RunPage):
         chosen = self.selected()
         return read_runs(self.store, [chosen.trace_id])[0] if chosen else None
 
-    def question(self) -> str:
+    def why_filter(self) -> str:
         run = None if self.filter else self.current_run()
         return failure_filter(run) if run else self.filter
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "resume":
-            return self.explorer.unfinished is not None
-        return self._filter_bar is None or action not in ("open", "leave", "filter")
+            return self.session.unfinished is not None
+        if action in ("open", "leave", "filter"):
+            return self._filter_bar is None
+        return True
 
     def action_open(self) -> None:
-        from spanpin_tui.screens.explore.tree import TreePage
-
-        if (chosen := self.selected()) and chosen.spans > _READ_AT_ONCE:
-            open_run(self, chosen.trace_id)
+        if (chosen := self.selected()) and chosen.spans > _MAX_SPANS_TO_OPEN_DIRECTLY:
+            self.open_run(chosen.trace_id)
         elif run := self.current_run():
-            self.go(TreePage(self.session, run))
+            self.open("tree", run)
 
     def on_rows_chosen(self) -> None:
         self.action_open()
 
     def action_resume(self) -> None:
-        self.explorer.resume_draft()
+        from spanpin.cases.suite import load_case
+
+        draft, self.session.unfinished = self.session.unfinished, None
+        if draft is None:
+            return
+        if Path(draft.key).is_absolute():
+            self.open("edit case", load_case(Path(draft.key)))
+        else:
+            self.open("tree", find_run(self.store, draft.key))
+            self.app.call_later(self.app.run_action, "case", self.app.screen)
 
     async def action_filter(self) -> None:
         if not self._filter_bar:
-            self._filter_bar = FilterBar(self, self.filter)
+            self._filter_bar = FilterBar(self.session, self.jobs, self.filter)
             await self.mount(self._filter_bar, after=self.rows)
             self._filter_bar.take_focus()
 
@@ -222,36 +258,36 @@ class RunsPage(RunPage):
         self._relist()
         self._top.redraw()
 
-    def action_leave(self) -> None:
-        if self.filter and (self.filter != self._started_with or self.explorer.is_home(self)):
-            self.filter = self._started_with * (not self.explorer.is_home(self))
+    async def action_leave(self) -> None:
+        """Undo the user's filter if there is one, and otherwise go back."""
+        is_first_screen = self is self.app.screen_stack[0]
+        base_filter = "" if is_first_screen else self._initial_filter
+        if self.filter and self.filter != base_filter:
+            self.filter = base_filter
             self._relist()
         else:
-            self.explorer.action_go_back()
+            await self.run_action("app.go_back")
 
     def action_sort(self) -> None:
         orders = list(ORDERS)
         self._order = orders[(orders.index(self._order) + 1) % len(orders)]
-        self._descending, self._columns = self._order not in ("agent", "run"), RunColumns(0)
+        self._descending = self._order not in ("agent", "run")
+        self._columns = RunColumns(0)
         self._relist()
 
     def action_reverse(self) -> None:
         self._descending = not self._descending
         self._relist()
 
-    def action_next_trouble(self, direction: int) -> None:
+    def action_next_failure(self, direction: int) -> None:
         found = self._runs.next_failure(self.rows.cursor, direction) if self._runs else None
         if found is None:
-            self.tell("No listed run has a failure.")
+            self.show_notice("No listed run has a failure.")
         else:
             self.rows.go_to(found)
 
     def action_overview(self) -> None:
-        from spanpin_tui.screens.explore.overview import OverviewPage
-
-        self.go(OverviewPage(self.session, self.filter))
+        self.open("overview", self.filter)
 
     def action_drift(self) -> None:
-        from spanpin_tui.screens.explore.overview import DriftPage
-
-        self.go(DriftPage(self.session, self.filter))
+        self.open("drift", self.filter)

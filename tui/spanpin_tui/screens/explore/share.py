@@ -20,9 +20,7 @@ class SharePage(ReportPage):
     TITLE_TEXT = "Redacted summary"
     BINDINGS = [
         Binding("y", "copy", "copy", tooltip="Copy the Markdown"),
-        Binding(
-            "s", "save", "save to a file", tooltip="Save it, for when the clipboard is dropped"
-        ),
+        Binding("s", "save", "save to a file", tooltip="Save the Markdown to a file"),
     ]
 
     def __init__(self, session: Session, run: Run) -> None:
@@ -34,8 +32,9 @@ class SharePage(ReportPage):
         return lambda width: entries(sensitive_lines(self._text, width, indent=1))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        ready = bool(self._text) or action not in ("copy", "save")
-        return ready and super().check_action(action, parameters)
+        if action in ("copy", "save"):
+            return bool(self._text)
+        return super().check_action(action, parameters)
 
     def action_copy(self) -> None:
         self.copy(self._text, "the summary")
@@ -44,9 +43,10 @@ class SharePage(ReportPage):
         def save(name: str) -> None:
             if not name.strip():
                 raise SpanpinError("give the file a name")
-            path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111 - pathlib's raises on ~typo
+            # Path.expanduser would raise on an unknown user, as in ~typo.
+            path = Path(os.path.expanduser(name)).absolute()  # noqa: PTH111
             write_atomically(path, self._text.encode(), replace=False)
-            self.tell(f"Saved as {path}")
+            self.show_notice(f"Saved as {path}")
 
         name = re.sub(r"[^A-Za-z0-9]+", "-", f"run {self._run.run_id[:40]}")
         self.app.push_screen(Prompt(self.session, "Save as", save, f"{name}.md"))

@@ -12,7 +12,7 @@ from spanpin_tui.screens.explore.tree import TreePage
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.styled import FAINT, Line, styled
-from spanpin_tui.views.transcript import transcript
+from spanpin_tui.views.transcript import transcript_report
 
 
 class TranscriptPage(ReportPage):
@@ -21,7 +21,12 @@ class TranscriptPage(ReportPage):
         Binding(
             "right_square_bracket", "step(1)", "later run", tooltip="Next run of the conversation"
         ),
-        Binding("left_square_bracket", "step(-1)", "earlier run", tooltip="The run before it"),
+        Binding(
+            "left_square_bracket",
+            "step(-1)",
+            "earlier run",
+            tooltip="Previous run of the conversation",
+        ),
     ]
 
     def __init__(self, session: Session, run: Run) -> None:
@@ -29,26 +34,27 @@ class TranscriptPage(ReportPage):
         self._run, self._conversation = run, [run.trace_id]
 
     @property
-    def _turn(self) -> int:
+    def _run_index(self) -> int:
         return self._conversation.index(self._run.trace_id)
 
     def subtitle(self) -> Line:
-        runs = len(self._conversation)
-        return styled(short_id(self._run.run_id)) + styled(
-            f"  run {self._turn + 1} of {runs}" * (runs > 1), FAINT
-        )
+        line = styled(short_id(self._run.run_id))
+        if len(self._conversation) > 1:
+            line += styled(f"  run {self._run_index + 1} of {len(self._conversation)}", FAINT)
+        return line
 
     def prepare(self) -> ReportLayout:
         self._conversation = conversation_of(self.store, self._run)
-        return partial(transcript, transcribe(self._run))
+        return partial(transcript_report, transcribe(self._run))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "step":
-            return 0 <= self._turn + (1 if parameters == (1,) else -1) < len(self._conversation)
+            direction = 1 if parameters == (1,) else -1
+            return 0 <= self._run_index + direction < len(self._conversation)
         return super().check_action(action, parameters)
 
     def action_step(self, direction: int) -> None:
-        [self._run] = read_runs(self.store, [self._conversation[self._turn + direction]])
+        [self._run] = read_runs(self.store, [self._conversation[self._run_index + direction]])
         self.report.go_to(0)
         self.reload()
 
@@ -58,4 +64,4 @@ class TranscriptPage(ReportPage):
             below.go_to_step(target.index)
             self.dismiss()
         else:
-            self.go(TreePage(self.session, self._run, target.index))
+            self.open("tree", self._run, target.index)

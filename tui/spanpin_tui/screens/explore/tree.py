@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 
 from spanpin.db.analysis.overview import ToolFigures, tool_figures
+from spanpin.db.filter.same_failure import failure_filter
 from spanpin.db.lookup import read_runs, span_count
 from spanpin.errors import SpanpinError
 from spanpin.runs.run import Run, Step
@@ -15,9 +16,7 @@ from spanpin_tui.screens.explore.run_actions import (
     MORE_RUN_BINDINGS,
     RUN_BINDINGS,
     RunPage,
-    failure_filter,
 )
-from spanpin_tui.screens.report import TextPage
 from spanpin_tui.session import Session
 from spanpin_tui.views import labels
 from spanpin_tui.views.span_detail import TABS
@@ -37,23 +36,26 @@ from spanpin_tui.widgets.detail_pane import DetailPane
 from spanpin_tui.widgets.rows import Rows
 
 _MAX_FULL_LINES = 50_000
+_FRAME_LINES = 3  # the top line, the column titles and the footer
 
 
 class TreePage(RunPage):
-    DEFAULT_CSS = "TreePage DetailPane { height: 1fr; }"
     BINDINGS = [
         Binding("e", "next_error(1)", "next error", tooltip="Go to the next failure or retry"),
         Binding("E", "next_error(-1)", "previous error", show=False),
-        Binding("m", "mark", "mark", tooltip="Mark the span; the mark outlives the program"),
+        Binding("m", "mark", "mark", tooltip="Mark the span; marks are saved"),
         Binding("c", "case", "case", tooltip="Write a case for the marked or selected span"),
         *RUN_BINDINGS,
         Binding("slash", "search", "search", tooltip="Search the run's spans"),
         *MORE_RUN_BINDINGS,
         Binding("n", "next_match(1)", "next match", show=False),
         Binding("N", "next_match(-1)", "previous match", show=False),
-        Binding("enter,f", "full_screen", "full screen", tooltip="Read the open tab at full size"),
+        Binding("enter,f", "full_screen", "full screen", tooltip="Show the open tab at full size"),
         Binding(
-            "tab,right_square_bracket", "step_tab(1)", "next tab", tooltip="Next tab; 1-5 pick one"
+            "tab,right_square_bracket",
+            "step_tab(1)",
+            "next tab",
+            tooltip="Next tab; 1-5 select one",
         ),
         Binding("shift+tab,left_square_bracket", "step_tab(-1)", "previous tab", show=False),
         *(Binding(str(number + 1), f"tab({number})", show=False) for number in range(len(TABS))),
@@ -63,7 +65,7 @@ class TreePage(RunPage):
         Binding("left,h", "fold", "fold, or go to the parent", show=False),
         Binding("right,l", "unfold", "unfold", show=False),
         Binding("z", "fold_all", "fold or unfold all", show=False),
-        Binding("a", "hide_plain", "agent only", tooltip="Hide or show HTTP and queue spans"),
+        Binding("a", "hide_plain", "hide HTTP", tooltip="Hide or show HTTP and queue spans"),
         Binding("v", "reveal", "reveal the selected span in private mode", show=False),
     ]
 
@@ -74,9 +76,11 @@ class TreePage(RunPage):
         self.detail = DetailPane(session, self.span_tree)
         self._matches: list[int] = []
         self._tools: dict[str, ToolFigures | None] = {}
-        marked = self._step_with_id(session.notes.of(run.trace_id).marked)
         self.rows.count = len(run.steps)
-        self.rows.cursor = step if step is not None else marked.index if marked else 0
+        if step is not None:
+            self.rows.cursor = step
+        elif marked := self._step_with_id(session.drafts.of(run.trace_id).marked):
+            self.rows.cursor = marked.index
 
     @property
     def run(self) -> Run:
@@ -89,10 +93,10 @@ class TreePage(RunPage):
     def current_run(self) -> Run:
         return self.run
 
-    def question(self) -> str:
+    def why_filter(self) -> str:
         return failure_filter(self.run, self.step)
 
-    def place(self) -> Line:
+    def breadcrumb(self) -> Line:
         return styled("Runs › ", FAINT) + labels.run_title(self.run)
 
     def guide(self) -> str:
@@ -110,8 +114,8 @@ class TreePage(RunPage):
     def on_mount(self) -> None:
         self._share_height()
         self._show_detail()
-        if self.session.notes.of(self.run.trace_id).edits:
-            self.tell("This run has an unfinished case. Press c to go on with it.", WARN)
+        if self.session.drafts.of(self.run.trace_id).edits:
+            self.show_notice("This run has an unfinished case. Press c to resume it.", WARN)
 
     def on_resize(self) -> None:
         self._share_height()
@@ -121,13 +125,13 @@ class TreePage(RunPage):
         self.rows.show(self.rows.count)  # the mark goes when its case is written
 
     def _share_height(self) -> None:
-        self.rows.styles.height = max(
-            min(len(self.run.steps), (self.app.size.height - 3) * 3 // 5), 1
-        )
+        """Give the tree the height that it needs, up to three fifths. The details get the rest."""
+        limit = (self.app.size.height - _FRAME_LINES) * 3 // 5
+        self.rows.styles.height = max(min(len(self.run.steps), limit), 1)
 
     def _row(self, position: int, width: int) -> Line:
         span_id = self.span_tree.outline.step_at(position).span.span_id
-        is_marked = span_id == self.session.notes.of(self.run.trace_id).marked
+        is_marked = span_id == self.session.drafts.of(self.run.trace_id).marked
         return styled("◆" if is_marked else " ", WARN) + self.span_tree.row(position, width - 2)
 
     def _step_with_id(self, span_id: str) -> Step | None:
@@ -136,19 +140,20 @@ class TreePage(RunPage):
 
     def _show_detail(self) -> None:
         calls = self.span_tree.calls.get(self.step.index, ())
-        tool = next((c.name for c in calls if c.kind == "tool" and (c.failed or c.retry)), "")
+        failing = (call for call in calls if call.kind == "tool" and (call.failed or call.retry))
+        tool = next((call.name for call in failing), "")
         if tool and tool not in self._tools:
 
-            def learned(figures: ToolFigures | None) -> None:
+            def remember(figures: ToolFigures | None) -> None:
                 self._tools[tool] = figures
                 self._show_detail()
 
-            self.fetch("tool", lambda: tool_figures(self.store, tool), learned)
-        lead = []
+            self.jobs.start("tool", lambda: tool_figures(self.store, tool), remember)
+        banner = []
         if (figures := self._tools.get(tool)) and figures.failed:
             hint = styled("  w", KEY) + styled(" why?")
-            lead = word_wrapped(labels.story(figures) + hint, self.app.size.width - 2)
-        self.detail.show(self.step, lead)
+            banner = word_wrapped(labels.failure_summary(figures) + hint, self.app.size.width - 2)
+        self.detail.show(self.step, banner)
 
     def store_changed(self) -> None:
         def reread() -> Run | None:
@@ -156,10 +161,10 @@ class TreePage(RunPage):
             return read_runs(self.store, [self.run.trace_id])[0] if grew else None
 
         if "reread" not in self.jobs or self.session.loading.progress.caught_up:
-            self.fetch("reread", reread, self._replace_run)
+            self.jobs.start("reread", reread, self._replace_run)
 
     def _replace_run(self, run: Run | None) -> None:
-        """Late spans have arrived. The cursor and the folds stay on their spans."""
+        """Show the run with its late spans. The cursor and the folds stay on their spans."""
         self._tools.clear()
         if run is not None:
             old, selected = self.span_tree.outline, self.step.span.span_id
@@ -183,18 +188,21 @@ class TreePage(RunPage):
         self.rows.go_to(row)
 
     def _go_to_next(self, indexes: Iterable[int], direction: int, otherwise: str) -> None:
+        """Go to the nearest of these steps in a direction, wrapping around at the ends."""
         here, count = self.step.index, len(self.run.steps)
         nearest = min(
             indexes, key=lambda index: ((index - here) * direction - 1) % count, default=None
         )
         if nearest is None:
-            self.tell(otherwise)
+            self.show_notice(otherwise)
         else:
             self.go_to_step(nearest)
 
     def action_next_error(self, direction: int) -> None:
         causes = [step.index for step in self.run.steps if step.is_cause]
-        calls = [c.step.index for c in self.run.calls if c.failed or c.retry or c.looping]
+        calls = [
+            call.step.index for call in self.run.calls if call.failed or call.retry or call.looping
+        ]
         self._go_to_next(causes + calls, direction, "No span of this run failed.")
 
     def action_search(self) -> None:
@@ -204,40 +212,46 @@ class TreePage(RunPage):
             self._matches = matches
             self.action_next_match(1)
 
-        def seek(text: str) -> None:
-            self.fetch("search", lambda: steps_with(self.run, text), found)
+        def search(text: str) -> None:
+            self.jobs.start("search", lambda: steps_with(self.run, text), found)
 
-        self.app.push_screen(Prompt(self.session, "Search this run", seek))
+        self.app.push_screen(Prompt(self.session, "Search this run", search))
 
     def action_next_match(self, direction: int) -> None:
         self._go_to_next(self._matches, direction, "No span matches. Press / to search.")
         if self._matches:
-            place = self._matches.index(self.step.index) + 1
-            self.tell(f"Match {place:,} of {len(self._matches):,}. n and N step through them.")
+            number = self._matches.index(self.step.index) + 1
+            self.show_notice(
+                f"Match {number:,} of {len(self._matches):,}. n and N step through them."
+            )
 
     def action_mark(self) -> None:
-        notes, span_id = self.session.notes, self.step.span.span_id
-        marked = "" if notes.of(self.run.trace_id).marked == span_id else span_id
+        drafts, span_id = self.session.drafts, self.step.span.span_id
+        marked = "" if drafts.of(self.run.trace_id).marked == span_id else span_id
         try:
-            notes.change(self.run.trace_id, marked=marked)
+            drafts.change(self.run.trace_id, marked=marked)
         except SpanpinError as error:
-            self.tell(f"The mark lasts only until you quit: {error}", WARN)
+            self.show_notice(f"The mark lasts only until you quit: {error}", WARN)
         self.rows.show(self.rows.count)
 
     def action_case(self) -> None:
-        from spanpin_tui.screens.pin.form import FormPage
-
-        note = self.session.notes.of(self.run.trace_id)
-        step = self._step_with_id(note.marked or note.draft_span * bool(note.edits)) or self.step
-        self.go(FormPage.for_run(self.session, self.run, step))
+        """Open the form for the marked span, else an unfinished draft's, else the selected."""
+        saved = self.session.drafts.of(self.run.trace_id)
+        span_id = saved.marked
+        if not span_id and saved.edits:
+            span_id = saved.draft_span
+        self.open("new case", self.run, self._step_with_id(span_id) or self.step)
 
     def action_full_screen(self) -> None:
         def layout(width: int) -> list[ReportLine]:
-            lines = entries(islice(self.detail.lines(width), _MAX_FULL_LINES))
-            rest = styled("The rest is left out here; `spanpin show --json` has it all.", WARN)
-            return lines + [ReportLine(rest)] * (len(lines) == _MAX_FULL_LINES)
+            lines = list(islice(self.detail.lines(width), _MAX_FULL_LINES))
+            if len(lines) == _MAX_FULL_LINES:
+                lines.append(
+                    styled("The rest is left out; `spanpin show --json` has it all.", WARN)
+                )
+            return entries(lines)
 
-        self.go(TextPage(self.session, self.detail.tab, layout))
+        self.open("text", self.detail.tab, layout)
 
     def on_rows_chosen(self) -> None:
         self.action_toggle_fold()
@@ -283,6 +297,6 @@ class TreePage(RunPage):
         outline, index = self.span_tree.outline, self.step.index
         outline.hide_plain(not outline.plain_hidden)
         self._reshow(index)
-        self.tell(
+        self.show_notice(
             "HTTP and queue spans are hidden." if outline.plain_hidden else "All spans are shown."
         )

@@ -28,7 +28,6 @@ from spanpin.text import one_line
 from spanpin_tui.screens.dialogs import MultiPicker, Option, Picker
 from spanpin_tui.screens.page import Page
 from spanpin_tui.screens.pin.preview import PreviewPage
-from spanpin_tui.screens.suite.affected_runs import AffectedRunsPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.fields import FIELDS, Field
 from spanpin_tui.views.span_tree import span_label
@@ -55,14 +54,15 @@ _FRAME_LINES = 11
 
 class FormPage(Page):
     AUTO_FOCUS = "LineInput"
-    GUIDE = "An incident case must be RED here, and a golden one GREEN. Press ctrl+s to go on."
-    DEFAULT_CSS = "FormPage VerticalScroll { height: 1fr; scrollbar-size-vertical: 1; }"
+    GUIDE = "An incident case must be RED here, and a golden one GREEN. Press ctrl+s to continue."
     BINDINGS = [
         Binding("ctrl+s", "preview", "preview", priority=True, tooltip="Review the redaction"),
         Binding("down", "app.focus_next", "next field", priority=True),
         Binding("up", "app.focus_previous", "previous field", show=False, priority=True),
-        Binding("ctrl+o", "others", "who else?", tooltip="List the other runs that break this"),
-        Binding("ctrl+r", "start_over", "start over", tooltip="Drop the draft's edits"),
+        Binding(
+            "ctrl+o", "others", "affected runs", tooltip="List the other runs that fail this case"
+        ),
+        Binding("ctrl+r", "start_over", "start over", tooltip="Discard your edits"),
     ]
 
     def __init__(
@@ -70,7 +70,7 @@ class FormPage(Page):
     ) -> None:
         super().__init__(session)
         self._author, self._proposal, self._subject, self._key = author, proposal, subject, key
-        draft = proposal.draft.changed_by(session.notes.of(key).edits)
+        draft = proposal.draft.changed_by(session.drafts.of(key).edits)
         given = {"message": author.base.input.messages, "system": author.base.input.system}
         self._rows = [
             FieldRow(
@@ -99,13 +99,11 @@ class FormPage(Page):
 
     @classmethod
     def for_case(cls, session: Session, stored: StoredCase) -> "FormPage":
-        proposal = Proposal(
-            draft_of(stored.case), "What you leave alone stays as it is in the file."
-        )
+        proposal = Proposal(draft_of(stored.case), "Only the fields that you change are rewritten.")
         author = Author.of_case(session.project, stored)
         return cls(session, author, proposal, styled(stored.case.id), str(stored.path.resolve()))
 
-    def place(self) -> Line:
+    def breadcrumb(self) -> Line:
         return styled("Case  ", BOLD) + self._subject
 
     def body(self) -> ComposeResult:
@@ -119,13 +117,13 @@ class FormPage(Page):
         self._regrade()
         if self.app.size.height >= len(self._rows) + _FRAME_LINES:
             self._toggle_more()
-        self.fetch("warm up", warm_up, lambda _: None)
-        if self.session.notes.of(self._key).edits:
-            self.tell("Your unfinished draft is restored. ctrl+r starts over.")
+        self.jobs.start("warm up", warm_up, lambda _: None)
+        if self.session.drafts.of(self._key).edits:
+            self.show_notice("Your unfinished draft is restored. ctrl+r starts over.")
 
     def _advice_lines(self, width: int) -> list[Line]:
         request = request_of(self._author.base)
-        lines = [styled(" Customer: ", FAINT) + sensitive(request)] * bool(request)
+        lines = [styled(" Customer: ", FAINT) + sensitive(request)] if request else []
         lines += paragraph(self._proposal.advice, width, indent=1)
         if warning := missing_input_warning(self._author):
             lines += paragraph(warning, width, WARN, indent=1)
@@ -147,15 +145,10 @@ class FormPage(Page):
 
     def _verdict_lines(self, width: int) -> list[Line]:
         row = next((row for row in self._rows if row.control.has_focus), None)
-        hint = f"{row.field.help}{_typing_hint(row.field)}" if row else ""
-        rule = fit(
-            styled(f"─ {hint} " if hint else "", FAINT), min(len(hint) + 3, width) * bool(hint)
-        )
+        hint = f"─ {row.field.help}{_typing_hint(row.field)} " if row else ""
+        rule = fit(styled(hint.ljust(width, "─"), FAINT), width)
         padded = self._verdict + [[]] * _VERDICT_LINES
-        return [
-            rule + styled("─" * max(width - len(hint) - 3 * bool(hint), 0), FAINT),
-            *padded[:_VERDICT_LINES],
-        ]
+        return [rule, *padded[:_VERDICT_LINES]]
 
     @property
     def draft(self) -> Draft:
@@ -174,9 +167,9 @@ class FormPage(Page):
         edits = self.draft.changes_from(self._proposal.draft)
         span = self._author.base.source.span_id
         try:
-            self.session.notes.change(self._key, edits=edits, draft_span=span)
+            self.session.drafts.change(self._key, edits=edits, draft_span=span)
         except SpanpinError as error:
-            self.tell(f"The draft lasts only until you quit: {error}", WARN)
+            self.show_notice(f"The draft lasts only until you quit: {error}", WARN)
         self._regrade()
 
     def _regrade(self) -> None:
@@ -207,7 +200,9 @@ class FormPage(Page):
         else:
             options = [Option(choice, styled(choice)) for choice in _CHOICES[field.picks]]
         if not options:
-            self.tell("The trace names no tools. Use `spanpin case new`, or edit the file later.")
+            self.show_notice(
+                "The trace names no tools. Use `spanpin case new`, or edit the file later."
+            )
             return
         picker = (
             MultiPicker(self.session, field.label, options, use, row.value)
@@ -231,7 +226,7 @@ class FormPage(Page):
             Option(
                 name,
                 fit(styled(name), column)
-                + fit(styled(f"{calls[name]}×" * (name in calls), WARN), 4)
+                + fit(styled(f"{calls[name]}×" if name in calls else "", WARN), 4)
                 + sensitive(about, FAINT),
             )
             for name, about in sorted(tools.items())
@@ -239,21 +234,23 @@ class FormPage(Page):
 
     def action_preview(self) -> None:
         def show(review: Review) -> None:
-            self.tell("")
-            self.go(PreviewPage(self.session, self._author, review, self._choices, self._key))
+            self.show_notice("")
+            self.push(PreviewPage(self.session, self._author, review, self._choices, self._key))
 
         draft = self.draft
         self._edited()
-        self.tell("Redacting…")
-        self.fetch("review", lambda: self._choices.repeat_in(self._author.review(draft)), show)
+        self.show_notice("Redacting…")
+        self.jobs.start("review", lambda: self._choices.apply_to(self._author.review(draft)), show)
 
     def action_others(self) -> None:
-        self.go(AffectedRunsPage(self.session, self._author.compose(self.draft)))
+        self.open("affected runs", self._author.compose(self.draft))
 
     def action_start_over(self) -> None:
-        if not self.confirmed("This drops your edits. Press ctrl+r again to start over."):
+        if not self.confirm_by_repeat(
+            "This discards your edits. Press ctrl+r again to start over."
+        ):
             return
-        self.session.notes.change(self._key, edits={})
+        self.session.drafts.change(self._key, edits={})
         fresh = FormPage(self.session, self._author, self._proposal, self._subject, self._key)
         self.app.switch_screen(fresh)
 
@@ -268,7 +265,7 @@ def _with_label(error: SpanpinError) -> str:
 
 def _typing_hint(field: Field) -> str:
     if field.name == "failure_mode":
-        return " → completes."
+        return " Press → to complete."
     return " Separate several with ;" if field.is_list and not field.picks else ""
 
 

@@ -16,19 +16,14 @@ from spanpin.units import counted
 from spanpin_tui.screens.dialogs import Prompt, TextPrompt
 from spanpin_tui.screens.page import Page
 from spanpin_tui.screens.pin.written import WrittenPage
-from spanpin_tui.screens.report import TextPage
 from spanpin_tui.session import Session
-from spanpin_tui.views.preview import Spot, side_by_side
+from spanpin_tui.views.preview import PreviewTarget, column_titles, finding_summary, side_by_side
 from spanpin_tui.views.styled import (
-    BAD,
     BOLD,
     FAINT,
-    GOOD,
     WARN,
     Line,
     entries,
-    fit,
-    sensitive,
     sensitive_lines,
     styled,
 )
@@ -45,12 +40,12 @@ class PreviewPage(Page):
         Binding("n,tab", "step(1)", "next", tooltip="Next finding"),
         Binding("N,shift+tab", "step(-1)", "previous finding", show=False),
         Binding(
-            "space", "toggle_finding", "keep", tooltip="Keep the value everywhere, or redact it"
+            "space", "toggle_finding", "keep", tooltip="Keep the original value, or redact it again"
         ),
         Binding("a", "add", "add", tooltip="Redact a phrase that was missed"),
-        Binding("e", "edit", "edit", tooltip="Edit the fake"),
+        Binding("e", "edit", "edit", tooltip="Edit the replacement"),
         Binding("r", "rewrite", "rewrite", tooltip="Rewrite the whole text under the cursor"),
-        Binding("f", "file", "file", tooltip="Read the exact file"),
+        Binding("f", "file", "file", tooltip="Show the file as it will be written"),
         Binding("q", "quit", "quit", show=False),
     ]
 
@@ -64,22 +59,15 @@ class PreviewPage(Page):
         self.report = ReportView(session, self._follow_cursor)
         self.report.marks_cursor_in_margin = True
 
-    def place(self) -> Line:
+    def breadcrumb(self) -> Line:
         findings = self._review.findings
-        unsure = sum(finding.uncertain for finding in findings)
-        return (
-            styled("Preview  ", BOLD)
-            + styled(counted(len(findings), "finding"))
-            + styled(f", {unsure} uncertain" * bool(unsure), WARN)
-        )
+        line = styled("Preview  ", BOLD) + styled(counted(len(findings), "finding"))
+        if uncertain := sum(finding.uncertain for finding in findings):
+            line += styled(f", {uncertain} uncertain", WARN)
+        return line
 
     def body(self) -> ComposeResult:
-        yield Bar(
-            self.session,
-            lambda width: [
-                fit(styled(" ORIGINAL", FAINT), (width - 5) // 2 + 4) + styled("IN THE CASE", FAINT)
-            ],
-        )
+        yield Bar(self.session, lambda width: [column_titles(width)])
         yield self.report
         yield Bar(self.session, self._finding_lines)
 
@@ -98,43 +86,36 @@ class PreviewPage(Page):
     def _finding_lines(self, width: int) -> list[Line]:
         rule, finding = styled("─" * width, FAINT), self._current
         if finding is None:
-            return [rule, styled(" Nothing personal was found. Read the text all the same.")]
-        place = f" {self._review.findings.index(finding) + 1}/{len(self._review.findings)} "
-        kind = styled(finding.label.lower()) + styled(" (uncertain)" * finding.uncertain, WARN)
-        after = (
-            styled("KEPT", f"{BOLD} {WARN}") if finding.kept else sensitive(finding.fake, GOOD, 60)
-        )
-        change = sensitive(finding.original, BAD, 60) + styled(" → ") + after
-        return [
-            rule,
-            styled(place, BOLD)
-            + kind
-            + styled("  ")
-            + change
-            + styled(f"  {finding.occurrences}×", FAINT),
-        ]
+            return [rule, styled(" No personal data was found. Read the text anyway.")]
+        findings = self._review.findings
+        position = styled(f" {findings.index(finding) + 1}/{len(findings)} ", BOLD)
+        return [rule, position + finding_summary(finding)]
 
     @property
-    def _spot(self) -> Spot | None:
-        return cast(Spot | None, self.report.target)
+    def _target(self) -> PreviewTarget | None:
+        return cast(PreviewTarget | None, self.report.target)
 
     def _follow_cursor(self) -> None:
-        if (spot := self._spot) and spot.findings and self._current not in spot.findings:
-            self._current = spot.findings[0]
+        if (target := self._target) and target.findings and self._current not in target.findings:
+            self._current = target.findings[0]
             self._refresh()
 
     def action_step(self, direction: int) -> None:
+        """Go to the next or previous finding, in the order of the screen."""
         first_rows: dict[Finding, int] = {}
         for row, entry in enumerate(self.report.entries):
-            for finding in entry.target.findings if isinstance(entry.target, Spot) else ():
-                first_rows.setdefault(finding, row)
+            if isinstance(entry.target, PreviewTarget):
+                for finding in entry.target.findings:
+                    first_rows.setdefault(finding, row)
         if order := list(first_rows):
-            place = order.index(self._current) if self._current in order else -1
-            self._current = order[(place + direction) % len(order)]
+            index = order.index(self._current) if self._current in order else -1
+            self._current = order[(index + direction) % len(order)]
             self._refresh()
             self.report.go_to(first_rows[self._current])
 
-    def _changing(self, change: Callable[[str], Finding | None]) -> Callable[[str], None]:
+    def _on_answer(self, change: Callable[[str], Finding | None]) -> Callable[[str], None]:
+        """A dialog's callback that makes the change and selects the finding it returns."""
+
         def apply(text: str) -> None:
             self._current = change(text) or self._current
             self._refresh()
@@ -151,45 +132,45 @@ class PreviewPage(Page):
             Prompt(
                 self.session,
                 "Also redact",
-                self._changing(partial(self._choices.add, self._review)),
+                self._on_answer(partial(self._choices.add, self._review)),
             )
         )
 
     def action_edit(self) -> None:
         if finding := self._current:
-            change = self._changing(partial(self._choices.set_fake, self._review, finding))
+            change = self._on_answer(partial(self._choices.set_fake, self._review, finding))
             self.app.push_screen(Prompt(self.session, "Replace it with", change, finding.fake))
 
     def action_rewrite(self) -> None:
         if self.session.private:
-            self.tell("Rewriting shows the text. Press P to leave private mode first.")
-        elif spot := self._spot:
-            change = self._changing(partial(self._choices.rewrite, self._review, spot.passage))
+            self.show_notice("Rewriting shows the text. Press P to leave private mode first.")
+        elif target := self._target:
+            change = self._on_answer(partial(self._choices.rewrite, self._review, target.passage))
             self.app.push_screen(
-                TextPrompt(self.session, spot.passage.where, change, spot.passage.redacted)
+                TextPrompt(self.session, target.passage.where, change, target.passage.redacted)
             )
 
     def action_file(self) -> None:
         case, text = self._author.file_text(self._review, accept_changed_verdict=True)
         name = relpath(self._author.path_of(case))
-        self.go(
-            TextPage(
-                self.session, name, lambda width: entries(sensitive_lines(text, width, indent=1))
-            )
-        )
+        self.open("text", name, lambda width: entries(sensitive_lines(text, width, indent=1)))
 
     def action_quit(self) -> None:
-        if not self._choices or self.confirmed("Your choices here are not saved. Press q again."):
+        if not self._choices or self.confirm_by_repeat(
+            "Your choices here are not saved. Press q again."
+        ):
             self.app.exit()
 
     def action_write(self) -> None:
         try:
             case, text = self._author.file_text(self._review)
         except VerdictChanged as change:
-            if not self.confirmed(f"Take care: {change}. Press ctrl+s again to write it anyway."):
+            if not self.confirm_by_repeat(
+                f"Warning: {change}. Press ctrl+s again to write it anyway."
+            ):
                 return
             case, text = self._author.file_text(self._review, accept_changed_verdict=True)
         path = self._author.write(case, text)
-        self.session.notes.forget(self._key)
+        self.session.drafts.forget(self._key)
         self.app.pop_screen()
         self.app.switch_screen(WrittenPage(self.session, case, path))

@@ -8,7 +8,6 @@ from textual.binding import Binding
 
 from spanpin.cases.case import Case
 from spanpin_tui.screens.report import ReportLayout, ReportPage
-from spanpin_tui.screens.suite.affected_runs import AffectedRunsPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.styled import BLANK, BOLD, GOOD, ReportLine, entries, paragraph, styled
 
@@ -17,7 +16,7 @@ class WrittenPage(ReportPage):
     TITLE_TEXT = "Case written"
     GUIDE = "That is the whole loop. Press o to see who else was hit, or Esc to go back."
     BINDINGS = [
-        Binding("o", "others", "who else was hit?", tooltip="List the other runs that break it"),
+        Binding("o", "others", "affected runs", tooltip="List the other runs that fail this case"),
         Binding("y", "copy_path", "copy the path"),
     ]
 
@@ -26,8 +25,8 @@ class WrittenPage(ReportPage):
         self._case, self._path = case, path
 
     def prepare(self) -> ReportLayout:
-        near = relpath(self._path)
-        path = shlex.quote(str(self._path) if near.startswith("..") else near)
+        relative = relpath(self._path)
+        path = shlex.quote(str(self._path) if relative.startswith("..") else relative)
         exports = [source for source in self.session.loading.paths if source != "-"]
         traces = shlex.quote(exports[0]) if len(exports) == 1 else "EXPORT"
         steps = {
@@ -51,14 +50,14 @@ class WrittenPage(ReportPage):
         return layout
 
     def action_others(self) -> None:
-        self.go(AffectedRunsPage(self.session, self._case))
+        self.open("affected runs", self._case)
 
     def action_copy_path(self) -> None:
         self.copy(str(self._path), "the path")
 
 
 def _continued(command: str, width: int) -> list[str]:
-    """Break a long command so that it still runs when it is copied."""
-    return (command if len(command) <= width else command.replace(" --", " \\\n  --", 1)).split(
-        "\n"
-    )
+    """Break a long command before its first option, so that it still runs when it is copied."""
+    if len(command) > width:
+        command = command.replace(" --", " \\\n  --", 1)
+    return command.split("\n")

@@ -1,10 +1,9 @@
-"""Who else was hit?"""
+"""The other loaded runs that fail a case."""
 
 from functools import partial
 
 from spanpin.cases.case import Case
 from spanpin.cases.upkeep.affected_runs import find_affected_runs
-from spanpin_tui.screens.explore.run_actions import open_run
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
 from spanpin_tui.views import suite
@@ -21,4 +20,4 @@ class AffectedRunsPage(ReportPage):
         return partial(suite.affected_runs, find_affected_runs(self.store, self._case))
 
     def choose(self, target: str) -> None:
-        open_run(self, target)
+        self.open_run(target)

@@ -1,4 +1,4 @@
-"""The suite."""
+"""The list of cases, and the review of the suite."""
 
 import threading
 from functools import partial
@@ -11,10 +11,7 @@ from spanpin.cases.upkeep.health import retire, review_suite
 from spanpin.cases.upkeep.history import read_history
 from spanpin.db.analysis.failure_groups import tools_seen
 from spanpin_tui.screens.dialogs import Prompt
-from spanpin_tui.screens.explore.run_actions import open_run
-from spanpin_tui.screens.pin.form import FormPage
 from spanpin_tui.screens.report import ReportLayout, ReportPage
-from spanpin_tui.screens.suite.affected_runs import AffectedRunsPage
 from spanpin_tui.session import Session
 from spanpin_tui.views import suite as views
 from spanpin_tui.views.styled import (
@@ -35,16 +32,19 @@ class CasesPage(ReportPage):
     BINDINGS = [
         Binding("enter", "choose", "edit", tooltip="Open the case in the form"),
         Binding("r", "run", "run", tooltip="Run the case against the target in spanpin.yaml"),
-        Binding("s", "source", "source run", tooltip="Open the run that it came from"),
-        Binding("o", "others", "who else?", tooltip="List the loaded runs that break it"),
-        Binding("b", "regroup", "group by", tooltip="By failure mode, severity, owner or tag"),
-        Binding("R", "review", "review", tooltip="Candidates to merge, repair or retire"),
-        Binding("x", "retire", "retire", tooltip="Stop running it, and record why"),
+        Binding("s", "source", "source run", tooltip="Open the run that the case came from"),
+        Binding("o", "others", "affected runs", tooltip="List the loaded runs that fail the case"),
+        Binding(
+            "b", "regroup", "group by", tooltip="Group by failure mode, severity, owner or tag"
+        ),
+        Binding("R", "review", "review", tooltip="List cases to merge, repair or retire"),
+        Binding("x", "retire", "retire", tooltip="Stop running the case, and record why"),
     ]
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._grouping, self._progress = 0, ""
+        self._grouping = 0
+        self._progress = ""
         self._stop = threading.Event()
 
     def subtitle(self) -> Line:
@@ -54,16 +54,17 @@ class CasesPage(ReportPage):
 
     def prepare(self) -> ReportLayout:
         project, by = self.session.project, views.GROUPINGS[self._grouping]
-        (cases, problems), history = readable_cases(project), read_history(project)
+        cases, problems = readable_cases(project)
+        history = read_history(project)
         empty = f"No cases in {project.cases} yet. Open a run, mark a span and press c."
 
         def layout(width: int) -> list[ReportLine]:
-            faults = [entry for p in problems for entry in entries(paragraph(p, width, BAD))]
-            return faults + (
-                views.cases(cases, history, by, width)
-                if cases
-                else entries(paragraph(empty, width))
+            report = entries(
+                line for problem in problems for line in paragraph(problem, width, BAD)
             )
+            if cases:
+                return report + views.cases(cases, history, by, width)
+            return report + entries(paragraph(empty, width))
 
         return layout
 
@@ -78,16 +79,18 @@ class CasesPage(ReportPage):
         return cast(StoredCase, self.report.target)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in ("run", "source", "others", "retire"):
-            if self.report.target is None:
-                return False
-            case = self._selected.case
-            barred = {"run": case.retired or self._progress, "source": not case.source.trace_id}
-            return not barred.get(action)
-        return super().check_action(action, parameters)
+        if action not in ("run", "source", "others", "retire"):
+            return super().check_action(action, parameters)
+        if self.report.target is None:
+            return False
+        if action == "run":
+            return not self._selected.case.retired and not self._progress
+        if action == "source":
+            return bool(self._selected.case.source.trace_id)
+        return True
 
     def choose(self, target: StoredCase) -> None:
-        self.go(FormPage.for_case(self.session, target))
+        self.open("edit case", target)
 
     def action_run(self) -> None:
         from spanpin.runner.api import run_configured
@@ -107,26 +110,26 @@ class CasesPage(ReportPage):
         def progress(done: int, attempts: int) -> None:
             self.call_later(show, f"running {done}/{attempts}")
 
-        def ran(results: list[CaseResult]) -> None:
-            self.tell(results[0].summary, GOOD if results[0].verdict == "pass" else BAD)
+        def show_result(results: list[CaseResult]) -> None:
+            self.show_notice(results[0].summary, GOOD if results[0].verdict == "pass" else BAD)
             self.reload()
 
         cases = [self._selected.case]
         show("running")
-        self.fetch("run", job, ran)
+        self.jobs.start("run", job, show_result)
 
     def action_source(self) -> None:
-        open_run(self, self._selected.case.source.trace_id)
+        self.open_run(self._selected.case.source.trace_id)
 
     def action_others(self) -> None:
-        self.go(AffectedRunsPage(self.session, self._selected.case))
+        self.open("affected runs", self._selected.case)
 
     def action_regroup(self) -> None:
         self._grouping = (self._grouping + 1) % len(views.GROUPINGS)
         self.reload()
 
     def action_review(self) -> None:
-        self.go(SuiteReviewPage(self.session))
+        self.push(SuiteReviewPage(self.session))
 
     def action_retire(self) -> None:
         self.app.push_screen(

@@ -12,8 +12,6 @@ from spanpin.db.lookup import read_runs
 from spanpin.errors import SpanpinError
 from spanpin.runs.failures import step_to_look_at
 from spanpin_tui.screens.dialogs import Option, Picker, Prompt
-from spanpin_tui.screens.explore.runs import RunsPage
-from spanpin_tui.screens.pin.form import FormPage
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.views import suite as views
 from spanpin_tui.views.styled import FAINT, styled
@@ -23,8 +21,8 @@ class TriagePage(ReportPage):
     TITLE_TEXT = "Triage"
     FOLLOWS_STORE = True
     BINDINGS = [
-        Binding("c", "pin", "case", tooltip="Pin the group's latest run as a case"),
-        Binding("a", "attach", "attach", tooltip="Say that an existing case covers the group"),
+        Binding("c", "pin", "case", tooltip="Write a case for the group's latest run"),
+        Binding("a", "attach", "attach", tooltip="Mark the group as covered by an existing case"),
         Binding("x", "drop", "dismiss", tooltip="Dismiss the group, with a reason"),
     ]
 
@@ -44,20 +42,20 @@ class TriagePage(ReportPage):
         return super().check_action(action, parameters)
 
     def choose(self, target: FailureGroup) -> None:
-        self.go(RunsPage(self.session, target.filter))
+        self.open("runs", target.filter)
 
     def action_pin(self) -> None:
         [run] = read_runs(self.store, [self._selected.example])
-        self.go(FormPage.for_run(self.session, run, step_to_look_at(run) or run.steps[0]))
+        self.open("new case", run, step_to_look_at(run) or run.steps[0])
 
     def action_attach(self) -> None:
-        trouble = self._selected.name
+        group = self._selected.name
 
         def attach(stored: StoredCase) -> None:
             try:
-                triage.attach(trouble, stored)
+                triage.attach(group, stored)
             except SpanpinError as error:
-                self.complain(error)
+                self.show_error(error)
             self.reload()
 
         options = [

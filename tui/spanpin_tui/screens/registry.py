@@ -1,0 +1,31 @@
+"""The screens that can be opened by name.
+
+Screens lead to each other in circles, so they cannot import each other. A screen's module is
+imported when it is first opened, which also keeps it out of the start-up time.
+"""
+
+import pkgutil
+from typing import Any
+
+_SCREENS = {
+    "runs": "explore.runs:RunsPage",
+    "tree": "explore.tree:TreePage",
+    "transcript": "explore.transcript:TranscriptPage",
+    "diff": "explore.diff:DiffPage",
+    "share": "explore.share:SharePage",
+    "overview": "explore.overview:OverviewPage",
+    "why": "explore.overview:WhyPage",
+    "drift": "explore.overview:DriftPage",
+    "sql": "explore.sql:SqlPage",
+    "new case": "pin.form:FormPage.for_run",
+    "edit case": "pin.form:FormPage.for_case",
+    "cases": "suite.cases:CasesPage",
+    "triage": "suite.triage:TriagePage",
+    "affected runs": "suite.affected_runs:AffectedRunsPage",
+    "text": "report:TextPage",
+}
+
+
+def screen_named(name: str) -> Any:
+    """The class or factory of a screen. Its first argument is the session."""
+    return pkgutil.resolve_name(f"spanpin_tui.screens.{_SCREENS[name]}")
