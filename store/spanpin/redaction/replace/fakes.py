@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Mapping
+from functools import partial
 from itertools import pairwise
 
 from spanpin.redaction import findings as labels
@@ -119,25 +120,15 @@ class Fakes:
         return fake
 
     def _code(self, value: str, label: str) -> str:
-        if label in _SEPARATORS_MATTER:
-            identity: Callable[[str], str] = str
-            model = value
-        else:
-            # The first spelling that was found sets the shape, whichever is replaced first.
-            identity = key_of
-            finding = self._findings.get(key_of(value))
-            model = finding.original if finding else value
-
-        def make(random: KeyedRandom, attempt: int) -> str:
-            if attempt < _ATTEMPTS - _ATTEMPTS_WITHOUT_SHAPE:
-                return fake_code(model, label, random)
-            return in_layout_of(model, "".join(map(random.number, CHUNK.findall(model))))
-
+        identity: Callable[[str], str] = str if label in _SEPARATORS_MATTER else key_of
         key = identity(value)
         if key not in self._codes:
-            self._codes[key] = model, self._unused(make, identity)
-        first, fake = self._codes[key]
-        return fake if value == first else in_layout_of(value, fake)
+            # The first spelling that was found sets the shape, whichever is replaced first.
+            finding = None if label in _SEPARATORS_MATTER else self._findings.get(key)
+            model = finding.original if finding else value
+            self._codes[key] = model, self._unused(partial(_draw_code, model, label), identity)
+        model, fake = self._codes[key]
+        return fake if value == model else in_layout_of(value, fake)
 
     def _word_by_word(self, value: str, label: str) -> str:
         generic = self._generic_words(value, label)
@@ -243,3 +234,9 @@ class Fakes:
             ending = last_dot[1] + "example" if last_dot else ""
             self._domains[domain.lower()] = self._unused(make) + ending
         return in_case_of(domain, self._domains[domain.lower()])
+
+
+def _draw_code(value: str, label: str, random: KeyedRandom, attempt: int) -> str:
+    if attempt < _ATTEMPTS - _ATTEMPTS_WITHOUT_SHAPE:
+        return fake_code(value, label, random)
+    return in_layout_of(value, "".join(map(random.number, CHUNK.findall(value))))
