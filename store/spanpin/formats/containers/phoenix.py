@@ -15,7 +15,15 @@ from spanpin.spans import Attributes, Span
 
 _PREFIX = "attributes."
 _VERBATIM = ("input.value", "output.value")
-_NOT_FLATTENED = ("metadata", "json_schema", "parameters", "arguments", "variables", "definitions")
+_NOT_FLATTENED = (
+    *_VERBATIM,
+    "metadata",
+    "json_schema",
+    "parameters",
+    "arguments",
+    "variables",
+    "definitions",
+)
 
 
 def read(record: Record) -> Iterator[SpanOrSkip]:
@@ -39,8 +47,11 @@ def _span(row: Record) -> Span:
             _flatten(value, key, attributes)
     if row.get("span_kind") not in (None, "", "UNKNOWN"):
         attributes.setdefault("openinference.span.kind", row["span_kind"])
-    ids = {key: row.get(f"context.{key}") or row.get(key) for key in ("trace_id", "span_id")}
-    span = read_span(row | ids | {"attributes": None})
+    ids = {
+        "trace_id": row.get("context.trace_id") or row.get("trace_id"),
+        "span_id": row.get("context.span_id") or row.get("span_id"),
+    }
+    span = read_span({**row, **ids, "attributes": None})
     span.attributes = attributes
     return span
 
@@ -49,7 +60,7 @@ def _flatten(value: Any, key: str, into: Attributes) -> None:
     """Restore OpenInference's dotted and indexed keys, which Phoenix has nested."""
     if value is None:
         return
-    if type(value) is dict and not key.endswith(_NOT_FLATTENED + _VERBATIM):
+    if type(value) is dict and not key.endswith(_NOT_FLATTENED):
         parts: Any = value.items()
     elif type(value) is list and value and type(value[0]) is dict and key not in _VERBATIM:
         parts = enumerate(value)

@@ -103,10 +103,10 @@ def _wrong_type(expected: str, value: Any) -> BadRecordError:
 
 def cell_value(cell: Any) -> Any:
     """Decode a field that may hold a list or an object as text, as the cells of a table do."""
-    if type(cell) is not str:
+    if type(cell) is not str or not cell.startswith(("{", "[")):
         return cell
     value = decoded(cell, lenient=True)
-    if value is cell and len(cell) > MAX_LENIENT_LITERAL and cell.startswith(("{", "[")):
+    if value is cell and len(cell) > MAX_LENIENT_LITERAL:
         limit = MAX_LENIENT_LITERAL // MB
         raise BadRecordError(f"a cell that is not JSON is larger than {limit} MB")
     return value

@@ -35,13 +35,15 @@ def time_of(value: Any) -> int:
 
 def nanoseconds(value: Any, unit: int = 1) -> int:
     """Convert a time or duration whose unit is known."""
+    if not value:
+        return 0
     try:
         if type(value) is str:
-            value = int(value) if value.isdigit() else float(value or 0)
+            value = int(value) if value.isdigit() else float(value)
         if type(value) is float:  # `value * unit` would round away digits that the value has
             count = int(value) * unit + round(value % 1 * unit)
         else:
-            count = int(value or 0) * unit
+            count = int(value) * unit
     except (TypeError, ValueError, OverflowError):
         raise BadRecordError(f"the time {as_text(value)[:40]!r} is not a number") from None
     if not 0 <= count <= MAX_NS:

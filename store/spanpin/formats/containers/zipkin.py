@@ -13,7 +13,6 @@ from spanpin.formats.containers.records import (
     expect_objects,
     expect_scalar,
     read_each,
-    without_empty,
 )
 from spanpin.formats.containers.times import MICROSECOND, nanoseconds
 from spanpin.spans import Event, Span
@@ -46,7 +45,7 @@ def _span(record: Record) -> Span:
         error_status=failed,
         status_message=message,
         attributes=tags,
-        resource=without_empty({"service.name": service}),
+        resource={"service.name": service} if service else {},
         events=tuple(map(_event, expect_objects(record.get("annotations")))),
     )
 

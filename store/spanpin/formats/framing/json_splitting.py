@@ -117,9 +117,9 @@ class DocumentSplitter:
             if not key:
                 break
             name = key[1].decode(errors="replace")
-            if name not in _RECORD_LIST_KEYS or (
-                not damaged and _resource_follows(name, data[: key.start()])
-            ):
+            if name not in _RECORD_LIST_KEYS:
+                break
+            if not damaged and _resource_follows(name, data[: key.start()]):
                 break
             position, closers = key.end(), b"}" + closers
         return False
