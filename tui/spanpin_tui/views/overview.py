@@ -207,12 +207,10 @@ def drift(found: Drift, width: int) -> list[ReportLine]:
     ]
     for metric in found.shifts:
         style = f"{BOLD} {WARN}" if metric.notable else ""
-        key, _, name = metric.what.partition(" ")
-        what = (
-            styled("error ") + labels.error_class(name)
-            if key == "error"
-            else styled(metric.what, style)
-        )
+        if metric.error_type:
+            what = styled("error ") + labels.error_class(metric.error_type)
+        else:
+            what = styled(metric.what, style)
         figures = (_figure(metric, value) for value in (metric.a, metric.b))
         change = styled(_change(metric) + (" !" if metric.notable else "  "), style)
         rows.append(([what, *figures, change], metric.filter or None))

@@ -23,6 +23,8 @@ class DriftMetric(Struct):
     b: float | None
     notable: bool = False
     filter: str = ""
+    error_type: str = ""
+    """Set if this is the share of runs with that type of error."""
 
 
 class Drift(Struct):
@@ -86,7 +88,10 @@ def drift_between(store: Store, a: str, b: str, within: str = "") -> Drift:
     mix = []
     for key, name in sorted(mix_a | mix_b):
         hits_a, hits_b = mix_a.get((key, name), 0), mix_b.get((key, name), 0)
-        mix.append(share(f"{key} {name}", hits_a, hits_b, f"{key}:{quote(name)}"))
+        metric = share(f"{key} {name}", hits_a, hits_b, f"{key}:{quote(name)}")
+        if key == "error":
+            metric.error_type = name
+        mix.append(metric)
     mix.sort(key=lambda shift: -abs((shift.a or 0) - (shift.b or 0)))
     return Drift(a, b, one.runs, other.runs, shifts + mix)
 
