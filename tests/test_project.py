@@ -4,6 +4,7 @@ import re
 import subprocess
 import sys
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -34,6 +35,15 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"(?s)```.*?```", "", page.read_text(encoding="utf-8"))
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_a_type_name_has_one_meaning():
+    sources = (
+        path.read_text() for root in ("store", "tui") for path in (ROOT / root).rglob("*.py")
+    )
+    definition = re.compile(r"(?m)^(?:class ([A-Z]\w+)|([A-Z][a-z]\w*) = )")
+    names = Counter(a or b for source in sources for a, b in definition.findall(source))
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_the_readme_names_every_page():

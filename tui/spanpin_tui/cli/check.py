@@ -54,4 +54,6 @@ def check(
         else:
             echo_lines([labels.outcome(verdict.outcome) + styled(f"  {case.id} on {run.run_id}")])
             echo_report(checks(verdict, output_width()))
-    sys.exit(1 if "fail" in outcomes else 2 if "not graded" in outcomes else 0)
+    if "fail" in outcomes:
+        sys.exit(1)
+    sys.exit(2 if "not graded" in outcomes else 0)

@@ -166,7 +166,7 @@ def test_a_fake_is_not_graded_against_a_raw_trace_but_the_rest_is():
         ("answer: {schema: {type: 3}}", "not a JSON schema"),
         ("answer: {schema: {$schema: 5}}", "not a JSON schema"),
         ("max_cost: .nan", "nan"),
-        ("max_latency: soon", "no duration"),
+        ("max_latency: soon", "not a duration"),
     ],
 )
 def test_unsound_expectations(expect, problem):

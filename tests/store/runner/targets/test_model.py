@@ -249,7 +249,7 @@ async def test_the_judge_can_be_called_where_an_event_loop_is_running():
         ({"model_url": "localhost:8000", "model": "m"}, "must look like"),
         ({"model_url": "http://127.0.0.1:99999", "model": "m"}, "must look like"),
         ({"agent": "true", "model": "m"}, "one or the other"),
-        ({"timeout": "soon"}, "no duration"),
+        ({"timeout": "soon"}, "not a duration"),
         ({"timeout": "0s"}, "more than 0"),
     ],
 )
