@@ -14,6 +14,7 @@ import yaml
 from spanpin.yaml_files import dump
 
 _COMMENT = re.compile("#.*")
+_END_OF_DOCUMENT = "..."
 
 
 def edited(text: str, before: object, after: object) -> str:
@@ -50,7 +51,8 @@ def _edit_mapping(
     # Last key first, so that the line numbers of earlier keys stay true.
     for key_node, value_node in reversed(node.value):
         key, start = key_node.value, key_node.start_mark.line
-        while end > start + 1 and _is_between_entries(lines[end - 1], indent):
+        end_of_value = max(start + 1, _end_of_block_text(value_node))
+        while end > end_of_value and _is_between_entries(lines[end - 1], indent):
             end -= 1
         lines[end:end] = _entry_lines(new, added_after[key], indent)
         if _changed(key, old, new):
@@ -86,7 +88,8 @@ def _entry_lines(mapping: dict[str, Any], keys: list[str], indent: str) -> list[
     entries = {key: mapping[key] for key in keys if key in mapping}
     if not entries:
         return []
-    lines = dump(entries).removesuffix("\n").split("\n")
+    # PyYAML ends the document after a text with trailing blank lines, but more may follow here.
+    lines = dump(entries).removesuffix("\n").removesuffix(f"\n{_END_OF_DOCUMENT}").split("\n")
     return [indent + line if line else "" for line in lines]
 
 
@@ -96,4 +99,14 @@ def _is_block_mapping(node: yaml.Node | None) -> TypeGuard[yaml.MappingNode]:
 
 def _is_between_entries(line: str, indent: str) -> bool:
     """Whether a line is blank or a comment, and not indented enough to be part of a value."""
-    return re.fullmatch(rf" {{0,{len(indent)}}}(#.*)?", line) is not None
+    return line == _END_OF_DOCUMENT or bool(re.fullmatch(rf" {{0,{len(indent)}}}(#.*)?", line))
+
+
+def _end_of_block_text(node: yaml.Node) -> int:
+    """The line after a value that ends in a block text with blank lines of its own, else 0."""
+    while isinstance(node, yaml.CollectionNode) and node.value:
+        last = node.value[-1]
+        node = last[1] if isinstance(node, yaml.MappingNode) else last
+    is_block_text = isinstance(node, yaml.ScalarNode) and node.style == "|"
+    keeps_blank_lines = is_block_text and (node.value == "\n" or node.value.endswith("\n\n"))
+    return node.end_mark.line if keeps_blank_lines else 0

@@ -24,6 +24,8 @@ def test_any_text_reads_back(document):
 
 
 @given(DOCUMENTS, DOCUMENTS)
+@example({"a": None}, {"b": None, "a": "\n"})
+@example({"a": "x\n\n"}, {"a": "x\n\n", "b": 1})
 @example({"a": None, "b": 1}, {"b": 1, "c": None})
 def test_an_edit_gives_the_new_document_and_keeps_comments(before, after):
     text = yaml_editing.edited(f"# für uns\n{yaml_files.dump(before)}", before, after)
