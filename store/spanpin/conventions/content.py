@@ -18,7 +18,7 @@ HOW_TO_CAPTURE = (
     "OTEL_SEMCONV_STABILITY_OPT_IN=gen_ai_latest_experimental, or TRACELOOP_TRACE_CONTENT=true, "
     "or pydantic-ai's include_content=True."
 )
-_HIDDEN = "__REDACTED__"  # OpenInference's stand-in when it is told to hide content
+HIDDEN_CONTENT = "__REDACTED__"  # OpenInference's stand-in when it is told to hide content
 _KINDS_WITH_MESSAGES = ("model", "agent", "wrapper")
 
 
@@ -26,7 +26,7 @@ def _candidates(facts: Facts, field: ContentField) -> Iterator[Any]:
     """Each value that the span has for a field, in order of precedence."""
     for _, key, derive in facts.layout.content.get(field, ()):
         value = derive(facts.mapped) if derive else facts.mapped.attributes[key]
-        if value is not None and value not in ("", _HIDDEN):
+        if value is not None and value not in ("", HIDDEN_CONTENT):
             yield value
 
 
@@ -38,7 +38,9 @@ def _messages(facts: Facts, field: ContentField, role: Role) -> list[Message]:
     for value in _candidates(facts, field):
         if messages := read_messages(value, role):
             return [
-                message for message in messages if message.text != _HIDDEN or message.tool_calls
+                message
+                for message in messages
+                if message.text != HIDDEN_CONTENT or message.tool_calls
             ]
     return []
 

@@ -1,11 +1,18 @@
 """Unwrap a tool's arguments and result from the envelopes that frameworks put around them."""
 
+import re
 from typing import Any
 
 from spanpin.values import as_text, decoded, dig
 
 _CALL_ENVELOPE = {"args", "kwargs", "sanitize_inputs_outputs"}
 _MAX_LAYERS = 8
+_ERROR_TEXT = re.compile(
+    r"\s*(?:(?:Error|ERROR|error|\w+(?:Error|Exception))(?::| (?:executing|calling|invoking)\b)"
+    r"|Traceback \(most recent call last\)|An error occurred\b)"
+)
+_ERROR_HINTS = ("rror", "ERROR", "Exception", "Traceback")
+_FALSE_FLAG = re.compile(r"""(?:success|ok)\\*["']: ?[Ff]alse""")
 
 
 def bare_arguments(value: Any) -> Any:
@@ -69,6 +76,23 @@ def call_id_within(arguments: Any, result: Any) -> Any:
 
 
 def reported_error(result: Any) -> str:
-    """The failure that a result states in a non-empty, top-level `error`."""
-    error = result.get("error") if isinstance(result, dict) else None
-    return as_text(dig(error, "message") or error) if error else ""
+    """The failure that a tool's result states, if it states one."""
+    if isinstance(result, str):
+        return result.strip() if _ERROR_TEXT.match(result) else ""
+    if not isinstance(result, dict):
+        return ""
+    if error := result.get("error"):
+        return as_text(dig(error, "message") or error)
+    is_flagged = result.get("isError") is True or result.get("status") == "error"
+    if is_flagged or result.get("success") is False or result.get("ok") is False:
+        return as_text(bare_result(result.get("message") or result.get("content"))) or "error"
+    return ""
+
+
+def may_report_error(raw_result: Any) -> bool:
+    """A quick test that saves decoding most results."""
+    if not isinstance(raw_result, str):
+        return raw_result is not None
+    if any(part in raw_result for part in _ERROR_HINTS):
+        return True
+    return "alse" in raw_result and bool(_FALSE_FLAG.search(raw_result))

@@ -3,8 +3,8 @@
 from collections import defaultdict, deque
 from typing import Any
 
-from spanpin.conventions.content import arguments_of, content_of, inputs_of, outputs_of
-from spanpin.conventions.envelopes import reported_error
+from spanpin.conventions.content import arguments_of, content_of, inputs_of, outputs_of, value_of
+from spanpin.conventions.envelopes import may_report_error, reported_error
 from spanpin.messages import Content, Message
 from spanpin.runs.run import Call, Step
 from spanpin.values import as_text
@@ -34,6 +34,9 @@ def find_calls(steps: list[Step]) -> list[Call]:
             repeated.update(outer.index for outer in call.outer)
         if step.call_failed:
             _fail(call, step)
+        elif call.kind == "tool" and may_report_error(value_of(step, "result")):
+            call.error = reported_error(content_of(step).result)[:_MAX_ERROR_LENGTH]
+            call.failed = bool(call.error)
         calls.append(call)
     if repeated:
         calls = [call for call in calls if call.step.index not in repeated]
@@ -41,8 +44,27 @@ def find_calls(steps: list[Step]) -> list[Call]:
     calls.sort(key=lambda call: call.step.start_ns)
     if not has_tools:
         return _with_calls_from_messages(calls)
+    _name_handoffs(calls)
     _order_parallel_calls(calls)
     return calls
+
+
+def is_handoff_span(name: str) -> bool:
+    """The OpenAI Agents SDK traces a hand-off under the next agent's name, not the tool's."""
+    return name.startswith("handoff to ")
+
+
+def _name_handoffs(calls: list[Call]) -> None:
+    """Give each hand-off the name of the tool that the model called for it."""
+    model_call = None
+    for call in calls:
+        if call.kind == "model":
+            model_call = call
+        elif model_call and is_handoff_span(call.name):
+            traced = {other.name for other in calls}
+            requests = [r.name for message in call_outputs(model_call) for r in message.tool_calls]
+            unmatched = [r for r in requests if r.startswith("transfer_") or r not in traced]
+            call.name = next(iter(unmatched), call.name)
 
 
 def _same_call_above(step: Step) -> tuple[Step, ...]:

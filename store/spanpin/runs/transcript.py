@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from spanpin.conventions.content import content_of, inputs_of, outputs_of
+from spanpin.conventions.content import HIDDEN_CONTENT, content_of, inputs_of, outputs_of
 from spanpin.conventions.dialect import AGENT_KINDS
 from spanpin.messages import Content, Message, ToolCall, ToolDefinition, last_user_text
 from spanpin.runs.arguments import is_masked
@@ -46,6 +46,8 @@ class Transcript(Struct):
     tools: list[ToolDefinition]
     answer: str | None
     """None when the trace does not record what the agent said."""
+    tools_guessed: bool
+    """No model call records its catalogue, so `tools` is put together from other spans."""
 
 
 def first_words(run: Run) -> str:
@@ -68,6 +70,7 @@ def transcribe(run: Run) -> Transcript:
     turns = _actions(run)
     answers = [turn for turn in turns if turn.speaker == "assistant"]
     _pair_with_requests(turns)
+    _take_results_from_messages(turns)
     nested = _inside_tools(run)
     own = [turn for turn in answers if turn.step.index not in nested] or answers
     main = _first_agent_turn(own)
@@ -82,7 +85,9 @@ def transcribe(run: Run) -> Transcript:
     if not answer and (closing := _agent_answer(run)):
         conversation.append(closing)
         answer = closing.text
-    return Transcript(opening, conversation, _catalogue(run, turns), answer)
+    tools = _catalogue(run, turns)
+    guessed = bool(tools) and not any(turn.content.tools for turn in answers)
+    return Transcript(opening, conversation, tools, answer, guessed)
 
 
 def _first_agent_turn(answers: list[Turn]) -> Turn | None:
@@ -114,6 +119,7 @@ def _actions(run: Run) -> list[Turn]:
     for call in run.calls:
         content = call_content(call)
         if call.kind == "tool":
+            content.tools = [tool for tool in content.tools if tool.name == call.name]
             turns.append(Turn("tool", call.step, "", call.name, call, content))
         else:
             text = "\n".join(message.text for message in content.outputs if message.text)
@@ -136,13 +142,7 @@ def _other_action(step: Step) -> Turn:
 
 
 def _pair_with_requests(turns: list[Turn]) -> None:
-    """Fill in from the messages what a tool span lacks: call id, argument names, result."""
-    results = {
-        message.call_id: message.result
-        for turn in turns
-        for message in turn.content.inputs
-        if message.role == "tool" and message.call_id
-    }
+    """Fill in from the messages what a tool span lacks: its call id and argument names."""
     pending: list[ToolCall] = []
     last: dict[str, ToolCall] = {}
     for turn in turns:
@@ -162,10 +162,21 @@ def _pair_with_requests(turns: list[Turn]) -> None:
         content.call_id = content.call_id or request.id
         if request.arguments is not None and _request_has_better_arguments(request, content):
             content.arguments, content.sanitized = request.arguments, False
-        # The model saw the result of the retry, not that of the failed attempt.
-        was_recovered = turn.call and turn.call.failed and turn.call.recovered
-        if content.result is None and not was_recovered:
-            content.result = results.get(content.call_id)
+
+
+def _take_results_from_messages(turns: list[Turn]) -> None:
+    """A call's result is what the model saw of it, which a framework may have converted."""
+    # Of several attempts with one call id, the model saw only the last.
+    waiting: dict[str, Content] = {}
+    for turn in turns:
+        if turn.speaker == "tool" and turn.content.call_id:
+            waiting[turn.content.call_id] = turn.content
+        for message in reversed(turn.content.inputs if waiting else ()):
+            if message.role != "tool" or not (content := waiting.pop(message.call_id, None)):
+                continue
+            is_hidden = message.result is None or message.result == HIDDEN_CONTENT
+            if not is_hidden:
+                content.result = message.result
 
 
 def _request_has_better_arguments(request: ToolCall, content: Content) -> bool:

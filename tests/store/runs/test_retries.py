@@ -130,3 +130,25 @@ def test_an_outer_layer_may_be_the_only_one_to_fail():
     inner = trace.tool("mail", parent=trace.tool("mail", error="boom"))
     trace.span("POST", parent=inner, error="502")
     assert trace.run().status == "degraded"
+
+
+@pytest.mark.parametrize(
+    ("result", "status"),
+    [
+        ({"isError": True, "content": [{"type": "text", "text": "declined"}]}, "degraded"),
+        ({"status": "error"}, "degraded"),
+        ({"success": False, "message": "no stock"}, "degraded"),
+        ({"ok": False}, "degraded"),
+        ({"error": {"message": "busy"}}, "degraded"),
+        ("Error: order not found", "degraded"),
+        ("Traceback (most recent call last):\n  ...", "degraded"),
+        ({"isError": False, "error": None, "items": [{"error": "old"}]}, "ok"),
+        ({"newsletter": False}, "ok"),
+        ("Error rates are down.", "ok"),
+    ],
+)
+def test_a_result_can_say_that_its_call_failed(result, status):
+    trace = Trace()
+    trace.tool("refund", {"order": 11}, result=result)
+    run = trace.run()
+    assert (run.status, run.errors) == (status, 0)

@@ -9,6 +9,7 @@ from spanpin.values import total
 
 ROLE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 CHOICE_EVENT = "gen_ai.choice"
+_REASONING_LEVEL = "gen_ai.request.reasoning.level"
 
 
 def _attribute_or_event(key: str) -> list[Alias]:
@@ -112,7 +113,13 @@ DIALECT = Dialect(
         ],
         "result": ["gen_ai.tool.call.result", "gen_ai.output"],
         "hits": ["gen_ai.retrieval.documents"],
-        "settings": prefixed("gen_ai.request.", *SAMPLING_SETTINGS),
+        "settings": [
+            *prefixed("gen_ai.request.", *SAMPLING_SETTINGS),
+            Derived(
+                _REASONING_LEVEL,
+                lambda span: {"reasoning_effort": span.attributes[_REASONING_LEVEL]},
+            ),
+        ],
     },
     run={
         "agent": ["gen_ai.agent.name"],
