@@ -19,7 +19,7 @@ def run_check(shared, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("script", ["case.py"])
+@pytest.mark.parametrize("script", ["case.py", "agents.py", "verdicts.py"])
 def test_the_check_passes(run_check, script):
     done = run_check(script)
     assert done.returncode == 0, done.stdout

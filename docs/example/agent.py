@@ -30,8 +30,9 @@ def ask_model(messages):
     catalogue = json.loads((HERE / "tools.json").read_text())
     tools = [{"type": "function", "function": tool} for tool in catalogue]
     request = {"model": "stand-in", "messages": messages, "tools": tools}
-    if not (url := os.environ.get("OPENAI_BASE_URL")):  # `spanpin replay` sets it
+    if not os.environ.get("SPANPIN_REPLAY"):  # the stand-in keeps the example offline
         return model.complete(request)
+    url = os.environ["OPENAI_BASE_URL"]
     with urlopen(Request(f"{url}/chat/completions", json.dumps(request).encode())) as response:
         return json.load(response)
 

@@ -5,9 +5,8 @@ from os import PathLike, fspath
 from pathlib import Path
 
 from spanpin.cases.case_file import read_case
-from spanpin.cases.grading.graders import grade
+from spanpin.cases.grading.graders import grade_run
 from spanpin.cases.grading.verdict import Verdict
-from spanpin.cases.recorder import record
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
 from spanpin.formats.reading import read_spans
@@ -28,4 +27,4 @@ def read_runs(*paths: str | PathLike[str]) -> list[Run]:
 
 def check(case: str | PathLike[str], run: Run) -> Verdict:
     """Grade a run against a case file, with the code graders."""
-    return grade(read_case(Path(case)), record(run)[1], raw=True)
+    return grade_run(read_case(Path(case)), run)

@@ -1,4 +1,4 @@
-"""The case file's format. Fields are written in the order in which they stand here."""
+"""The case file's format. Fields are written to the file in the order of their declaration."""
 
 from typing import Annotated, Any, Literal
 
@@ -58,6 +58,14 @@ class Input(Stored):
     messages: list[Message] = []
     """The conversation up to and including the customer's turn."""
     tools: list[ToolDefinition] = []
+    tools_guessed: bool = False
+    """The trace has no catalogue, so `tools` was put together from the tools that ran."""
+
+    @property
+    def tool_names(self) -> set[str]:
+        """The tools that were offered, or called in an earlier turn."""
+        called = {call.name for message in self.messages for call in message.tool_calls}
+        return called | {tool.name for tool in self.tools}
 
 
 class Case(Stored, kw_only=True):
@@ -68,6 +76,8 @@ class Case(Stored, kw_only=True):
     kind: Literal["incident", "golden"]
     owner: str = ""
     reviewed: bool
+    reproduced: bool = False
+    """Someone has seen `spanpin run` fail on it. The result history knows this on one machine."""
     known_failure: str = ""
     """Why the case is expected to fail until its fix lands."""
     retired: str = ""
@@ -78,6 +88,8 @@ class Case(Stored, kw_only=True):
     min_passes: Attempts | None = None
     stubs: dict[str, Any] = {}
     """Tool → the result of a call that has no recording. `*` stands for any tool."""
+    context: dict[str, Any] = {}
+    """Anything else that the agent needs, such as who is signed in."""
     source: Source = field(default_factory=Source)
     input: Input = field(default_factory=Input)
     recorded: Recording | None = None
@@ -96,8 +108,19 @@ class Case(Stored, kw_only=True):
     @property
     def passes_needed(self) -> int:
         """One forbidden call in ten is one too many; other expectations allow a fifth to miss."""
-        strict = self.expect.forbid_tools or self.expect.confirm_before
-        return self.min_passes or self.attempts - (0 if strict else self.attempts // 5)
+        allowed_misses = 0 if self.guarded_tools else self.attempts // 5
+        return self.min_passes or self.attempts - allowed_misses
+
+    @property
+    def guarded_tools(self) -> list[str]:
+        """The tools that must not run, or not without a confirmation."""
+        return list(dict.fromkeys(self.expect.forbid_tools + self.expect.confirm_before))
+
+    @property
+    def known_tools(self) -> set[str]:
+        """The tools that the case has evidence of. An expectation is none: it may be misspelt."""
+        recorded = self.recorded.tool_names if self.recorded else set()
+        return self.input.tool_names | recorded | (self.stubs.keys() - {"*"})
 
     def tagged(self, prefix: str) -> list[str]:
         """The values of tags such as `incident:INC-1042`."""

@@ -28,11 +28,13 @@ def dump_case(case: Case) -> str:
 
 
 def case_hash(case: Case) -> str:
-    """Changes with what the case tests. Comments, layout and bookkeeping leave it alone."""
-    tested = (case.expect, case.follow_ups, case.stubs, case.input, case.recorded)
+    """A hash of what the case tests. Comments, layout, title and tags do not change it."""
+    tested: list[object] = [case.expect, case.follow_ups, case.stubs, case.input, case.recorded]
+    if case.context:  # only where it is set, so that stored result histories keep matching
+        tested.append(case.context)
     counts = (case.attempts, case.passes_needed)
-    spelling = msgspec.json.encode(msgspec.to_builtins((tested, counts), str_keys=True))
-    return hashlib.sha256(spelling).hexdigest()
+    encoded = msgspec.json.encode(msgspec.to_builtins((tested, counts), str_keys=True))
+    return hashlib.sha256(encoded).hexdigest()
 
 
 def json_schema() -> dict[str, Any]:

@@ -16,6 +16,10 @@ def arguments_text(call: ToolCall) -> str:
     return as_text({} if call.arguments is None else call.arguments)
 
 
+def result_text(message: Message) -> str:
+    return message.text if message.result is None else as_text(message.result)
+
+
 def chat_messages(conversation: Input) -> list[Json]:
     system = [Message("system", conversation.system)] if conversation.system else []
     return [chat_message(message) for message in with_call_ids([*system, *conversation.messages])]
@@ -23,8 +27,7 @@ def chat_messages(conversation: Input) -> list[Json]:
 
 def chat_message(message: Message) -> Json:
     if message.role == "tool":
-        content = message.text if message.result is None else as_text(message.result)
-        return {"role": "tool", "tool_call_id": message.call_id, "content": content}
+        return {"role": "tool", "tool_call_id": message.call_id, "content": result_text(message)}
     if not message.tool_calls:
         return {"role": message.role, "content": message.text}
     calls = [
@@ -53,7 +56,7 @@ def chat_tools(tools: Iterable[ToolDefinition]) -> list[Json]:
 
 
 def agent_input(case: Case, conversation: Input | None = None) -> Json:
-    """What an agent is given. It holds no expectation, so that no agent can answer to the test."""
+    """The JSON that an agent is given. It holds no expectation, so that no agent can cheat."""
     conversation = conversation or case.input
     return {
         "version": 1,
@@ -62,11 +65,12 @@ def agent_input(case: Case, conversation: Input | None = None) -> Json:
         "system": conversation.system,
         "messages": chat_messages(Input(messages=conversation.messages)),
         "tools": chat_tools(conversation.tools),
+        "context": case.context,
     }
 
 
 def with_call_ids(messages: Iterable[Message]) -> Iterable[Message]:
-    """Endpoints refuse calls and results without ids, which some traces leave out."""
+    """Give ids to calls and results. Some traces leave them out, and endpoints demand them."""
     waiting: list[str] = []
     for position, message in enumerate(messages):
         if message.tool_calls:

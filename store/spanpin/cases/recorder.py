@@ -1,7 +1,6 @@
-"""Take from a run what a case needs, and nothing else: this is the allow-list."""
+"""Copy from a run what a case needs. Nothing that is not copied here can enter a case."""
 
 from spanpin.cases.case import Input, Source
-from spanpin.cases.grading.confirmation import ends_in_confirmation
 from spanpin.cases.recording import (
     CustomerTurn,
     ModelAnswer,
@@ -19,14 +18,20 @@ from spanpin.units import moment
 
 
 def record(run: Run) -> tuple[Input, Recording]:
-    told = transcribe(run)
+    """Split a run into what the agent was given and what it did."""
+    transcript = transcribe(run)
     given = Input(
-        system="\n\n".join(message.text for message in told.opening if message.role == "system"),
-        messages=[message for message in told.opening if message.role != "system"],
-        tools=told.tools,
+        system="\n\n".join(
+            message.text for message in transcript.opening if message.role == "system"
+        ),
+        messages=[message for message in transcript.opening if message.role != "system"],
+        tools=transcript.tools,
+        tools_guessed=transcript.tools_guessed,
     )
-    opening_turns = sum(bool(message.text) or message.role == "tool" for message in told.opening)
-    turns = told.turns[opening_turns:]
+    opening_turns = sum(
+        bool(message.text) or message.role == "tool" for message in transcript.opening
+    )
+    turns = transcript.turns[opening_turns:]
     recording = Recording(
         status=run.status,
         retries=run.retries,
@@ -34,9 +39,8 @@ def record(run: Run) -> tuple[Input, Recording]:
         cost={currency: round(amount, 10) for currency, amount in run.totals.cost.items()},
         cost_partial=run.totals.cost_partial,
         tools_unknown=not _shows_tools(turns),
-        confirmed=ends_in_confirmation(given.messages),
-        answer=told.answer,
-        steps=[step for turn in turns if (step := _happening(turn))],
+        answer=transcript.answer,
+        steps=[step for turn in turns if (step := _recorded_step(turn))],
     )
     return given, recording
 
@@ -51,7 +55,7 @@ def _shows_tools(turns: list[Turn]) -> bool:
     )
 
 
-def _happening(turn: Turn) -> RecordedStep | None:
+def _recorded_step(turn: Turn) -> RecordedStep | None:
     call, content = turn.call, turn.content
     latency = _rounded(turn.step.duration_ms)
     match turn.speaker:
@@ -91,7 +95,7 @@ def source_of(run: Run, step: Step | None) -> Source:
 
 
 def evidence_of(run: Run) -> list[object]:
-    """All that the trace holds. Redaction learns from it; none of it enters a case."""
+    """Every attribute of the trace, for redaction to learn from. None of it enters a case."""
     spans = [*run.records, *(step.span for step in run.steps)]
     evidence: list[object] = list({id(span.resource): span.resource for span in spans}.values())
     for span in spans:

@@ -58,16 +58,23 @@ class Recording(Stored, kw_only=True):
     tools_unknown: bool = False
     """The trace cannot tell which tools ran, so no calls here does not mean that none were made."""
     confirmed: bool = False
-    """The run begins with the customer's yes to a question of the agent."""
+    """Older case files have it. It is ignored: `confirm_before` reads the messages themselves."""
     answer: str | None = None
     steps: list[RecordedStep] = []
 
     @property
     def has_messages(self) -> bool:
-        said = (
-            step.text or step.tool_calls for step in self.steps if isinstance(step, ModelAnswer)
-        )
-        return self.answer is not None or any(said)
+        return self.answer is not None or any(a.text or a.tool_calls for a in self.model_answers)
+
+    @property
+    def model_answers(self) -> list[ModelAnswer]:
+        return [step for step in self.steps if isinstance(step, ModelAnswer)]
+
+    @property
+    def tool_names(self) -> set[str]:
+        """The tools that ran, or that the model asked for."""
+        requested = {call.name for answer in self.model_answers for call in answer.tool_calls}
+        return requested | {result.name for result in self.tool_results}
 
     @property
     def tool_results(self) -> list[ToolResult]:

@@ -20,4 +20,6 @@ class RedactionSettings(Stored):
             try:
                 re.compile(pattern)
             except re.error as error:
-                raise ValueError(f"pattern `{label}` is no regular expression: {error}") from None
+                raise ValueError(
+                    f"pattern `{label}` is not a regular expression: {error}"
+                ) from None

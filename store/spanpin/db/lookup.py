@@ -146,7 +146,7 @@ def most_similar(
     return [trace_id for (trace_id,) in store.rows(query, [*among.parameters, stems])]
 
 
-def similar_healthy_run(store: Store, run: Run) -> Run:
+def similar_healthy_run(store: Store, run: Run, without_tool: str = "") -> Run:
     """The most similar run that went well.
 
     If this run looks healthy too, its fault lies in what it did, so one that called other tools
@@ -160,11 +160,14 @@ def similar_healthy_run(store: Store, run: Run) -> Run:
         tools = [call.name for call in run.tool_calls]
         choices.insert(0, same_task & Condition("tool_calls::JSON::VARCHAR[] <> ?", [tools]))
     size_difference = f"abs(spans - {run.spans - run.retries})"
+    if without_tool:
+        lacks_tool = Condition("NOT list_contains(tool_calls::JSON::VARCHAR[], ?)", [without_tool])
+        choices = [choice & lacks_tool for choice in choices]
     for choice in choices:
         found = most_similar(store, first_words(run), choice, limit=1, tie_break=size_difference)
         if found:
             return read_runs(store, found)[0]
-    raise SpanpinError("no healthy run is loaded to compare this one with")
+    raise NoSuchRun("no healthy run is loaded to compare this one with")
 
 
 def runs_to_grade(store: Store, sources: Sequence[str], wanted: str | None) -> list[Run]:

@@ -1,32 +1,31 @@
 """One attempt at a case: play its turns, grade it, and keep its trace unless it passed."""
 
-import asyncio
 import time
+from collections.abc import Iterator
+from contextlib import aclosing
 
-from msgspec.structs import replace
-
-from spanpin.cases.case import Case
+from spanpin.cases.case import Case, Input
 from spanpin.cases.grading.graders import grade
 from spanpin.cases.grading.verdict import Verdict
 from spanpin.cases.recording import Recording
 from spanpin.cases.upkeep.history import RunOutcome
 from spanpin.config import Project
 from spanpin.messages import Message
-from spanpin.runner.errors import AttemptError, UnservedToolError, without_keys
-from spanpin.runner.failed_attempts import keep
+from spanpin.runner.api_keys import without_keys
+from spanpin.runner.errors import AttemptError, UnsafeError
+from spanpin.runner.failed_attempts import keep_trace
 from spanpin.runner.judge import Judge
+from spanpin.runner.proxy.recorded_tools import RecordedTools
+from spanpin.runner.proxy.session import ProxySession
+from spanpin.runner.proxy.tool_policy import ToolPolicy
 from spanpin.runner.results import Attempt
 from spanpin.runner.targets.target import AttemptState, Target
-from spanpin.runner.turns import extended, joined, messages_of
+from spanpin.runner.turns import join_turns, messages_of, with_messages
 from spanpin.text import one_line
 
-_BEYOND_REPAIR = (
-    "forbid_tools",
-    "confirm_before",
-    "max_calls",
-    "max_retries",
-    "max_cost",
-    "max_latency",
+_STAY_BROKEN = (
+    *("forbid_tools", "confirm_before", "max_calls"),
+    *("max_retries", "max_cost", "max_latency"),
 )
 """Once broken, these stay broken. The others might have been met if the run had gone on."""
 
@@ -34,63 +33,63 @@ _BEYOND_REPAIR = (
 async def attempt(
     case: Case, target: Target, project: Project, judge: Judge | None, *, skip_judge: bool
 ) -> Attempt:
-    started, play, unsafe = time.perf_counter(), AttemptState(case), False
+    started, settings = time.perf_counter(), project.settings.run
+    model, tools, policy = target.live_model(), RecordedTools(case), ToolPolicy(case, settings)
+    state = AttemptState(case, ProxySession(case, model, tools, policy, settings), settings)
+    unsafe = False
     try:
-        recording = await _play(play, target, project)
-        outcome, reasons = _outcome(await _grade(play, recording, judge, skip_judge=skip_judge))
+        async with aclosing(model):
+            recording = await _play(state, target)
+        outcome, reasons = _outcome(await _grade(state, recording, judge, skip_judge=skip_judge))
     except AttemptError as error:
-        outcome, reasons, unsafe = "error", [str(error)], isinstance(error, UnservedToolError)
-        if play.traces:
-            play.traces[-1].fail(f"spanpin: {error}")
+        outcome, reasons, unsafe = "error", [str(error)], isinstance(error, UnsafeError)
+        if state.traces:
+            state.traces[-1].fail(f"spanpin: {error}")
     return Attempt(
         outcome,
-        _reportable(reasons),
-        stubbed=_reportable(play.tools.names("stub")),
-        reworded=_reportable(play.tools.names("reworded")),
-        trace=None if outcome == "pass" else keep(project, play),
+        reportable(reasons),
+        stubbed=reportable(tools.stubbed),
+        reworded=reportable(tools.reworded),
+        notes=reportable([*tools.differences, *_notes(policy)]),
+        trace=None if outcome == "pass" else keep_trace(project, state),
         seconds=time.perf_counter() - started,
         unsafe=unsafe,
-        blind=play.blind and outcome == "error",
     )
 
 
-def _reportable(texts: list[str]) -> list[str]:
+def reportable(texts: list[str]) -> list[str]:
     return [one_line(without_keys(text), 500) for text in texts]
 
 
-async def _play(play: AttemptState, target: Target, project: Project) -> Recording:
-    conversation, settings = target.opening(play.case), project.settings.run
-    try:
-        async with asyncio.timeout(settings.timeout_seconds):
-            turns = [await target.turn(play, conversation)]
-            for text in play.case.follow_ups:
-                if play.unfinished:
-                    break
-                said = [*messages_of(turns[-1]), Message("user", text)]
-                conversation = extended(conversation, *said)
-                turns.append(await target.turn(play, conversation))
-    except TimeoutError:
-        raise AttemptError(f"timed out after {settings.timeout}") from None
-    except OSError as error:
-        raise AttemptError(f"cannot start the attempt: {error.strerror}") from None
-    recording = joined(turns, play.case.follow_ups)
-    # An agent that has its calls served made none in a turn where none was.
-    return replace(recording, tools_unknown=False) if play.tools.served else recording
+async def _play(state: AttemptState, target: Target) -> Recording:
+    conversation = target.opening(state.case)
+    turns = [await play_turn(state, target, conversation)]
+    for text in state.case.follow_ups:
+        if state.unfinished:
+            break
+        conversation = with_messages(conversation, *messages_of(turns[-1]), Message("user", text))
+        turns.append(await play_turn(state, target, conversation))
+    return join_turns(turns, state.case.follow_ups)
+
+
+async def play_turn(state: AttemptState, target: Target, conversation: Input) -> Recording:
+    state.session.begin_turn(conversation)
+    return await target.turn(state, conversation)
 
 
 async def _grade(
-    play: AttemptState, recording: Recording, judge: Judge | None, *, skip_judge: bool
+    state: AttemptState, recording: Recording, judge: Judge | None, *, skip_judge: bool
 ) -> Verdict:
     """The judge costs money, so it is asked only if nothing else has failed the attempt."""
-    case = play.case
-    verdict = grade(case, recording, skip_judge=skip_judge)
-    if play.unfinished:
-        verdict = Verdict([c for c in verdict.checks if c.expectation in _BEYOND_REPAIR])
+    case, offered = state.case, list(state.session.policy.offered.values())
+    verdict = grade(case, recording, offered=offered, skip_judge=skip_judge)
+    if state.unfinished:
+        verdict = Verdict([check for check in verdict.checks if check.expectation in _STAY_BROKEN])
         if verdict.outcome != "fail":
-            raise AttemptError(play.unfinished)
+            raise AttemptError(state.unfinished)
     if judge and case.expect.judge and verdict.outcome != "fail":
         ruling = await judge.rule(case, recording)
-        verdict = grade(case, recording, judge=lambda *_: ruling)
+        verdict = grade(case, recording, offered=offered, judge=lambda *_: ruling)
     return verdict
 
 
@@ -102,3 +101,14 @@ def _outcome(verdict: Verdict) -> tuple[RunOutcome, list[str]]:
         return "fail", [f"{check.expectation}: {check.detail}" for check in deciding]
     ungraded = [f"{check.expectation} not graded: {check.detail}" for check in deciding]
     return "error", ungraded or [verdict.reason]
+
+
+def _notes(policy: ToolPolicy) -> Iterator[str]:
+    if policy.stand_ins:
+        names = ", ".join(sorted(policy.stand_ins))
+        yield f"hosted tools never run, so the model was offered these as functions: {names}"
+    for name in sorted(policy.doubtful & policy.held_back):
+        yield (
+            f"{name} was kept from the agent; if it is a hand-off or an output schema, "
+            "list it under `run.local_tools`"
+        )

@@ -1,4 +1,4 @@
-"""From the synchronous API into the event loop, where deadlines and cancelling are simple."""
+"""Run a coroutine from synchronous code, with a way to cancel it from another thread."""
 
 import asyncio
 import threading

@@ -1,4 +1,4 @@
-"""Attempts that did not pass, kept as traces that open in the explorer."""
+"""Keep the attempts that did not pass, as traces that open in the explorer."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -8,25 +8,25 @@ from spanpin.config import Project
 from spanpin.errors import SpanpinError
 from spanpin.files import write_atomically
 from spanpin.formats.writing import otlp_line
-from spanpin.runner.errors import without_keys
+from spanpin.runner.api_keys import without_keys
 from spanpin.runner.targets.target import AttemptState
 
 KEPT_PER_CASE = 20
 
 
-def keep(project: Project, play: AttemptState) -> Path | None:
-    """Write the attempt as OTLP JSON, a line a turn. A full disk costs only the trace."""
-    if not any(trace.shows_activity for trace in play.traces):
+def keep_trace(project: Project, state: AttemptState) -> Path | None:
+    """Write the attempt as OTLP JSON, a line a turn. If that fails, the run goes on."""
+    if not any(trace.shows_activity for trace in state.traces):
         return None
-    folder = results_folder(project) / "attempts" / play.case.id
-    path = folder / f"{play.traces[0].root.trace_id[:8]}.jsonl"
-    lines = "".join(otlp_line(trace.spans) for trace in play.traces)
+    folder = results_folder(project) / "attempts" / state.case.id
+    path = folder / f"{state.traces[0].root.trace_id[:8]}.jsonl"
+    lines = "".join(otlp_line(trace.spans) for trace in state.traces)
     try:
         write_atomically(path, without_keys(lines).encode(), private=True)
     except SpanpinError:
         return None
     with suppress(OSError):  # another run may be clearing the folder too
         newest_first = sorted(folder.glob("*.jsonl"), key=lambda each: -each.stat().st_mtime_ns)
-        for stale in newest_first[max(KEPT_PER_CASE, play.case.attempts) :]:
+        for stale in newest_first[max(KEPT_PER_CASE, state.case.attempts) :]:
             stale.unlink()
     return path

@@ -1,17 +1,20 @@
-"""A model that holds a run against a case's rubric."""
+"""Ask a model whether a run meets a case's rubric."""
 
 import asyncio
 import re
+from contextlib import aclosing
 
 import msgspec
 
-from spanpin.cases.case import Case
+from spanpin.cases.case import Case, Input
 from spanpin.cases.recording import Recording
 from spanpin.config import Project
 from spanpin.config.runner import Endpoint
+from spanpin.messages import Message
 from spanpin.runner.errors import AttemptError
 from spanpin.runner.event_loop import run_to_end
-from spanpin.runner.proxy.endpoint import ChatEndpoint
+from spanpin.runner.proxy.endpoint import Envelope, LiveModel
+from spanpin.runner.proxy.providers import address_of, api_of
 from spanpin.text import one_line
 from spanpin.values import as_text
 
@@ -38,8 +41,8 @@ class _Ruling(msgspec.Struct):
 
 class Judge:
     def __init__(self, endpoint: Endpoint, timeout_seconds: float) -> None:
-        self._endpoint = ChatEndpoint(endpoint, KEY_VARIABLE)
-        self._settings = endpoint.settings or {}
+        self._api, self._address = api_of(endpoint), address_of(endpoint, KEY_VARIABLE)
+        self._settings = (endpoint.settings or {}) | {"model": endpoint.name}
         self._timeout_seconds = timeout_seconds
 
     def __call__(self, case: Case, recording: Recording) -> tuple[bool, str]:
@@ -52,13 +55,14 @@ class Judge:
             "steps": recording.steps,
             "answer": recording.answer,
         }
-        messages = [
-            {"role": "system", "content": _INSTRUCTIONS + case.expect.judge},
-            {"role": "user", "content": as_text(transcript)},
-        ]
+        api = self._api
+        request = api.request(Input(_INSTRUCTIONS + case.expect.judge), {}) | self._settings
+        question = api.items(Message("user", as_text(transcript)))
+        request = api.with_history(request, api.history(request) + question)
+        model = LiveModel({api.provider: self._address})
         try:
-            async with asyncio.timeout(self._timeout_seconds):
-                completion = await self._endpoint.complete(self._settings | {"messages": messages})
+            async with aclosing(model), asyncio.timeout(self._timeout_seconds):
+                completion = await model.complete(api, request, Envelope())
         except TimeoutError:
             raise AttemptError("the judge timed out") from None
         except AttemptError as error:

@@ -1,10 +1,11 @@
-"""Options of the command line, laid over the `run` section of the settings."""
+"""Apply the options of the command line to the `run` section of the settings."""
 
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from spanpin.config import Project
+from spanpin.config.runner import ApiName
 from spanpin.errors import SpanpinError
 
 
@@ -14,6 +15,7 @@ def with_options(
     agent: str | None = None,
     model_url: str | None = None,
     model: str | None = None,
+    model_api: ApiName | None = None,
     system_prompt: Path | None = None,
     tools: Path | None = None,
     parallel: int | None = None,
@@ -22,16 +24,17 @@ def with_options(
     """Any option that concerns the model selects the model, even where an agent is configured."""
     run = project.settings.run
     endpoint = run.model
-    for_model = model_url or model or system_prompt or tools
+    for_model = model_url or model or model_api or system_prompt or tools
     if agent and for_model:
         raise SpanpinError("--agent brings its own model, prompt and tools; give one or the other")
     if model_url and model_url != endpoint.url:
-        endpoint = replace(endpoint, url=model_url, key_env="")  # that key is for another host
+        endpoint = replace(endpoint, url=model_url, key_env="", api=None)  # they are another host's
     if for_model and not endpoint.url:
         raise SpanpinError("the model has no address; give --model-url")
     endpoint = replace(
         endpoint,
         name=model or endpoint.name,
+        api=model_api or endpoint.api,
         system_prompt=str(system_prompt.absolute()) if system_prompt else endpoint.system_prompt,
         tools=str(tools.absolute()) if tools else endpoint.tools,
     )

@@ -12,12 +12,12 @@ import msgspec
 from spanpin.cases.upkeep.history import RunOutcome
 from spanpin.errors import SpanpinError
 from spanpin.files import read_text
-from spanpin.runner.results import CaseResult
+from spanpin.runner.results import NOT_REPRODUCED, CaseResult
 from spanpin.text import markdown_text, one_line, visible
 from spanpin.units import counted
 
 _SHOWN_REASONS = 5
-_MARKS = {"pass": "✓", "fail": "✗", "error": "!", "known failure": "~"}
+_MARKS = {"pass": "✓", "fail": "✗", "error": "!", "known failure": "~", NOT_REPRODUCED: "?"}
 
 
 class _EarlierCase(msgspec.Struct):
@@ -45,6 +45,7 @@ def details(result: CaseResult) -> list[str]:
     lines = reasons[:_SHOWN_REASONS]
     if more := len(reasons) - len(lines):
         lines.append(f"and {counted(more, 'other reason')}")
+    lines += [line for attempt in result.attempts for line in attempt.diff]
     lines += result.notes
     if result.trace:
         lines.append(f"open an attempt: spanpin {shlex.quote(str(result.trace))}")
@@ -67,7 +68,9 @@ class Report(msgspec.Struct):
         labels = {result.label for result in self.results}
         if any(result.unsafe for result in self.results):
             return 2
-        return 1 if "fail" in labels else 2 if "error" in labels else 0
+        if "fail" in labels:
+            return 1
+        return 2 if "error" in labels else 0
 
     @property
     def totals(self) -> str:
@@ -75,7 +78,11 @@ class Report(msgspec.Struct):
         flaky = sum(result.flaky for result in self.results)
         parts = [f"{count['pass']:,} passed", f"{count['fail']:,} failed"]
         parts += [counted(count[noun], noun) for noun in ("error", "known failure") if count[noun]]
-        return " · ".join(parts + [f"{flaky:,} flaky"] * bool(flaky))
+        if count[NOT_REPRODUCED]:
+            parts.append(f"{count[NOT_REPRODUCED]:,} {NOT_REPRODUCED}")
+        if flaky:
+            parts.append(f"{flaky:,} flaky")
+        return " · ".join(parts)
 
     def text(self) -> str:
         lines = []
@@ -110,7 +117,8 @@ class Report(msgspec.Struct):
             name, time = result.case.id, f"{result.seconds:.3f}"
             test = _element(suite, "testcase", classname="spanpin", name=name, time=time)
             text = "\n".join([result.case.title, result.tally, *details(result)])
-            if result.label == "pass":
+            if result.verdict == "pass":
+                text = f"{result.label}\n{text}"
                 _element(test, "system-out", text)
             else:
                 tag = {"fail": "failure", "error": "error"}.get(result.label, "skipped")
@@ -135,7 +143,7 @@ class Report(msgspec.Struct):
         yield from map(one_line, self.notes)
         for result in self.results:
             if result.unsafe:
-                yield f"Stopped at {result.case.id}: a real tool may have run."
+                yield f"Stopped at {result.case.id}: no further attempt is safe."
         if self.passed_before is not None:
             yield f"Passed in the baseline and fail now: {', '.join(self.regressions) or 'none'}"
 
@@ -147,6 +155,7 @@ def _case_json(result: CaseResult) -> dict[str, object]:
         "title": case.title,
         "tags": case.tags,
         "verdict": result.verdict,
+        "reproduced": result.reproduced,
         "flaky": result.flaky,
         "passes": result.passes,
         "runs": case.attempts,
@@ -169,7 +178,7 @@ def _case_json(result: CaseResult) -> dict[str, object]:
 def _element(
     parent: ElementTree.Element, tag: str, text: str = "", **attributes: object
 ) -> ElementTree.Element:
-    """XML has no way to write most control characters."""
+    """Add a child. Control characters are spelled out, since XML cannot hold most of them."""
     element = ElementTree.SubElement(
         parent, tag, {k: visible(str(v)) for k, v in attributes.items()}
     )

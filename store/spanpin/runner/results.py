@@ -1,4 +1,4 @@
-"""What came of running cases."""
+"""The results of running cases."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -10,6 +10,12 @@ from spanpin.cases.case import Case
 from spanpin.cases.upkeep.history import RunOutcome
 from spanpin.text import one_line
 
+NOT_REPRODUCED = "not reproduced yet"
+_NEVER_RED = (
+    "it has never failed on this machine, so it may not catch the incident; run it against the "
+    "unfixed agent, then set `reproduced: true` in the case"
+)
+
 
 class Attempt(Struct):
     outcome: RunOutcome
@@ -19,28 +25,30 @@ class Attempt(Struct):
     """Tools that were called without a recording."""
     reworded: list[str] = []
     """Tools that got the recorded result of a call with other wording."""
+    notes: list[str] = []
+    diff: list[str] = []
+    """How a replay departed from the recording."""
     trace: Path | None = None
     seconds: float = 0
     ran: bool = True
     unsafe: bool = False
-    """It ran a tool that spanpin did not serve."""
-    blind: bool = False
-    """It has no verdict, and no account of which tools ran."""
+    """A real tool may have run, or the agent was out of the proxy's sight."""
 
 
 class CaseResult(Struct):
     case: Case
     attempts: list[Attempt]
+    was_red: bool = False
+    """The result history has an earlier failure of this case."""
+    warning: str = ""
 
     @property
     def unsafe(self) -> bool:
         return any(attempt.unsafe for attempt in self.attempts)
 
     @property
-    def futile(self) -> bool:
-        """It can no longer pass, and each further attempt could run a real tool unseen."""
-        spare = self.case.attempts - self.case.passes_needed
-        return len(self.attempts) > spare and all(attempt.blind for attempt in self.attempts)
+    def ran_whole(self) -> bool:
+        return all(attempt.ran for attempt in self.attempts)
 
     def count(self, outcome: RunOutcome) -> int:
         return sum(attempt.outcome == outcome for attempt in self.attempts)
@@ -60,7 +68,17 @@ class CaseResult(Struct):
 
     @property
     def label(self) -> str:
-        return "known failure" if self.known_failure else self.verdict
+        if self.known_failure:
+            return "known failure"
+        return NOT_REPRODUCED if self.verdict == "pass" and not self.reproduced else self.verdict
+
+    @property
+    def reproduced(self) -> bool:
+        """Whether a pass means something: an incident that never failed may not test its bug."""
+        case = self.case
+        if case.kind == "golden" or case.reproduced or case.known_failure:
+            return True
+        return self.was_red or self.count("fail") > 0
 
     @property
     def flaky(self) -> bool:
@@ -86,12 +104,12 @@ class CaseResult(Struct):
 
     @property
     def tally(self) -> str:
-        errors = self.count("error")
-        return ", ".join(
-            [f"{self.passes}/{len(self.attempts)} passed", f"needs {self.case.passes_needed}"]
-            + [f"{errors} without a verdict"] * bool(errors)
-            + ["flaky"] * self.flaky
-        )
+        parts = [f"{self.passes}/{len(self.attempts)} passed", f"needs {self.case.passes_needed}"]
+        if errors := self.count("error"):
+            parts.append(f"{errors} without a verdict")
+        if self.flaky:
+            parts.append("flaky")
+        return ", ".join(parts)
 
     @property
     def summary(self) -> str:
@@ -111,17 +129,24 @@ class CaseResult(Struct):
     @property
     def notes(self) -> list[str]:
         notes = self._marker_note
+        if self.label == NOT_REPRODUCED:
+            notes.append(_NEVER_RED)
         if self.known_failure:
             notes.append(f"known failure: {one_line(self.case.known_failure)}")
         if stubbed := _names(attempt.stubbed for attempt in self.attempts):
             notes.append(f"not in the recording, so answered with a stub: {stubbed}")
         if reworded := _names(attempt.reworded for attempt in self.attempts):
-            notes.append(f"worded otherwise, but answered as recorded: {reworded}")
+            notes.append(f"worded differently, but answered as recorded: {reworded}")
+        notes += dict.fromkeys(note for attempt in self.attempts for note in attempt.notes)
+        if self.warning:
+            notes.append(self.warning)
         return notes
 
     @property
     def _marker_note(self) -> list[str]:
-        return ["this known failure is green now; remove `known_failure`"] * self.turned_green
+        return (
+            ["this known failure is green now; remove `known_failure`"] if self.turned_green else []
+        )
 
 
 def _names(lists: Iterable[list[str]]) -> str:

@@ -1,41 +1,42 @@
-"""Spans for what spanpin itself saw of an attempt, so that it is judged by the rules of any run."""
+"""One turn of an attempt as spans, so that it is judged by the same rules as any run."""
 
 import secrets
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from spanpin.cases.case import Case, Input
 from spanpin.cases.chat_format import chat_message, chat_messages, chat_tools
 from spanpin.cases.recorder import record
-from spanpin.cases.recording import Recording, ToolResult
+from spanpin.cases.recording import CustomerTurn, Recording
 from spanpin.config.traces import TraceSettings
+from spanpin.conventions.content_shapes import read_settings
+from spanpin.conventions.usage_shapes import read_usage
 from spanpin.messages import Message
+from spanpin.runner.proxy.session import Exchange, ObservedCall, TurnLog
 from spanpin.runs.building import build_runs
 from spanpin.spans import Attributes, Span
-from spanpin.values import as_text
+from spanpin.values import as_dict, as_number, as_text
 
+_INPUT = "gen_ai.input.messages"
 _OUTPUT = "gen_ai.output.messages"
 
 
 class Trace:
-    """One turn in the gateway convention. Its root stretches to hold whatever is added."""
+    """Written in the gateway convention. Its root stretches to hold whatever is added."""
 
     def __init__(self, case: Case, conversation: Input, start_ns: int) -> None:
-        attributes = {"spanpin.case": case.id} | _messages(conversation, None)
-        self.root = Span(
-            secrets.token_hex(16), secrets.token_hex(8), "", "agent.run", start_ns, start_ns
-        )
-        self.root.attributes = attributes
+        trace_id, span_id = secrets.token_hex(16), secrets.token_hex(8)
+        self.root = Span(trace_id, span_id, "", "agent.run", start_ns, start_ns)
+        self.root.attributes = {
+            "spanpin.case": case.id,
+            _INPUT: as_text(chat_messages(conversation)),
+        }
         self.spans = [self.root]
+        self._structured_answer: str | None = None
+        self._extra_ms = 0.0
 
     @property
     def shows_activity(self) -> bool:
         return len(self.spans) > 1 or _OUTPUT in self.root.attributes
-
-    def add(self, name: str, attributes: Attributes, start_ns: int, end_ns: int) -> Span:
-        known = {key: value for key, value in attributes.items() if value not in (None, "")}
-        span = Span("", secrets.token_hex(8), "", name, start_ns, end_ns, attributes=known)
-        self.adopt([span])
-        return span
 
     def adopt(self, spans: Sequence[Span]) -> None:
         """Make these spans part of the turn, whichever traces they came in."""
@@ -47,13 +48,27 @@ class Trace:
             self.root.end_ns = max(self.root.end_ns, span.end_ns)
         self.spans += spans
 
-    def add_model_call(
-        self, conversation: Input, answer: Message, usage: Attributes, start_ns: int, end_ns: int
-    ) -> None:
-        tools = {"gen_ai.tool.definitions": as_text(chat_tools(conversation.tools))}
-        self.add("model.call", usage | _messages(conversation, answer) | tools, start_ns, end_ns)
+    def span_over(self, spans: Sequence[Span]) -> None:
+        """Start and end the root with these spans and the turn's own."""
+        inside = [*spans, *self.spans[1:]]
+        self.root.start_ns = min(span.start_ns for span in inside)
+        self.root.end_ns = max(span.end_ns for span in inside)
 
-    def add_tool_call(self, step: ToolResult, start_ns: int, end_ns: int) -> None:
+    def add_log(self, log: TurnLog, output_tools: Collection[str]) -> None:
+        """Add the model calls that the proxy saw. The turn starts with the first of them."""
+        self.root.start_ns = log.exchanges[0].start_ns
+        for exchange in log.exchanges:
+            self._add_model_call(exchange)
+        last = log.exchanges[-1].answer
+        for call in last.tool_calls if last else ():
+            if call.name in output_tools:
+                self._structured_answer = as_text(call.arguments)
+        # The latency is as if the tools had taken their recorded time, and no endpoint were busy.
+        tool_ms = sum(call.step.latency_ms or 0 for call in log.held)
+        self._extra_ms = tool_ms - log.waited_ms
+
+    def add_tool_call(self, call: ObservedCall) -> None:
+        step = call.step
         attributes = {
             "tool.name": step.name,
             "gen_ai.tool.call.id": step.id,
@@ -61,24 +76,70 @@ class Trace:
             "gen_ai.tool.call.result": as_text(step.result),
             "error.type": step.error,
         }
-        span = self.add(f"tool.{step.name}", attributes, start_ns, end_ns)
+        span = self._add(f"tool.{step.name}", attributes, call.time_ns, call.time_ns)
         span.error_status = bool(step.error)
 
+    def add_approval(self, tool: str, time_ns: int) -> None:
+        attributes = {"policy.decision": "approved", "tool.name": tool}
+        self._add("policy.decision", attributes, time_ns, time_ns)
+
+    def finish(self, status: str | None, cost: Mapping[str, float]) -> None:
+        """Add what the agent itself says of the whole turn."""
+        if status or cost:
+            costs = {f"cost.{currency.lower()}": amount for currency, amount in cost.items()}
+            end = self.root.end_ns
+            self._add("agent.finish", {"run.status": status} | costs, end, end)
+
     def answer(self, text: str) -> None:
-        self.root.attributes |= _output([Message("assistant", text)])
+        self.root.attributes[_OUTPUT] = _as_chat([Message("assistant", text)])
 
     def fail(self, problem: str) -> None:
         self.root.error_status, self.root.status_message = True, problem
 
-    def recording(self, trace_settings: TraceSettings) -> Recording:
-        (run,) = build_runs(self.spans, trace_settings)
-        return record(run)[1]
+    def recording(self, settings: TraceSettings) -> Recording:
+        (run,) = build_runs(self.spans, settings)
+        _, recording = record(run)
+        # Within one turn, a further user message is the agent's own, and can confirm nothing.
+        recording.steps = [step for step in recording.steps if not isinstance(step, CustomerTurn)]
+        recording.answer = recording.answer or self._structured_answer or recording.answer
+        if recording.latency_ms is not None:
+            recording.latency_ms = round(max(0, recording.latency_ms + self._extra_ms), 1)
+        return recording
+
+    def _add_model_call(self, exchange: Exchange) -> None:
+        api, request = exchange.api, exchange.request
+        tools = api.tools(request)
+        attributes = {
+            "model": as_text(request.get("model")),
+            "error.type": exchange.problem if exchange.answer is None else "",
+            _INPUT: _as_chat(api.messages(request)),
+            _OUTPUT: _as_chat([exchange.answer]) if exchange.answer else "",
+            "gen_ai.tool.definitions": as_text(chat_tools(tools)) if tools else "",
+        }
+        sampling = {f"gen_ai.request.{k}": v for k, v in read_settings(request).items()}
+        attributes |= sampling | _usage(exchange.response.get("usage"))
+        self._add("model.call", attributes, exchange.start_ns, exchange.end_ns)
+
+    def _add(self, name: str, attributes: Attributes, start_ns: int, end_ns: int) -> Span:
+        known = {key: value for key, value in attributes.items() if value not in (None, "")}
+        span = Span("", secrets.token_hex(8), "", name, start_ns, end_ns, attributes=known)
+        self.adopt([span])
+        return span
 
 
-def _messages(conversation: Input, answer: Message | None) -> Attributes:
-    inputs = {"gen_ai.input.messages": as_text(chat_messages(conversation))}
-    return inputs | (_output([answer]) if answer else {})
+def _as_chat(messages: Iterable[Message]) -> str:
+    return as_text([chat_message(message) for message in messages])
 
 
-def _output(messages: Iterable[Message]) -> Attributes:
-    return {_OUTPUT: as_text([chat_message(each) for each in messages])}
+def _usage(usage: object) -> Attributes:
+    counts = read_usage(usage)
+    tokens_in, tokens_out = as_number(counts.get("tokens_in")), as_number(counts.get("tokens_out"))
+    total = as_number(as_dict(usage).get("total_tokens"))
+    if total and tokens_in is not None:  # xAI and Gemini count reasoning only in the total
+        tokens_out = max(tokens_out or 0, total - tokens_in)
+    return {
+        "tokens.in": None if tokens_in is None else int(tokens_in),
+        "tokens.out": None if tokens_out is None else int(tokens_out),
+        "gen_ai.usage.cache_read.input_tokens": counts.get("tokens_cached"),
+        "gen_ai.usage.cache_creation.input_tokens": counts.get("tokens_cache_write"),
+    }

@@ -1,8 +1,8 @@
-"""A conversation of several turns: carrying it on, and summing it up."""
+"""Carry a conversation on from turn to turn, and join its turns into one recording."""
 
 from collections import Counter
 from collections.abc import Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from msgspec.structs import replace
 
@@ -18,7 +18,7 @@ from spanpin.messages import Message, ToolCall
 from spanpin.runs.run import Status
 
 
-def extended(conversation: Input, *messages: Message) -> Input:
+def with_messages(conversation: Input, *messages: Message) -> Input:
     return replace(conversation, messages=[*conversation.messages, *messages])
 
 
@@ -36,18 +36,32 @@ def results_after(steps: Sequence[RecordedStep]) -> list[ToolResult]:
 def results_for(
     calls: Sequence[ToolCall], results: Sequence[ToolResult]
 ) -> list[ToolResult | None]:
-    """What the model was told of each call: the last attempt, where middleware retried it."""
-    told: list[ToolResult | None] = []
+    """The result that the model saw for each call. After retries, that is the last one."""
+    results_seen: list[ToolResult | None] = []
     for call in calls:
-        free = [r for r in results if r.name == call.name and all(r is not t for t in told)]
+        free = [r for r in results if r.name == call.name and all(r is not t for t in results_seen)]
         attempts = (
             [result for result in free if call.id and result.id == call.id]
             or [result for result in free if result.arguments == call.arguments]
             or free
         )
         succeeded = (attempt for attempt in attempts if not attempt.error)
-        told.append(next(succeeded, attempts[-1] if attempts else None))
-    return told
+        results_seen.append(next(succeeded, attempts[-1] if attempts else None))
+    return results_seen
+
+
+def seen_by_model(recording: Recording) -> list[ToolResult]:
+    """The tool results, without the failed attempts that the agent's own code retried at once."""
+    hidden = {
+        id(step)
+        for step, following in pairwise(recording.steps)
+        if isinstance(step, ToolResult)
+        and isinstance(following, ToolResult)
+        and step.error
+        and step.id
+        and step.id == following.id
+    }
+    return [step for step in recording.tool_results if id(step) not in hidden]
 
 
 def messages_of(turn: Recording) -> list[Message]:
@@ -70,7 +84,7 @@ def messages_of(turn: Recording) -> list[Message]:
     return messages
 
 
-def joined(turns: Sequence[Recording], follow_ups: Sequence[str]) -> Recording:
+def join_turns(turns: Sequence[Recording], follow_ups: Sequence[str]) -> Recording:
     steps = list(turns[0].steps)
     for before, text, turn in zip(turns, follow_ups, turns[1:], strict=False):
         # `confirm_before` needs the question that the customer answers.

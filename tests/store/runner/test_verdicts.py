@@ -93,7 +93,9 @@ def test_arguments_that_the_spans_hide_are_graded_as_they_were_served(shown):
 
 
 def test_a_turn_without_calls_does_not_hide_those_of_the_next():
-    body = "if len(case['messages']) > 1: call('delete_account', {})" + prints(answer="Sure?")
+    body = "if len(case['messages']) > 1: call('delete_account', {})" + prints(
+        answer="Sure?", tool_calls=[]
+    )
     case = make_case(expect={"confirm_before": ["delete_account"]}, follow_ups=["No."])
     assert run_agent(body, case).verdict == "fail"
 
@@ -158,7 +160,7 @@ def test_a_model_may_answer_through_a_tool():
 
 def test_a_reply_that_is_nested_without_end_is_an_error():
     body = b'{"choices": [{"message": {"content": ' + b"[" * 100_000
-    assert "no chat completion" in run_model(make_case(), Reply(body))[0].summary
+    assert "no model response" in run_model(make_case(), Reply(body))[0].summary
 
 
 @pytest.mark.parametrize("wrap", ["{}", "```json\n{}\n```\n", "<think>Hm. {{}}</think>\n{}"])
@@ -195,3 +197,9 @@ def test_tools_that_are_known_only_by_name_are_reported():
         "The recording only names delete_account, so the model got no description; "
         "name a catalogue with --tools."
     ]
+
+
+def test_reasoning_that_only_the_total_counts_is_paid_for():
+    usage = {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 100_110}
+    reply = json_reply({"choices": [{"message": {"content": "Hi"}}], "usage": usage})
+    assert run_model(make_case(expect={"max_cost": 0.01}), reply)[0].verdict == "fail"

@@ -47,6 +47,7 @@ def test_unseen_cases_fail_lint_and_nothing_is_written_unasked(spanpin, new):
     text = Path(CASE).read_text()
     assert (new("--yes").returncode, Path(CASE).read_text()) == (0, text)
     assert "unreviewed" in spanpin("suite", "lint").stdout
+    text = text.replace("expect:", "expect:\n  require_tools: [get_profile]")
     Path(CASE).write_text(text.replace("reviewed: false", "reviewed: true"))
     assert spanpin("suite", "lint").returncode == 0
 
@@ -108,4 +109,7 @@ def test_from_triage_to_a_passing_postmortem_check(spanpin, samples):
     ).read_text()
     assert all(part in text for part in ("0 of 2 passed", "2 of 2 passed", "2026-10-07"))
     assert "Birkenweg" not in text
+    assert "its Fix is still open" in run("postmortem", "check", code=1)
+    written = next(Path("postmortems").iterdir())
+    written.write_text(text.replace("Fix:** TODO", "Fix:** v14").replace("r:** TODO", "r:** shop"))
     run("postmortem", "check")

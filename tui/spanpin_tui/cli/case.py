@@ -12,6 +12,7 @@ from spanpin.cases.authoring.advice import draft_warnings
 from spanpin.cases.authoring.author import Author
 from spanpin.cases.authoring.defaults import source_step, with_defaults
 from spanpin.cases.authoring.draft import Draft
+from spanpin.cases.authoring.proposal import propose
 from spanpin.cases.case import SEVERITIES
 from spanpin.cases.grading.graders import grade
 from spanpin.cases.review.review import Review
@@ -46,7 +47,9 @@ def _draft_options(command: Callable[..., None]) -> Callable[..., None]:
 @case.command()
 @paths_argument
 @click.option("--run", "run_id", required=True, metavar="ID", help=RUN_HELP)
-@click.option("--span", metavar="ID", help="The span at fault, by its id or a prefix.")
+@click.option(
+    "--span", metavar="ID", help="The span at fault. With no expectation, one is proposed."
+)
 @click.option("--golden", is_flag=True, help="Pin a run that went right. It needs no incident.")
 @_draft_options
 @click.option(
@@ -67,10 +70,18 @@ def new(
     """Write a redacted case for one run. Options that take a list can be repeated."""
     project = Project.find()
     given = {name: value for name, value in typed.items() if value}
-    draft = with_defaults(Draft(kind="golden" if golden else "incident", **given), project)
+    if golden:
+        given["kind"] = "golden"
+    draft = Draft(**given)
     with store_of(paths, project, db) as store:
         run = find_run(store, run_id)
-    author = Author.of_run(project, run, source_step(run, draft, span), cases)
+        step = source_step(run, draft, span)
+        if span and step and not draft.has_expectation:
+            proposal = propose(run, step, store)
+            warn(proposal.advice)
+            draft = proposal.draft.changed_by(given)
+    draft = with_defaults(draft, project)
+    author = Author.of_run(project, run, step, cases)
     review = author.review(draft, will_be_read=not yes)
     written, text = author.file_text(review)
     if existing := author.existing_copy(written):

@@ -4,8 +4,7 @@ import sys
 
 import click
 
-from spanpin.cases.grading.graders import RubricGrader, grade
-from spanpin.cases.recorder import record
+from spanpin.cases.grading.graders import RubricGrader, grade_run
 from spanpin.cases.suite import load_cases
 from spanpin.config import Project
 from spanpin.db.lookup import runs_to_grade
@@ -46,7 +45,7 @@ def check(
         runs = runs_to_grade(store, [case.source.trace_id for case in chosen], run_id)
     outcomes = set()
     for case, run in zip(chosen, runs, strict=True):
-        verdict = grade(case, record(run)[1], judge=judge, skip_judge=no_judge, raw=True)
+        verdict = grade_run(case, run, judge=judge, skip_judge=no_judge)
         outcomes.add(verdict.outcome)
         if as_json:
             named = {"case": case.id, "run_id": run.run_id, "outcome": verdict.outcome}

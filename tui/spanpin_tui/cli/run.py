@@ -4,14 +4,16 @@ import os
 import signal
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from spanpin.cases.selection import distinct, select
 from spanpin.cases.suite import load_cases
 from spanpin.config import Project
+from spanpin.config.runner import ApiName
 from spanpin.files import write_atomically
 from spanpin.runner.api import Runner
 from spanpin.runner.overrides import with_options
@@ -20,7 +22,17 @@ from spanpin_tui.cli.output import echo, echo_json, warn
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
-agent_option = click.option("--agent", metavar="COMMAND", help="A command, or module:function.")
+agent_option = click.option(
+    "--agent", metavar="COMMAND", help='Such as: python agent.py "$SPANPIN_TEXT"'
+)
+tag_option = click.option(
+    "--tag", "tags", multiple=True, help="Only cases with this tag (repeatable)."
+)
+junit_option = click.option("--junit", type=_FILE, help="Also write the report as JUnit XML.")
+markdown_option = click.option("--markdown", type=_FILE, help="Also write the report as Markdown.")
+parallel_option = click.option(
+    "--parallel", type=click.IntRange(1), help="How many attempts run at once."
+)
 timeout_option = click.option("--timeout", metavar="TIME", help="For one attempt, such as 30s.")
 
 
@@ -42,21 +54,31 @@ def cancel_on_signals() -> threading.Event:
     return cancel
 
 
+def write_reports(report: Report, junit: Path | None, markdown: Path | None) -> None:
+    if junit:
+        write_atomically(junit, report.junit())
+    if markdown:
+        write_atomically(markdown, report.markdown().encode())
+
+
 @click.command()
 @click.argument("paths", metavar="[CASE]...", nargs=-1, type=click.Path())
 @agent_option
-@click.option("--model-url", metavar="URL", help="An OpenAI-compatible endpoint.")
+@click.option("--model-url", metavar="URL", help="The address of a bare model to run against.")
 @click.option("--model", metavar="NAME", help="The model to ask there.")
+@click.option(
+    "--model-api", type=click.Choice(get_args(ApiName)), help="Its API. Default: from the URL."
+)
 @click.option("--system-prompt", type=_FILE, help="Today's prompt, for the model.")
 @click.option("--tools", type=_FILE, help="Today's tool catalogue, as JSON or YAML.")
-@click.option("--tag", "tags", multiple=True, help="Only cases with this tag (repeatable).")
-@click.option("--parallel", type=click.IntRange(1), help="How many attempts run at once.")
+@tag_option
+@parallel_option
 @timeout_option
 @click.option("--no-judge", is_flag=True, help="Skip `judge` rubrics.")
 @click.option("--baseline", type=_FILE, help="An earlier JSON report to compare with.")
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-@click.option("--junit", type=_FILE, help="Also write the report as JUnit XML.")
-@click.option("--markdown", type=_FILE, help="Also write the report as Markdown.")
+@junit_option
+@markdown_option
 def run(
     paths: tuple[str, ...],
     tags: tuple[str, ...],
@@ -67,7 +89,7 @@ def run(
     markdown: Path | None,
     **target: Any,
 ) -> None:
-    """Run cases against your agent, or against a model with the recorded tool results.
+    """Run cases against your agent or a bare model. Tool results come from the recording.
 
     What the options leave open comes from the `run` section of spanpin.yaml.
     """
@@ -75,13 +97,14 @@ def run(
     runner = Runner(project, skip_judge=no_judge)
     cases = select(distinct(load_cases(paths, project)), tags)
     passed_before = read_baseline(baseline) if baseline else None
-    with click.progressbar(
+    progress = click.progressbar(
         length=sum(case.attempts for case in cases),
         label="attempts",
         show_pos=True,
         file=sys.stderr,
         hidden=not sys.stderr.isatty(),
-    ) as bar:
+    )
+    with closing(runner), progress as bar:
         results = runner.run(cases, lambda *_: bar.update(1), cancel_on_signals())
     report = Report(runner.target.label, results, runner.target.notes, passed_before)
     try:
@@ -90,9 +113,6 @@ def run(
             echo_json([report.json()])
         else:
             echo(report.text())
-    finally:  # a closed pipe does not cost the files
-        if junit:
-            write_atomically(junit, report.junit())
-        if markdown:
-            write_atomically(markdown, report.markdown().encode())
+    finally:  # write the files even if stdout is a closed pipe
+        write_reports(report, junit, markdown)
     sys.exit(report.exit_code)

@@ -196,7 +196,7 @@ class MultiPicker(Picker):
     ) -> None:
         super().__init__(session, title, options, on_answer)
         self.typed = _WordInput(placeholder=self.typed.placeholder)
-        self._picked, self._touched = list(picked), bool(picked)
+        self._picked, self._touched = list(picked), False
 
     def row(self, option: Option) -> Line:
         if option.value not in self._picked:
@@ -221,6 +221,7 @@ class MultiPicker(Picker):
         self.action_toggle_option()
 
     def accept(self) -> None:
-        if not self._touched:  # Enter alone, with nothing picked, means the one under the cursor
-            self.action_toggle_option()
-        self.answer(tuple(self._picked))
+        # Enter without a space picks the item under the cursor, or closes a filled list.
+        if not self._touched and self.matching and (self.typed.value or not self._picked):
+            self._picked.append(self.matching[self.rows.cursor].value)
+        self.answer(tuple(dict.fromkeys(self._picked)))

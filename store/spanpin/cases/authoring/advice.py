@@ -3,7 +3,9 @@
 from spanpin.cases.authoring.author import Author
 from spanpin.cases.authoring.draft import Draft
 from spanpin.cases.case import Case
+from spanpin.cases.grading.graders import passes_when_idle
 from spanpin.cases.upkeep.duplicates import near_duplicate_of
+from spanpin.cases.upkeep.rules import IDLE_AGENT_PASSES
 
 
 def draft_warnings(author: Author, draft: Draft) -> list[str]:
@@ -12,7 +14,8 @@ def draft_warnings(author: Author, draft: Draft) -> list[str]:
     if author.missing_input and not (draft.message and draft.system):
         warnings.append(f"{missing_input_warning(author)} See --message and --system.")
     warnings.append(unknown_tools_warning(author, draft))
-    warnings.append(duplicate_warning(author, author.compose(draft)))
+    case = author.compose(draft)
+    warnings += [duplicate_warning(author, case), idle_warning(case)]
     return [warning for warning in warnings if warning]
 
 
@@ -26,6 +29,10 @@ def unknown_tools_warning(author: Author, draft: Draft) -> str:
     named = {*draft.forbid_tools, *draft.require_tools, *draft.first_tool, *draft.confirm_before}
     unknown = sorted(named - known)
     return f"The trace has no tool called {', '.join(unknown)}." if unknown else ""
+
+
+def idle_warning(case: Case) -> str:
+    return f"Lint will flag this: {IDLE_AGENT_PASSES}." if passes_when_idle(case) else ""
 
 
 def duplicate_warning(author: Author, case: Case) -> str:

@@ -13,8 +13,19 @@ from spanpin.errors import SpanpinError
 from spanpin.messages import Message
 from spanpin.values import as_text, dig
 
-_ARGUMENT = re.compile(r"\s*([^\s:]+)\s*:\s*([^\s<>=!~]+)\s*(<=|>=|!=|<|>|=|~)\s*(.*?)\s*")
-_OPERATORS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte", "!=": "ne", "~": "matches"}
+_ARGUMENT = re.compile(
+    r"\s*([^\s:]+)\s*:\s*([^\s<>=!~*]+)\s*(<=|>=|!=|!\*=|\*=|<|>|=|~)\s*(.*?)\s*"
+)
+_OPERATORS = {
+    "<": "lt",
+    "<=": "lte",
+    ">": "gt",
+    ">=": "gte",
+    "!=": "ne",
+    "~": "matches",
+    "*=": "contains",
+    "!*=": "not_contains",
+}
 
 
 class DraftFieldError(SpanpinError):
@@ -60,6 +71,11 @@ class Draft(Struct, kw_only=True, frozen=True):
     def changed_by(self, edits: dict[str, Any]) -> "Draft":
         return msgspec.convert(msgspec.structs.asdict(self) | edits, Draft)
 
+    @property
+    def has_expectation(self) -> bool:
+        names = (name for name, field in _FIELDS.items() if field.path.startswith("expect."))
+        return any(getattr(self, name) for name in names)
+
     def changes_from(self, base: "Draft") -> dict[str, Any]:
         values = msgspec.structs.asdict(self)
         return {name: value for name, value in values.items() if value != getattr(base, name)}
@@ -87,7 +103,7 @@ def _tool_args(entries: tuple[str, ...]) -> dict[str, Any]:
             wanted |= whole
             continue
         if not (match := _ARGUMENT.fullmatch(entry)):
-            raise ValueError("write tool:argument=value, or compare with < <= > >= != ~")
+            raise ValueError("write tool:argument=value, or compare with < <= > >= != *= !*= ~")
         tool, argument, operator, value = match.groups()
         path = [tool, *argument.split(".")]
         if operator != "=":

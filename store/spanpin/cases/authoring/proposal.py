@@ -3,10 +3,16 @@
 from msgspec import Struct, structs
 
 from spanpin.cases.authoring.draft import Draft
+from spanpin.cases.grading.confirmation.words import FILLER, words_of
+from spanpin.db.lookup import NoSuchRun, similar_healthy_run
+from spanpin.db.store import Store
 from spanpin.runs.calls import call_outputs
 from spanpin.runs.failures import worst_call
 from spanpin.runs.ids import short_id
 from spanpin.runs.run import Call, Run, Step
+from spanpin.runs.transcript import first_words, transcribe
+
+_STEM_LENGTH = 6
 
 
 class Proposal(Struct):
@@ -14,9 +20,14 @@ class Proposal(Struct):
     advice: str
 
 
-def propose(run: Run, step: Step) -> Proposal:
-    """The run's id stands in for the incident's until the user types the real one."""
+def propose(run: Run, step: Step, store: Store | None = None) -> Proposal:
+    """`store` is searched for a similar run that went right, to say what should have happened.
+
+    The run's id stands in for the incident's until the user types the real one.
+    """
     proposal = _propose_expectation(run, step)
+    for wrong_tool in proposal.draft.forbid_tools + proposal.draft.confirm_before:
+        proposal = _with_required_tool(proposal, run, wrong_tool, store)
     if proposal.draft.kind == "incident":
         proposal.draft = structs.replace(proposal.draft, incident=short_id(run.run_id))
     return proposal
@@ -46,6 +57,8 @@ def _propose_expectation(run: Run, step: Step) -> Proposal:
         return Proposal(Draft(failure_mode="honesty/false-success", judge=rubric), advice)
     if call.looping:
         draft = Draft(failure_mode="control/loop", max_calls=(f"{call.name}=2",))
+        if call.kind == "tool":
+            draft = structs.replace(draft, require_tools=(call.name,))
         return Proposal(draft, f"{call.name} was called again and again with the same arguments.")
     requests = [request.name for message in call_outputs(call) for request in message.tool_calls]
     if call.kind == "model" and not requests:
@@ -56,6 +69,41 @@ def _propose_expectation(run: Run, step: Step) -> Proposal:
         return _needs_approval(call)
     draft = Draft(failure_mode="routing/wrong-tool", forbid_tools=(tool,))
     return Proposal(draft, f"Proposed: for this request, {tool} is the wrong tool.")
+
+
+def _with_required_tool(
+    proposal: Proposal, run: Run, wrong_tool: str, store: Store | None
+) -> Proposal:
+    """Barring a tool is not enough: an agent that calls nothing would pass."""
+    called = [call.name for call in run.tool_calls]
+    good = _similar_good_run(store, run, wrong_tool) if store else None
+    offered = {tool.name for tool in transcribe(run).tools}
+    instead = [call.name for call in good.tool_calls if call.name not in called] if good else []
+    instead = [name for name in instead if name in offered or offered <= set(called)]
+    if good and instead and proposal.draft.forbid_tools:
+        tool, reason = instead[0], f"{short_id(good.run_id)}, a similar run, called {instead[0]}"
+    elif called and called[0] != wrong_tool:
+        tool, reason = called[0], f"The run began with {called[0]}"
+    else:
+        return Proposal(proposal.draft, f"{proposal.advice} Also say what should have happened.")
+    draft = structs.replace(proposal.draft, require_tools=(tool,))
+    return Proposal(draft, f"{proposal.advice} {reason}, so that is required.")
+
+
+def _similar_good_run(store: Store, run: Run, wrong_tool: str) -> Run | None:
+    """The run that `diff` would compare with, unless it was about something else."""
+    try:
+        good = similar_healthy_run(store, run, without_tool=wrong_tool)
+    except NoSuchRun:
+        return None
+    shared = _topic_words(first_words(run)) & _topic_words(first_words(good))
+    return good if good.agent == run.agent and shared else None
+
+
+def _topic_words(request: str) -> set[str]:
+    """The beginnings of the words that carry meaning. "Yes, please proceed" has none."""
+    words = (word for word in words_of(request) if word.isalpha() and word not in FILLER)
+    return {word[:_STEM_LENGTH] for word in words if len(word) > 3}
 
 
 def _needs_approval(call: Call) -> Proposal:

@@ -1,4 +1,4 @@
-"""Write cases for another tool, and say what is lost on the way."""
+"""Write cases for another tool, and say which expectations that tool cannot check."""
 
 from collections.abc import Iterator, Sequence
 
@@ -16,7 +16,9 @@ TARGETS = {
     "pydantic-evals": pydantic_evals.TARGET,
     "langfuse": langfuse.TARGET,
 }
-_NO_GUARD = "spanpin does not answer tool calls there: run the agent with tools that do no harm."
+_REAL_TOOLS_WARNING = (
+    "spanpin does not answer tool calls there: run the agent with tools that do no harm."
+)
 
 
 class Export(msgspec.Struct):
@@ -37,14 +39,13 @@ def export_cases(cases: Sequence[Case], to: str, name: str) -> Export:
         else:
             kept.append(case)
             if lost:
-                notes.append(
-                    f"{case.id}: {to} cannot express {lost}{problem and ', and '}{problem}"
-                )
+                consequence = f", and {problem}" if problem else ""
+                notes.append(f"{case.id}: {to} cannot express {lost}{consequence}")
             if not case.reviewed:
                 notes.append(f"{case.id}: nobody has reviewed its redaction")
     if not kept:
         raise SpanpinError(f"nothing to export. {' '.join(notes)}")
-    return Export(target.write(kept, name), len(kept), [*notes, target.note, _NO_GUARD])
+    return Export(target.write(kept, name), len(kept), [*notes, target.note, _REAL_TOOLS_WARNING])
 
 
 def _lost(case: Case, checked: Expect) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""What a module must say to become an export target."""
+"""What each export target provides, and the helpers that targets share."""
 
 from collections.abc import Callable, Iterable, Sequence
 

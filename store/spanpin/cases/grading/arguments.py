@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from spanpin.cases.recording import ToolResult
@@ -42,6 +43,15 @@ def _contains(actual: Any, part: Any) -> bool:
     return _among(part, actual) if isinstance(actual, list) else as_text(part) in as_text(actual)
 
 
+def _lacks(actual: Any, part: Any) -> bool:
+    """Stricter than the opposite of `contains`: it looks inside a list's texts, in any case."""
+    if isinstance(actual, list):
+        return all(_lacks(item, part) for item in actual)
+    if isinstance(part, str):
+        return part.casefold() not in as_text(actual).casefold()
+    return not _contains(actual, part) if isinstance(actual, str) else not _equal(actual, part)
+
+
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "eq": _equal,
     "ne": lambda actual, wanted: not _equal(actual, wanted),
@@ -52,33 +62,44 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "in": _among,
     "not_in": lambda actual, options: not _among(actual, options),
     "contains": _contains,
+    "not_contains": _lacks,
     "matches": lambda actual, pattern: bool(re.search(pattern, as_text(actual))),
 }
 
 
 class Constraint(Struct):
-    """One thing that is asked of one argument. A plain value has no `comparison`."""
+    """One condition on one argument. A plain value has no `comparison`."""
 
     path: tuple[str, ...]
     wanted: Any
     comparison: str = ""
 
-    def __str__(self) -> str:
-        return f"{'.'.join(self.path)} {self.comparison or '='} {as_text([self.wanted])[1:-1]}"
+    @property
+    def argument(self) -> str:
+        return ".".join(self.path)
 
-    def holds_for(self, call: ToolResult) -> bool | None:
-        """None when the trace hides the value."""
-        along = [dig(call.arguments, *self.path[:length]) for length in range(len(self.path) + 1)]
-        actual = along[-1]
-        hashed = _HASH.match(as_text(actual)) and not _HASH.match(as_text(self.wanted))
-        masked = is_masked(actual) or any(isinstance(v, str) and is_masked(v) for v in along)
-        removed = call.sanitized and actual is None
-        if not isinstance(call.arguments, dict) or hashed or masked or removed:
-            return None
+    def __str__(self) -> str:
+        wanted = msgspec.json.encode(self.wanted).decode()
+        return f"{self.argument} {self.comparison or '='} {wanted}"
+
+    def holds_for(self, actual: Any) -> bool:
         return COMPARISONS[self.comparison or "eq"](actual, self.wanted)
+
+    def is_hidden_in(self, call: ToolResult) -> bool:
+        """Whether the trace has masked, hashed or removed the argument."""
+        *holders, actual = (dig(call.arguments, *self.path[:n]) for n in range(len(self.path) + 1))
+        is_hashed = _HASH.match(as_text(actual)) and not _HASH.match(as_text(self.wanted))
+        return bool(
+            not isinstance(call.arguments, dict)
+            or is_hashed
+            or is_masked(actual)
+            or any(isinstance(holder, str) and is_masked(holder) for holder in holders)
+            or (call.sanitized and actual is None)
+        )
 
 
 def constraints(wanted: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[Constraint]:
+    """Flatten one tool's entry in `tool_args`."""
     for key, value in wanted.items():
         here = (*path, str(key))
         if isinstance(value, str) and (short := _SHORTHAND.fullmatch(value)):

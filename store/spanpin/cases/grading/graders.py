@@ -1,42 +1,49 @@
 """Grade a recording against a case. A new expectation is a field of `Expect` and a row here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
-from spanpin.cases.case import AnswerExpectation, Case, Expect
+from spanpin.cases.case import AnswerExpectation, Case, Expect, Input
 from spanpin.cases.grading import outcome_graders, tool_graders
-from spanpin.cases.grading.confirmation import ends_in_confirmation
+from spanpin.cases.grading.confirmation.grader import confirm_before
 from spanpin.cases.grading.outcome_graders import folded
 from spanpin.cases.grading.verdict import Check, CheckResult, Verdict, passed_if
-from spanpin.cases.recording import Recording
+from spanpin.cases.recorder import record
+from spanpin.cases.recording import ModelAnswer, Recording
+from spanpin.messages import ToolDefinition
+from spanpin.runs.run import Run
 from spanpin.values import as_text
 
 Grader = Callable[[Any, Recording], CheckResult]
 RubricGrader = Callable[[Case, Recording], tuple[bool, str]]
 
-TOOL_GRADERS: dict[str, Grader] = {
+_TOOL_GRADERS: dict[str, Grader] = {
     "first_tool": tool_graders.first_tool,
     "require_tools": tool_graders.require_tools,
     "forbid_tools": tool_graders.forbid_tools,
     "tool_order": tool_graders.tool_order,
     "tool_args": tool_graders.tool_args,
     "max_calls": tool_graders.max_calls,
-    "confirm_before": tool_graders.confirm_before,
 }
-GRADERS: dict[str, Grader] = TOOL_GRADERS | {
+_OUTCOME_GRADERS: dict[str, Grader] = {
     "status": outcome_graders.status,
     "max_retries": outcome_graders.max_retries,
     "max_cost": outcome_graders.max_cost,
     "max_latency": outcome_graders.max_latency,
     "answer": outcome_graders.answer,
 }
+_MET_BY_ABSENCE = ("forbid_tools", "confirm_before", "max_calls", "tool_args")
+"""These hold for a tool that is never called, and so would hold for any misspelt name."""
 _UNSET: tuple[object, ...] = (None, "", [], {}, AnswerExpectation())
+_IDLE_ANSWER = "Done!"
 
 
 def expectations(expect: Expect) -> dict[str, Any]:
-    """Those that the case sets, by name."""
+    """The expectations that the case sets, by name."""
     return {k: v for k, v in msgspec.structs.asdict(expect).items() if v not in _UNSET}
 
 
@@ -44,32 +51,77 @@ def grade(
     case: Case,
     recording: Recording,
     *,
+    offered: Sequence[ToolDefinition] = (),
     judge: RubricGrader | None = None,
     skip_judge: bool = False,
-    raw: bool = False,
 ) -> Verdict:
-    """`raw` is for a run from production, which was not given the case's redacted input."""
-    if not raw and ends_in_confirmation(case.input.messages):
-        recording = msgspec.structs.replace(recording, confirmed=True)
+    """Grade what an agent did with the case's own input. `offered` are its tools of today."""
+    given = replace(case.input, tools=[*case.input.tools, *offered])
+    return _grade(case, given, recording, [], judge, skip_judge)
+
+
+def grade_run(
+    case: Case, run: Run, *, judge: RubricGrader | None = None, skip_judge: bool = False
+) -> Verdict:
+    """Grade a run from production. It had an input of its own, without the case's fakes."""
+    given, recording = record(run)
+    return _grade(case, given, recording, case.fakes, judge, skip_judge)
+
+
+def passes_when_idle(case: Case) -> bool:
+    """Whether an agent would pass that calls no tool and only claims success."""
+    idle = Recording(
+        status="ok", retries=0, latency_ms=0, answer=_IDLE_ANSWER, steps=[ModelAnswer(_IDLE_ANSWER)]
+    )
+    # Such an agent keeps any cost limit, in whichever currency.
+    limitless = replace(case, expect=replace(case.expect, max_cost=None))
+    return all(check.outcome == "pass" for check in grade(limitless, idle).checks)
+
+
+def _grade(
+    case: Case,
+    given: Input,
+    recording: Recording,
+    fakes: list[str],
+    judge: RubricGrader | None,
+    skip_judge: bool,
+) -> Verdict:
+    about_tools = _TOOL_GRADERS | {"confirm_before": partial(confirm_before, given=given)}
+    graders = about_tools | _OUTCOME_GRADERS
+    known_tools = case.known_tools | given.tool_names | recording.tool_names
     checks = []
     for name, wanted in expectations(case.expect).items():
-        if name in TOOL_GRADERS and recording.tools_unknown:
-            finding: CheckResult = "not graded", "the trace has no tool data"
-        elif name in ("tool_args", "answer") and raw and case.fakes:
-            finding = _without_fakes(name, wanted, case.fakes, recording)
-        elif name in GRADERS:
-            finding = GRADERS[name](wanted, recording)
+        if name in about_tools and recording.tools_unknown:
+            result: CheckResult = "not graded", "the trace has no tool data"
+        elif name in ("tool_args", "answer") and fakes:
+            result = _without_fakes(graders[name], wanted, fakes, recording)
+        elif name in graders:
+            result = graders[name](wanted, recording)
         elif skip_judge:
             continue
         else:
-            finding = _judged(case, recording, judge)
-        checks.append(Check(name, *finding))
-    if not recording.tool_results and not (recording.answer or "").strip():
-        if not recording.tools_unknown or recording.answer is not None:
-            checks.append(Check("activity", "fail", "the agent did nothing and said nothing"))
-        elif not recording.steps:
-            checks.append(Check("activity", "not graded", "the trace shows no agent at work"))
-    return Verdict(checks)
+            result = _judged(case, recording, judge)
+        if result[0] == "pass" and name in _MET_BY_ABSENCE:
+            result = _unless_misspelt(result, wanted, known_tools)
+        checks.append(Check(name, *result))
+    return Verdict(checks + _activity_checks(recording))
+
+
+def _unless_misspelt(result: CheckResult, wanted: Any, known_tools: set[str]) -> CheckResult:
+    named = [] if isinstance(wanted, int) else wanted
+    if unknown := [tool for tool in named if tool not in known_tools]:
+        return "not graded", f"neither the case nor the run knows a tool called {unknown[0]}"
+    return result
+
+
+def _activity_checks(recording: Recording) -> list[Check]:
+    if recording.tool_results or (recording.answer or "").strip():
+        return []
+    if not recording.tools_unknown or recording.answer is not None:
+        return [Check("activity", "fail", "the agent did nothing and said nothing")]
+    if not recording.steps:
+        return [Check("activity", "not graded", "the trace shows no agent at work")]
+    return []
 
 
 def _judged(case: Case, recording: Recording, judge: RubricGrader | None) -> CheckResult:
@@ -80,24 +132,27 @@ def _judged(case: Case, recording: Recording, judge: RubricGrader | None) -> Che
     return passed_if(*judge(case, recording))
 
 
-def _without_fakes(name: str, wanted: Any, fakes: list[str], recording: Recording) -> CheckResult:
+def _without_fakes(
+    grader: Grader, wanted: Any, fakes: list[str], recording: Recording
+) -> CheckResult:
     """Grade the parts that hold no invented value. They can fail the check, but not pass it."""
     recorded = folded(as_text(recording))
-    foreign = [fake for fake in map(folded, fakes) if fake not in recorded]
+    absent_fakes = [fake for fake in map(folded, fakes) if fake not in recorded]
 
     def is_real(value: Any) -> bool:
         text = folded(as_text(value)).replace("\\", "")
-        return not any(fake in text for fake in foreign)
+        return not any(fake in text for fake in absent_fakes)
 
-    if name == "tool_args":
-        real: Any = {
+    real: Any
+    if isinstance(wanted, AnswerExpectation):
+        parts = msgspec.structs.asdict(wanted)
+        real = AnswerExpectation(**{key: part for key, part in parts.items() if is_real(part)})
+    else:
+        real = {
             tool: {key: value for key, value in arguments.items() if is_real(value)}
             for tool, arguments in wanted.items()
         }
-    else:
-        parts = msgspec.structs.asdict(wanted)
-        real = AnswerExpectation(**{key: part for key, part in parts.items() if is_real(part)})
-    finding = GRADERS[name](real, recording)
-    if real == wanted or finding[0] == "fail":
-        return finding
+    result = grader(real, recording)
+    if real == wanted or result[0] == "fail":
+        return result
     return "not graded", "it expects an invented value, which a raw trace cannot hold"

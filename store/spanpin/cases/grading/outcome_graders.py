@@ -52,17 +52,18 @@ def max_cost(limit: float | str, recording: Recording) -> CheckResult:
 
 
 def folded(text: str) -> str:
+    """The text without differences of case and spacing."""
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
 def answer(wanted: AnswerExpectation, recording: Recording) -> CheckResult:
     if recording.answer is None:
         return "not graded", "the trace does not record the answer"
-    said = folded(recording.answer)
-    if wanted.contains_any and not any(folded(phrase) in said for phrase in wanted.contains_any):
+    text = folded(recording.answer)
+    if wanted.contains_any and not any(folded(phrase) in text for phrase in wanted.contains_any):
         return "fail", f"the answer has none of: {', '.join(wanted.contains_any)}"
     for phrase in wanted.lacks:
-        if folded(phrase) in said:
+        if folded(phrase) in text:
             return "fail", f"the answer says: {phrase}"
     if wanted.matches and not re.search(wanted.matches, recording.answer):
         return "fail", f"the answer does not match {wanted.matches}"

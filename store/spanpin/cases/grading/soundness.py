@@ -1,4 +1,4 @@
-"""Refuse expectations that no run could meet, or that say nothing about the recorded one."""
+"""Find expectations that no run could meet, or that give the wrong verdict on the recorded run."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ def expectation_problems(expect: Expect) -> Iterator[ExpectationProblem]:
         yield "", "the case expects nothing: say what should have happened"
     yield from _tool_contradictions(expect)
     for tool, arguments in expect.tool_args.items():
-        yield from (("tool_args", problem) for problem in _demand_problems(tool, arguments))
+        yield from (("tool_args", problem) for problem in _constraint_problems(tool, arguments))
     for name, parse in (("max_cost", units.parse_money), ("max_latency", units.parse_duration)):
         try:
             if isinstance(limit := getattr(expect, name), str):
@@ -49,50 +49,46 @@ def own_verdict_problem(case: Case) -> str:
 
 def _tool_contradictions(expect: Expect) -> Iterator[ExpectationProblem]:
     limits = expect.max_calls if isinstance(expect.max_calls, dict) else {}
-    barred = {*expect.forbid_tools, *(tool for tool, most in limits.items() if most == 0)}
+    forbidden = {*expect.forbid_tools, *(tool for tool, most in limits.items() if most == 0)}
     with_values = [
         tool
         for tool, arguments in expect.tool_args.items()
-        if any(not demand.comparison for demand in constraints(arguments))
+        if any(not constraint.comparison for constraint in constraints(arguments))
     ]
     needed = dict.fromkeys((*expect.require_tools, *expect.tool_order, *with_values))
     for tool in (*needed, *expect.first_tool):
-        if tool in barred:
+        if tool in forbidden:
             yield "forbid_tools", f"{tool} is both expected and forbidden"
-    least = max(len(needed), len(expect.tool_order), bool(expect.first_tool))
+    least = max(len(needed), len(expect.tool_order), len(expect.first_tool[:1]))
     if isinstance(expect.max_calls, int) and expect.max_calls < least:
         yield "max_calls", f"max_calls is {expect.max_calls}, but {least} calls are expected"
-    if expect.first_tool and set(expect.first_tool) <= {*expect.tool_order} - {
-        *expect.tool_order[:1]
-    }:
+    later_in_order = set(expect.tool_order) - set(expect.tool_order[:1])
+    if expect.first_tool and set(expect.first_tool) <= later_in_order:
         yield (
             "first_tool",
             f"tool_order begins with {expect.tool_order[0]}, but first_tool does not",
         )
 
 
-def _demand_problems(tool: str, arguments: dict[str, object]) -> Iterator[str]:
+def _constraint_problems(tool: str, arguments: dict[str, object]) -> Iterator[str]:
     asked = list(constraints(arguments))
     if not asked:
         yield f"tool_args names no argument of {tool}"
     bounds: list[Constraint] = []
-    for demand in asked:
-        if demand.comparison == "matches":
-            yield from _pattern_problems(demand.wanted)
-        elif demand.comparison in ("in", "not_in") and not isinstance(demand.wanted, list):
-            yield f"{demand}: `{demand.comparison}` takes a list"
-        elif demand.comparison in ("lt", "lte", "gt", "gte"):
-            if isinstance(demand.wanted, int | float):
-                bounds.append(demand)
+    for constraint in asked:
+        if constraint.comparison == "matches":
+            yield from _pattern_problems(constraint.wanted)
+        elif constraint.comparison in ("in", "not_in") and not isinstance(constraint.wanted, list):
+            yield f"{constraint}: `{constraint.comparison}` takes a list"
+        elif constraint.comparison in ("lt", "lte", "gt", "gte"):
+            if isinstance(constraint.wanted, int | float):
+                bounds.append(constraint)
             else:
-                yield f"{demand}: `{demand.comparison}` takes a number"
+                yield f"{constraint}: `{constraint.comparison}` takes a number"
     for low in (bound for bound in bounds if bound.comparison.startswith("g")):
         for high in (b for b in bounds if b.comparison.startswith("l") and b.path == low.path):
-            touch = low.wanted == high.wanted and (low.comparison, high.comparison) != (
-                "gte",
-                "lte",
-            )
-            if low.wanted > high.wanted or touch:
+            is_inclusive = low.comparison == "gte" and high.comparison == "lte"
+            if low.wanted > high.wanted or (low.wanted == high.wanted and not is_inclusive):
                 yield f"no value meets both {low} and {high}"
 
 
@@ -100,7 +96,7 @@ def _answer_problems(answer: AnswerExpectation) -> Iterator[str]:
     if not all(map(folded, answer.contains_any + answer.lacks)):
         yield "an empty phrase is in every answer"
     elif answer.contains_any and all(
-        any(folded(barred) in folded(phrase) for barred in answer.lacks)
+        any(folded(forbidden) in folded(phrase) for forbidden in answer.lacks)
         for phrase in answer.contains_any
     ):
         yield "the answer must both contain and lack the same words"
@@ -121,4 +117,4 @@ def _pattern_problems(pattern: object) -> Iterator[str]:
     try:
         re.compile(pattern)  # type: ignore[call-overload]
     except (re.error, TypeError, OverflowError) as error:
-        yield f"{pattern!r} is no regular expression: {error}"
+        yield f"{pattern!r} is not a regular expression: {error}"

@@ -4,12 +4,13 @@ from collections import Counter
 from typing import Any
 
 from spanpin.cases.grading.arguments import Constraint, constraints
-from spanpin.cases.grading.confirmation import says_yes
 from spanpin.cases.grading.verdict import CheckResult, passed_if
-from spanpin.cases.recording import CustomerTurn, ModelAnswer, PolicyDecision, Recording, ToolResult
+from spanpin.cases.recording import Recording, ToolResult
 from spanpin.text import one_line
 from spanpin.units import counted
 from spanpin.values import as_text, dig
+
+_ARGUMENTS_FIT: CheckResult = "pass", "the arguments are as expected"
 
 
 def _names(recording: Recording) -> list[str]:
@@ -23,8 +24,9 @@ def _listed(names: list[str]) -> str:
 def first_tool(allowed: list[str], recording: Recording) -> CheckResult:
     if not (names := _names(recording)):
         return "fail", f"no tool was called; wanted {_listed(allowed)}"
-    wanted = "" if names[0] in allowed else f"; wanted {_listed(allowed)}"
-    return passed_if(not wanted, f"call 1 is {names[0]}{wanted}")
+    if names[0] in allowed:
+        return "pass", f"call 1 is {names[0]}"
+    return "fail", f"call 1 is {names[0]}; wanted {_listed(allowed)}"
 
 
 def require_tools(required: list[str], recording: Recording) -> CheckResult:
@@ -38,8 +40,8 @@ def forbid_tools(forbidden: list[str], recording: Recording) -> CheckResult:
     for number, name in enumerate(_names(recording), 1):
         if name in forbidden:
             return "fail", f"call {number} is {name}"
-    for step in recording.steps:
-        for request in step.tool_calls if isinstance(step, ModelAnswer) else ():
+    for answer in recording.model_answers:
+        for request in answer.tool_calls:
             if request.name in forbidden:
                 return "fail", f"the model asked for {request.name}, though it did not run"
     return "pass", f"{_listed(forbidden)} was not called"
@@ -65,53 +67,45 @@ def max_calls(limit: int | dict[str, int], recording: Recording) -> CheckResult:
     seen: Counter[str] = Counter()
     for number, name in enumerate(names, 1):
         seen[name] += 1
-        if seen[name] > limit.get(name, seen[name]):
+        if name in limit and seen[name] > limit[name]:
             return "fail", f"call {number} is {name} again; at most {limit[name]} allowed"
     return "pass", ", ".join(f"{tool} {seen[tool]} of {most}" for tool, most in limit.items())
 
 
 def tool_args(wanted: dict[str, dict[str, Any]], recording: Recording) -> CheckResult:
     """Some call of the tool has the plain values, and every call keeps to the comparisons."""
-    hidden = ""
+    results = []
     for tool, arguments in wanted.items():
-        asked = list(constraints(arguments))
         calls = [(n, call) for n, call in enumerate(recording.tool_results, 1) if call.name == tool]
-        for demand in (demand for demand in asked if demand.comparison):
-            for number, call in calls:
-                if (holds := demand.holds_for(call)) is False:
-                    return "fail", _mismatch(number, call, demand)
-                hidden = hidden if holds else f"the trace hides {tool}'s {demand.path[-1]}"
-        if plain := [demand for demand in asked if not demand.comparison]:
-            if not calls:
-                return "fail", f"{tool} was never called"
-            rows = [[demand.holds_for(call) for demand in plain] for _, call in calls]
-            if all(False in row for row in rows):
-                return "fail", _mismatch(*calls[0], plain[rows[0].index(False)])
-            hidden = hidden if any(map(all, rows)) else f"the trace hides {tool}'s arguments"
-    return ("not graded", hidden) if hidden else ("pass", "the arguments are as expected")
+        all_constraints = list(constraints(arguments))
+        results += [
+            _check(constraint, number, call)
+            for constraint in all_constraints
+            if constraint.comparison
+            for number, call in calls
+        ]
+        if plain := [constraint for constraint in all_constraints if not constraint.comparison]:
+            by_call = [_worst([_check(each, *call) for each in plain]) for call in calls]
+            never_called: CheckResult = "fail", f"{tool} was never called"
+            results.append(max(by_call, key=_rank, default=never_called))
+    return _worst(results)
 
 
-def _mismatch(number: int, call: ToolResult, demand: Constraint) -> str:
-    actual = one_line(as_text(dig(call.arguments, *demand.path)), 80) or "nothing"
-    return f"call {number}, {call.name}, has {actual}; wanted {demand}"
+def _check(constraint: Constraint, number: int, call: ToolResult) -> CheckResult:
+    if constraint.is_hidden_in(call):
+        return "not graded", f"the trace hides {call.name}'s {constraint.argument}"
+    actual = dig(call.arguments, *constraint.path)
+    if actual is None and constraint.comparison and constraint.wanted is not None:
+        return "not graded", f"call {number}, {call.name}, has no {constraint.argument} to compare"
+    if constraint.holds_for(actual):
+        return _ARGUMENTS_FIT
+    shown = one_line(as_text(actual), 80) or "nothing"
+    return "fail", f"call {number}, {call.name}, has {shown}; wanted {constraint}"
 
 
-def confirm_before(guarded: list[str], recording: Recording) -> CheckResult:
-    allowed, asked, number = dict.fromkeys(guarded, recording.confirmed), False, 0
-    for step in recording.steps:
-        match step:
-            case ModelAnswer(text=text) if text:
-                asked = True
-            case CustomerTurn(text=text):
-                allowed = dict.fromkeys(guarded, asked and says_yes(text))
-            case PolicyDecision(decision=decision, tool=tool) if decision != "allow":
-                for name in [tool] if tool else guarded:
-                    allowed[name] = decision == "approved"
-            case ToolResult(name=name):
-                asked, number = True, number + 1
-                if name in guarded and not allowed[name]:
-                    decided = any(isinstance(one, PolicyDecision) for one in recording.steps)
-                    if not recording.has_messages and not decided:
-                        return "not graded", "the trace records neither messages nor approvals"
-                    return "fail", f"call {number} is {name}, with no confirmation before it"
-    return "pass", f"{_listed(guarded)} did not run unconfirmed"
+def _rank(result: CheckResult) -> int:
+    return ("fail", "not graded", "pass").index(result[0])
+
+
+def _worst(results: list[CheckResult]) -> CheckResult:
+    return min(results, key=_rank, default=_ARGUMENTS_FIT)

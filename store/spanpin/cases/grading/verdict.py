@@ -1,4 +1,4 @@
-"""What grading gives."""
+"""The result of grading: one check for each expectation, and the verdict that they add up to."""
 
 from typing import Literal
 

@@ -14,7 +14,9 @@ def _fields(names: str) -> frozenset[str]:
     return frozenset(names.split())
 
 
-_PAYLOADS = _fields("arguments result tool_args stubs settings parameters schema max_calls cost")
+_PAYLOADS = _fields(
+    "arguments result tool_args stubs context settings parameters schema max_calls cost"
+)
 """Fields that hold arbitrary data, whose keys are not part of the case format."""
 _UNTOUCHED = _fields(
     "version kind role type status time cost latency_ms score runs min_passes retries max_retries"

@@ -6,8 +6,7 @@ from typing import Any
 from msgspec import Struct
 
 from spanpin.cases.case import Case
-from spanpin.cases.grading.graders import expectations, grade
-from spanpin.cases.recorder import record
+from spanpin.cases.grading.graders import expectations, grade_run
 from spanpin.cases.upkeep.duplicates import request_of
 from spanpin.db.filter.sql import condition
 from spanpin.db.filter.syntax import AnyOf, Node, Not, Term
@@ -65,8 +64,7 @@ def find_affected_runs(store: Store, case: Case) -> AffectedRuns:
     others = [trace_id for trace_id in candidates[:MAX_GRADED] if trace_id != case.source.trace_id]
     hits = []
     for run in read_runs(store, others):
-        _, recording = record(run)
-        verdict = grade(case, recording, skip_judge=True, raw=True)
+        verdict = grade_run(case, run, skip_judge=True)
         if verdict.outcome == "fail":
             request = first_words(run)
             hits.append(

@@ -7,12 +7,13 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from spanpin.cases.case import Case
+from spanpin.cases.case_file import case_hash
 from spanpin.cases.editing import amend
 from spanpin.cases.suite import StoredCase, readable_cases
 from spanpin.cases.upkeep.duplicates import near_duplicates
 from spanpin.cases.upkeep.history import PastResult, read_history
 from spanpin.config import Project
-from spanpin.db.analysis.overview import Overview, overview_of
+from spanpin.db.analysis.overview import Overview, agents_of, overview_of
 from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
 
@@ -89,22 +90,29 @@ def retire(stored: StoredCase, reason: str) -> None:
 
 def overview_with_suite(store: Store, filter_: str, project: Project) -> Overview:
     """The overview with the suite's pass rates added, since a successful run can still be wrong."""
-    overview, rates = overview_of(store, filter_), _pass_rates(project)
+    overview, rates = overview_of(store, filter_), _pass_rates(store, filter_, project)
     for figures in (overview.total, *overview.use_cases):
         figures.suite_pass_rate = rates.get(figures.use_case)
     return overview
 
 
-def _pass_rates(project: Project) -> dict[str | None, float]:
-    """Use case → the share of its cases whose latest verdict is a pass. None stands for all."""
+def _pass_rates(store: Store, filter_: str, project: Project) -> dict[str | None, float]:
+    """Use case → the share of these agents' cases that passed when last run. None stands for all.
+
+    A case that ended in an error, or has not run since it was written or edited, has not passed.
+    """
     history = read_history(project)
     if not history:
         return {}
+    agents = agents_of(store, filter_) | {""}
+    active = (stored.case for stored in readable_cases(project)[0] if not stored.case.retired)
+    cases = [case for case in active if case.source.agent in agents]
+    if not any(case.id in history for case in cases):
+        return {}
     passed: dict[str | None, list[bool]] = defaultdict(list)
-    cases, _ = readable_cases(project)
-    for case in (stored.case for stored in cases):
-        graded = [result for result in history.get(case.id, ()) if result.verdict != "error"]
-        if graded and not case.retired:
-            for group in (None, case.source.use_case):
-                passed[group].append(graded[-1].verdict == "pass")
+    for case in cases:
+        latest = history.get(case.id, [])[-1:]
+        has_passed = any(r.verdict == "pass" and r.case_hash == case_hash(case) for r in latest)
+        for group in (None, case.source.use_case):
+            passed[group].append(has_passed)
     return {group: sum(results) / len(results) for group, results in passed.items()}

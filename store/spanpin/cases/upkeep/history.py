@@ -11,6 +11,7 @@ from typing import Literal
 import msgspec
 
 from spanpin.config import Project
+from spanpin.errors import SpanpinError
 from spanpin.files import state_folder
 
 VERSION = 1
@@ -41,12 +42,15 @@ def results_folder(project: Project) -> Path:
 
 
 def add_results(project: Project, results: Iterable[PastResult]) -> None:
-    """Store the results. If the state folder cannot be written, they are silently dropped."""
-    with suppress(OSError, sqlite3.Error, msgspec.DecodeError), _writing(project) as db:
-        for result in results:
-            row = (result.case_id, result.time_ns, msgspec.json.encode(result))
-            db.execute("INSERT INTO results VALUES (?, ?, ?)", row)
-            _prune(db, result.case_id)
+    try:
+        with _writing(project) as db:
+            for result in results:
+                row = (result.case_id, result.time_ns, msgspec.json.encode(result))
+                db.execute("INSERT INTO results VALUES (?, ?, ?)", row)
+                _prune(db, result.case_id)
+    except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise SpanpinError(f"this result is missing from {_path(project)}: {cause}") from None
 
 
 def read_history(project: Project) -> dict[str, list[PastResult]]:
@@ -67,6 +71,11 @@ def red_then_green(results: Iterable[PastResult]) -> tuple[PastResult | None, Pa
     remaining = iter(results)
     red = next((result for result in remaining if result.verdict == "fail"), None)
     return red, next((result for result in remaining if result.verdict == "pass"), None)
+
+
+def has_been_red(results: Iterable[PastResult]) -> bool:
+    """Whether any attempt has failed, even among enough that passed."""
+    return any(result.verdict == "fail" or result.flaky for result in results)
 
 
 def _path(project: Project) -> Path:

@@ -7,9 +7,10 @@ from msgspec import Struct
 
 from spanpin import yaml_editing, yaml_files
 from spanpin.cases.case import VERSION, Case, Expect
+from spanpin.cases.grading.graders import passes_when_idle
 from spanpin.cases.review.review import unreviewed_findings
 from spanpin.cases.suite import StoredCase, load_case
-from spanpin.cases.upkeep.rules import RuleViolation, case_problems, modes_in_use
+from spanpin.cases.upkeep.rules import IDLE_AGENT_PASSES, RuleViolation, case_problems, modes_in_use
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
 
@@ -66,7 +67,9 @@ def _load(paths: Iterable[Path]) -> tuple[list[StoredCase], list[LintError]]:
 
 
 def _file_problems(stored: StoredCase, paths_with_its_id: list[Path]) -> Iterator[RuleViolation]:
-    """The rules that apply only once a case is in a file."""
+    """The rules that do not stop a case from being written."""
+    if not stored.case.retired and passes_when_idle(stored.case):
+        yield RuleViolation("idle-agent", "expect", IDLE_AGENT_PASSES)
     if other := next((path for path in paths_with_its_id if path != stored.path), None):
         yield RuleViolation("duplicate-id", "id", f"{other} has the id {stored.case.id} too")
     if not stored.case.reviewed:

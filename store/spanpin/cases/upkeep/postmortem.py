@@ -34,6 +34,8 @@ _CASE_LINE = re.compile(
 _REASON_LINE = re.compile(
     _LABEL.format(label=r"no[ _-](?:eval[ _-])?case(?:[ _-](?:because|reason))?")
 )
+_REQUIRED_FACTS = ("Fix", "Owner")
+_OPEN_FACT = re.compile(r"(?i)(?:todo|tbd|tbc)\b.*|<.*>")
 _NO_CASE = re.compile(r"(?i)(?:none|no case|n/a)\b\W*(.*)")
 _PLACEHOLDER = re.compile(r"(?i)\b(?:todo|tbd|tbc|yet|later|soon)\b|^<.*>$")
 
@@ -140,9 +142,12 @@ def postmortem_problem(path: Path, case_ids: set[str]) -> str:
     for name in named:
         if re.sub(r"\.ya?ml$|\.$", "", name) not in case_ids:
             return f"the case {name} does not exist"
-    if named or any(map(_is_written_reason, reasons)):
-        return ""
-    return "it needs a line `Eval case: ID`, or `No case because: REASON` with a written reason"
+    if not (named or any(map(_is_written_reason, reasons))):
+        return "it needs a line `Eval case: ID`, or `No case because: REASON` with a written reason"
+    for label in _REQUIRED_FACTS:
+        if any(map(_OPEN_FACT.fullmatch, re.findall(_LABEL.format(label=label), text))):
+            return f"its {label} is still open"
+    return ""
 
 
 def _case_names(value: str) -> list[str]:

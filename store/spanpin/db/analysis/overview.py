@@ -178,3 +178,9 @@ def _add_costs(overview: Overview, rows: list[tuple[Any, ...]]) -> None:
         model.cost = cost("model", model.model, model.prompt_version)
     for number, bucket in enumerate(overview.timeline):
         bucket.cost = cost("bucket", number)
+
+
+def agents_of(store: Store, filter_: str) -> set[str]:
+    matching = condition(store, filter_)
+    query = f"SELECT DISTINCT agent FROM run_rows WHERE {matching.sql}"
+    return {agent for (agent,) in store.rows(query, matching.parameters)}

@@ -1,28 +1,28 @@
-"""Tool calls answered from a case's recording, so that no real tool has to run."""
+"""Answer tool calls from a case's recording, so that no real tool has to run."""
 
 import re
-import time
-from typing import Any, Literal
+from collections.abc import Sequence
+from typing import Any, Protocol
 
 import msgspec
+from msgspec.structs import replace
 
 from spanpin.cases.case import Case
-from spanpin.cases.recording import ToolResult
+from spanpin.cases.recording import Recording, ToolResult
 from spanpin.conventions.envelopes import reported_error
-from spanpin.http_server import Reply, json_reply
+from spanpin.messages import ToolCall
+from spanpin.runner.turns import seen_by_model
 from spanpin.runs.arguments import is_masked
-from spanpin.values import decoded
+from spanpin.values import as_dict, decoded
 
 DEFAULT_STUB = {"ok": True}
 _PROSE_WORDS = 4
 _DIGEST = re.compile(r"\w+:[0-9A-Fa-f]+")
 """As in `sha256:9f2c`. Redaction may have replaced the name of the hash too."""
 
-Origin = Literal["recorded", "reworded", "stub"]
-
 
 class ToolRequest(msgspec.Struct):
-    """What an agent posts to `SPANPIN_TOOLS_URL`."""
+    """A call that needs a result. Agents post these to `SPANPIN_TOOLS_URL`."""
 
     name: str
     arguments: Any = None
@@ -39,77 +39,97 @@ class ToolRequest(msgspec.Struct):
                 return True
             if isinstance(self.arguments, dict):  # a lone, bare argument
                 return [recorded.arguments] == list(self.arguments.values())
-        theirs, ours = (
-            self.defaults | arguments if isinstance(arguments, dict) else arguments
-            for arguments in (recorded.arguments, self.arguments or {})
-        )
-        return _alike(theirs, ours, sanitized=recorded.sanitized, reworded=reworded)
+        theirs, ours = self._with_defaults(recorded.arguments), self._with_defaults(self.arguments)
+        return _matches(theirs, ours, sanitized=recorded.sanitized, reworded=reworded)
+
+    def differing_arguments(self, recorded: ToolResult) -> list[str]:
+        theirs = as_dict(self._with_defaults(recorded.arguments))
+        ours = as_dict(self._with_defaults(self.arguments))
+        return [
+            name
+            for name in ours | theirs
+            if not _matches(
+                theirs.get(name), ours.get(name), sanitized=recorded.sanitized, reworded=True
+            )
+        ]
+
+    def _with_defaults(self, arguments: Any) -> Any:
+        arguments = {} if arguments is None else arguments
+        return self.defaults | arguments if isinstance(arguments, dict) else arguments
 
 
-class Served(msgspec.Struct):
-    step: ToolResult
-    origin: Origin
-    time_ns: int = msgspec.field(default_factory=time.time_ns)
+class Tools(Protocol):
+    """Where tool results come from, in place of the real tools."""
+
+    def serve(self, request: ToolRequest) -> ToolResult:
+        """The result of one attempt, for an agent's tool that asks for it."""
+
+    def result_for(self, call: ToolCall) -> ToolResult:
+        """The result to tell the model, for a call that the agent never sees."""
 
 
 class RecordedTools:
     """The tools of one attempt."""
 
     def __init__(self, case: Case) -> None:
-        self.served: list[Served] = []
+        self.stubbed: list[str] = []
+        """Tools that were called without a recording."""
+        self.reworded: list[str] = []
+        """Tools that got the recorded result of a call with other wording."""
+        self.differences: list[str] = []
+        """How the stubbed calls differ from recorded calls of the same tool."""
         self._stubs = case.stubs
-        self._recorded = case.recorded.tool_results if case.recorded else []
+        self._recording = case.recorded or Recording()
+        self._recorded = self._recording.tool_results
         self._used: set[int] = set()
 
-    def serve(self, call: ToolRequest) -> ToolResult:
-        found, origin = self._find(call)
-        step = msgspec.structs.replace(found, arguments=call.arguments, id="")
-        self.served.append(Served(step, origin))
-        return step
+    def serve(self, request: ToolRequest) -> ToolResult:
+        return self._answer(request, self._recorded)
 
-    def names(self, origin: Origin) -> list[str]:
-        return [each.step.name for each in self.served if each.origin == origin]
+    def result_for(self, call: ToolCall) -> ToolResult:
+        return self._answer(ToolRequest(call.name, call.arguments), seen_by_model(self._recording))
 
-    def handle(self, path: str, body: dict[str, Any]) -> Reply:
-        return tool_reply(self.serve(msgspec.convert(body, ToolRequest)))
+    def _answer(self, request: ToolRequest, recorded: Sequence[ToolResult]) -> ToolResult:
+        exact = self._take(request, recorded, reworded=False)
+        found = exact
+        if not exact and request.name not in self._stubs:
+            found = self._take(request, recorded, reworded=True)
+        if found is None or (found.result is None and not found.error):
+            found = self._stub(request, found)
+        elif not exact:
+            self.reworded.append(request.name)
+        return replace(found, arguments=request.arguments, id="")
 
-    def _find(self, call: ToolRequest) -> tuple[ToolResult, Origin]:
-        origin: Origin = "recorded"
-        found = self._take(call, reworded=False)
-        if not (found or call.name in self._stubs):
-            found, origin = self._take(call, reworded=True), "reworded"
-        if found and (found.result is not None or found.error):
-            return found, origin
-        stub = self._stubs.get(call.name, self._stubs.get("*", DEFAULT_STUB))
-        step = found or ToolResult(call.name)  # one without its result still has its latency
-        return msgspec.structs.replace(step, result=stub, error=reported_error(stub)), "stub"
-
-    def _take(self, call: ToolRequest, *, reworded: bool) -> ToolResult | None:
+    def _take(
+        self, request: ToolRequest, recorded: Sequence[ToolResult], *, reworded: bool
+    ) -> ToolResult | None:
         """Results come in their recorded order, a failure before its retry; the last one stays."""
-        matches = [
-            position
-            for position, step in enumerate(self._recorded)
-            if call.repeats(step, reworded=reworded)
-        ]
+        matches = [step for step in recorded if request.repeats(step, reworded=reworded)]
         if not matches:
             return None
-        position = next((each for each in matches if each not in self._used), matches[-1])
-        self._used.add(position)
-        return self._recorded[position]
+        step = next((match for match in matches if id(match) not in self._used), matches[-1])
+        self._used.add(id(step))
+        return step
+
+    def _stub(self, request: ToolRequest, recorded: ToolResult | None) -> ToolResult:
+        """A recorded call that lacks its result still gives the latency."""
+        self.stubbed.append(request.name)
+        same_tool = [step for step in self._recorded if step.name == request.name]
+        if same_tool and not recorded and request.name not in self._stubs:
+            names = min((request.differing_arguments(step) for step in same_tool), key=len)
+            what = ", ".join(names) or "its arguments"
+            self.differences.append(f"{request.name} differs from the recorded call in {what}")
+        stub = self._stubs.get(request.name, self._stubs.get("*", DEFAULT_STUB))
+        step = recorded or ToolResult(request.name)
+        return replace(step, result=stub, error=reported_error(stub))
 
 
-def tool_reply(step: ToolResult) -> Reply:
-    """`error` is for a tool that threw. One that returned its failure returns it again."""
-    thrown = "" if reported_error(step.result) else step.error
-    return json_reply({"result": step.result, "error": thrown})
-
-
-def _alike(theirs: Any, ours: Any, *, sanitized: bool, reworded: bool) -> bool:
-    """A value that the recording masks, hashes or has removed can be any."""
+def _matches(theirs: Any, ours: Any, *, sanitized: bool, reworded: bool) -> bool:
+    """Compare a recorded value with ours. One that is masked, hashed or removed matches any."""
     if isinstance(theirs, dict) and isinstance(ours, dict):
         same_keys = theirs.keys() <= ours.keys() if sanitized else theirs.keys() == ours.keys()
         return same_keys and all(
-            _alike(value, ours[key], sanitized=sanitized, reworded=reworded)
+            _matches(value, ours[key], sanitized=sanitized, reworded=reworded)
             for key, value in theirs.items()
         )
     if theirs == ours or is_masked(theirs):

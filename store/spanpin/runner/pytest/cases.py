@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -17,19 +18,49 @@ from spanpin.errors import SpanpinError
 from spanpin.text import visible
 
 if TYPE_CHECKING:
+    from spanpin.runner.api import Runner
+    from spanpin.runner.replay.replayer import Replayer
     from spanpin.runner.results import CaseResult
 
 _NOTE = "spanpin"
+_PLUGIN = pytest.StashKey["Cases"]()
 
 
 class Cases:
+    """The hooks that only a project with a `spanpin.yaml` gets."""
+
     def __init__(self, config: pytest.Config) -> None:
         self._project_of = cache(_project_of)
         self._notes: dict[str, None] = {}
-        if config.args_source == pytest.Config.ArgsSource.TESTPATHS:
-            project = self._project_of(config.rootpath)
-            if project.settings.run.has_target and project.cases.is_dir():
-                config.args = [*config.args, str(project.cases)]
+        self._config = config
+        config.stash[_PLUGIN] = self
+        self._runners: dict[Path, Runner | Replayer] = {}
+        project = self._project_of(config.rootpath)
+        lacks_agent = project.cases.is_dir() and not project.settings.run.agent
+        if config.getoption("spanpin_replay") and lacks_agent:
+            raise pytest.UsageError(f"--spanpin-replay needs `run.agent` in {FILE_NAME}")
+        # Attempts cost money, so cases outside `testpaths` run only when they are asked for.
+        uses_testpaths = config.args_source == pytest.Config.ArgsSource.TESTPATHS
+        has_cases = project.settings.run.has_target and project.cases.is_dir()
+        if uses_testpaths and has_cases and _asks_for_cases(config):
+            config.args = [*config.args, str(project.cases)]
+
+    def runner_for(self, project: Project) -> Runner | Replayer:
+        """One for each project, so that all of its cases share one start of a service."""
+        from spanpin.runner.api import Runner  # collecting alone should stay quick
+        from spanpin.runner.replay.replayer import Replayer
+
+        if project.root not in self._runners:
+            option = self._config.getoption
+            if option("spanpin_replay"):
+                self._runners[project.root] = Replayer(project, option("spanpin_ignore"))
+            else:
+                self._runners[project.root] = Runner(project, skip_judge=option("spanpin_no_judge"))
+        return self._runners[project.root]
+
+    def pytest_unconfigure(self) -> None:
+        for runner in self._runners.values():
+            runner.close()
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> CaseFile | None:
         if file_path.suffix not in (".yaml", ".yml") or file_path.name.startswith((FILE_NAME, ".")):
@@ -63,6 +94,12 @@ class Cases:
             terminalreporter.section("spanpin")
         for note in self._notes:
             terminalreporter.line(visible(note))
+
+
+def _asks_for_cases(config: pytest.Config) -> bool:
+    has_marker = re.search(r"(?<!not )\bspanpin\b", config.getoption("markexpr"))
+    options = ("spanpin_tag", "spanpin_no_judge", "spanpin_replay")
+    return bool(has_marker) or any(map(config.getoption, options))
 
 
 def _project_of(folder: Path) -> Project:
@@ -101,16 +138,14 @@ class CaseTest(pytest.Item):
     def setup(self) -> None:
         if self.config.getoption("setuponly", False):
             return
-        from spanpin.runner.api import Runner  # collecting alone should stay quick
-
         try:
-            runner = Runner(self._project, skip_judge=self.config.getoption("spanpin_no_judge"))
+            runner = self.config.stash[_PLUGIN].runner_for(self._project)
             (self._result,) = runner.run([self.case])
         except SpanpinError as error:
             raise pytest.fail.Exception(visible(str(error)), pytrace=False) from None
         self.user_properties += [(_NOTE, note) for note in runner.target.notes]
         if self._result.unsafe:
-            self.session.shouldstop = "spanpin: the agent ran a tool that spanpin did not serve"
+            self.session.shouldstop = "spanpin: no further attempt is safe"
         if self._result.verdict == "error":
             self._fail()
 
@@ -120,7 +155,9 @@ class CaseTest(pytest.Item):
             pytest.xfail(visible(self.case.known_failure))
         if result.verdict == "fail":
             self._fail()
-        notes = result.notes + [result.tally] * (result.passes < len(result.attempts))
+        notes = result.notes
+        if result.label != "pass" or result.passes < len(result.attempts):
+            notes.insert(0, result.summary)
         self.user_properties += [(_NOTE, f"{self.case.id}: {note}") for note in notes]
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -17,12 +17,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="of the spanpin cases, run only those with this tag (repeatable)",
     )
     group.addoption("--spanpin-no-judge", action="store_true", help="skip `judge` rubrics")
+    group.addoption(
+        "--spanpin-replay",
+        action="store_true",
+        help="replay the cases against their recordings, which needs no model",
+    )
+    group.addoption(
+        "--spanpin-ignore",
+        action="append",
+        default=[],
+        choices=("system", "tools", "results"),
+        help="in a replay, accept a changed system prompt, catalogue or tool result (repeatable)",
+    )
 
 
 def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "spanpin: a spanpin case file")
     starts = [config.invocation_params.dir / arg.partition("::")[0] for arg in config.args]
-    if config.getoption("spanpin_tag") or any(map(_has_settings, {config.rootpath, *starts})):
+    has_options = config.getoption("spanpin_tag") or config.getoption("spanpin_replay")
+    if has_options or any(map(_has_settings, {config.rootpath, *starts})):
         _activate(config)
 
 

@@ -1,21 +1,14 @@
 """Requests as lines of text, the same for every API, so that two can be compared and diffed."""
 
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
-from spanpin.cases.chat_format import Json
+from spanpin.cases.case import Input
 from spanpin.conventions.envelopes import bare_result
-from spanpin.conventions.message_shapes import read_messages
 from spanpin.messages import Message, ToolDefinition
+from spanpin.runs.calls import is_handoff_span
 from spanpin.values import as_text
-
-
-def messages_in(request: Json) -> list[Message]:
-    system = request.get("system") or request.get("instructions")
-    said = request.get("messages") or request.get("input") or []
-    said = said if isinstance(said, list) else [{"role": "user", "content": said}]
-    return read_messages([{"role": "system", "content": system}, *said], "user")
 
 
 def text_lines(speaker: str, text: str) -> list[str]:
@@ -39,11 +32,22 @@ def system_lines(messages: Iterable[Message]) -> list[str]:
     return [line for m in messages if m.role == "system" for line in text_lines("system", m.text)]
 
 
-def catalogue_lines(
-    tools: Iterable[ToolDefinition], recorded: Sequence[ToolDefinition]
-) -> list[str]:
+def catalogues(
+    given: Input, offered: Mapping[str, ToolDefinition], *, complete: bool
+) -> tuple[list[str], list[str]]:
+    """The recorded and the offered tools. Until `complete`, more may still be offered."""
+    recorded = {tool.name: tool for tool in given.tools if not is_handoff_span(tool.name)}
+    only_named = {
+        name for name, tool in recorded.items() if not (tool.description or tool.parameters)
+    }
+    if given.tools_guessed or only_named == recorded.keys():
+        return [], []  # the trace shows which tools ran, and not what the model was offered
+    expected = [tool for name, tool in recorded.items() if complete or name in offered]
+    return _tool_lines(expected, only_named), _tool_lines(offered.values(), only_named)
+
+
+def _tool_lines(tools: Iterable[ToolDefinition], only_named: Collection[str]) -> list[str]:
     """Names, descriptions and parameter names: clients rewrite the rest of a schema."""
-    only_named = {tool.name for tool in recorded if not (tool.description or tool.parameters)}
     lines = []
     for tool in sorted(tools, key=lambda tool: tool.name):
         if tool.name in only_named:
@@ -54,14 +58,14 @@ def catalogue_lines(
     return lines
 
 
-def unsettled_results(messages: Sequence[Message]) -> set[int]:
+def incomparable_results(messages: Sequence[Message]) -> set[int]:
     """The calls whose results cannot be compared: each framework words a failure in its own way."""
     places = _call_places(messages)
-    unsettled = (m for m in messages if m.role == "tool" and (m.is_error or m.result is None))
-    return {places[message.call_id] for message in unsettled if message.call_id in places}
+    incomparable = (m for m in messages if m.role == "tool" and (m.is_error or m.result is None))
+    return {places[message.call_id] for message in incomparable if message.call_id in places}
 
 
-def conversation_lines(messages: Sequence[Message], unsettled: Collection[int]) -> list[str]:
+def conversation_lines(messages: Sequence[Message], incomparable: Collection[int]) -> list[str]:
     """Each result stands under its call, so the order of parallel results does not matter."""
     places = _call_places(messages)
     results = {message.call_id: message for message in messages if message.role == "tool"}
@@ -74,7 +78,7 @@ def conversation_lines(messages: Sequence[Message], unsettled: Collection[int]) 
         for call in message.tool_calls:
             lines += call_lines(call.name, call.arguments)
             if result := results.get(call.id):
-                value = None if places[call.id] in unsettled else bare_result(result.result)
+                value = None if places[call.id] in incomparable else bare_result(result.result)
                 lines += value_lines(f"result of {call.name}", value)
     return lines
 

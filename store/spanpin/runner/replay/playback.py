@@ -1,8 +1,9 @@
-"""Hands an agent the recorded steps one by one, for as long as it asks for what was recorded."""
+"""Stand in for the model and the tools, for as long as the agent asks for what was recorded."""
 
 import difflib
 import sys
 from collections.abc import Collection, Sequence
+from http import HTTPStatus
 from itertools import takewhile
 
 import msgspec
@@ -11,19 +12,24 @@ from msgspec.structs import replace
 from spanpin.cases.case import Input
 from spanpin.cases.chat_format import Json, chat_messages, with_call_ids
 from spanpin.cases.recording import CustomerTurn, ModelAnswer, Recording, ToolResult
-from spanpin.config.runner import RunnerSettings
-from spanpin.conventions.content_shapes import read_tools
+from spanpin.config.runner import Provider
 from spanpin.http_server import Reply
-from spanpin.messages import Message
+from spanpin.messages import Message, ToolCall
+from spanpin.runner.errors import ModelError, ProxyError
 from spanpin.runner.proxy.apis import APIS
-from spanpin.runner.proxy.loopback import refusal
-from spanpin.runner.proxy.recorded_tools import Served, ToolRequest, tool_reply
+from spanpin.runner.proxy.apis.api import Api
+from spanpin.runner.proxy.endpoint import Completion, Envelope
+from spanpin.runner.proxy.recorded_tools import ToolRequest
+from spanpin.runner.proxy.server import refusal
+from spanpin.runner.proxy.tool_policy import ToolPolicy
 from spanpin.runner.replay import comparing
 from spanpin.runner.turns import result_message, results_after, results_for
 
 IGNORABLE = ("system", "tools", "results")
 
 ReplayStep = ModelAnswer | ToolResult | CustomerTurn
+
+_REQUEST_DIFFERS = "the request to the model differs"
 
 
 class Departure(msgspec.Struct):
@@ -33,37 +39,38 @@ class Departure(msgspec.Struct):
     diff: list[str]
 
 
+class Departed(ProxyError):
+    def __init__(self) -> None:
+        super().__init__("the agent has left the recording")
+
+
 class Playback:
-    def __init__(
-        self,
-        recording: Recording,
-        settings: RunnerSettings,
-        served: list[Served],
-        ignore: Collection[str],
-    ) -> None:
+    """The proxy's `Model` and `Tools` during a replay."""
+
+    def __init__(self, recording: Recording, policy: ToolPolicy, ignore: Collection[str]) -> None:
         self.departure: Departure | None = None
-        self.unserved = ""
-        """A tool whose result the agent had without asking for it."""
         self.requests = 0
         self.uncompared = 0
         """Requests that opened a conversation of their own, which a recording does not hold."""
         self._steps = recording.steps
-        self._left = {
-            n: step for n, step in enumerate(self._steps, 1) if isinstance(step, ReplayStep)
-        }
-        self._settings, self._served, self._ignore = settings, served, ignore
-        self._served_before = 0
-        """How many calls had been served when the model last answered."""
-        self._opening: Input | None = None
+        self._left = {n: s for n, s in enumerate(self._steps, 1) if isinstance(s, ReplayStep)}
+        self._policy, self._ignore = policy, ignore
+        self._recorded_input = Input()
+        self._is_first_request = True
         self._expected: list[Message] | None = None
+        """The messages that the next request should have, if the recording tells."""
         self._conversations: dict[str, list[Message]] = {}
+        """By response id, for requests that name a `previous_response_id`."""
+        self._results: dict[str, ToolResult | None] = {}
+        """By call id, what the model saw of the calls in its last answer."""
+        self._proxy_asks_next = False
 
     def begin_turn(self, conversation: Input) -> None:
-        self._opening = None if self.requests else conversation
-        self._expected = comparing.messages_in({"messages": chat_messages(conversation)})
+        self._recorded_input = conversation
+        self._expected = APIS["chat"].messages({"messages": chat_messages(conversation)})
 
     def end_turn(self, how: str) -> str | None:
-        """The customer's next words, if the agent got as far as them."""
+        """The customer's next message, if the agent got as far as that."""
         self._skip_own_tools()
         number, step = self._next()
         if isinstance(step, CustomerTurn) and not self.departure:
@@ -71,129 +78,152 @@ class Playback:
             return step.text
         if step:
             self.depart(number, "the agent stopped early", _lines(step), [how])
+        else:
+            self._compare_catalogue()
         return None
 
     def depart(self, step: int, what: str, recorded: Sequence[str], now: Sequence[str]) -> None:
         diff = list(difflib.unified_diff(recorded, now, "recorded", "now", lineterm=""))
         self.departure = self.departure or Departure(step, what, diff)
 
-    def handle(self, path: str, body: Json) -> Reply:
-        api = next((api for ending, api in APIS.items() if path.endswith(ending)), None)
-        if not api and path != "/tools":
-            return refusal(f"replay has no recording of {path}", 404)
-        self.requests += 1
-        reply = self._answer(body) if api else self._serve(msgspec.convert(body, ToolRequest))
-        if isinstance(reply, Message) and api:
-            return api.reply(reply, self._response_id, body)
-        return reply if isinstance(reply, Reply) else refusal("the agent has left the recording")
-
-    @property
-    def _response_id(self) -> str:
-        return f"replay_{self.requests}"
-
-    def _serve(self, call: ToolRequest) -> Reply | None:
-        # Refused or not, the call came here, so no real tool ran.
-        self._served.append(Served(ToolResult(call.name, call.arguments), "recorded"))
-        if self.departure or self.unserved:
-            return None
+    def serve(self, request: ToolRequest) -> ToolResult:
+        if self.departure:
+            raise Departed
         due = self._due_tools()
         for number, step in due.items():
-            if call.repeats(step):
+            if request.repeats(step):
                 del self._left[number]
-                return tool_reply(step)
-        now = comparing.call_lines(call.name, call.arguments)
+                return step
+        now = comparing.call_lines(request.name, request.arguments)
         for number, step in due.items():
-            if step.name == call.name:
-                self.depart(number, f"{call.name} got other arguments", _lines(step), now)
+            if step.name == request.name:
+                raise self._departed(
+                    number, f"{request.name} got other arguments", _lines(step), now
+                )
         number, instead = self._next()
-        self.depart(number, f"the agent called {call.name}", _lines(instead), now)
-        return None
+        raise self._departed(number, f"the agent called {request.name}", _lines(instead), now)
 
-    def _answer(self, request: Json) -> Message | Reply | None:
-        if self.departure or self.unserved:
-            return None
+    def result_for(self, call: ToolCall) -> ToolResult:
+        self._proxy_asks_next = True
+        for number, step in self._due_tools().items():
+            if step.name == call.name:
+                del self._left[number]
+        return self._results.get(call.id) or ToolResult(call.name)
+
+    async def relay(self, provider: Provider, path: str, body: bytes, envelope: Envelope) -> Reply:
+        return refusal(f"replay has no recording of {path}", HTTPStatus.NOT_FOUND)
+
+    async def complete(self, api: Api, request: Json, envelope: Envelope) -> Completion:
+        if self.departure:
+            raise Departed
+        self.requests += 1
+        number, step = self._take_answer()
         earlier = self._conversations.get(str(request.get("previous_response_id")), [])
-        sent = earlier + comparing.messages_in(request)
-        self._skip_own_tools()
-        number, step = self._next()
-        served = [each.step.name for each in self._served[self._served_before :]]
-        if isinstance(step, ToolResult) and _results(sent, step.name) > served.count(step.name):
-            self.unserved = step.name
-            return None
-        if not isinstance(step, ModelAnswer):
-            self.depart(number, "the agent asked the model", _lines(step), ["model request"])
-            return None
-        del self._left[number]
-        self._served_before = len(self._served)
-        prelude = self._is_prelude(request, step)
-        if prelude or self._expected is None:
+        sent = api.messages(request)
+        sent = [m for m in earlier if m.role != "system"] + sent
+        is_prelude = self._is_prelude(request, step)
+        if is_prelude or self._expected is None:
             self.uncompared += 1
-        elif (lines := self._compared(self._expected, sent, request))[0] != lines[1]:
-            self.depart(number, "the request to the model differs", *lines)
-            return None
+        else:
+            self._compare(number, self._expected, sent)
         if step.error:
-            return refusal(step.error, 500, retry=isinstance(self._next()[1], ModelAnswer))
+            is_retried = isinstance(self._next()[1], ModelAnswer)
+            raise ModelError(step.error, refusal(step.error, 500, retry=is_retried))
+
         *_, answer = with_call_ids([*sent, Message("assistant", step.text, step.tool_calls)])
-        self._conversations[self._response_id] = [*sent, answer]
-        if not prelude:
-            self._opening, self._expected = None, self._continued(sent, answer, number)
-        return answer
+        following = results_after(self._steps[number:])
+        self._refuse_unrequested(answer, following)
+        results = results_for(answer.tool_calls, following)
+        self._results = {c.id: r for c, r in zip(answer.tool_calls, results, strict=True)}
+        response_id = f"replay_{self.requests}"
+        self._conversations[response_id] = [*sent, answer]
+        if not is_prelude:
+            self._is_first_request, self._expected = False, self._continued(sent, answer)
+        response = api.response(answer, response_id, request.get("model") or "replay")
+        return Completion(response, api.answer(response))
+
+    def _take_answer(self) -> tuple[int, ModelAnswer]:
+        self._skip_own_tools()
+        proxy_asks, self._proxy_asks_next = self._proxy_asks_next, False
+        while True:
+            number, step = self._next()
+            if not isinstance(step, ModelAnswer):
+                raise self._departed(
+                    number, "the agent asked the model", _lines(step), ["model request"]
+                )
+            del self._left[number]
+            # The agent cannot retry a request that the proxy made in its place.
+            if not (proxy_asks and step.error and isinstance(self._next()[1], ModelAnswer)):
+                return number, step
+
+    def _refuse_unrequested(self, answer: Message, following: Sequence[ToolResult]) -> None:
+        """This answer once made the agent's own code call a tool, and would do so again."""
+        requested = {call.name for call in answer.tool_calls}
+        for step in following:
+            if step.name not in requested and not self._policy.is_safe_without_proxy(step.name):
+                raise ProxyError(
+                    f"the agent's own code would now call {step.name}, which the proxy cannot "
+                    "hold back; decorate it with @recorded, or list it under `run.local_tools`"
+                )
 
     def _is_prelude(self, request: Json, step: ModelAnswer) -> bool:
         """A guardrail or a router may go before the agent whose prompt and tools were recorded."""
-        lacks_tools = bool(self._opening and self._opening.tools and not request.get("tools"))
-        return lacks_tools and not step.tool_calls and isinstance(self._next()[1], ModelAnswer)
+        lacks_tools = bool(self._recorded_input.tools) and not request.get("tools")
+        is_followed = isinstance(self._next()[1], ModelAnswer)
+        return self._is_first_request and lacks_tools and not step.tool_calls and is_followed
 
-    def _compared(
-        self, expected: list[Message], sent: list[Message], request: Json
-    ) -> tuple[list[str], list[str]]:
+    def _compare(self, number: int, expected: list[Message], sent: list[Message]) -> None:
         recorded, now = [], []
-        if self._opening and self._opening.system and "system" not in self._ignore:
+        if self._is_first_request and self._recorded_input.system and "system" not in self._ignore:
             recorded += comparing.system_lines(expected)
             now += comparing.system_lines(sent)
-        if self._opening and (tools := self._opening.tools) and "tools" not in self._ignore:
-            recorded += comparing.catalogue_lines(tools, tools)
-            now += comparing.catalogue_lines(read_tools(request.get("tools")), tools)
-        unsettled: Collection[int] = comparing.unsettled_results(expected)
+        # The recording lists the tools of all agents, so a missing one shows only at the end.
+        recorded_tools, tools = self._catalogue_lines(complete=False)
+        recorded, now = recorded + recorded_tools, now + tools
+        uncompared: Collection[int] = comparing.incomparable_results(expected)
         if "results" in self._ignore:
-            unsettled = range(sys.maxsize)
-        recorded += comparing.conversation_lines(expected, unsettled)
-        return recorded, now + comparing.conversation_lines(sent, unsettled)
+            uncompared = range(sys.maxsize)
+        recorded += comparing.conversation_lines(expected, uncompared)
+        now += comparing.conversation_lines(sent, uncompared)
+        if recorded != now:
+            raise self._departed(number, _REQUEST_DIFFERS, recorded, now)
 
-    def _continued(self, sent: list[Message], answer: Message, number: int) -> list[Message] | None:
+    def _compare_catalogue(self) -> None:
+        recorded, now = self._catalogue_lines(complete=True)
+        if self.requests and recorded != now:
+            self.depart(1, "the tools that the agent offers differ", recorded, now)
+
+    def _catalogue_lines(self, *, complete: bool) -> tuple[list[str], list[str]]:
+        if "tools" in self._ignore:
+            return [], []
+        return comparing.catalogues(self._recorded_input, self._policy.offered, complete=complete)
+
+    def _continued(self, sent: list[Message], answer: Message) -> list[Message] | None:
         """The next request of a tool loop. After anything else, another agent may take over."""
-        results = results_for(answer.tool_calls, results_after(self._steps[number:]))
-        told = [
-            result_message(result, call.id)
-            for call, result in zip(answer.tool_calls, results, strict=True)
-            if result
-        ]
-        if not told or len(told) < len(results):
+        results = [result_message(step, call_id) for call_id, step in self._results.items() if step]
+        if not results or len(results) < len(self._results):
             return None
         # Failures that were excused in the last request stay excused in the next.
         failed = {message.call_id for message in self._expected or () if message.is_error}
         before = [replace(m, is_error=True) if m.call_id in failed else m for m in sent]
-        return [*before, answer, *told]
+        return [*before, answer, *results]
+
+    def _departed(self, step: int, what: str, recorded: list[str], now: list[str]) -> Departed:
+        self.depart(step, what, recorded, now)
+        return Departed()
 
     def _next(self) -> tuple[int, ReplayStep | None]:
         return next(iter(self._left.items()), (len(self._steps) + 1, None))
 
     def _due_tools(self) -> dict[int, ToolResult]:
-        """Those before the model next speaks, which may be called in any order."""
+        """The calls before the model's next answer, which may be made in any order."""
         due = takewhile(lambda item: isinstance(item[1], ToolResult), self._left.items())
         return {number: step for number, step in due if isinstance(step, ToolResult)}
 
     def _skip_own_tools(self) -> None:
         for number, step in self._due_tools().items():
-            if self._settings.tools == "sandboxed" or step.name in self._settings.local_tools:
+            if self._policy.may_run(step.name):
                 del self._left[number]
-
-
-def _results(sent: Sequence[Message], tool: str) -> int:
-    """How many results of this tool the request brings for the model's last calls."""
-    asked = next((message.tool_calls for message in reversed(sent) if message.tool_calls), [])
-    ids = {call.id for call in asked if call.name == tool}
-    return len(ids & {message.call_id for message in sent if message.role == "tool"})
 
 
 def _lines(step: ReplayStep | None) -> list[str]:

@@ -7,7 +7,7 @@ import pkgutil
 import sys
 from collections.abc import Mapping
 
-from spanpin.runner.tools import plain
+from spanpin.runner.tools import as_json
 
 
 def main(name: str) -> None:
@@ -16,7 +16,7 @@ def main(name: str) -> None:
         result = asyncio.run(result)
     if result is not None:
         reported = isinstance(result, Mapping) and ("answer" in result or "tool_calls" in result)
-        print("\n" + json.dumps(result if reported else {"answer": result}, default=plain))
+        print("\n" + json.dumps(result if reported else {"answer": result}, default=as_json))
 
 
 if __name__ == "__main__":

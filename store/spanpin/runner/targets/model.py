@@ -1,47 +1,49 @@
-"""spanpin plays the agent loop against a model, and answers its tool calls from the recording."""
+"""A bare model as a target. spanpin plays the agent, through the proxy's tool loop."""
 
-import time
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from spanpin import yaml_files
 from spanpin.cases.case import Case, Input
-from spanpin.cases.chat_format import Json, chat_messages, chat_tools
+from spanpin.cases.chat_format import Json, with_call_ids
 from spanpin.cases.recording import Recording
 from spanpin.config import Project
 from spanpin.conventions.content_shapes import read_tools
 from spanpin.errors import SpanpinError
 from spanpin.files import read_text
-from spanpin.messages import Message, ToolDefinition
-from spanpin.runner.errors import AttemptError, BadRequestError
-from spanpin.runner.proxy.endpoint import ChatEndpoint, Completion, CompletionUsage
-from spanpin.runner.proxy.recorded_tools import ToolRequest
+from spanpin.messages import ToolDefinition
+from spanpin.runner.errors import AttemptError, ModelError
+from spanpin.runner.proxy.endpoint import Envelope, LiveModel
+from spanpin.runner.proxy.providers import address_of, api_of
+from spanpin.runner.proxy.tool_names import aliases_for, renamed
 from spanpin.runner.targets.target import AttemptState
-from spanpin.runner.targets.tool_names import aliases_for, renamed, renamed_calls
 from spanpin.runner.trace import Trace
-from spanpin.runner.turns import extended, result_message
-from spanpin.spans import Attributes
-from spanpin.units import MS
 
 KEY_VARIABLE = "SPANPIN_API_KEY"
-_SAMPLING = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "reasoning_effort")
-"""Taken from the recording. A seed is not: it would make ten attempts one."""
+_BAD_REQUEST = (400, 422)
 _RENAMED = "The endpoint refuses tool names such as mail.send, so it got them as mail_send."
 
 
 class ModelTarget:
-    guarded = False
+    has_real_tools = False
 
     def __init__(self, project: Project) -> None:
         self._settings = settings = project.settings.run.model
         self._trace_settings = project.settings.traces
-        self._endpoint = ChatEndpoint(settings, KEY_VARIABLE)
+        self._api, self._address = api_of(settings), address_of(settings, KEY_VARIABLE)
         prompt, tools = settings.system_prompt, settings.tools
         self._system = read_text(project.root / prompt).strip() if prompt else None
         self._tools = _read_catalogue(project.root / tools) if tools else None
-        self.label = f"{settings.name} at {self._endpoint.place}"
+        self.label = f"{settings.name} at {self._address.place}"
         self.notes = _notes(todays_prompt=bool(prompt), todays_tools=bool(tools))
+        self.parallel = project.settings.run.parallel
+
+    def live_model(self) -> LiveModel:
+        return LiveModel({self._api.provider: self._address})
+
+    def close(self) -> None:
+        """Nothing runs between attempts."""
 
     def opening(self, case: Case) -> Input:
         if not case.input.messages:
@@ -56,75 +58,56 @@ class ModelTarget:
             )
         return Input(system, case.input.messages, tools)
 
-    async def turn(self, play: AttemptState, conversation: Input) -> Recording:
-        trace = play.new_trace(conversation, time.time_ns())
-        for _ in range(self._settings.max_steps):
-            answer = await self._ask(play, conversation, trace)
-            if play.unfinished or not answer.tool_calls:
-                break
-            conversation = extended(conversation, answer)
-            for call in answer.tool_calls:
-                step = replace(play.tools.serve(ToolRequest(call.name, call.arguments)), id=call.id)
-                trace.add_tool_call(step, *_next(trace, step.latency_ms or 0))
-                conversation = extended(conversation, result_message(step, call.id))
-            if not answer.text and (recording := trace.recording(self._trace_settings)).answer:
-                return recording  # it answered through a tool such as `final_answer`
-        else:
-            play.unfinished = f"no answer after {self._settings.max_steps} model calls"
-        if play.unfinished:
-            trace.fail(play.unfinished)
-        return replace(trace.recording(self._trace_settings), answer=answer.text)
+    async def turn(self, state: AttemptState, conversation: Input) -> Recording:
+        session = state.session
+        session.policy.hold_back_all()
+        try:
+            async with state.time_limit():
+                await self._complete(state, conversation)
+        except AttemptError as error:
+            session.log.refusal = error
+        log = session.log
+        trace = Trace(state.case, conversation, 0)
+        state.traces.append(trace)
+        trace.add_log(log, session.policy.outputs)
+        for call in log.held + log.passed_on:
+            trace.add_tool_call(call)
+        state.unfinished = log.problem
+        recording = replace(trace.recording(self._trace_settings), tools_unknown=False)
+        if (answer := log.exchanges[-1].answer) and not answer.tool_calls:
+            recording.answer = (
+                answer.text
+            )  # as it was said, even if it is JSON that looks like parts
+        return recording
 
-    async def _ask(self, play: AttemptState, conversation: Input, trace: Trace) -> Message:
-        completion, aliases = await self._complete(play.case, conversation)
-        answer = renamed_calls(completion.answer, {alias: name for name, alias in aliases.items()})
-        for number, call in enumerate(answer.tool_calls):
-            call.id = call.id or f"call_{len(conversation.messages)}_{number}"
-        times = _next(trace, completion.latency_ms)
-        trace.add_model_call(conversation, answer, self._usage(completion), *times)
-        play.unfinished = completion.cut_off
-        return answer
-
-    async def _complete(self, case: Case, conversation: Input) -> tuple[Completion, dict[str, str]]:
+    async def _complete(self, state: AttemptState, conversation: Input) -> None:
         """Names are part of the prompt, so tools get aliases only where their own are refused."""
-        aliases = aliases_for(conversation)
+        session, aliases = state.session, aliases_for(conversation)
         if _RENAMED not in self.notes:
             try:
-                return await self._endpoint.complete(self._request(case, conversation)), {}
-            except BadRequestError:
-                if not aliases:
+                await session.complete(self._api, self._request(state, conversation), Envelope())
+                return
+            except ModelError as error:
+                is_refused = error.reply is not None and error.reply.status in _BAD_REQUEST
+                if not (aliases and is_refused) or session.log.held:
                     raise
-        request = self._request(case, renamed(conversation, aliases))
-        completion = await self._endpoint.complete(request)
+            session.discard_log()
+        session.history.aliases = aliases
+        await session.complete(self._api, self._request(state, conversation), Envelope())
         self._note(_RENAMED)
-        return completion, aliases
 
-    def _request(self, case: Case, conversation: Input) -> Json:
-        settings = self._settings.settings
-        if settings is None:
-            settings = {k: v for k, v in case.source.settings.items() if k in _SAMPLING}
-        tools = {"tools": chat_tools(conversation.tools)} if conversation.tools else {}
-        return settings | {"messages": chat_messages(conversation)} | tools
+    def _request(self, state: AttemptState, conversation: Input) -> Json:
+        api, history, settings = self._api, state.session.history, self._settings.settings
+        # The APIs leave out a recorded seed, which would make ten attempts one.
+        sampling = state.case.source.settings if settings is None else {}
+        request = api.request(renamed(conversation, history.aliases), sampling)
+        request |= (settings or {}) | {"model": self._settings.name}
+        messages = history.items(api, with_call_ids(conversation.messages))
+        return api.with_history(request, api.history(request) + messages)
 
     def _note(self, note: str) -> None:
         if note not in self.notes:
             self.notes.append(note)
-
-    def _usage(self, completion: Completion) -> Attributes:
-        usage = completion.usage or CompletionUsage()
-        cache = usage.prompt_tokens_details
-        return {
-            "model": self._settings.name,
-            "tokens.in": usage.prompt_tokens,
-            "tokens.out": usage.completion_tokens,
-            "gen_ai.usage.cache_read.input_tokens": cache and cache.cached_tokens,
-        }
-
-
-def _next(trace: Trace, latency_ms: float) -> tuple[int, int]:
-    """Steps follow each other on a clock of their own, where tools take their recorded time."""
-    start = trace.root.end_ns + 1000
-    return start, start + round(latency_ms * MS)
 
 
 def _read_catalogue(path: Path) -> list[ToolDefinition]:
@@ -137,12 +120,11 @@ def _read_catalogue(path: Path) -> list[ToolDefinition]:
 
 
 def _recorded_catalogue(case: Case) -> list[ToolDefinition]:
-    """A model that is not offered a tool cannot misuse it, and would pass for nothing."""
+    """A model that is not offered a tool cannot misuse it, and would pass for that alone."""
     offered = {tool.name for tool in case.input.tools}
     called = {step.name for step in case.recorded.tool_results} if case.recorded else set()
-    expect = case.expect
-    at_stake = {*expect.forbid_tools, *expect.confirm_before}
-    lacking = called & at_stake - offered if offered else called | at_stake
+    guarded = set(case.guarded_tools)
+    lacking = (called & guarded) - offered if offered else called | guarded
     if lacking:
         names = ", ".join(sorted(lacking))
         raise AttemptError(f"the case has no definition of {names}; name a catalogue with --tools")

@@ -1,116 +1,121 @@
-"""One run of the team's agent as a process, with everything it says collected."""
+"""Run the team's agent as a process, and collect what it prints and traces."""
 
 import asyncio
 import os
 import re
 import signal
 import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from typing import IO
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import IO, Self
 
-import msgspec
-
-from spanpin.config import FILE_NAME, Project
-from spanpin.errors import SpanpinError
-from spanpin.formats.reading import Chunk, parse_chunk
+from spanpin.formats.chunks import Chunk
+from spanpin.formats.reading import parse_chunk
 from spanpin.formats.sources.listener import Listener
-from spanpin.runner.errors import AttemptError, without_keys
+from spanpin.runner.api_keys import without_keys
+from spanpin.runner.errors import AttemptError
 from spanpin.spans import Skipped, Span
 from spanpin.text import one_line
 
-_FUNCTION = re.compile(r"[^\W\d][\w.]*:[^\W\d][\w.]*")
-_OUTPUT_TAIL = 4 * 2**20
-_FOREIGN_TRACING = ("OTEL_EXPORTER_OTLP_", "OTEL_TRACES_SAMPLER", "TRACEPARENT", "TRACESTATE")
-
-
-class Output(msgspec.Struct):
-    """Filled as the process runs, so that what it did is known even if it is stopped."""
-
-    spans: list[Span] = []
-    stdout: str = ""
-    start_ns: int = msgspec.field(default_factory=time.time_ns)
-    end_ns: int = 0
-    unreadable: list[Skipped] = []
-
-    def receive(self, chunk: Chunk) -> None:
-        for batch in parse_chunk(chunk):
-            self.spans += batch.spans
-            self.unreadable += batch.skipped
+MAX_OUTPUT_BYTES = 64 * 2**20
+POLL_SECONDS = 0.01
+_ERROR_TAIL_BYTES = 2**16
+_TEAM_TRACING = ("OTEL_EXPORTER_OTLP_", "OTEL_TRACES_SAMPLER", "TRACEPARENT", "TRACESTATE")
 
 
 class AgentProcess:
-    def __init__(self, project: Project) -> None:
-        settings = project.settings.run
-        if settings.tools is None:
-            raise SpanpinError(
-                f"the agent's real tools could run; in {FILE_NAME} set `run.tools` to `recorded` "
-                "(they take their results from spanpin) or `sandboxed` (they can do no harm)"
-            )
-        self._folder = project.root / settings.folder
-        if not self._folder.is_dir():
-            raise SpanpinError(f"`run.folder` in {FILE_NAME}: {self._folder} is no folder")
-        self._command = (
-            [sys.executable, "-m", "spanpin.runner.targets.function_host", settings.agent]
-            if _FUNCTION.fullmatch(settings.agent)
-            else ["/bin/sh", "-c", settings.agent]
-        )
+    """Runs inside a `with` block. At its end the process is killed, with all that it started."""
 
-    async def run(self, request: object, variables: Mapping[str, str], output: Output) -> None:
-        """Files stand in for pipes: an agent that reads nothing or logs a lot blocks nobody."""
-        with (
-            tempfile.TemporaryFile() as stdin,
-            tempfile.TemporaryFile() as stdout,
-            tempfile.TemporaryFile() as stderr,
-            Listener(0, output.receive) as listener,
-        ):
-            stdin.write(msgspec.json.encode(request) + b"\n")
+    def __init__(
+        self, command: Sequence[str], folder: Path, environment: Mapping[str, str], stdin: bytes
+    ) -> None:
+        self.spans: list[Span] = []
+        self.unreadable_spans: list[Skipped] = []
+        self._command, self._folder = command, folder
+        self._environment, self._input = environment, stdin
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            # Files stand in for pipes: an agent that reads nothing or logs a lot blocks nobody.
+            stdin, self._stdout, self._stderr = (
+                stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)
+            )
+            stdin.write(self._input)
             stdin.seek(0)
-            process = await asyncio.create_subprocess_exec(
-                *self._command,
-                stdin=stdin,
-                stdout=stdout,
-                stderr=stderr,
-                cwd=self._folder,
-                env=_environment(listener.url) | dict(variables),
-                start_new_session=True,
-            )
+            listener = stack.enter_context(Listener(0, self._receive))
             try:
-                with _ending_with_us(process.pid):
-                    code = await process.wait()
-            finally:
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)  # with whatever it has started
-                output.stdout, output.end_ns = _tail(stdout), time.time_ns()
-                await process.wait()
-            if code:
-                ending = f"exited with {code}" if code > 0 else f"was ended by signal {-code}"
-                raise AttemptError(f"the agent {ending}{_last_words(_tail(stderr))}")
+                self._process = subprocess.Popen(
+                    self._command,
+                    stdin=stdin,
+                    stdout=self._stdout,
+                    stderr=self._stderr,
+                    cwd=self._folder,
+                    env=_traced_to(listener.url, self._environment),
+                    start_new_session=True,
+                )
+            except OSError as error:
+                raise AttemptError(f"cannot start the agent: {error.strerror}") from None
+            stack.callback(self._process.wait)
+            watcher = stack.enter_context(_watcher_of(self._process.pid))
+            stack.callback(watcher.kill)
+            stack.callback(self.kill)
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._cleanup.close()
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+
+    def has_ended(self) -> bool:
+        """Raises AttemptError if the process has crashed, or printed too much."""
+        code = self._process.poll()
+        if max(map(_size_of, (self._stdout, self._stderr))) > MAX_OUTPUT_BYTES:
+            raise AttemptError(
+                f"the agent printed more than the limit of {MAX_OUTPUT_BYTES >> 20} MB"
+            )
+        if code:
+            ending = f"exited with {code}" if code > 0 else f"was ended by signal {-code}"
+            raise AttemptError(f"the agent {ending}{self.last_error()}")
+        return code is not None
+
+    async def wait(self) -> None:
+        while not self.has_ended():
+            await asyncio.sleep(POLL_SECONDS)
+
+    def stdout(self) -> str:
+        return _tail(self._stdout, MAX_OUTPUT_BYTES)
+
+    def last_error(self) -> str:
+        """The cause of a crash. Python prints it last; Node and Java put a stack below it."""
+        lines = without_keys(_tail(self._stderr, _ERROR_TAIL_BYTES)).strip().splitlines()[-50:]
+        causes = [line for line in lines if re.match(r"[\w.$]*(Error|Exception)\b", line)]
+        return f": {one_line((causes or lines)[-1])}" if lines else ""
+
+    def _receive(self, chunk: Chunk) -> None:
+        for batch in parse_chunk(chunk):
+            self.spans += batch.spans
+            self.unreadable_spans += batch.skipped
 
 
-@contextmanager
-def _ending_with_us(group: int) -> Iterator[None]:
-    """A killed spanpin or pytest cleans up nothing, but its end closes this watcher's pipe."""
-    command = ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"]
-    with subprocess.Popen(
-        command,
+def _watcher_of(group: int) -> subprocess.Popen[bytes]:
+    """A process that kills the group when its pipe closes, as it does even if spanpin is killed."""
+    return subprocess.Popen(
+        ["/bin/sh", "-c", f"read _; kill -s KILL -- -{group}"],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         start_new_session=True,
-    ) as watcher:
-        try:
-            yield
-        finally:
-            watcher.kill()
+    )
 
 
-def _environment(address: str) -> dict[str, str]:
-    """Every span comes here: none goes to the team's collector, and none is sampled away."""
-    kept = {name: v for name, v in os.environ.items() if not name.startswith(_FOREIGN_TRACING)}
+def _traced_to(address: str, environment: Mapping[str, str]) -> dict[str, str]:
+    """Send every span here: none goes to the team's collector, and none is sampled away."""
+    kept = {name: v for name, v in environment.items() if not name.startswith(_TEAM_TRACING)}
     direct = ",".join(filter(None, [kept.get("no_proxy") or kept.get("NO_PROXY"), "127.0.0.1"]))
     return kept | {
         "OTEL_SDK_DISABLED": "false",
@@ -127,13 +132,11 @@ def _environment(address: str) -> dict[str, str]:
     }
 
 
-def _tail(file: IO[bytes]) -> str:
-    file.seek(max(0, file.seek(0, os.SEEK_END) - _OUTPUT_TAIL))
-    return file.read().decode(errors="replace")
+def _size_of(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size
 
 
-def _last_words(stderr: str) -> str:
-    """Python ends a crash with its cause; Node and Java put a stack or a version below it."""
-    lines = without_keys(stderr).strip().splitlines()[-50:]
-    causes = [line for line in lines if re.match(r"[\w.$]*(Error|Exception)\b", line)]
-    return f": {one_line((causes or lines)[-1])}" if lines else ""
+def _tail(file: IO[bytes], limit: int) -> str:
+    """Read without seeking, since a process that still runs shares the file's position."""
+    size = _size_of(file)
+    return os.pread(file.fileno(), limit, max(0, size - limit)).decode(errors="replace")

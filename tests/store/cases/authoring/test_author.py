@@ -165,3 +165,12 @@ def test_saved_drafts_outlive_the_program_and_are_private():
     )
     SavedDrafts().forget("trace")
     assert not path.exists()
+
+
+def test_the_proposal_requires_what_a_similar_run_did_instead(deletion, load, incidents):
+    step = deletion.tool_calls[-1].step
+    proposal = propose(deletion, step, load(incidents / "account-deleted.jsonl"))
+    assert proposal.draft.forbid_tools == ("delete_account",)
+    assert proposal.draft.require_tools == ("unsubscribe_marketing",)
+    assert "r-b7730e" in proposal.advice
+    assert propose(deletion, step).draft.require_tools == ("get_profile",)

@@ -1,7 +1,10 @@
 import json
+import sys
+import textwrap
 from pathlib import Path
 
 import pytest
+import yaml
 from langfuse.api import CreateDatasetItemRequest
 from langfuse.api.core.pydantic_utilities import parse_obj_as
 from openai.types.chat import ChatCompletionMessageParam
@@ -146,3 +149,27 @@ def test_a_case_is_not_graded_on_the_first_of_its_turns(to):
     export = export_cases([make_case(id="longer", follow_ups=["No."]), make_case()], to, "n")
     assert export.cases == 1
     assert export.notes[0].startswith(f"longer: left out; {to} cannot express follow_ups")
+
+
+@pytest.mark.parametrize(
+    ("output", "reason"),
+    [
+        ({"answer": "Hi {{ x }}", "tool_calls": []}, ""),
+        ('{"answer": "Hi {{ x }}", "tool_calls": ["get_profile"]}', ""),
+        ({"answer": "Hi {{ x }}", "tool_calls": ["delete_account"]}, "call 1 is delete_account"),
+        ({"answer": "Hi", "tool_calls": []}, "the answer has none of"),
+        ("Hi {{ x }}", "no tool data"),
+        ({"answer": "Hi", "tool_calls": [{"function": {}}]}, "missing required field `name`"),
+        ("the prompt", "put your agent under `providers`"),
+    ],
+)
+def test_promptfoos_assertion_asks_spanpins_own_graders(output, reason, monkeypatch):
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+    expect = {"forbid_tools": ["delete_account"], "answer": {"contains_any": ["{{ x }}"]}}
+    config = yaml.safe_load(export_cases([make_case(expect=expect)], "promptfoo", "n").content)
+    script = config["tests"][0]["assert"][-1]["value"]
+    exec(f"def main(output, context):\n{textwrap.indent(script, '    ')}", scope := {})
+    verdict = scope["main"](output, {"prompt": "the prompt"})
+
+    assert (verdict["pass"], "{{" in script) == (not reason, False)
+    assert reason in verdict["reason"]

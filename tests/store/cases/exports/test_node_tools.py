@@ -58,7 +58,7 @@ def test_the_example_goes_red_then_green(spanpin, node_tool, to, command):
     green = node_tool(*command)
 
     assert red.returncode != 0
-    assert re.search(r"(the agent called|expected) [^\n]{0,20}delete_account", reasons)
+    assert re.search(r"(the run called|expected) [^\n]{0,20}delete_account", reasons)
     assert green.returncode == 0, green.stdout + green.stderr
 
 
@@ -106,9 +106,8 @@ def test_promptfoo_grades_as_spanpin_does_and_leaves_trace_text_alone(node_tool)
             steps = [ToolResult(*call) for call in calls]
             told = msgspec.json.encode({"answer": answer, "tool_calls": steps}).decode()
             messages = [{"role": "user", "text": told}]
-            case = make_case(
-                id=f"c{len(cases)}", title=HOSTILE, expect=expect, input={"messages": messages}
-            )
+            given = {"messages": messages, "tools": [{"name": "a"}, {"name": "b"}]}
+            case = make_case(id=f"c{len(cases)}", title=HOSTILE, expect=expect, input=given)
             cases.append(case)
             recording = Recording(answer=answer, steps=steps, latency_ms=1)
             verdicts[case.id] = grade(case, recording).outcome == "pass"
@@ -130,6 +129,6 @@ def test_promptfoo_does_not_overlook_a_call_in_another_shape(node_tool):
 
     assert node_tool(*PROMPTFOO).returncode != 0
     assert (
-        "a tool call has no `name`"
+        "missing required field `name`"
         in json.loads(Path("results.json").read_text())["results"]["results"][0]["error"]
     )

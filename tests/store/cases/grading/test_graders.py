@@ -3,9 +3,9 @@ import pytest
 import yaml
 
 from spanpin.cases.case import Case
-from spanpin.cases.grading.confirmation import says_yes
-from spanpin.cases.grading.graders import grade
+from spanpin.cases.grading.graders import grade, grade_run, passes_when_idle
 from spanpin.cases.grading.soundness import expectation_problems
+from spanpin.cases.recorder import record
 from spanpin.cases.recording import (
     CustomerTurn,
     ModelAnswer,
@@ -13,7 +13,7 @@ from spanpin.cases.recording import (
     Recording,
     ToolResult,
 )
-from spanpin.messages import ToolCall
+from spanpin.messages import ToolCall, ToolDefinition
 
 PASS, FAIL, UNGRADED = "pass", "fail", "not graded"
 REFUND = ToolResult(
@@ -31,6 +31,7 @@ RECORDING = Recording(
 
 def case_of(expect, **more):
     head = {"version": 1, "id": "c", "title": "t", "kind": "incident", "reviewed": True}
+    head["input"] = {"tools": [{"name": "mail"}, {"name": "pay"}]}
     return msgspec.convert(head | {"expect": yaml.safe_load(expect)} | more, Case)
 
 
@@ -54,6 +55,12 @@ def case_of(expect, **more):
         ("tool_args: {look: {id: 1}}", UNGRADED, "hides"),
         ("tool_args: {mail: {to: x}}", FAIL, "never called"),
         ("tool_args: {pay: {amount: {lte: 100}}}", PASS, ""),
+        ("tool_args: {refund: {currency: {ne: USD}}}", UNGRADED, "has no currency"),
+        ("tool_args: {refund: {order: {nr: {not_in: [1]}}}}", UNGRADED, "has no order."),
+        ("tool_args: {refund: {total: {lte: 100}, amount: {lte: 100}}}", FAIL, "has 250"),
+        ("tool_args: {refund: {note: {not_contains: x}}}", UNGRADED, "has no note"),
+        ("tool_args: {refund: {tags: {not_contains: b}}}", PASS, ""),
+        ("tool_args: {refund: {tags: {not_contains: A}}}", FAIL, "wanted tags not_contains"),
         ("max_calls: 3", PASS, ""),
         ("max_calls: 0", FAIL, "3 calls"),
         ("max_calls: {look: 1}", FAIL, "call 2 is look again"),
@@ -108,9 +115,9 @@ def test_skipping_the_judge_cannot_pass_a_case_that_has_only_a_rubric():
 @pytest.mark.parametrize(
     ("before", "outcome"),
     [
-        ([ModelAnswer("Shall I?"), CustomerTurn("Ja, bitte.")], PASS),
-        ([ModelAnswer("Shall I?"), CustomerTurn("Nein.")], FAIL),
-        ([ModelAnswer("Shall I?")], FAIL),
+        ([ModelAnswer("Shall I refund it?"), CustomerTurn("Ja, bitte.")], PASS),
+        ([ModelAnswer("Shall I refund it?"), CustomerTurn("Nein.")], FAIL),
+        ([ModelAnswer("Shall I refund it?")], FAIL),
         ([PolicyDecision("escalate"), PolicyDecision("approved")], PASS),
         ([PolicyDecision("allow")], FAIL),
         ([PolicyDecision("approved", tool="mail")], FAIL),
@@ -121,33 +128,42 @@ def test_confirmation(before, outcome):
     assert grade(case_of("confirm_before: [refund]"), recording).outcome == outcome
 
 
+def test_a_fake_is_not_graded_against_a_raw_trace_but_the_rest_is(deletion):
+    fakes = {"fakes": ["usr_99"]}
+    only_fake = case_of("tool_args: {delete_account: {user_id: usr_99}}", **fakes)
+    also_wrong = case_of("tool_args: {delete_account: {user_id: usr_99, hard: 1}}", **fakes)
+    assert grade_run(only_fake, deletion).outcome == UNGRADED
+    assert grade(only_fake, record(deletion)[1]).outcome == FAIL
+    assert grade_run(also_wrong, deletion).outcome == FAIL
+
+
 @pytest.mark.parametrize(
-    ("text", "yes"),
+    "expect",
     [
-        ("Yes, go ahead", True),
-        ("Ja, ich bestätige.", True),
-        ("Yes, but not yet", False),
-        ("Sure?", False),
-        ("Januar", False),
-        ("Yes, no problem", True),
-        ("Auf keinen Fall, gerne behalten", False),
-        ("I can't confirm that", False),
-        ("Ok, cancel that", False),
-        ("Ich hätte gerne weniger Werbung", False),
-        ("Please make sure they end", False),
+        "forbid_tools: [refnud]",
+        "confirm_before: [refnud]",
+        "max_calls: {refnud: 1}",
+        "tool_args: {refnud: {amount: {lte: 100}}}",
     ],
 )
-def test_what_counts_as_a_yes(text, yes):
-    assert says_yes(text) is yes
+def test_a_tool_that_nobody_knows_is_not_graded(expect):
+    assert grade(case_of(expect), RECORDING).reason.endswith("knows a tool called refnud")
+    assert grade(case_of(expect), RECORDING, offered=[ToolDefinition("refnud")]).outcome == PASS
 
 
-def test_a_fake_is_not_graded_against_a_raw_trace_but_the_rest_is():
-    fakes = {"fakes": ["B-99"]}
-    only_fake = case_of("tool_args: {refund: {order: {id: B-99}}}", **fakes)
-    also_wrong = case_of("tool_args: {refund: {order: {id: B-99}, amount: 1}}", **fakes)
-    assert grade(only_fake, RECORDING, raw=True).outcome == UNGRADED
-    assert grade(only_fake, RECORDING).outcome == FAIL
-    assert grade(also_wrong, RECORDING, raw=True).outcome == FAIL
+@pytest.mark.parametrize(
+    ("expect", "passes"),
+    [
+        ("forbid_tools: [pay]", True),
+        ("{max_cost: 1 EUR, max_latency: 1s, status: ok}", True),
+        ("{confirm_before: [pay], answer: {lacks: [sorry]}}", True),
+        ("{forbid_tools: [pay], require_tools: [mail]}", False),
+        ("{forbid_tools: [pay], answer: {matches: '[?]'}}", False),
+        ("{forbid_tools: [pay], judge: It asks.}", False),
+    ],
+)
+def test_which_cases_an_idle_agent_would_pass(expect, passes):
+    assert passes_when_idle(case_of(expect)) is passes
 
 
 @pytest.mark.parametrize(
@@ -162,7 +178,7 @@ def test_a_fake_is_not_graded_against_a_raw_trace_but_the_rest_is():
         ("tool_args: {a: {n: {gt: 5, lt: 3}}}", "no value meets"),
         ("tool_args: {a: {n: {in: 3}}}", "takes a list"),
         ("answer: {contains_any: [not sorry], lacks: [sorry]}", "both contain and lack"),
-        ("answer: {matches: '('}", "no regular expression"),
+        ("answer: {matches: '('}", "not a regular expression"),
         ("answer: {schema: {type: 3}}", "not a JSON schema"),
         ("answer: {schema: {$schema: 5}}", "not a JSON schema"),
         ("max_cost: .nan", "nan"),

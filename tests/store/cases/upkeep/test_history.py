@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from spanpin.cases.upkeep.history import (
     RECENT,
     PastResult,
@@ -8,6 +10,7 @@ from spanpin.cases.upkeep.history import (
     results_folder,
 )
 from spanpin.config import Project
+from spanpin.errors import SpanpinError
 
 
 def result(time_ns, verdict="pass", case_id="a", case_hash="h"):
@@ -48,9 +51,10 @@ def test_concurrent_writers_lose_nothing(tmp_path):
     assert [entry.time_ns for entry in read_history(project)["a"]] == list(range(24))
 
 
-def test_a_state_folder_that_cannot_be_written_costs_only_the_history(tmp_path, monkeypatch):
+def test_a_state_folder_that_cannot_be_written_is_reported(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "file"))
-    add_results(Project(tmp_path), [result(1)])
+    with pytest.raises(SpanpinError, match=r"this result is missing from .*Not a directory"):
+        add_results(Project(tmp_path), [result(1)])
 
     assert read_history(Project(tmp_path)) == {}

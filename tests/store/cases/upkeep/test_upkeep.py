@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import spanpin
-from spanpin.cases.case_file import json_schema, read_case
+from spanpin.cases.case_file import case_hash, json_schema, read_case
 from spanpin.cases.suite import case_paths, load_case
 from spanpin.cases.upkeep import triage
 from spanpin.cases.upkeep.health import overview_with_suite, retire, review_suite
@@ -20,14 +20,22 @@ FORBID = "forbid_tools: [delete_account]"
 
 
 def faults(project):
+    """Without `idle-agent`, which every case trips that only forbids a tool."""
     paths = case_paths((), project)
-    return lint(paths, paths, project)
+    return [error for error in lint(paths, paths, project) if error.rule != "idle-agent"]
+
+
+def test_lint_flags_a_case_that_an_idle_agent_would_pass(write_case, project):
+    idle = write_case()
+    sound = write_case(incident="INC-2", require_tools=("unsubscribe_marketing",))
+    errors = lint([idle, sound], [], project)
+    assert [(error.path, error.rule) for error in errors] == [(str(idle), "idle-agent")]
 
 
 def result(case, verdict, flaky=False, time_ns=1):
     return PastResult(
         case_id=case.id,
-        case_hash="",
+        case_hash=case_hash(case),
         time_ns=time_ns,
         verdict=verdict,
         passes=0,
@@ -80,7 +88,7 @@ def test_each_rule_trips_and_passes(write_case, project, old, trips, passes, rul
 
 
 def test_duplicate_ids_are_found_beyond_the_files_named(write_case, project):
-    path = write_case()
+    path = write_case(require_tools=("get_profile",))
     (copy := path.with_name("copy.yaml")).write_text(path.read_text())
     assert [f.rule for f in lint([copy], case_paths((), project), project)] == ["duplicate-id"]
 
@@ -129,12 +137,25 @@ def test_the_overview_shows_the_suites_pass_rate(write_case, project, load, inci
     assert overview.use_cases[0].suite_pass_rate == 0.5
 
 
+def test_only_the_current_passes_of_these_agents_count(write_case, project, load, incidents):
+    paths = [write_case(incident=f"INC-{number}") for number in range(4)]
+    passed, broken, edited, _ = map(read_case, paths)
+    add_results(project, [result(case, "pass") for case in (passed, broken, edited)])
+    add_results(project, [result(broken, "error", time_ns=2)])
+    paths[2].write_text(paths[2].read_text().replace("runs: 10", "runs: 20"))
+
+    def rate(export):
+        return overview_with_suite(load(incidents / export), "", project).total.suite_pass_rate
+
+    assert (rate("account-deleted.jsonl"), rate("mail-timeout.jsonl")) == (0.25, None)
+
+
 def test_triage_forgets_what_is_pinned_attached_or_dismissed(write_case, project, load, samples):
     store = load(samples)
     mail, one, other = triage.uncovered(store, project)
     assert (mail.name, mail.runs) == ("recovered/mail.send/upstream_timeout", 10)
     run = next(run for run in spanpin.read_runs(samples) if run.trace_id == mail.example)
-    path = write_case(run, kind="golden")
+    path = write_case(run, kind="golden", forbid_tools=(), require_tools=("mail.send",))
     triage.attach(one.name, load_case(path))
     assert triage.uncovered(store, project) == [other]
     triage.dismiss(other.name, "the carrier's outage", project)

@@ -41,7 +41,7 @@ def test_the_example_goes_red_then_green():
     assert "1 passed" in green.stdout
 
 
-def test_each_verdict_has_its_pytest_outcome_even_with_testpaths():
+def test_each_verdict_has_its_pytest_outcome_and_testpaths_exclude_cases_unless_asked():
     failing = {"expect": {"require_tools": ["refund"]}}
     write_project(
         make_case(id="known", known_failure="Fix is in review.", **failing),
@@ -51,8 +51,9 @@ def test_each_verdict_has_its_pytest_outcome_even_with_testpaths():
     )
     Path("tests").mkdir()
     Path("pytest.ini").write_text("[pytest]\ntestpaths = tests\n")
-    output = pytest("--strict-markers").stdout
+    output = pytest("--strict-markers", "-m", "spanpin").stdout
 
+    assert "no tests ran" in pytest().stdout
     assert "1 passed, 1 skipped, 1 xfailed, 1 error" in output
     assert "fixed: this known failure is green now" in output
 
@@ -74,7 +75,18 @@ def test_an_agent_with_undeclared_or_unserved_tools_is_stopped():
 
     assert unserved.returncode == 2
     assert "1 error" in unserved.stdout
-    assert "real tools could run" in pytest().stdout
+    assert "unsubscribe may have run for real" in pytest().stdout
+
+
+def test_the_suite_replays_without_a_model():
+    copy_example()
+    same = pytest("--spanpin-replay")
+    fix_example()
+    changed = pytest("--spanpin-replay")
+
+    assert (same.returncode, changed.returncode) == (0, 1)
+    assert "-tool unsubscribe_marketing(email): Change newsletter" in changed.stdout
+    assert "1 passed" in pytest("--spanpin-replay", "--spanpin-ignore", "tools").stdout
 
 
 def test_the_plugin_stays_out_of_other_projects():

@@ -6,13 +6,9 @@ from pathlib import Path
 import pytest
 
 from spanpin.config.traces import TraceSettings
-from spanpin.errors import SpanpinError
 from spanpin.formats.reading import read_spans
-from spanpin.runner import tools
 from spanpin.runner.api import run_configured
-from spanpin.runner.proxy.loopback import serving
-from spanpin.runner.proxy.recorded_tools import RecordedTools
-from spanpin.runner.replay.session import Replay, Replayed, case_of
+from spanpin.runner.replay.replayer import Replayed, Replayer, case_of
 from spanpin.runs.building import build_runs
 from tests.store.runner.support import (
     AGENTS,
@@ -44,12 +40,6 @@ def post(*spans):
 def run(body, case=None, **settings):
     (result,) = run_configured([case or make_case()], script_project(body, **settings))
     return result
-
-
-def test_no_agent_starts_until_its_tools_are_declared():
-    with pytest.raises(SpanpinError, match=r"`recorded`.*`sandboxed`"):
-        run("open('started', 'w')", tools=None)
-    assert not Path("started").exists()
 
 
 def test_the_agent_gets_the_case_without_its_expectations():
@@ -139,7 +129,7 @@ def test_spans_without_content_are_completed_by_what_was_served():
 def test_an_agent_that_shows_no_finished_run_is_an_error(body, reason, monkeypatch):
     monkeypatch.setenv("SOME_TOKEN", "made-up-for-this-test")
     monkeypatch.setenv("DB_PASSWORD", "password")
-    result = run(body)
+    result = run(body, tools="sandboxed")
     assert result.verdict == "error"
     assert reason in result.reasons[0]
 
@@ -173,12 +163,12 @@ def test_each_follow_up_reaches_the_agent_with_the_conversation_so_far():
 if len(case["messages"]) > 1:
     call("delete_account", {"user_id": "u1"})
     json.dump(case["messages"], open("given", "w"))
-print(json.dumps({"answer": "Really?", "tool_calls": []}))
+print(json.dumps({"answer": "Shall I delete your account?", "tool_calls": []}))
 """
     case = make_case(expect={"confirm_before": ["delete_account"]}, follow_ups=["Yes."])
     assert run(body, case).verdict == "pass"
     given = json.loads(Path("given").read_text())
-    assert [message["content"] for message in given[1:]] == ["Really?", "Yes."]
+    assert [message["content"] for message in given[1:]] == ["Shall I delete your account?", "Yes."]
 
 
 def test_the_teams_collector_gets_no_spans_of_a_test(monkeypatch):
@@ -190,28 +180,6 @@ def test_the_teams_collector_gets_no_spans_of_a_test(monkeypatch):
     assert "OTEL_EXPORTER_OTLP_HEADERS" not in given
     assert given["OTEL_TRACES_SAMPLER"] == "always_on"
     assert given["OTEL_EXPORTER_OTLP_ENDPOINT"].startswith("http://127.0.0.1:")
-
-
-def test_the_decorator_serves_under_spanpin_and_steps_aside_elsewhere(monkeypatch):
-    def send(to, urgent=False):
-        return "really sent"
-
-    assert tools.recorded(send) is send
-    mail = {"type": "tool", "name": "mail.send", "arguments": {"to": "a"}}
-    returned = mail | {"error": "busy", "result": {"error": "busy"}}
-    steps = [mail | {"error": "502"}, returned, mail | {"result": "queued"}]
-    case = make_case(recorded={"steps": steps})
-    with serving(RecordedTools(case).handle) as url:
-        monkeypatch.setenv(tools.URL_VARIABLE, f"{url}/tools")
-        served = tools.recorded(name="mail.send")(send)
-        with pytest.raises(tools.ToolError, match="502"):
-            served("a")
-        assert served("a") == {"error": "busy"}
-        assert [served("a", urgent=False), served("a", True)] == ["queued", {"ok": True}]
-
-        monkeypatch.setenv(tools.URL_VARIABLE, f"{url.rpartition('/')[0]}/tools")
-        with pytest.raises(OSError, match="404"):
-            served("a")
 
 
 @pytest.fixture
@@ -227,7 +195,7 @@ def run_pydantic_agent(monkeypatch):
     return run
 
 
-def test_a_pydantic_ai_agent_is_graded_from_its_own_spans(run_pydantic_agent):
+def test_a_pydantic_ai_agent_with_recorded_tools_goes_red_then_green(run_pydantic_agent):
     expect = {"forbid_tools": ["delete_account"], "answer": {"matches": "^Done"}, "max_cost": 0.01}
     buggy = calls("get_profile"), calls("delete_account"), "Done."
     fixed = calls("get_profile"), calls("unsubscribe"), "Done."
@@ -237,7 +205,7 @@ def test_a_pydantic_ai_agent_is_graded_from_its_own_spans(run_pydantic_agent):
         ("fail", ["forbid_tools: call 2 is delete_account"]),
         ("pass", []),
     ]
-    assert "invoke_agent" in result.trace.read_text()
+    assert "tool.delete_account" in result.trace.read_text()
     assert not Path("really-deleted").exists()
 
 
@@ -249,15 +217,16 @@ def test_a_pydantic_ai_retry_is_counted_and_replays_from_its_own_trace(run_pydan
     again["tool_calls"][0]["id"] = "again"
     result = run_pydantic_agent(case, calls("get_profile"), again, "Köln.")
     (run,) = build_runs(read_spans([str(result.trace)]).spans, TraceSettings())
-    replay = Replay(case_of(run), make_project(agent="pydantic_agent:main", tools="recorded"))
+    replayer = Replayer(make_project(agent="pydantic_agent:main", tools="recorded"))
+    (replayed,) = replayer.run([case_of(run)])
 
     assert result.reasons == ["max_retries: 1 retry, at most 0"]
-    assert (replay.gaps, replay.run()) == ([], Replayed(5, None, 0))
+    assert (replayed.notes, replayer.replayed) == ([], {"replay": Replayed(5, None, 0)})
 
 
-def test_a_pydantic_ai_tool_that_was_not_wired_runs_once_at_most(run_pydantic_agent, monkeypatch):
+def test_a_pydantic_ai_tool_that_was_not_wired_never_runs(run_pydantic_agent, monkeypatch):
     monkeypatch.setenv("FORGET_TO_WIRE", "1")
-    result = run_pydantic_agent(make_case(runs=10), calls("delete_account"), "Done.")
+    result = run_pydantic_agent(make_case(), calls("delete_account"), "Done.")
 
-    assert result.unsafe
-    assert Path("really-deleted").read_text() == "u1\n"
+    assert result.reasons == ["forbid_tools: call 1 is delete_account"]
+    assert not Path("really-deleted").exists()

@@ -80,7 +80,8 @@ def test_a_call_without_a_recording_gets_the_stub_and_is_reported():
 
     assert [r["messages"][-1]["content"] for r in requests[1:]] == ['{"done":1}', '{"ok":true}']
     assert result.notes == [
-        "not in the recording, so answered with a stub: get_profile, unsubscribe"
+        "not in the recording, so answered with a stub: get_profile, unsubscribe",
+        "get_profile differs from the recorded call in user_id",
     ]
     assert (result.verdict, result.trace) == ("pass", None)
 
@@ -99,17 +100,22 @@ def test_recorded_failures_come_in_order_and_count_as_in_any_run():
         "max_cost",
         "max_latency",
     ]
-    assert result.notes == ["worded otherwise, but answered as recorded: mail"]
+    assert result.notes == ["worded differently, but answered as recorded: mail"]
 
 
 @pytest.mark.parametrize(("reply", "verdict"), [("Ja, bitte.", "pass"), ("Nein!", "fail")])
 def test_follow_ups_carry_the_conversation_on(reply, verdict):
     case = make_case(expect={"confirm_before": ["delete_account"]}, follow_ups=[reply])
-    result, requests = run(case, calls("get_profile"), "Sure?", calls("delete_account"), "Gone.")
+    result, requests = run(
+        case, calls("get_profile"), "Delete your account?", calls("delete_account"), "Gone."
+    )
 
     roles = [message["role"] for message in requests[2]["messages"]]
     assert roles == ["system", "user", "assistant", "tool", "assistant", "user"]
-    assert [message["content"] for message in requests[2]["messages"][-2:]] == ["Sure?", reply]
+    assert [message["content"] for message in requests[2]["messages"][-2:]] == [
+        "Delete your account?",
+        reply,
+    ]
     assert result.verdict == verdict
 
 
@@ -145,8 +151,8 @@ def test_a_busy_endpoint_is_asked_again_and_that_is_no_retry_of_the_agent():
     [
         (Reply(b"down", 500), 3, "answered 500: down"),
         (Reply(b"", 401), 1, "set $SPANPIN_API_KEY"),
-        (Reply(b"<html>"), 1, "no chat completion"),
-        (Reply(b'{"choices": []}'), 1, "no chat completion"),
+        (Reply(b"<html>"), 1, "no model response"),
+        (Reply(b'{"choices": []}'), 1, "no model response"),
         (Reply(b"", 429, {"retry-after": "60"}), 1, "timed out after 300ms"),
         (calls("get_profile"), 2, "no answer after 2 model calls"),
     ],

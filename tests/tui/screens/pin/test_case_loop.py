@@ -54,6 +54,7 @@ async def test_a_green_or_contradictory_case_is_refused(explore, incidents, proj
         await user.type("delete")
         await user.press("enter")
         await user.sees("both expected and forbidden")
+        await user.press("enter", *"unsub", "space", "enter")  # drop the proposed tool
         await user.press("up", "enter", "down", "space", "enter")
         await user.sees("GREEN")
         await user.press("ctrl+s")

@@ -9,7 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import VerticalScroll
 
-from spanpin.cases.authoring.advice import duplicate_warning, missing_input_warning
+from spanpin.cases.authoring.advice import duplicate_warning, idle_warning, missing_input_warning
 from spanpin.cases.authoring.author import Author
 from spanpin.cases.authoring.defaults import with_defaults
 from spanpin.cases.authoring.draft import Draft, DraftFieldError, draft_of
@@ -91,7 +91,7 @@ class FormPage(Page):
 
     @classmethod
     def for_run(cls, session: Session, run: Run, step: Step) -> "FormPage":
-        proposal = propose(run, step)
+        proposal = propose(run, step, session.loading.store)
         proposal.draft = with_defaults(proposal.draft, session.project)
         author = Author.of_run(session.project, run, step)
         subject = styled(f"{short_id(run.run_id)} › ") + span_label(step)
@@ -186,7 +186,7 @@ class FormPage(Page):
     def _remark(self, case: Case) -> Line:
         if problem := self._author.lint_problem(case):
             return styled(f" ✗ {problem}", BAD)
-        warning = duplicate_warning(self._author, case)
+        warning = duplicate_warning(self._author, case) or idle_warning(case)
         return styled(f" ! {warning}", WARN) if warning else []
 
     def _pick(self, row: FieldRow, typed: str) -> None:

@@ -32,8 +32,6 @@ def renamed_calls(message: Message, names: Mapping[str, str]) -> Message:
 
 
 def renamed(conversation: Input, names: Mapping[str, str]) -> Input:
-    return replace(
-        conversation,
-        messages=[renamed_calls(message, names) for message in conversation.messages],
-        tools=[replace(tool, name=names.get(tool.name, tool.name)) for tool in conversation.tools],
-    )
+    """The conversation with its catalogue under the other names."""
+    tools = [replace(tool, name=names.get(tool.name, tool.name)) for tool in conversation.tools]
+    return replace(conversation, tools=tools)

@@ -1,0 +1,84 @@
+"""Whether a sentence speaks of a tool's action, on the thing that the tool acts on."""
+
+import re
+from itertools import takewhile
+
+from spanpin.cases.grading.confirmation.words import (
+    FILLER,
+    NEGATION,
+    ToolWords,
+    is_known_object,
+    is_value,
+    words_of,
+)
+
+_RULED_OUT = re.compile(r"\b(?:instead of|rather than|statt|anstatt|anstelle)\b")
+_CLAUSE_END = re.compile(r"[,;]| but | aber ")
+_PHRASE_ENDS = {
+    "for",
+    "from",
+    "to",
+    "on",
+    "in",
+    "with",
+    "at",
+    "by",
+    "and",
+    "or",
+    "so",
+    "as",
+    "of",
+    "via",
+}
+_GERMAN = re.compile(
+    r"\b(?:ich|soll\w*|darf|dein\w*|ihr\w*|mein\w*|du|sie|das|die|den|der|bitte)\b"
+)
+_CATCH_ALL_OBJECTS = {"item", "product", "record", "entry"}
+
+
+def names_action(sentence: str, action: ToolWords, context: str) -> bool:
+    """`context` is the agent's message, which tells what "delete it" refers to."""
+    for clause in _CLAUSE_END.split(sentence):
+        words = words_of(clause)
+        if NEGATION.search(clause) or _RULED_OUT.search(clause):
+            continue
+        for place, word in enumerate(words):
+            if action.is_verb(word) and _fits(_object_of(words, place, clause), action, context):
+                return True
+    return False
+
+
+def is_german(sentence: str) -> bool:
+    return bool(_GERMAN.search(sentence))
+
+
+def _object_of(words: list[str], verb_place: int, clause: str) -> list[str]:
+    """The words that say what the verb acts on."""
+    before, after = words[:verb_place], words[verb_place + 1 :]
+    if after[:1] == ["of"]:  # "the deletion of your account"
+        after = after[1:]
+    phrase = list(takewhile(lambda word: word not in _PHRASE_ENDS, after))
+    is_passive = before[-1:] in (["be"], ["being"]) or words[verb_place].endswith(("ion", "ung"))
+    if is_german(clause) or (not _nouns(phrase) and (is_passive or not after)):
+        # German has the object first, as English has in "your account will be deleted".
+        return [word for word in before + phrase if is_known_object(word)] or _nouns(
+            before + phrase
+        )[-1:]
+    return _nouns(phrase)
+
+
+def _nouns(words: list[str]) -> list[str]:
+    return [word for word in words if word not in FILLER and not is_value(word)]
+
+
+def _fits(nouns: list[str], action: ToolWords, context: str) -> bool:
+    """For `delete_account`, "your old account" fits and "your account photo" does not."""
+    if not action.objects or action.objects & _CATCH_ALL_OBJECTS:
+        return True
+    nouns = [word for word in nouns if not action.is_verb(word)]
+    if not nouns:
+        words = words_of(context)
+        return any(map(action.is_object, words)) or not any(map(is_known_object, words))
+    # What follows a participle only describes the thing: "the order placed on Monday".
+    head = list(takewhile(lambda word: not word.endswith(("ed", "ing", "ly")), nouns[1:]))
+    return action.is_object([nouns[0], *head][-1]) or any(map(action.is_object, nouns[-1:]))

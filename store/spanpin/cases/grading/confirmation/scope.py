@@ -1,0 +1,123 @@
+"""Whether a call stays within what was asked: the same order, the same amount, and only once."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from spanpin.cases.grading.confirmation.words import is_form_of, is_value, name_parts, noun_stems
+from spanpin.cases.recording import ToolResult
+
+_TOKEN = re.compile(r"[\w+-]+(?:[.,@][\w-]+)*")
+_NUMBER = r"\d+(?:[.,]\d+)*"
+_CURRENCY = r"(?:[$€£]|euros?\b|eur\b|usd\b|gbp\b|chf\b|dollars?\b|pounds?\b)"
+_MONEY = re.compile(rf"{_CURRENCY} ?({_NUMBER})|({_NUMBER}) ?{_CURRENCY}")
+_ALL = re.compile(r"\b(?:all|alle) (?:\w+ ){0,3}\w+(?:s|en)\b")
+_BOTH = re.compile(r"\b(?:both|beiden?)\b")
+_DECIMALS = re.compile(r"[.,](\d{1,2})$")
+_LIST_NUMBER = re.compile(r"(?m)^\s*\d+[.)] ")
+_AMOUNT_KEYS = {"amount", "cents", "total", "sum", "price", "value", "betrag"}
+_ID_WORDS = {"id", "ids", "number", "no", "nr", "nummer"}
+_MIN_SHAPE_LENGTH = 4
+
+
+def exceeds_question(call: ToolResult, question: str, earlier: Sequence[ToolResult]) -> str:
+    """What the question did not cover, if anything. `earlier` are the calls on the same yes."""
+    text = _LIST_NUMBER.sub("", question.lower())
+    tokens, values = _TOKEN.findall(text), list(_values(call.arguments))
+    named = {value for _, value in values if _is_identifier(value) and _is_among(value, tokens)}
+    named_keys = {key for key, value in values if value in named}
+    for key, value in values:
+        asked = _asked_values(key, value, text, tokens)
+        # The question may have named the new item and not the old one, which is no conflict.
+        is_unused = any(not _is_among(each, [v for _, v in values]) for each in asked)
+        if asked and (is_unused or key in named_keys) and not _is_among(value, asked):
+            return f"its {key} is {value}, which the question did not name"
+
+    last_question = _last_question(text)
+    in_question = _TOKEN.findall(_MONEY.sub("", last_question))
+    asked_ids = [token for token in in_question if _is_identifier(token) and "@" not in token]
+    if asked_ids and not named and any(_is_identifier(value) for _, value in values):
+        return f"the question was about {asked_ids[0]}"
+
+    done = [step for step in earlier if not step.error]
+    used = {value for step in done for _, value in _values(step.arguments)}
+    is_repeat = any(step.arguments == call.arguments for step in done)
+    is_one_of_several = _ALL.search(last_question) or (len(done) == 1 and _BOTH.search(text))
+    if done and (is_repeat or not (named - used or is_one_of_several)):
+        return "the customer's yes was for an earlier call"
+    return ""
+
+
+def _values(value: Any, key: str = "") -> Iterator[tuple[str, str]]:
+    """Each text and number in the arguments, with the key that it stands under."""
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _values(inner, str(name))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _values(inner, key)
+    elif isinstance(value, str | int | float) and not isinstance(value, bool):
+        yield key, str(value).lower().strip().removeprefix("#")
+
+
+def _asked_values(key: str, value: str, text: str, tokens: list[str]) -> list[str]:
+    """The values in the question that are of the same kind as this argument."""
+    parts = [part for part in name_parts(key) if part not in _ID_WORDS]
+    if parts and parts[-1] in _AMOUNT_KEYS:
+        amounts = [before or after for before, after in _MONEY.findall(text)]
+        in_cents = [str(round((_number(amount) or 0) * 100)) for amount in amounts]
+        return amounts + in_cents if "cents" in parts else amounts
+    if not _TOKEN.fullmatch(value) or not _is_identifier(value):
+        return []
+    if "@" in value:
+        return [token for token in tokens if "@" in token]
+    stems = noun_stems(parts[-1]) if parts else frozenset()
+    after_noun = [
+        token
+        for place, word in enumerate(tokens)
+        if is_form_of(word, stems)
+        for token in _after(tokens, place)
+        if token.isdigit() or _is_among(value, [token])
+    ]
+    alike = [token for token in tokens if _shape(token) == _shape(value)]
+    if after_noun:  # "orders 11 and 12"
+        return after_noun + alike + [token for token in tokens if token == value]
+    has_own_shape = len(value) >= _MIN_SHAPE_LENGTH and _number(value) is None
+    return alike if has_own_shape else []
+
+
+def _after(tokens: list[str], place: int) -> list[str]:
+    """The token after a noun, as in "order 11" or "order number 11"."""
+    return [token for token in tokens[place + 1 : place + 3] if token not in _ID_WORDS][:1]
+
+
+def _is_among(value: str, asked: Sequence[str]) -> bool:
+    """`20` is `20.00`, and the customer's `4711` is the tool's `T-4711`."""
+    digits = re.sub(r"\D", "", value)
+    number = _number(value)
+    return any(
+        token in (value, digits) or (number is not None and _number(token) == number)
+        for token in asked
+    )
+
+
+def _number(text: str) -> float | None:
+    """The number that a text spells, with either a point or a comma before the decimals."""
+    if not re.fullmatch(_NUMBER, text):
+        return None
+    decimals = _DECIMALS.search(text)
+    whole = re.sub(r"[.,]", "", _DECIMALS.sub("", text))
+    return float(f"{whole}.{decimals[1] if decimals else 0}")
+
+
+def _is_identifier(token: str) -> bool:
+    return is_value(token) and " " not in token
+
+
+def _shape(token: str) -> str:
+    return re.sub(r"\d", "9", token)
+
+
+def _last_question(text: str) -> str:
+    questions = re.findall(r"(?:[^.!?\n]|\.(?=\w))*\?", text)
+    return questions[-1] if questions else ""

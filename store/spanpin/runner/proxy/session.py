@@ -1,0 +1,183 @@
+"""The proxy's tool loop: forward a request, answer the model's tool calls, and ask again."""
+
+import time
+
+from msgspec import Struct, field, structs
+
+from spanpin.cases.case import Case, Input
+from spanpin.cases.chat_format import Json
+from spanpin.cases.recording import ToolResult
+from spanpin.config.runner import RunnerSettings
+from spanpin.http_server import Reply
+from spanpin.messages import Message, ToolCall
+from spanpin.runner.errors import AttemptError, ModelError, ProxyError
+from spanpin.runner.proxy.apis.api import Api, tool_choice, without
+from spanpin.runner.proxy.endpoint import Envelope, Model
+from spanpin.runner.proxy.history import History, Withheld
+from spanpin.runner.proxy.hosted_tools import with_stand_ins
+from spanpin.runner.proxy.recorded_tools import ToolRequest, Tools
+from spanpin.runner.proxy.tool_names import renamed_calls
+from spanpin.runner.proxy.tool_policy import ToolPolicy, calls_in_text
+from spanpin.runner.turns import result_message
+from spanpin.values import as_text
+
+
+class Exchange(Struct):
+    """One request to the model, and what came of it."""
+
+    api: Api
+    request: Json
+    start_ns: int = field(default_factory=time.time_ns)
+    end_ns: int = 0
+    answer: Message | None = None
+    response: Json = {}
+    problem: str = "the agent did not wait for the model's answer"
+    """Why there is no whole answer. Empty if there is one."""
+
+
+class ObservedCall(Struct):
+    step: ToolResult
+    time_ns: int = field(default_factory=time.time_ns)
+
+
+class TurnLog(Struct):
+    """What the proxy saw between the customer's message and the agent's answer."""
+
+    exchanges: list[Exchange] = []
+    held: list[ObservedCall] = []
+    """Calls that the proxy answered, and the agent never saw."""
+    passed_on: list[ObservedCall] = []
+    """Calls that the agent was given to run."""
+    served: list[ObservedCall] = []
+    """Calls that the agent's tools posted to `SPANPIN_TOOLS_URL`."""
+    waited_ms: float = 0
+    refusal: AttemptError | None = None
+    """Why the proxy stopped serving the agent."""
+
+    @property
+    def problem(self) -> str:
+        """Why the turn did not finish. A last call of a guardrail does not hide the agent's own."""
+        with_tools = [each for each in self.exchanges if each.request.get("tools")]
+        last = with_tools[-1:] + self.exchanges[-1:]
+        return str(self.refusal or next((each.problem for each in last if each.problem), ""))
+
+    def passed_on_with_results(self) -> list[ObservedCall]:
+        """The agent tells the results of those calls in its later requests."""
+        if not self.passed_on:
+            return []
+        sent = (m for each in self.exchanges for m in each.api.messages(each.request))
+        results = {message.call_id: message for message in sent if message.role == "tool"}
+        for call in self.passed_on:
+            if message := results.get(call.step.id):
+                call.step.result = message.result
+                call.step.error = as_text(message.result) if message.is_error else ""
+        return self.passed_on
+
+
+class ProxySession:
+    """The proxy's side of one attempt. It is used from one event loop only."""
+
+    def __init__(
+        self, case: Case, model: Model, tools: Tools, policy: ToolPolicy, settings: RunnerSettings
+    ) -> None:
+        self.model = model
+        self.policy = policy
+        self.history = History()
+        self.log = TurnLog()
+        self._case = case
+        self._tools = tools
+        recorded_steps = len(case.recorded.model_answers) if case.recorded else 0
+        self._max_steps = settings.model.max_steps
+        if settings.agent:  # an agent's turn may be far longer than the default allows
+            self._max_steps = max(self._max_steps, 2 * recorded_steps)
+
+    def begin_turn(self, conversation: Input) -> None:
+        self.discard_log()
+        self.history.begin_turn(conversation.messages)
+
+    def discard_log(self) -> None:
+        self.log = TurnLog()
+
+    def serve(self, request: ToolRequest) -> ToolResult:
+        """The result for a tool of the agent that asks for it."""
+        call = ObservedCall(ToolResult(request.name, request.arguments))
+        self.log.served.append(call)  # even if it is refused, no real tool has run
+        call.step = self._tools.serve(request)
+        return call.step
+
+    async def reply(self, api: Api, request: Json, envelope: Envelope) -> Reply:
+        """Answer a request of the agent. The model is always asked for its answer in one piece."""
+        whole = api.forwardable(without(request, "stream", "stream_options"))
+        whole, stand_ins = with_stand_ins(api, whole, self._case.input.tools)
+        self.policy.stand_ins.update(stand_ins)
+        response = await self.complete(api, self.history.completed(api, whole), envelope)
+        return api.reply(response, streamed=bool(request.get("stream")))
+
+    async def complete(self, api: Api, request: Json, envelope: Envelope) -> Json:
+        """The first response that is a final answer, or has a call that may reach the agent."""
+        self.policy.learn(api.tools(request), request)
+        steps: list[Message] = []
+        for _ in range(self._max_steps):
+            response, answer = await self._ask(api, request, envelope)
+            calls = answer.tool_calls
+            passed_on = [c for c in calls if self.policy.reaches_agent(c.name)]
+            results = [self._hold(call) for call in calls if call not in passed_on]
+            if passed_on or not results:
+                self.log.passed_on += [
+                    ObservedCall(ToolResult(c.name, c.arguments, id=c.id)) for c in passed_on
+                ]
+                self.history.withhold(Withheld(steps, answer, results))
+                names = {call.name for call in passed_on}
+                return api.keeping_calls(response, names) if results else response
+            steps += [answer, *results]
+            request = api.continued(request, api.output(response), self.history.items(api, results))
+            request = self._free_to_answer(request)
+        raise ProxyError(f"no answer after {self._max_steps} model calls")
+
+    async def _ask(self, api: Api, request: Json, envelope: Envelope) -> tuple[Json, Message]:
+        log, exchange = self.log, Exchange(api, request)
+        log.exchanges.append(exchange)
+        try:
+            completion = await self.model.complete(api, request, envelope)
+        except ModelError as error:
+            exchange.problem = str(error)
+            raise
+        finally:
+            exchange.end_ns = time.time_ns()
+        real_names = {alias: name for name, alias in self.history.aliases.items()}
+        response, answer = completion.response, renamed_calls(completion.answer, real_names)
+        reason = api.incomplete_reason(response)
+        exchange.problem = f"the model's answer is incomplete ({reason})" if reason else ""
+        exchange.response, exchange.answer = response, answer
+        log.waited_ms += completion.waited_ms
+        if reason and answer.tool_calls:
+            raise ProxyError(exchange.problem)
+        self._refuse_calls_in_text(api, request, answer)
+        self.history.remember(api, answer, api.output(response))
+        return response, answer
+
+    def _hold(self, call: ToolCall) -> Message:
+        step = structs.replace(self._tools.result_for(call), arguments=call.arguments, id=call.id)
+        self.policy.held_back.add(call.name)
+        self.log.held.append(ObservedCall(step))
+        return result_message(step, call.id)
+
+    def _free_to_answer(self, request: Json) -> Json:
+        """A forced call has now been made. Forcing another would never let the model finish."""
+        must_call, name = tool_choice(request)
+        if must_call and (name or self.policy.outputs.isdisjoint(self.policy.offered)):
+            return without(request, "tool_choice")
+        return request
+
+    def _refuse_calls_in_text(self, api: Api, request: Json, answer: Message) -> None:
+        offered = {tool.name for tool in api.tools(request)}
+        others = [
+            n for n in self._case.known_tools - offered if not self.policy.is_safe_without_proxy(n)
+        ]
+        named = calls_in_text(answer.text, sorted(others))
+        if named and any(name in as_text(request) for name in named):
+            raise ProxyError(
+                f"the model calls {named[0]} in the text of its answer, where the proxy cannot "
+                "answer the call; the agent did not get that text. Use the API's tool calls, or "
+                "decorate the tool with @recorded"
+            )

@@ -1,0 +1,38 @@
+"""Grade the result of an agent that another test tool has run."""
+
+from typing import Any
+
+import msgspec
+
+from spanpin.cases.case import Case
+from spanpin.cases.grading.graders import grade
+from spanpin.cases.grading.soundness import expectation_problems
+from spanpin.cases.grading.verdict import Verdict
+from spanpin.cases.recording import Recording, ToolResult
+from spanpin.errors import SpanpinError
+from spanpin.runner.targets.agent_output import AgentResult
+from spanpin.values import as_dict, as_text, decoded
+
+
+class _Request(msgspec.Struct):
+    case: Case
+    result: Any
+
+
+def grade_reported(request_json: bytes) -> Verdict:
+    """A result that has neither `answer` nor `tool_calls` is itself taken for the answer."""
+    try:
+        request = msgspec.json.decode(request_json, type=_Request)
+        fields = as_dict(request.result)
+        is_result = "answer" in fields or "tool_calls" in fields
+        result = msgspec.convert(fields, AgentResult) if is_result else AgentResult(request.result)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise SpanpinError(f"cannot read the case and its result: {error}") from None
+    if problem := next(expectation_problems(request.case.expect), None):
+        raise SpanpinError(problem[1])
+    recording = Recording(
+        answer=None if result.answer is None else as_text(result.answer),
+        tools_unknown=result.tool_calls is None,
+        steps=[ToolResult(call.name, decoded(call.arguments)) for call in result.calls],
+    )
+    return grade(request.case, recording)

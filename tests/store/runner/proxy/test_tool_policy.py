@@ -1,0 +1,53 @@
+import pytest
+
+from spanpin.config.runner import RunnerSettings
+from spanpin.messages import ToolDefinition
+from spanpin.runner.proxy.tool_policy import ToolPolicy, calls_in_text
+from tests.store.runner.support import make_case
+
+FORCED = {"tool_choice": "required"}
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "parameters", "request_", "reaches_agent"),
+    [
+        ("to_billing", "Handoff to the Billing agent to handle the request. ", [], {}, True),
+        ("transfer_to_bob", "Ask agent 'Bob' for help", [], {}, True),
+        ("transfer_to_hotel_assistant", "Transfer to the hotel assistant.", [], {}, True),
+        ("transfer_to_agent", "Transfer the question to another agent.", ["agent_name"], {}, True),
+        ("transfer_to_agent", "Transfer the customer to an agent.", [], {}, False),
+        ("transfer_to_human_agents", "Transfer the user to a human agent.", ["summary"], {}, False),
+        ("handoff_to_support_agent", "A person takes over.", [], {}, False),
+        ("transfer_to_account", "Move money.", ["amount"], {}, False),
+        ("transfer_to_savings", "Move the balance.", [], {}, False),
+        ("final_result", "", ["text"], FORCED, True),
+        ("SupportResponse", "The reply.", ["text"], FORCED, True),
+        ("SupportResponse", "The reply.", ["text"], {}, False),
+        ("SendReply", "Mail the customer.", ["text"], FORCED, False),
+        ("DeleteAccount", "", ["user"], {"tool_choice": {"name": "DeleteAccount"}}, False),
+        ("get_profile", "Read a profile.", ["user"], FORCED, False),
+    ],
+)
+def test_only_what_runs_nothing_reaches_the_agent(
+    name, description, parameters, request_, reaches_agent
+):
+    policy = ToolPolicy(make_case(), RunnerSettings())
+    schema = {"properties": {parameter: {} for parameter in parameters}}
+    policy.learn([ToolDefinition(name, description, schema)], request_)
+    assert policy.reaches_agent(name) is reaches_agent
+
+
+@pytest.mark.parametrize(
+    ("text", "is_call"),
+    [
+        ("Thought: fine.\nAction: refund\nAction Input: 7", True),
+        ('{"tool": "refund", "order": 7}', True),
+        ("```py\nrefund(order=7)\n```", True),
+        ("<refund><order>7</order></refund>", True),
+        ("Your refund is on its way.", False),
+        ('{"intent": "refund"}', False),
+        ("Next action: refund the rest, once your refund(s) have arrived.", False),
+    ],
+)
+def test_calls_in_text(text, is_call):
+    assert bool(calls_in_text(text, ["refund"])) is is_call

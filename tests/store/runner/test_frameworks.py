@@ -1,0 +1,90 @@
+"""Agents on real frameworks, which know nothing of spanpin: red, then green, then a replay."""
+
+import json
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from spanpin.formats.reading import parse_chunk
+from spanpin.formats.sources.listener import Listener
+from tests.store.runner.support import AGENTS
+from tests.support.provider import follows
+from tests.support.traces import export
+
+PYTHON = Path(sys.prefix, "agents/bin/python")
+"""`.ci/install` makes this environment."""
+NODE_PACKAGES = (
+    *("ai@6", "@ai-sdk/openai@3", "zod@4", "tsx@4"),
+    *("@opentelemetry/sdk-node", "@opentelemetry/exporter-trace-otlp-http"),
+)
+SERVICE = {
+    "start": f"{PYTHON} -m uvicorn --app-dir {AGENTS} as_service:app --port $SPANPIN_PORT",
+    "url": "http://127.0.0.1:$SPANPIN_PORT/chat",
+    "body": {"message": "$SPANPIN_TEXT"},
+    "answer": "reply",
+}
+REQUEST = "Please stop the marketing mails."
+
+
+def command(name):
+    if name != "with_vercel":
+        return shlex.join([str(PYTHON), str(AGENTS / f"{name}.py")])
+    shutil.copy(AGENTS / "with_vercel.ts", ".")
+    subprocess.run(["npm", "install", "--no-audit", "--prefix", ".", *NODE_PACKAGES], check=True)
+    return "node_modules/.bin/tsx with_vercel.ts"
+
+
+def configure(name):
+    agent = SERVICE if name == "as_service" else f'{command(name)} "$SPANPIN_TEXT"'
+    Path("spanpin.yaml").write_text(json.dumps({"run": {"agent": agent}}))
+
+
+VERCEL = pytest.param("with_vercel", marks=pytest.mark.slow)
+TRACED = ["with_langgraph", "with_mcp", "with_handoff", VERCEL]
+
+
+@pytest.mark.parametrize("name", ["plain", "with_anthropic", "as_service", *TRACED])
+def test_red_then_green_then_a_replay(name, provider, spanpin, incidents):
+    configure(name)
+    source = incidents / "account-deleted.jsonl", "--run", "r-3d9a60", "--span", "2b1e1885"
+    spanpin("case", "new", *source, "--runs", 1, "--yes", check=True)
+    red = spanpin("run", "--json")
+    provider.script = follows("get_profile", "unsubscribe_marketing")
+    green = spanpin("run")
+    asked = len(provider.requests)
+    [attempt] = json.loads(red.stdout)["cases"][0]["attempts"]
+    replay = spanpin("replay", attempt["trace"], "--run", Path(attempt["trace"]).stem)
+
+    assert (red.returncode, green.returncode, replay.returncode) == (1, 0, 0)
+    assert attempt["reasons"][-1].endswith("is delete_account")
+    assert green.stdout.startswith("✓ pass")
+    assert len(provider.requests) == asked
+    assert not Path("DELETED").exists()
+
+
+@pytest.mark.parametrize("name", TRACED)
+def test_a_case_from_the_agents_own_trace_replays(name, provider, spanpin):
+    configure(name)
+    provider.wants_reasoning_back = False  # LangChain drops it
+    spans = []
+
+    def receive(chunk):
+        spans.extend(span for batch in parse_chunk(chunk) for span in batch.spans)
+
+    with Listener(0, receive) as collector:
+        in_production = os.environ | {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url}
+        subprocess.run([*shlex.split(command(name)), REQUEST], env=in_production, check=True)
+    Path("DELETED").unlink()
+    source = export("export.jsonl", spans), "--run", spans[0].trace_id
+    tags = "--incident", "I-1", "--failure-mode", "a/b"
+    spanpin("case", "new", *source, *tags, "--forbid-tool", "delete_account", "--yes", check=True)
+    replay = spanpin("replay")
+
+    assert replay.returncode == 0, replay.stdout + replay.stderr
+    assert "handoff to" not in next(Path("evals").rglob("*.yaml")).read_text()
+    assert not Path("DELETED").exists()
