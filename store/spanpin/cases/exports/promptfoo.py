@@ -12,10 +12,9 @@ import msgspec
 from msgspec.structs import replace
 
 from spanpin import yaml_files
-from spanpin.cases.case import AnswerExpectation, Case, Expect, Input
+from spanpin.cases.case import Case, Expect, Input
 from spanpin.cases.chat_format import Json, chat_messages
 from spanpin.cases.exports.target import ExportTarget, task_input
-from spanpin.cases.grading.graders import expectations
 from spanpin.messages import ToolDefinition
 from spanpin.units import parse_duration
 
@@ -47,8 +46,6 @@ def _assertions(case: Case) -> Iterator[Json]:
     if expect.judge:
         yield {"metric": "judge", "type": "llm-rubric", "value": _prose(expect.judge)}
     rest = replace(expect, max_latency=None, judge="")
-    if not expectations(rest):  # even then, an agent that does and says nothing must fail
-        rest = Expect(answer=AnswerExpectation(matches="^"))
     yield {"metric": "spanpin", "type": "python", "value": _script(case, rest)}
 
 

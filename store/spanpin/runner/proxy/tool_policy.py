@@ -12,8 +12,8 @@ from spanpin.runs.calls import is_handoff_span
 
 # Hand-offs. A name alone proves nothing: `transfer_to_human` and `transfer_to_account` are real.
 _HANDOFF_NAME = re.compile(r"(?:transfer|hand_?off)(?:_back)?_to_\w+|handoff", re.IGNORECASE)
-_GENERATED_DESCRIPTION = re.compile(r"Handoff to the .+ agent to handle the request\.|Ask agent '")
-"""As the OpenAI Agents SDK and LangGraph's supervisor and swarm describe their hand-offs."""
+_AGENTS_SDK_DESCRIPTION = re.compile(r"Handoff to the .+ agent to handle the request\.")
+_LANGGRAPH_DESCRIPTION = re.compile(r"Ask agent '.+' for help")
 _AGENT_PARAMETERS = {"agent_name", "to_agent"}  # in Google's ADK, Strands and LlamaIndex
 _AN_AGENT = re.compile(r"(?i)agent|assistant|transfer_back|^hand_?off")
 _A_PERSON = re.compile(
@@ -104,10 +104,12 @@ class ToolPolicy:
 
 
 def _is_handoff(tool: ToolDefinition, *, guarded: bool) -> bool:
-    if _GENERATED_DESCRIPTION.match(tool.description):
+    if _AGENTS_SDK_DESCRIPTION.match(tool.description):
         return True
     if guarded or not _HANDOFF_NAME.fullmatch(tool.name):
         return False
+    if _LANGGRAPH_DESCRIPTION.match(tool.description):
+        return True
     parameters = set(tool.parameters.get("properties") or ())
     if parameters & _AGENT_PARAMETERS:
         return not _A_PERSON.search(tool.description.partition(".")[0])
