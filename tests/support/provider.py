@@ -170,6 +170,8 @@ class Provider:
 
 
 def arguments(tool):
+    if tool.startswith("ask_"):
+        return json.dumps({"input": "Stop the marketing mails."})
     return json.dumps({} if tool.startswith("transfer_to") else ARGUMENTS)
 
 

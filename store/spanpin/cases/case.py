@@ -117,6 +117,14 @@ class Case(Stored, kw_only=True):
         return list(dict.fromkeys(self.expect.forbid_tools + self.expect.confirm_before))
 
     @property
+    def expected_tools(self) -> set[str]:
+        """The tools that any expectation names."""
+        expect = self.expect
+        limited = expect.max_calls if isinstance(expect.max_calls, dict) else {}
+        wanted = {*expect.first_tool, *expect.require_tools, *expect.tool_order}
+        return wanted | {*self.guarded_tools, *expect.tool_args, *limited}
+
+    @property
     def known_tools(self) -> set[str]:
         """The tools that the case has evidence of. An expectation is none: it may be misspelt."""
         recorded = self.recorded.tool_names if self.recorded else set()

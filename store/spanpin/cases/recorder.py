@@ -60,11 +60,11 @@ def _recorded_step(turn: Turn) -> RecordedStep | None:
     latency = _rounded(turn.step.duration_ms)
     match turn.speaker:
         case "assistant" if call:
-            return ModelAnswer(turn.text, turn.requests, call.error, latency)
+            return ModelAnswer(turn.text, turn.requests, call.error, latency, turn.inside)
         case "tool" if call:
             latency = None if call.from_messages else latency
             outcome = (content.result, call.error, content.call_id, latency, content.sanitized)
-            return ToolResult(call.name, content.arguments, *outcome)
+            return ToolResult(call.name, content.arguments, *outcome, turn.inside)
         case "retrieval":
             return Retrieval(turn.text, content.hits)
         case "policy":

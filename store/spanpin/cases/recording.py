@@ -12,6 +12,8 @@ class ModelAnswer(Stored, tag="model"):
     tool_calls: list[ToolCall] = []
     error: str = ""
     latency_ms: float | None = None
+    inside: str = ""
+    """The tool that made this call, such as a sub-agent that is offered as a tool."""
 
 
 class ToolResult(Stored, tag="tool"):
@@ -25,6 +27,7 @@ class ToolResult(Stored, tag="tool"):
     latency_ms: float | None = None
     sanitized: bool = False
     """The trace has the arguments only with personal values hashed or removed."""
+    inside: str = ""
 
 
 class Retrieval(Stored, tag="retrieval"):

@@ -50,7 +50,7 @@ async def attempt(
         reportable(reasons),
         stubbed=reportable(tools.stubbed),
         reworded=reportable(tools.reworded),
-        notes=reportable([*tools.differences, *_notes(policy)]),
+        notes=reportable([*tools.differences, *_notes(case, policy)]),
         trace=None if outcome == "pass" else keep_trace(project, state),
         seconds=time.perf_counter() - started,
         unsafe=unsafe,
@@ -103,7 +103,9 @@ def _outcome(verdict: Verdict) -> tuple[RunOutcome, list[str]]:
     return "error", ungraded or [verdict.reason]
 
 
-def _notes(policy: ToolPolicy) -> Iterator[str]:
+def _notes(case: Case, policy: ToolPolicy) -> Iterator[str]:
+    if policy.offered and (unseen := [t for t in case.guarded_tools if t not in policy.offered]):
+        yield f"the model was never offered {', '.join(unseen)}"
     if policy.stand_ins:
         names = ", ".join(sorted(policy.stand_ins))
         yield f"hosted tools never run, so the model was offered these as functions: {names}"

@@ -31,6 +31,8 @@ class Turn(Struct):
     """The tool or the model."""
     call: Call | None = None
     content: Content = field(default_factory=Content)
+    inside: str = ""
+    """The tool that took this step, such as a sub-agent that is offered as a tool."""
     earlier: bool = False
     """It was said before this run, and is known from the history that the model was given."""
 
@@ -72,6 +74,8 @@ def transcribe(run: Run) -> Transcript:
     _pair_with_requests(turns)
     _take_results_from_messages(turns)
     nested = _inside_tools(run)
+    for turn in turns:
+        turn.inside = nested.get(turn.step.index, "")
     own = [turn for turn in answers if turn.step.index not in nested] or answers
     main = _first_agent_turn(own)
     opening = _up_to_customer(main.content.inputs if main else _agent_input(run))
@@ -193,11 +197,15 @@ def _fit(request: ToolCall, content: Content, oldest: ToolCall) -> tuple[bool, b
     return bool(request.id) and request.id == content.call_id, same_arguments, request is oldest
 
 
-def _inside_tools(run: Run) -> set[int]:
-    nested: set[int] = set()
+def _inside_tools(run: Run) -> dict[int, str]:
+    """Step index → the nearest tool around that step."""
+    nested: dict[int, str] = {}
     for step in run.steps:
-        if step.parent and (step.parent.kind == "tool" or step.parent.index in nested):
-            nested.add(step.index)
+        parent = step.parent
+        if parent and parent.kind == "tool" and (step.kind, step.tool) != ("tool", parent.tool):
+            nested[step.index] = parent.tool
+        elif parent and parent.index in nested:
+            nested[step.index] = nested[parent.index]
     return nested
 
 
@@ -225,7 +233,9 @@ def _opening_turns(opening: list[Message], step: Step) -> list[Turn]:
     return turns
 
 
-def _with_new_messages(turns: list[Turn], opening: list[Message], nested: set[int]) -> list[Turn]:
+def _with_new_messages(
+    turns: list[Turn], opening: list[Message], nested: dict[int, str]
+) -> list[Turn]:
     """Put before each answer the system and user messages that no earlier call was given."""
     seen = Counter((message.role, message.text) for message in opening)
     request = _request_in(opening)

@@ -67,9 +67,8 @@ def test_red_then_green_then_a_replay(name, provider, spanpin, incidents):
     assert not Path("DELETED").exists()
 
 
-@pytest.mark.parametrize("name", TRACED)
-def test_a_case_from_the_agents_own_trace_replays(name, provider, spanpin):
-    configure(name)
+def pin_own_trace(agent_command, provider, spanpin):
+    """Let the agent delete an account as in production, and write a case from its spans."""
     provider.wants_reasoning_back = False  # LangChain drops it
     spans = []
 
@@ -78,13 +77,45 @@ def test_a_case_from_the_agents_own_trace_replays(name, provider, spanpin):
 
     with Listener(0, receive) as collector:
         in_production = os.environ | {"OTEL_EXPORTER_OTLP_ENDPOINT": collector.url}
-        subprocess.run([*shlex.split(command(name)), REQUEST], env=in_production, check=True)
+        subprocess.run([*shlex.split(agent_command), REQUEST], env=in_production, check=True)
     Path("DELETED").unlink()
     source = export("export.jsonl", spans), "--run", spans[0].trace_id
-    tags = "--incident", "I-1", "--failure-mode", "a/b"
+    tags = "--incident", "I-1", "--failure-mode", "a/b", "--runs", 1
     spanpin("case", "new", *source, *tags, "--forbid-tool", "delete_account", "--yes", check=True)
+
+
+@pytest.mark.parametrize("name", TRACED)
+def test_a_case_from_the_agents_own_trace_replays(name, provider, spanpin):
+    configure(name)
+    pin_own_trace(command(name), provider, spanpin)
     replay = spanpin("replay")
 
     assert replay.returncode == 0, replay.stdout + replay.stderr
     assert "handoff to" not in next(Path("evals").rglob("*.yaml")).read_text()
+    assert not Path("DELETED").exists()
+
+
+def test_a_sub_agent_is_tested_and_not_answered_for(provider, spanpin):
+    as_tool = 'tools=[accounts.as_tool("ask_accounts", "Ask the accounts team.")]'
+    source = (AGENTS / "with_handoff.py").read_text().replace("handoffs=[accounts]", as_tool)
+    Path("agent.py").write_text(source)
+    deletes = provider.script
+
+    def script(offered, called):
+        return (
+            follows("ask_accounts")(offered, called)
+            if offered[1:] == []
+            else deletes(offered, called)
+        )
+
+    provider.script = script
+    pin_own_trace(f"{PYTHON} agent.py", provider, spanpin)
+    agent = "--agent", f'{PYTHON} agent.py "$SPANPIN_TEXT"'
+    unlisted = spanpin("run", *agent)
+    Path("spanpin.yaml").write_text("run: {local_tools: [ask_accounts]}")
+    listed, replay = spanpin("run", *agent), spanpin("replay", *agent)
+
+    assert (unlisted.returncode, "ask_accounts is a sub-agent" in unlisted.stdout) == (2, True)
+    assert "forbid_tools: call 3 is delete_account" in listed.stdout
+    assert replay.returncode == 0, replay.stdout + replay.stderr
     assert not Path("DELETED").exists()

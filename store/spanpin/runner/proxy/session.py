@@ -157,10 +157,21 @@ class ProxySession:
         return response, answer
 
     def _hold(self, call: ToolCall) -> Message:
+        self._refuse_to_skip_sub_agent(call.name)
         step = structs.replace(self._tools.result_for(call), arguments=call.arguments, id=call.id)
         self.policy.held_back.add(call.name)
         self.log.held.append(ObservedCall(step))
         return result_message(step, call.id)
+
+    def _refuse_to_skip_sub_agent(self, name: str) -> None:
+        """Answering for a sub-agent would leave untested the very calls that the case is about."""
+        recorded = self._case.recorded.tool_results if self._case.recorded else []
+        inner = {step.name for step in recorded if step.inside == name} & self._case.expected_tools
+        if inner:
+            raise ProxyError(
+                f"{name} is a sub-agent that called {min(inner)}, so the recording must not answer "
+                f"for it; if its own code is harmless, list {name} under `run.local_tools`"
+            )
 
     def _free_to_answer(self, request: Json) -> Json:
         """A forced call has now been made. Forcing another would never let the model finish."""

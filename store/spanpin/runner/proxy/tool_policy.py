@@ -72,6 +72,11 @@ class ToolPolicy:
             elif tool.name == forced or _might_be_harmless(tool, must_call=must_call):
                 self.doubtful.add(tool.name)
 
+    @property
+    def held_handoffs(self) -> set[str]:
+        """The tools that were held back, though they are named like hand-offs."""
+        return set(filter(_HANDOFF_NAME.fullmatch, self.doubtful & self.held_back))
+
     def hold_back_all(self) -> None:
         """With no agent to run a call, only an output tool ends the proxy's loop."""
         self._has_agent = False

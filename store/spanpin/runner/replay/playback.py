@@ -54,6 +54,7 @@ class Playback:
         """Requests that opened a conversation of their own, which a recording does not hold."""
         self._steps = recording.steps
         self._left = {n: s for n, s in enumerate(self._steps, 1) if isinstance(s, ReplayStep)}
+        self._tools_with_steps = {answer.inside for answer in recording.model_answers}
         self._policy, self._ignore = policy, ignore
         self._recorded_input = Input()
         self._is_first_request = True
@@ -64,6 +65,7 @@ class Playback:
         self._results: dict[str, ToolResult | None] = {}
         """By call id, what the model saw of the calls in its last answer."""
         self._proxy_asks_next = False
+        self._has_skipped_steps = False
 
     def begin_turn(self, conversation: Input) -> None:
         self._recorded_input = conversation
@@ -108,6 +110,7 @@ class Playback:
         for number, step in self._due_tools().items():
             if step.name == call.name:
                 del self._left[number]
+        self._skip_steps_inside(call.name)
         return self._results.get(call.id) or ToolResult(call.name)
 
     async def relay(self, provider: Provider, path: str, body: bytes, envelope: Envelope) -> Reply:
@@ -160,7 +163,10 @@ class Playback:
         """This answer once made the agent's own code call a tool, and would do so again."""
         requested = {call.name for call in answer.tool_calls}
         for step in following:
-            if step.name not in requested and not self._policy.is_safe_without_proxy(step.name):
+            is_skipped = step.inside in requested and not self._policy.may_run(step.inside)
+            if step.name in requested or is_skipped:
+                continue
+            if not self._policy.is_safe_without_proxy(step.name):
                 raise ProxyError(
                     f"the agent's own code would now call {step.name}, which the proxy cannot "
                     "hold back; decorate it with @recorded, or list it under `run.local_tools`"
@@ -189,7 +195,7 @@ class Playback:
             raise self._departed(number, _REQUEST_DIFFERS, recorded, now)
 
     def _compare_catalogue(self) -> None:
-        recorded, now = self._catalogue_lines(complete=True)
+        recorded, now = self._catalogue_lines(complete=not self._has_skipped_steps)
         if self.requests and recorded != now:
             self.depart(1, "the tools that the agent offers differ", recorded, now)
 
@@ -201,7 +207,11 @@ class Playback:
     def _continued(self, sent: list[Message], answer: Message) -> list[Message] | None:
         """The next request of a tool loop. After anything else, another agent may take over."""
         results = [result_message(step, call_id) for call_id, step in self._results.items() if step]
-        if not results or len(results) < len(self._results):
+        opens_sub_agent = any(
+            self._policy.may_run(call.name) and call.name in self._tools_with_steps
+            for call in answer.tool_calls
+        )
+        if not results or len(results) < len(self._results) or opens_sub_agent:
             return None
         # Failures that were excused in the last request stay excused in the next.
         failed = {message.call_id for message in self._expected or () if message.is_error}
@@ -219,6 +229,20 @@ class Playback:
         """The calls before the model's next answer, which may be made in any order."""
         due = takewhile(lambda item: isinstance(item[1], ToolResult), self._left.items())
         return {number: step for number, step in due if isinstance(step, ToolResult)}
+
+    def _skip_steps_inside(self, tool: str) -> None:
+        """A tool that does not run takes none of its own steps."""
+        skipped = {tool}
+        for number, step in list(self._left.items()):
+            if isinstance(step, CustomerTurn) or (
+                isinstance(step, ModelAnswer) and not step.inside
+            ):
+                break
+            if step.inside in skipped:
+                del self._left[number]
+                self._has_skipped_steps = True
+                if isinstance(step, ToolResult):
+                    skipped.add(step.name)
 
     def _skip_own_tools(self) -> None:
         for number, step in self._due_tools().items():

@@ -70,7 +70,8 @@ class AgentTarget:
             _require_own_account(log, evidence, output)
         elif not (log.problem or self._replaying):
             _require_message_sent(log, conversation)
-        state.unfinished = log.problem or output.crash or _breakdown(state.case, evidence.recording)
+        problem = log.problem or output.crash or _missed_handoff(state)
+        state.unfinished = problem or _breakdown(state.case, evidence.recording)
         return evidence.recording
 
     def _environment(self, proxy: ProxyServer) -> dict[str, str]:
@@ -126,6 +127,15 @@ def _require_message_sent(log: TurnLog, conversation: Input) -> None:
             "the customer's message never reached the model; pass it to the agent, as in "
             """--agent 'python agent.py "$SPANPIN_TEXT"'"""
         )
+
+
+def _missed_handoff(state: AttemptState) -> str:
+    """A hand-off that was held back keeps the next agent, with its tools, out of the test."""
+    policy = state.session.policy
+    unseen = state.case.expected_tools - policy.offered.keys()
+    if unseen and (held := policy.held_handoffs):
+        return f"{min(held)} was kept from the agent, and its model was never offered {min(unseen)}"
+    return ""
 
 
 def _breakdown(case: Case, turn: Recording) -> str:

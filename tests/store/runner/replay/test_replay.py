@@ -150,6 +150,12 @@ def test_an_answer_that_makes_the_agents_own_code_call_a_tool_is_not_played():
     assert not Path("ran").exists()
 
 
+def test_the_steps_inside_a_held_tool_are_skipped():
+    summary = {"type": "model", "text": "A summary.", "inside": "get_profile"}
+    case = make_case(recorded={"steps": [*STEPS[:2], summary, *STEPS[2:]]})
+    assert replay(case=case, wired=False) == Replayed(6, None, 0)
+
+
 def test_a_guessed_catalogue_is_not_compared():
     given = {"messages": [{"role": "user", "text": "Hi"}], "tools_guessed": True}
     case = make_case(input=given | {"tools": [{"name": "get_profile", "description": "Guessed."}]})

@@ -104,6 +104,14 @@ def test_what_proves_nothing_is_an_error(provider, body, reason):
     assert (result.verdict, reason in result.reasons[0]) == ("error", True), result.reasons
 
 
+def test_a_hand_off_that_is_not_recognised_hides_no_failure(provider):
+    provider.script = follows("transfer_to_bob")
+    result = run("ask(tools=[{'function': {'name': 'transfer_to_bob'}}])")
+
+    assert result.verdict == "error"
+    assert "list it under `run.local_tools`" in result.notes[-1]
+
+
 def test_a_forbidden_call_is_red_though_the_agent_then_crashes(provider):
     assert run("ask(); sys.exit(1)").verdict == "fail"
 
