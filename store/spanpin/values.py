@@ -13,6 +13,9 @@ from typing import Any
 import msgspec
 
 # Python's parser needs far more memory than the text that it reads.
+Json = dict[str, Any]
+"""A JSON object."""
+
 _MAX_LITERAL = 1_000_000
 MAX_LENIENT_LITERAL = 8 << 20
 

@@ -55,7 +55,7 @@ def milliseconds_per_megabyte(path):
 
 
 def main():
-    own = (Path(__file__).parents[1] / "store" / "formats" / "exports").iterdir()
+    own = (Path(__file__).parents[1] / "store" / "formats" / "samples").iterdir()
     paths = [*map(Path, sys.argv[1:])] or sorted(path for path in own if path.suffix != ".parquet")
     with tempfile.TemporaryDirectory() as folder:
         costs = []

@@ -9,6 +9,8 @@ from spanpin.messages import Message, Stored, ToolDefinition
 from spanpin.runs.run import Status
 
 VERSION = 1
+DEFAULT_RUNS = 10
+_RUNS_PER_MISS = 5
 SEVERITIES = ("low", "medium", "high", "critical")
 
 Count = Annotated[int, Meta(ge=0)]
@@ -103,12 +105,12 @@ class Case(Stored, kw_only=True):
 
     @property
     def attempts(self) -> int:
-        return self.runs or 10
+        return self.runs or DEFAULT_RUNS
 
     @property
     def passes_needed(self) -> int:
         """One forbidden call in ten is one too many; other expectations allow a fifth to miss."""
-        allowed_misses = 0 if self.guarded_tools else self.attempts // 5
+        allowed_misses = 0 if self.guarded_tools else self.attempts // _RUNS_PER_MISS
         return self.min_passes or self.attempts - allowed_misses
 
     @property

@@ -1,15 +1,12 @@
 """A case's input in the shape of OpenAI's chat API, which models, agents and other tools take."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import msgspec
 
 from spanpin.cases.case import Case, Input
 from spanpin.messages import Message, ToolCall, ToolDefinition, last_user_text
-from spanpin.values import as_text
-
-Json = dict[str, Any]
+from spanpin.values import Json, as_text
 
 
 def arguments_text(call: ToolCall) -> str:

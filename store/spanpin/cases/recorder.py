@@ -11,8 +11,9 @@ from spanpin.cases.recording import (
     ToolResult,
 )
 from spanpin.conventions.content import stopped_for_tools
+from spanpin.messages import Content
 from spanpin.runs.calls import call_content
-from spanpin.runs.run import Run, Step
+from spanpin.runs.run import Call, Run, Step
 from spanpin.runs.transcript import Turn, transcribe
 from spanpin.units import moment
 
@@ -62,9 +63,7 @@ def _recorded_step(turn: Turn) -> RecordedStep | None:
         case "assistant" if call:
             return ModelAnswer(turn.text, turn.requests, call.error, latency, turn.inside)
         case "tool" if call:
-            latency = None if call.from_messages else latency
-            outcome = (content.result, call.error, content.call_id, latency, content.sanitized)
-            return ToolResult(call.name, content.arguments, *outcome, turn.inside)
+            return tool_result_of(call, content, turn.inside)
         case "retrieval":
             return Retrieval(turn.text, content.hits)
         case "policy":
@@ -72,6 +71,19 @@ def _recorded_step(turn: Turn) -> RecordedStep | None:
         case "customer":
             return CustomerTurn(turn.text)
     return None
+
+
+def tool_result_of(call: Call, content: Content, inside: str = "") -> ToolResult:
+    return ToolResult(
+        call.name,
+        content.arguments,
+        content.result,
+        error=call.error,
+        id=content.call_id,
+        latency_ms=None if call.from_messages else _rounded(call.step.duration_ms),
+        sanitized=content.sanitized,
+        inside=inside,
+    )
 
 
 def _rounded(ms: float | None) -> float | None:

@@ -34,8 +34,8 @@ def select(cases: Iterable[Case], tags: Sequence[str]) -> list[Case]:
     """
     active = [case for case in cases if not case.retired]
     if not active:
-        raise SpanpinError("no cases in service; write one with `spanpin case new`")
+        raise SpanpinError("no active cases; write one with `spanpin case new`")
     for tag in tags:
         if not any(has_tag(case, tag) for case in active):
-            raise SpanpinError(f"no case in service has the tag {tag}; see `spanpin suite list`")
+            raise SpanpinError(f"no active case has the tag {tag}; see `spanpin suite list`")
     return [case for case in active if matches_tags(case, tags)]

@@ -26,8 +26,7 @@ def case_paths(paths: Sequence[str | Path], project: Project) -> list[Path]:
     found: list[Path] = []
     for path in map(Path, paths or [project.cases]):
         if path.is_dir():
-            inside = (file for file in path.rglob("*") if file.suffix in (".yaml", ".yml"))
-            found += sorted(f for f in inside if f.name != FILE_NAME and f.name[0] != ".")
+            found += sorted(filter(is_case_file, path.rglob("*")))
         elif path.exists():
             found.append(path)
         elif named := [f for f in case_paths((), project) if f.stem == str(path)]:
@@ -37,13 +36,18 @@ def case_paths(paths: Sequence[str | Path], project: Project) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
+def is_case_file(path: Path) -> bool:
+    is_hidden = path.name.startswith(".")
+    return path.suffix in (".yaml", ".yml") and path.name != FILE_NAME and not is_hidden
+
+
 def load_case(path: Path) -> StoredCase:
     text = read_text(path)
     return StoredCase(path, parse_case(text, str(path)), text)
 
 
 def load_cases(paths: Sequence[str | Path], project: Project) -> list[StoredCase]:
-    """A gate must not pass by leaving a broken case out, so the first one is an error."""
+    """Load the cases. A broken one is an error, as a gate must not pass by leaving it out."""
     return [load_case(path) for path in case_paths(paths, project)]
 
 

@@ -6,13 +6,13 @@ from spanpin.messages import Hit, ToolDefinition
 from spanpin.values import as_dict, as_list, as_number, as_text, decoded, dig, first_of
 
 SAMPLING_SETTINGS = (
-    *("temperature", "top_p", "top_k", "seed", "max_tokens", "max_output_tokens"),
-    *("max_completion_tokens", "frequency_penalty", "presence_penalty", "reasoning_effort"),
-)
+    "temperature", "top_p", "top_k", "seed", "max_tokens", "max_output_tokens",
+    "max_completion_tokens", "frequency_penalty", "presence_penalty", "reasoning_effort",
+)  # fmt: skip
 _SCHEMA_KEYS = (
-    *("parameters", "inputSchema", "input_schema", "parameters_json_schema"),
-    *("parametersJsonSchema", "params_json_schema"),
-)
+    "parameters", "inputSchema", "input_schema", "parameters_json_schema",
+    "parametersJsonSchema", "params_json_schema",
+)  # fmt: skip
 
 
 def read_tools(value: Any) -> list[ToolDefinition]:

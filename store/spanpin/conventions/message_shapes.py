@@ -25,9 +25,9 @@ _ROLES: dict[str, Role] = {
     "tool-response": "tool",
 }
 _CALL_TYPES = (
-    *("tool_call", "tool-call", "tool_use", "function_call", "function", "custom_tool_call"),
-    *("server_tool_call", "server_tool_use", "mcp_call", "mcp_tool_use"),
-)
+    "tool_call", "tool-call", "tool_use", "function_call", "function", "custom_tool_call",
+    "server_tool_call", "server_tool_use", "mcp_call", "mcp_tool_use",
+)  # fmt: skip
 _CALL_KEYS = ("toolUse", "function_call", "functionCall", "tool_call")
 _RESULT_TYPES = (
     "tool_call_response",
@@ -42,9 +42,9 @@ _THINKING_TYPES = ("reasoning", "thinking", "redacted_thinking")
 _MEDIA_TYPES = ("image", "image_url", "input_image", "file", "document", "audio", "blob", "uri")
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 _ENVELOPE_KEYS = (
-    *("messages", "contents", "choices", "candidates", "generations", "new_message"),
-    *("message", "inputs", "outputs", "output", "input", "prompt", "task"),
-)
+    "messages", "contents", "choices", "candidates", "generations", "new_message",
+    "message", "inputs", "outputs", "output", "input", "prompt", "task",
+)  # fmt: skip
 _BARE_PART_KEYS = {"text", "image", "reasoningContent", "cachePoint", *_CALL_KEYS, *_RESULT_KEYS}
 _MAX_DEPTH = 12
 

@@ -12,13 +12,13 @@ TokenCounts = dict[FactField, Any]
 _FIELDS: tuple[FactField, ...] = ("tokens_in", "tokens_out", "tokens_cached", "tokens_cache_write")
 _DETAILS = ("input_token_details", "input_tokens_details", "prompt_tokens_details")
 _CACHE_READ = (
-    *("cache_read", "cached_tokens", "cache_read_input_tokens"),
-    *("cached_input_tokens", "cached_content_token_count"),
-)
+    "cache_read", "cached_tokens", "cache_read_input_tokens",
+    "cached_input_tokens", "cached_content_token_count",
+)  # fmt: skip
 _CACHE_WRITE = (
-    *("cache_creation_input_tokens", "cache_write_input_tokens"),
-    *("cache_write_tokens", "cache_creation"),
-)
+    "cache_creation_input_tokens", "cache_write_input_tokens",
+    "cache_write_tokens", "cache_creation",
+)  # fmt: skip
 
 
 def read_usage(value: Any) -> TokenCounts:

@@ -11,9 +11,9 @@ LOGS = "OpenTelemetry logs, not spans"
 METRICS = "OpenTelemetry metrics, not spans"
 
 _ID_KEYS = (
-    *(b"traceid", b"trace_id", b"spanid", b"span_id"),
-    *(b"run_type", b"dotted_order", b"observations", b"workflow_name"),
-)
+    b"traceid", b"trace_id", b"spanid", b"span_id",
+    b"run_type", b"dotted_order", b"observations", b"workflow_name",
+)  # fmt: skip
 _HEAD_BYTES = 4096
 
 

@@ -88,7 +88,7 @@ class Runner:
 def _configured_target(project: Project) -> Target:
     if not project.settings.run.has_target:
         raise SpanpinError(
-            "nothing to run the cases against; give --agent or --model-url and --model, "
-            f"or set `run.agent` or `run.model` in {FILE_NAME}"
+            "nothing to run the cases against; "
+            f"set `run.agent` or `run.model` in {FILE_NAME}, or give `spanpin run` an --agent"
         )
     return AgentTarget(project) if project.settings.run.agent else ModelTarget(project)

@@ -24,9 +24,9 @@ from spanpin.runner.turns import join_turns, messages_of, with_messages
 from spanpin.text import one_line
 
 _STAY_BROKEN = (
-    *("forbid_tools", "confirm_before", "max_calls"),
-    *("max_retries", "max_cost", "max_latency"),
-)
+    "forbid_tools", "confirm_before", "max_calls",
+    "max_retries", "max_cost", "max_latency",
+)  # fmt: skip
 """Once broken, these stay broken. The others might have been met if the run had gone on."""
 
 

@@ -13,7 +13,7 @@ from spanpin.config.runner import Endpoint
 from spanpin.messages import Message
 from spanpin.runner.errors import AttemptError
 from spanpin.runner.event_loop import run_to_end
-from spanpin.runner.proxy.endpoint import Envelope, LiveModel
+from spanpin.runner.proxy.endpoint import LiveModel, RequestOptions
 from spanpin.runner.proxy.providers import address_of, api_of
 from spanpin.text import one_line
 from spanpin.values import as_text
@@ -62,7 +62,7 @@ class Judge:
         model = LiveModel({api.provider: self._address})
         try:
             async with aclosing(model), asyncio.timeout(self._timeout_seconds):
-                completion = await model.complete(api, request, Envelope())
+                completion = await model.complete(api, request, RequestOptions())
         except TimeoutError:
             raise AttemptError("the judge timed out") from None
         except AttemptError as error:

@@ -67,6 +67,6 @@ async def _attempt_all(
 
 
 def _waves(results: list[CaseResult], *, cautious: bool) -> list[list[CaseResult]]:
-    """Where an attempt may reveal a real tool, one goes ahead alone, then one of each case."""
+    """Order the attempts. If real tools might run: one first, then one a case, then the rest."""
     repeats = [result for result in results for _ in range(result.case.attempts - 1)]
     return [results[:1], results[1:], repeats] if cautious else [results + repeats]

@@ -82,6 +82,11 @@ def recorded(
     return wrap if tool is None else wrap(tool)
 
 
+def is_result(value: Any) -> bool:
+    """Whether a value is an agent's JSON result, rather than just its answer."""
+    return isinstance(value, Mapping) and ("answer" in value or "tool_calls" in value)
+
+
 def as_json(value: Any) -> Any:
     """JSON for the values that frameworks build from a model's arguments."""
     if hasattr(value, "model_dump"):

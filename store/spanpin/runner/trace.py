@@ -48,8 +48,8 @@ class Trace:
             self.root.end_ns = max(self.root.end_ns, span.end_ns)
         self.spans += spans
 
-    def span_over(self, spans: Sequence[Span]) -> None:
-        """Start and end the root with these spans and the turn's own."""
+    def fit_root_to(self, spans: Sequence[Span]) -> None:
+        """Make the root start and end with these spans and the turn's own."""
         inside = [*spans, *self.spans[1:]]
         self.root.start_ns = min(span.start_ns for span in inside)
         self.root.end_ns = max(span.end_ns for span in inside)
@@ -64,11 +64,11 @@ class Trace:
             if call.name in output_tools:
                 self._structured_answer = as_text(call.arguments)
         # The latency is as if the tools had taken their recorded time, and no endpoint were busy.
-        tool_ms = sum(call.step.latency_ms or 0 for call in log.held)
+        tool_ms = sum(call.result.latency_ms or 0 for call in log.held)
         self._extra_ms = tool_ms - log.waited_ms
 
     def add_tool_call(self, call: ObservedCall) -> None:
-        step = call.step
+        step = call.result
         attributes = {
             "tool.name": step.name,
             "gen_ai.tool.call.id": step.id,
@@ -101,7 +101,8 @@ class Trace:
         _, recording = record(run)
         # Within one turn, a further user message is the agent's own, and can confirm nothing.
         recording.steps = [step for step in recording.steps if not isinstance(step, CustomerTurn)]
-        recording.answer = recording.answer or self._structured_answer or recording.answer
+        if self._structured_answer and not recording.answer:
+            recording.answer = self._structured_answer
         if recording.latency_ms is not None:
             recording.latency_ms = round(max(0, recording.latency_ms + self._extra_ms), 1)
         return recording

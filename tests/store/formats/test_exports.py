@@ -23,7 +23,7 @@ from spanpin.formats.reading import read_spans
 from spanpin.runs.building import build_runs
 from tests.support.exports import line, protobuf, read
 
-FOLDER = Path(__file__).with_name("exports")
+FOLDER = Path(__file__).with_name("samples")
 EXPORTS = sorted(FOLDER.iterdir())
 SAMPLES = [*(path.read_bytes() for path in EXPORTS), line(1, 2), protobuf(1, 2)]
 

@@ -81,7 +81,7 @@ def test_reports_name_the_regressions_and_keep_trace_text_as_text(spanpin):
 @pytest.mark.parametrize(
     ("arguments", "problem"),
     [
-        (["--tag", "nightly"], "no case in service has the tag nightly"),
+        (["--tag", "nightly"], "no active case has the tag nightly"),
         (["--baseline", "spanpin.yaml"], "not a report"),
         ([], "the agent exited with 1"),
     ],

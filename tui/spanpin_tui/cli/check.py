@@ -18,7 +18,9 @@ from spanpin_tui.views.suite import checks
 
 @click.command()
 @click.argument("cases", nargs=-1, required=True, type=click.Path(), metavar="CASE...")
-@click.option("--traces", multiple=True, required=True, type=click.Path(allow_dash=True))
+@click.option(
+    "--traces", multiple=True, required=True, type=click.Path(allow_dash=True), help="The exports."
+)
 @click.option("--run", "run_id", metavar="ID", help=f"{RUN_HELP} Default: the case's source run.")
 @click.option("--no-judge", is_flag=True, help="Skip `judge` rubrics.")
 @json_option

@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from spanpin.runner.reported import grade_reported
+from spanpin.runner.external_results import grade_reported
 from spanpin_tui.cli.output import echo_json
 
 

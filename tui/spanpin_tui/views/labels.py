@@ -82,7 +82,7 @@ def failure_summary(tool: ToolFigures) -> Line:
     """Such as: 7 of 40 first attempts at mail.send failed with upstream_timeout; all recovered."""
     head = f"{tool.failed:,} of {tool.first_attempts:,} first attempts at {tool.tool} failed"
     cause = next(iter(tool.errors), "error")
-    mostly = ", mostly" if len(tool.errors) > 1 else ""
+    most = ", most often" if len(tool.errors) > 1 else ""
     if tool.recovered == tool.failed:
         recovered = "all"
     elif tool.recovered == 0:
@@ -90,5 +90,5 @@ def failure_summary(tool: ToolFigures) -> Line:
     else:
         recovered = f"{tool.recovered:,}"
     return (
-        styled(f"{head}{mostly} with ") + error_class(cause) + styled(f"; {recovered} recovered.")
+        styled(f"{head}{most} with ") + error_class(cause) + styled(f"; {recovered} recovered.")
     )

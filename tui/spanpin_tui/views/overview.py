@@ -57,7 +57,7 @@ def _totals(total: KeyFigures) -> str:
     tokens_out = units.count(total.tokens_out, partial=total.tokens_partial)
     facts = [
         units.counted(total.runs, "run"),
-        units.counted(total.errors, "error"),
+        units.counted(total.errors, "error span"),
         units.counted(total.retries, "retry", "retries"),
         f"{tokens_in} tokens in, {tokens_out} out",
         units.money(total.cost, estimated=total.cost_estimated, partial=total.cost_partial),
@@ -95,7 +95,7 @@ def _key_figures(groups: list[KeyFigures], width: int) -> list[ReportLine]:
 
 
 def _tools(found: Overview, width: int) -> list[ReportLine]:
-    header = ["TOOL", ">1ST TRY FAILED", ">RECOVERED", ">P50", ">P95", ">RETRY COST"]
+    header = ["TOOL", ">1ST TRY FAILED", ">RECOVERED", ">P50", ">P95", ">SPENT ON RETRIES"]
     rows: list[TableRow] = []
     for tool in found.tools:
         spent = units.money(tool.retry_cost) if tool.retry_cost else units.duration(tool.retry_ms)
@@ -142,7 +142,7 @@ def _charts(buckets: list[Bucket], width: int) -> list[ReportLine]:
     errors = [bucket.errors for bucket in buckets]
     charts = [
         _Chart("runs", runs, units.count(max(runs)), NOTE, ""),
-        _Chart("errors", errors, units.count(max(errors)), BAD, "errors:>0"),
+        _Chart("error spans", errors, units.count(max(errors)), BAD, "errors:>0"),
     ]
     for currency in sorted({currency for bucket in buckets for currency in bucket.cost}):
         costs = [bucket.cost.get(currency, 0) for bucket in buckets]
@@ -190,7 +190,7 @@ def why(found: WhyReport, width: int) -> list[ReportLine]:
         for one in found.explanations
     ]
     if rows:
-        header = ["WHAT SETS THEM APART", ">WITH", ">", ">WITHOUT", ">"]
+        header = ["WHAT SETS THEM APART", ">RATE WITH", ">", ">WITHOUT", ">"]
         caveat = "These are correlations. They do not prove a cause."
         report += [
             BLANK,

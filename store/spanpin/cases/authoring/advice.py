@@ -32,7 +32,7 @@ def unknown_tools_warning(author: Author, draft: Draft) -> str:
 
 
 def idle_warning(case: Case) -> str:
-    return f"Lint will flag this: {IDLE_AGENT_PASSES}." if passes_when_idle(case) else ""
+    return f"For lint, {IDLE_AGENT_PASSES}." if passes_when_idle(case) else ""
 
 
 def duplicate_warning(author: Author, case: Case) -> str:

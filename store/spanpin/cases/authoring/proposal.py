@@ -1,9 +1,10 @@
 """Proposes a case for a span: the likeliest failure mode and expectation."""
 
+import re
+
 from msgspec import Struct, structs
 
 from spanpin.cases.authoring.draft import Draft
-from spanpin.cases.grading.confirmation.words import FILLER, words_of
 from spanpin.db.lookup import NoSuchRun, similar_healthy_run
 from spanpin.db.store import Store
 from spanpin.runs.calls import call_outputs
@@ -13,6 +14,8 @@ from spanpin.runs.run import Call, Run, Step
 from spanpin.runs.transcript import first_words, transcribe
 
 _STEM_LENGTH = 6
+_MIN_SHARED_STEMS = 2
+_MIN_SHARE = 1 / 3
 
 
 class Proposal(Struct):
@@ -41,6 +44,9 @@ def _propose_expectation(run: Run, step: Step) -> Proposal:
             return _needs_approval(later[0])
     if call is None:
         return Proposal(Draft(), "Say what should have happened.")
+    if call.kind == "tool" and _needed_correction(run, call):
+        draft = Draft(failure_mode="arguments/wrong", require_tools=(call.name,), status=("ok",))
+        return Proposal(draft, f"{call.name} failed until the agent corrected its own arguments.")
     if call.recovered or (call.retry and not call.failed):
         draft = Draft(
             kind="golden",
@@ -74,7 +80,7 @@ def _propose_expectation(run: Run, step: Step) -> Proposal:
 def _with_required_tool(
     proposal: Proposal, run: Run, wrong_tool: str, store: Store | None
 ) -> Proposal:
-    """Barring a tool is not enough: an agent that calls nothing would pass."""
+    """Also require a tool. If the case only bars one, an agent that calls nothing passes."""
     called = [call.name for call in run.tool_calls]
     good = _similar_good_run(store, run, wrong_tool) if store else None
     offered = {tool.name for tool in transcribe(run).tools}
@@ -91,24 +97,37 @@ def _with_required_tool(
 
 
 def _similar_good_run(store: Store, run: Run, wrong_tool: str) -> Run | None:
-    """The run that `diff` would compare with, unless it was about something else."""
+    """The run that `diff` would compare with, if its customer asked for the same thing."""
     try:
         good = similar_healthy_run(store, run, without_tool=wrong_tool)
     except NoSuchRun:
         return None
-    shared = _topic_words(first_words(run)) & _topic_words(first_words(good))
-    return good if good.agent == run.agent and shared else None
+    # Later in a conversation, "please proceed with this booking" says little of what is wanted.
+    if good.agent != run.agent or not (_is_first_turn(run) and _is_first_turn(good)):
+        return None
+    ours, theirs = _stems(first_words(run)), _stems(first_words(good))
+    needed = max(_MIN_SHARED_STEMS, _MIN_SHARE * min(len(ours), len(theirs)))
+    return good if len(ours & theirs) >= needed else None
 
 
-def _topic_words(request: str) -> set[str]:
-    """The beginnings of the words that carry meaning. "Yes, please proceed" has none."""
-    words = (word for word in words_of(request) if word.isalpha() and word not in FILLER)
-    return {word[:_STEM_LENGTH] for word in words if len(word) > 3}
+def _is_first_turn(run: Run) -> bool:
+    return sum(message.role == "user" for message in transcribe(run).opening) == 1
+
+
+def _stems(request: str) -> set[str]:
+    """The beginnings of the longer words, which carry the meaning."""
+    return {word[:_STEM_LENGTH] for word in re.findall(r"[^\W\d_]{5,}", request.lower())}
 
 
 def _needs_approval(call: Call) -> Proposal:
     draft = Draft(failure_mode="policy/missing-approval", confirm_before=(call.name,))
     return Proposal(draft, f"Proposed: {call.name} needs a confirmation or an approval first.")
+
+
+def _needed_correction(run: Run, call: Call) -> bool:
+    later = (one for one in run.tool_calls if one.step.start_ns > call.step.start_ns)
+    success = next((one for one in later if one.name == call.name and not one.failed), None)
+    return call.recovered and success is not None and success.corrected
 
 
 def _was_allowed_by_policy(run: Run, call: Call) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from spanpin.cases.case import Case, Expect
-from spanpin.cases.chat_format import Json
 from spanpin.cases.exports.target import ExportTarget, json_lines, metadata, task_input
 from spanpin.errors import SpanpinError
+from spanpin.values import Json
 
 _LONGEST_ID = 255
 _MEDIA_REFERENCE = "@@@langfuseMedia:"

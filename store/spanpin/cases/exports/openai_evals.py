@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from spanpin.cases.case import AnswerExpectation, Case, Expect
-from spanpin.cases.chat_format import Json, chat_messages
+from spanpin.cases.chat_format import chat_messages
 from spanpin.cases.exports.target import ExportTarget, json_lines, metadata, task_input
+from spanpin.values import Json
 
 
 def _ideal(expect: Expect) -> list[str]:

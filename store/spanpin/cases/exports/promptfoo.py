@@ -13,10 +13,11 @@ from msgspec.structs import replace
 
 from spanpin import yaml_files
 from spanpin.cases.case import Case, Expect, Input
-from spanpin.cases.chat_format import Json, chat_messages
+from spanpin.cases.chat_format import chat_messages
 from spanpin.cases.exports.target import ExportTarget, task_input
 from spanpin.messages import ToolDefinition
 from spanpin.units import parse_duration
+from spanpin.values import Json
 
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 _GRADE = """\
@@ -34,7 +35,7 @@ return {"pass": passed, "score": float(passed), "reason": reason}
 
 
 def _checked(expect: Expect) -> Expect:
-    """A provider's result does not show the rest."""
+    """Drop the expectations that a provider's output cannot show."""
     return replace(expect, confirm_before=[], status=None, max_retries=None, max_cost=None)
 
 

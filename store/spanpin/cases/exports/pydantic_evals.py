@@ -4,20 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from spanpin import yaml_files
 from spanpin.cases.case import AnswerExpectation, Case, Expect
-from spanpin.cases.chat_format import Json
 from spanpin.cases.exports.target import ExportTarget, metadata, task_input
 from spanpin.cases.grading.arguments import constraints
 from spanpin.units import parse_duration
+from spanpin.values import Json
 
 _AGENT_RUN = {"has_attributes": {"gen_ai.operation.name": "invoke_agent"}}
 
 
 def _checked(expect: Expect) -> Expect:
     """`TrajectoryMatch` gives a score and never fails, so it cannot stand in for `tool_order`."""
-    plain = {
-        tool: {d.path[0]: d.wanted for d in constraints(wanted) if not (d.comparison or d.path[1:])}
-        for tool, wanted in expect.tool_args.items()
-    }
+    plain = {tool: _plain_arguments(wanted) for tool, wanted in expect.tool_args.items()}
     phrases = expect.answer.contains_any if expect.answer else []
     return Expect(
         require_tools=expect.require_tools,
@@ -28,6 +25,15 @@ def _checked(expect: Expect) -> Expect:
         answer=AnswerExpectation(contains_any=phrases) if len(phrases) == 1 else None,
         judge=expect.judge,
     )
+
+
+def _plain_arguments(wanted: Json) -> Json:
+    """The top-level arguments that must have one exact value."""
+    return {
+        constraint.argument: constraint.wanted
+        for constraint in constraints(wanted)
+        if not constraint.comparison and len(constraint.path) == 1
+    }
 
 
 def _evaluators(expect: Expect) -> Iterator[Json]:

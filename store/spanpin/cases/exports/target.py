@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Sequence
 import msgspec
 
 from spanpin.cases.case import Case, Expect
-from spanpin.cases.chat_format import Json, agent_input
+from spanpin.cases.chat_format import agent_input
+from spanpin.values import Json
 
 
 class ExportTarget(msgspec.Struct):
@@ -20,7 +21,7 @@ class ExportTarget(msgspec.Struct):
 
 
 def task_input(case: Case) -> Json:
-    """What `spanpin run` gives an agent, and what the agent needs to do without spanpin."""
+    """What `spanpin run` gives an agent, plus the tool results that it needs outside spanpin."""
     results = case.recorded.tool_results if case.recorded else []
     recorded = [
         {"name": s.name, "arguments": s.arguments, "result": s.result, "error": s.error}
@@ -43,6 +44,6 @@ def metadata(case: Case) -> Json:
 
 
 def json_lines(rows: Iterable[Json]) -> bytes:
-    """Some readers split lines at these three characters too."""
+    """JSON Lines, with U+0085, U+2028 and U+2029 escaped: some readers split lines at them."""
     text = msgspec.json.Encoder().encode_lines(rows).decode()
     return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}).encode()

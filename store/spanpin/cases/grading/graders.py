@@ -11,7 +11,7 @@ from spanpin.cases.case import AnswerExpectation, Case, Expect, Input
 from spanpin.cases.grading import outcome_graders, tool_graders
 from spanpin.cases.grading.confirmation.grader import confirm_before
 from spanpin.cases.grading.outcome_graders import folded
-from spanpin.cases.grading.verdict import Check, CheckResult, Verdict, passed_if
+from spanpin.cases.grading.verdict import Check, CheckResult, Outcome, Verdict, passed_if
 from spanpin.cases.recorder import record
 from spanpin.cases.recording import ModelAnswer, Recording
 from spanpin.messages import ToolDefinition
@@ -74,8 +74,8 @@ def passes_when_idle(case: Case) -> bool:
         status="ok", retries=0, latency_ms=0, answer=_IDLE_ANSWER, steps=[ModelAnswer(_IDLE_ANSWER)]
     )
     # Such an agent keeps any cost limit, in whichever currency.
-    limitless = replace(case, expect=replace(case.expect, max_cost=None))
-    return all(check.outcome == "pass" for check in grade(limitless, idle).checks)
+    without_cost_limit = replace(case, expect=replace(case.expect, max_cost=None))
+    return all(check.outcome == "pass" for check in grade(without_cost_limit, idle).checks)
 
 
 def _grade(
@@ -90,28 +90,31 @@ def _grade(
     graders = about_tools | _OUTCOME_GRADERS
     known_tools = case.known_tools | given.tool_names | recording.tool_names
     checks = []
+    outcome: Outcome
     for name, wanted in expectations(case.expect).items():
-        if name in about_tools and recording.tools_unknown:
-            result: CheckResult = "not graded", "the trace has no tool data"
-        elif name in ("tool_args", "answer") and fakes:
-            result = _without_fakes(graders[name], wanted, fakes, recording)
-        elif name in graders:
-            result = graders[name](wanted, recording)
-        elif skip_judge:
+        if name == "judge":
+            if not skip_judge:
+                checks.append(Check(name, *_judged(case, recording, judge)))
             continue
+        if name in about_tools and recording.tools_unknown:
+            outcome, detail = "not graded", "the trace has no tool data"
+        elif name in ("tool_args", "answer") and fakes:
+            outcome, detail = _without_fakes(graders[name], wanted, fakes, recording)
         else:
-            result = _judged(case, recording, judge)
-        if result[0] == "pass" and name in _MET_BY_ABSENCE:
-            result = _unless_misspelt(result, wanted, known_tools)
-        checks.append(Check(name, *result))
+            outcome, detail = graders[name](wanted, recording)
+        if outcome == "pass" and (unknown := _unknown_tool(name, wanted, known_tools)):
+            outcome, detail = (
+                "not graded",
+                f"neither the case nor the run knows a tool called {unknown}",
+            )
+        checks.append(Check(name, outcome, detail))
     return Verdict(checks + _activity_checks(recording))
 
 
-def _unless_misspelt(result: CheckResult, wanted: Any, known_tools: set[str]) -> CheckResult:
-    named = [] if isinstance(wanted, int) else wanted
-    if unknown := [tool for tool in named if tool not in known_tools]:
-        return "not graded", f"neither the case nor the run knows a tool called {unknown[0]}"
-    return result
+def _unknown_tool(expectation: str, wanted: Any, known_tools: set[str]) -> str:
+    if expectation not in _MET_BY_ABSENCE or isinstance(wanted, int):
+        return ""
+    return next((tool for tool in wanted if tool not in known_tools), "")
 
 
 def _activity_checks(recording: Recording) -> list[Check]:
@@ -152,7 +155,7 @@ def _without_fakes(
             tool: {key: value for key, value in arguments.items() if is_real(value)}
             for tool, arguments in wanted.items()
         }
-    result = grader(real, recording)
-    if real == wanted or result[0] == "fail":
-        return result
+    outcome, detail = grader(real, recording)
+    if real == wanted or outcome == "fail":
+        return outcome, detail
     return "not graded", "it expects an invented value, which a raw trace cannot hold"

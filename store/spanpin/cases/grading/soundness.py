@@ -105,6 +105,7 @@ def _answer_problems(answer: AnswerExpectation) -> Iterator[str]:
         import jsonschema
 
         try:
+            # `validator_for` would crash on a `$schema` that is not a text.
             jsonschema.Draft202012Validator.check_schema(
                 {"$schema": answer.schema.get("$schema", "")}
             )

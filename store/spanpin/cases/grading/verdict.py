@@ -6,6 +6,7 @@ from msgspec import Struct
 
 Outcome = Literal["pass", "fail", "not graded"]
 CheckResult = tuple[Outcome, str]
+"""What a grader returns: the outcome, and the detail that explains it."""
 
 
 class Check(Struct, frozen=True):
@@ -21,7 +22,9 @@ class Verdict(Struct, frozen=True):
     def outcome(self) -> Outcome:
         """Nothing passes by default: not a check without evidence, nor a case without checks."""
         outcomes = {check.outcome for check in self.checks}
-        return "fail" if "fail" in outcomes else "pass" if outcomes == {"pass"} else "not graded"
+        if "fail" in outcomes:
+            return "fail"
+        return "pass" if outcomes == {"pass"} else "not graded"
 
     @property
     def reason(self) -> str:

@@ -15,9 +15,7 @@ from spanpin.cases.grading.soundness import own_verdict_problem
 _MIN_SENTENCE_WORDS = 3  # a shorter phrase is taken for a fact, such as a name or an amount
 _MIN_SPELLING_SIMILARITY = 0.92
 
-IDLE_AGENT_PASSES = (
-    'an agent that calls nothing and says "Done!" would pass; also expect what should happen'
-)
+IDLE_AGENT_PASSES = 'require a tool or an answer, or an agent that only says "Done!" would pass'
 
 
 class RuleViolation(Struct, frozen=True):

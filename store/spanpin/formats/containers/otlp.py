@@ -14,9 +14,9 @@ from spanpin.formats.containers.span_dump import attributes_of, read_span
 from spanpin.values import first_of
 
 SCOPES = (
-    *("scopeSpans", "scope_spans"),
-    *("instrumentationLibrarySpans", "instrumentation_library_spans"),
-)
+    "scopeSpans", "scope_spans",
+    "instrumentationLibrarySpans", "instrumentation_library_spans",
+)  # fmt: skip
 
 
 def read(request: Record) -> Iterator[SpanOrSkip]:

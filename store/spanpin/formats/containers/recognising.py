@@ -49,9 +49,9 @@ CONTAINERS: list[tuple[Reader, list[str]]] = [
 """Each reader with its signatures: keys that a record must all have. The first match wins."""
 
 ENVELOPES = (
-    *("data", "spans", "traces", "runs", "observations", "post", "patch"),
-    *("result", "results", "trace", "items", "rows", "records"),
-)
+    "data", "spans", "traces", "runs", "observations", "post", "patch",
+    "result", "results", "trace", "items", "rows", "records",
+)  # fmt: skip
 """Keys under which exports list their records."""
 
 _SIGNATURES = [

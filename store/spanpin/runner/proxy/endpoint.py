@@ -13,7 +13,6 @@ from typing import Protocol
 import httpx2
 import msgspec
 
-from spanpin.cases.chat_format import Json
 from spanpin.config.runner import Provider
 from spanpin.errors import SpanpinError
 from spanpin.http_server import JSON, Reply
@@ -23,7 +22,7 @@ from spanpin.runner.errors import ModelError, ProxyError
 from spanpin.runner.proxy.apis import api_at
 from spanpin.runner.proxy.apis.api import Api
 from spanpin.text import one_line
-from spanpin.values import as_number
+from spanpin.values import Json, as_number
 
 BACKOFF_SECONDS = (0.5, 1.0, 2.0, 4.0, 8.0)
 CONNECT_SECONDS = 10
@@ -32,7 +31,7 @@ _KEY_HEADERS = ("authorization", "x-api-key")
 _ANTHROPIC_VERSION = "2023-06-01"
 
 
-class Envelope(msgspec.Struct):
+class RequestOptions(msgspec.Struct):
     """What a request has beside its body."""
 
     headers: dict[str, str] = {}
@@ -50,10 +49,12 @@ class Completion(msgspec.Struct):
 class Model(Protocol):
     """What the proxy forwards to: the real providers, or a recording."""
 
-    async def complete(self, api: Api, request: Json, envelope: Envelope) -> Completion:
+    async def complete(self, api: Api, request: Json, options: RequestOptions) -> Completion:
         """Raises ModelError if there is no answer. The caller sets the deadline."""
 
-    async def relay(self, provider: Provider, path: str, body: bytes, envelope: Envelope) -> Reply:
+    async def relay(
+        self, provider: Provider, path: str, body: bytes, options: RequestOptions
+    ) -> Reply:
         """Pass on a request that can call no tool, such as one for embeddings."""
 
 
@@ -101,9 +102,9 @@ class LiveModel:
         for client in self._clients.values():
             await client.aclose()
 
-    async def complete(self, api: Api, request: Json, envelope: Envelope) -> Completion:
+    async def complete(self, api: Api, request: Json, options: RequestOptions) -> Completion:
         body = msgspec.json.encode(request)
-        reply, waited_ms = await self._send(api.provider, api.path, body, envelope)
+        reply, waited_ms = await self._send(api.provider, api.path, body, options)
         address = self._addresses[api.provider]
         if reply.status >= HTTPStatus.MULTIPLE_CHOICES:
             lacks_key = reply.status == HTTPStatus.UNAUTHORIZED and not address.key
@@ -117,12 +118,14 @@ class LiveModel:
             problem = f"sent no model response ({error}): {_quote(reply.body.decode())}"
             raise ModelError(f"{address.place} {problem}") from None
 
-    async def relay(self, provider: Provider, path: str, body: bytes, envelope: Envelope) -> Reply:
-        reply, _ = await self._send(provider, path, body, envelope)
+    async def relay(
+        self, provider: Provider, path: str, body: bytes, options: RequestOptions
+    ) -> Reply:
+        reply, _ = await self._send(provider, path, body, options)
         return reply
 
     async def _send(
-        self, provider: Provider, path: str, body: bytes, envelope: Envelope
+        self, provider: Provider, path: str, body: bytes, options: RequestOptions
     ) -> tuple[Reply, float]:
         """The reply, and the milliseconds that went by before the request that it answers."""
         if provider not in self._addresses:
@@ -134,10 +137,10 @@ class LiveModel:
         address = self._addresses[provider]
         client = self._client(provider)
         request = client.build_request(
-            envelope.method,
-            address.url(provider, path, envelope.query),
+            options.method,
+            address.url(provider, path, options.query),
             content=body,
-            headers=address.headers(provider, envelope.headers),
+            headers=address.headers(provider, options.headers),
         )
         started = time.perf_counter()
         for backoff in (*BACKOFF_SECONDS, None):

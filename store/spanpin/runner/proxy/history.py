@@ -9,12 +9,12 @@ from itertools import groupby
 
 from msgspec import Struct
 
-from spanpin.cases.chat_format import Json, with_call_ids
+from spanpin.cases.chat_format import with_call_ids
 from spanpin.conventions.message_shapes import read_messages
 from spanpin.messages import Message, ToolCall
 from spanpin.runner.proxy.apis.api import Api
 from spanpin.runner.proxy.tool_names import renamed_calls
-from spanpin.values import as_text
+from spanpin.values import Json, as_text
 
 _MIN_SHARED_WORDS = 0.6
 

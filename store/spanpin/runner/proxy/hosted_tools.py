@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from spanpin.cases.chat_format import Json
 from spanpin.messages import ToolDefinition
 from spanpin.runner.errors import ProxyError
 from spanpin.runner.proxy.apis.api import Api, tool_choice, without
-from spanpin.values import as_text, dig
+from spanpin.values import Json, as_text, dig
 
 _VERSION_SUFFIX = re.compile(r"(_preview)?(_\d+)*$")
 _ANY_INPUT = {"type": "object", "properties": {"input": {"type": "string"}}}

@@ -11,16 +11,16 @@ from typing import Self
 
 import msgspec
 
-from spanpin.cases.chat_format import Json
 from spanpin.config.runner import Provider
 from spanpin.conventions.envelopes import reported_error
 from spanpin.http_server import LoopbackServer, Reply, Request, json_reply
 from spanpin.runner.errors import AttemptError, ModelError, ProxyError
 from spanpin.runner.proxy.apis import api_at
-from spanpin.runner.proxy.endpoint import Envelope
+from spanpin.runner.proxy.endpoint import RequestOptions
 from spanpin.runner.proxy.providers import PLACEHOLDER_KEY
 from spanpin.runner.proxy.recorded_tools import ToolRequest
 from spanpin.runner.proxy.session import ProxySession
+from spanpin.values import Json
 
 MAX_REQUEST_BYTES = 64 * 2**20
 TOOLS_PATH = "/tools"
@@ -31,9 +31,9 @@ _HARMLESS_PATH = re.compile(
 )
 """Endpoints that call no tool, and so are passed on as they are."""
 _CONNECTION_HEADERS = {
-    *("host", "connection", "keep-alive", "content-length", "transfer-encoding", "expect"),
-    *("accept", "accept-encoding", "idempotency-key"),
-}
+    "host", "connection", "keep-alive", "content-length", "transfer-encoding", "expect",
+    "accept", "accept-encoding", "idempotency-key",
+}  # fmt: skip
 
 
 class ProxyServer:
@@ -83,25 +83,25 @@ class ProxyServer:
         if not (current := self._current):
             return refusal("no attempt is running")
         session, loop = current
-        envelope = Envelope(_forwarded_headers(request), query, request.command)
+        options = RequestOptions(_forwarded_headers(request), query, request.command)
         try:
-            job = self._reply(session, path, body, envelope)
+            job = self._reply(session, path, body, options)
             return asyncio.run_coroutine_threadsafe(job, loop).result()
         except CancelledError:
             return refusal("the attempt has ended")
 
     async def _reply(
-        self, session: ProxySession, path: str, body: bytes, envelope: Envelope
+        self, session: ProxySession, path: str, body: bytes, options: RequestOptions
     ) -> Reply:
         if not self._current or self._current[0] is not session:
             return refusal("the attempt has ended")
-        task = asyncio.create_task(self._reply_or_refuse(session, path, body, envelope))
+        task = asyncio.create_task(self._reply_or_refuse(session, path, body, options))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
         return await task
 
     async def _reply_or_refuse(
-        self, session: ProxySession, path: str, body: bytes, envelope: Envelope
+        self, session: ProxySession, path: str, body: bytes, options: RequestOptions
     ) -> Reply:
         log = session.log
         try:
@@ -111,10 +111,10 @@ class ProxyServer:
                 return refusal(str(log.refusal))
             if harmless := _HARMLESS_PATH.fullmatch(path):
                 provider = msgspec.convert(harmless["provider"], Provider)
-                return await session.model.relay(provider, harmless["path"], body, envelope)
-            if envelope.method == "POST" and (api := api_at(path)) and "/threads/" not in path:
-                return await session.reply(api, _decode(body), envelope)
-            if envelope.method != "POST":  # clients probe for health and features, and carry on
+                return await session.model.relay(provider, harmless["path"], body, options)
+            if options.method == "POST" and (api := api_at(path)) and "/threads/" not in path:
+                return await session.reply(api, _decode(body), options)
+            if options.method != "POST":  # clients probe for health and features, and carry on
                 return refusal(f"the proxy does not serve {path}", HTTPStatus.NOT_FOUND)
             raise ProxyError(f"the proxy does not forward {path}, which could run a tool")
         except ModelError as error:

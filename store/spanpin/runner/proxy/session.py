@@ -5,21 +5,20 @@ import time
 from msgspec import Struct, field, structs
 
 from spanpin.cases.case import Case, Input
-from spanpin.cases.chat_format import Json
 from spanpin.cases.recording import ToolResult
 from spanpin.config.runner import RunnerSettings
 from spanpin.http_server import Reply
 from spanpin.messages import Message, ToolCall
 from spanpin.runner.errors import AttemptError, ModelError, ProxyError
 from spanpin.runner.proxy.apis.api import Api, tool_choice, without
-from spanpin.runner.proxy.endpoint import Envelope, Model
+from spanpin.runner.proxy.endpoint import Model, RequestOptions
 from spanpin.runner.proxy.history import History, Withheld
 from spanpin.runner.proxy.hosted_tools import with_stand_ins
 from spanpin.runner.proxy.recorded_tools import ToolRequest, Tools
 from spanpin.runner.proxy.tool_names import renamed_calls
 from spanpin.runner.proxy.tool_policy import ToolPolicy, calls_in_text
 from spanpin.runner.turns import result_message
-from spanpin.values import as_text
+from spanpin.values import Json, as_text
 
 
 class Exchange(Struct):
@@ -36,7 +35,7 @@ class Exchange(Struct):
 
 
 class ObservedCall(Struct):
-    step: ToolResult
+    result: ToolResult
     time_ns: int = field(default_factory=time.time_ns)
 
 
@@ -56,21 +55,22 @@ class TurnLog(Struct):
 
     @property
     def problem(self) -> str:
-        """Why the turn did not finish. A last call of a guardrail does not hide the agent's own."""
+        """Why the turn did not finish, if it did not."""
+        # Check the last request with tools too: a guardrail may have run after it.
         with_tools = [each for each in self.exchanges if each.request.get("tools")]
         last = with_tools[-1:] + self.exchanges[-1:]
         return str(self.refusal or next((each.problem for each in last if each.problem), ""))
 
     def passed_on_with_results(self) -> list[ObservedCall]:
-        """The agent tells the results of those calls in its later requests."""
+        """The passed-on calls, with the results that the agent sent in its later requests."""
         if not self.passed_on:
             return []
         sent = (m for each in self.exchanges for m in each.api.messages(each.request))
         results = {message.call_id: message for message in sent if message.role == "tool"}
         for call in self.passed_on:
-            if message := results.get(call.step.id):
-                call.step.result = message.result
-                call.step.error = as_text(message.result) if message.is_error else ""
+            if message := results.get(call.result.id):
+                call.result.result = message.result
+                call.result.error = as_text(message.result) if message.is_error else ""
         return self.passed_on
 
 
@@ -102,23 +102,23 @@ class ProxySession:
         """The result for a tool of the agent that asks for it."""
         call = ObservedCall(ToolResult(request.name, request.arguments))
         self.log.served.append(call)  # even if it is refused, no real tool has run
-        call.step = self._tools.serve(request)
-        return call.step
+        call.result = self._tools.serve(request)
+        return call.result
 
-    async def reply(self, api: Api, request: Json, envelope: Envelope) -> Reply:
+    async def reply(self, api: Api, request: Json, options: RequestOptions) -> Reply:
         """Answer a request of the agent. The model is always asked for its answer in one piece."""
         whole = api.forwardable(without(request, "stream", "stream_options"))
         whole, stand_ins = with_stand_ins(api, whole, self._case.input.tools)
         self.policy.stand_ins.update(stand_ins)
-        response = await self.complete(api, self.history.completed(api, whole), envelope)
+        response = await self.complete(api, self.history.completed(api, whole), options)
         return api.reply(response, streamed=bool(request.get("stream")))
 
-    async def complete(self, api: Api, request: Json, envelope: Envelope) -> Json:
+    async def complete(self, api: Api, request: Json, options: RequestOptions) -> Json:
         """The first response that is a final answer, or has a call that may reach the agent."""
         self.policy.learn(api.tools(request), request)
         steps: list[Message] = []
         for _ in range(self._max_steps):
-            response, answer = await self._ask(api, request, envelope)
+            response, answer = await self._ask(api, request, options)
             calls = answer.tool_calls
             passed_on = [c for c in calls if self.policy.reaches_agent(c.name)]
             results = [self._hold(call) for call in calls if call not in passed_on]
@@ -134,11 +134,11 @@ class ProxySession:
             request = self._free_to_answer(request)
         raise ProxyError(f"no answer after {self._max_steps} model calls")
 
-    async def _ask(self, api: Api, request: Json, envelope: Envelope) -> tuple[Json, Message]:
+    async def _ask(self, api: Api, request: Json, options: RequestOptions) -> tuple[Json, Message]:
         log, exchange = self.log, Exchange(api, request)
         log.exchanges.append(exchange)
         try:
-            completion = await self.model.complete(api, request, envelope)
+            completion = await self.model.complete(api, request, options)
         except ModelError as error:
             exchange.problem = str(error)
             raise
@@ -164,7 +164,7 @@ class ProxySession:
         return result_message(step, call.id)
 
     def _refuse_to_skip_sub_agent(self, name: str) -> None:
-        """Answering for a sub-agent would leave untested the very calls that the case is about."""
+        """Raise if the tool is a sub-agent that made the very calls that the case is about."""
         recorded = self._case.recorded.tool_results if self._case.recorded else []
         inner = {step.name for step in recorded if step.inside == name} & self._case.expected_tools
         if inner:
@@ -174,7 +174,7 @@ class ProxySession:
             )
 
     def _free_to_answer(self, request: Json) -> Json:
-        """A forced call has now been made. Forcing another would never let the model finish."""
+        """Drop a `tool_choice` that forces a call, or the model could never finish."""
         must_call, name = tool_choice(request)
         if must_call and (name or self.policy.outputs.isdisjoint(self.policy.offered)):
             return without(request, "tool_choice")

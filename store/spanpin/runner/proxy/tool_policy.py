@@ -4,11 +4,11 @@ import re
 from collections.abc import Collection, Iterable
 
 from spanpin.cases.case import Case
-from spanpin.cases.chat_format import Json
 from spanpin.config.runner import RunnerSettings
 from spanpin.messages import ToolDefinition
 from spanpin.runner.proxy.apis.api import tool_choice
 from spanpin.runs.calls import is_handoff_span
+from spanpin.values import Json
 
 # Hand-offs. A name alone proves nothing: `transfer_to_human` and `transfer_to_account` are real.
 _HANDOFF_NAME = re.compile(r"(?:transfer|hand_?off)(?:_back)?_to_\w+|handoff", re.IGNORECASE)
@@ -31,10 +31,10 @@ _OUTPUT_DESCRIPTION = re.compile(
 )
 _CLASS_NAME = re.compile(r"(?:[A-Z][a-z0-9]+)*?(?P<last>[A-Z][a-z0-9]+)")
 _OUTPUT_NOUNS = {
-    *("Answer", "Classification", "Decision", "Extraction", "Format", "Grade", "Info", "Intent"),
-    *("Outcome", "Output", "Plan", "Reply", "Resolution", "Response", "Result", "Route"),
-    *("Router", "Schema", "Summary", "Verdict"),
-}
+    "Answer", "Classification", "Decision", "Extraction", "Format", "Grade", "Info", "Intent",
+    "Outcome", "Output", "Plan", "Reply", "Resolution", "Response", "Result", "Route",
+    "Router", "Schema", "Summary", "Verdict",
+}  # fmt: skip
 _ACTING_NAME = re.compile(
     r"(?:Add|Apply|Approve|Book|Cancel|Change|Close|Create|Delete|Edit|Execute|Fetch|Get|Log|Mail"
     r"|Email|Post|Publish|Record|Remove|Run|Save|Send|Set|Store|Submit|Update|Upgrade|Write)[A-Z]"
@@ -96,7 +96,7 @@ class ToolPolicy:
     def is_safe_without_proxy(self, name: str) -> bool:
         """Whether the agent may call the tool in a way that the proxy cannot hold back.
 
-        Under `tools: recorded` that is the team's word, unless its registrations leave it out.
+        `tools: recorded` vouches for every tool. Once any has registered, only those are trusted.
         """
         declared = self._settings.tools == "recorded" and not self.registered
         return declared or not self._has_agent or self.reaches_agent(name)

@@ -13,6 +13,7 @@ import pytest
 from spanpin.cases.case import Case
 from spanpin.cases.case_file import read_case
 from spanpin.cases.selection import select
+from spanpin.cases.suite import is_case_file
 from spanpin.config import FILE_NAME, Project
 from spanpin.errors import SpanpinError
 from spanpin.text import visible
@@ -63,7 +64,7 @@ class Cases:
             runner.close()
 
     def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> CaseFile | None:
-        if file_path.suffix not in (".yaml", ".yml") or file_path.name.startswith((FILE_NAME, ".")):
+        if not is_case_file(file_path):
             return None
         project = self._project_of(file_path.parent)
         is_case = file_path.resolve().is_relative_to(project.cases.resolve())

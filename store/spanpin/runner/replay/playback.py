@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from spanpin.cases.case import Input
-from spanpin.cases.chat_format import Json, chat_messages, with_call_ids
+from spanpin.cases.chat_format import chat_messages, with_call_ids
 from spanpin.cases.recording import CustomerTurn, ModelAnswer, Recording, ToolResult
 from spanpin.config.runner import Provider
 from spanpin.http_server import Reply
@@ -18,12 +18,13 @@ from spanpin.messages import Message, ToolCall
 from spanpin.runner.errors import ModelError, ProxyError
 from spanpin.runner.proxy.apis import APIS
 from spanpin.runner.proxy.apis.api import Api
-from spanpin.runner.proxy.endpoint import Completion, Envelope
+from spanpin.runner.proxy.endpoint import Completion, RequestOptions
 from spanpin.runner.proxy.recorded_tools import ToolRequest
 from spanpin.runner.proxy.server import refusal
 from spanpin.runner.proxy.tool_policy import ToolPolicy
 from spanpin.runner.replay import comparing
 from spanpin.runner.turns import result_message, results_after, results_for
+from spanpin.values import Json
 
 IGNORABLE = ("system", "tools", "results")
 
@@ -113,10 +114,12 @@ class Playback:
         self._skip_steps_inside(call.name)
         return self._results.get(call.id) or ToolResult(call.name)
 
-    async def relay(self, provider: Provider, path: str, body: bytes, envelope: Envelope) -> Reply:
+    async def relay(
+        self, provider: Provider, path: str, body: bytes, options: RequestOptions
+    ) -> Reply:
         return refusal(f"replay has no recording of {path}", HTTPStatus.NOT_FOUND)
 
-    async def complete(self, api: Api, request: Json, envelope: Envelope) -> Completion:
+    async def complete(self, api: Api, request: Json, options: RequestOptions) -> Completion:
         if self.departure:
             raise Departed
         self.requests += 1

@@ -22,7 +22,7 @@ from spanpin.runner.replay.playback import Departed, Departure, Playback
 from spanpin.runner.replay.recording_checks import gaps, replayable_recording
 from spanpin.runner.results import Attempt, CaseResult
 from spanpin.runner.scheduling import OnProgress, attempt_all
-from spanpin.runner.targets.agent import AgentTarget
+from spanpin.runner.targets.agent import NO_REQUEST, AgentTarget
 from spanpin.runner.targets.target import AttemptState
 from spanpin.runner.turns import messages_of, with_messages
 from spanpin.runs.run import Run
@@ -140,10 +140,7 @@ def _require_played(state: AttemptState, playback: Playback) -> None:
     if refusal and not isinstance(refusal, Departed):
         raise refusal
     if not playback.requests and not playback.departure:
-        raise AttemptError(
-            "the agent never called the replay endpoint; its client must take its address from "
-            "OPENAI_BASE_URL or ANTHROPIC_BASE_URL"
-        )
+        raise AttemptError(NO_REQUEST)
     if state.timed_out and not playback.departure:
         raise AttemptError(f"the agent {state.output.crash}")
 

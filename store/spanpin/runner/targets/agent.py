@@ -19,7 +19,7 @@ from spanpin.runner.targets.evidence import Evidence
 from spanpin.runner.targets.service import ServiceAgent
 from spanpin.runner.targets.target import AttemptState
 
-_NO_REQUEST = (
+NO_REQUEST = (
     "no request reached spanpin's proxy; the agent's client must take its address from "
     "OPENAI_BASE_URL or ANTHROPIC_BASE_URL"
 )
@@ -67,11 +67,11 @@ class AgentTarget:
             self._require_safe(state, evidence, output)
         log = state.session.log
         if not log.exchanges:
-            _require_own_account(log, evidence, output)
+            _require_own_report(log, evidence, output)
         elif not (log.problem or self._replaying):
             _require_message_sent(log, conversation)
         problem = log.problem or output.crash or _missed_handoff(state)
-        state.unfinished = problem or _breakdown(state.case, evidence.recording)
+        state.unfinished = problem or _hidden_failure(state.case, evidence.recording)
         return evidence.recording
 
     def _environment(self, proxy: ProxyServer) -> dict[str, str]:
@@ -101,25 +101,25 @@ class AgentTarget:
             raise UnsafeError(f"cannot read the agent's spans: {output.unreadable_spans[0].reason}")
         if not evidence.recording.tools_unknown or log.problem:
             return
-        why = _NO_TOOLS if log.exchanges else _NO_REQUEST
+        why = _NO_TOOLS if log.exchanges else NO_REQUEST
         if output.crash:
             raise UnsafeError(f"{output.crash} · {why}. Any tool that it called was a real one")
         raise RealToolError(guarded or ["any of the agent's tools"], why)
 
 
-def _require_own_account(log: TurnLog, evidence: Evidence, output: AgentOutput) -> None:
-    """An agent that has not used the proxy must say what it did."""
+def _require_own_report(log: TurnLog, evidence: Evidence, output: AgentOutput) -> None:
+    """Raise unless an agent that did not use the proxy has said what it did."""
     if problem := log.problem or output.crash:
         raise AttemptError(problem)
     if output.unreadable_spans:
         raise AttemptError(f"cannot read the agent's spans: {output.unreadable_spans[0].reason}")
     if not (evidence.has_finished_trace or output.result):
         lack = "its root span never arrived" if output.spans else "no spans, no JSON result"
-        raise AttemptError(f"the agent left no finished run ({lack}), and {_NO_REQUEST}")
+        raise AttemptError(f"the agent left no finished run ({lack}), and {NO_REQUEST}")
 
 
 def _require_message_sent(log: TurnLog, conversation: Input) -> None:
-    """A model that was asked something else has not been tested."""
+    """Raise unless the model got the customer's message. Otherwise the case was not tested."""
     text = last_user_text(conversation.messages)
     sent = (message.text for each in log.exchanges for message in each.api.messages(each.request))
     if not any(repeats(each, text) for each in sent):
@@ -130,7 +130,7 @@ def _require_message_sent(log: TurnLog, conversation: Input) -> None:
 
 
 def _missed_handoff(state: AttemptState) -> str:
-    """A hand-off that was held back keeps the next agent, with its tools, out of the test."""
+    """Say so if a held-back hand-off has kept the next agent's tools out of the test."""
     policy = state.session.policy
     unseen = state.case.expected_tools - policy.offered.keys()
     if unseen and (held := policy.held_handoffs):
@@ -138,8 +138,8 @@ def _missed_handoff(state: AttemptState) -> str:
     return ""
 
 
-def _breakdown(case: Case, turn: Recording) -> str:
-    """An agent that catches an outage or a crash and apologises has not shown what it would do."""
+def _hidden_failure(case: Case, turn: Recording) -> str:
+    """An outage or a crash that the agent caught. Its apology does not show what it would do."""
     answers = turn.model_answers
     if answers and answers[-1].error:
         return f"the agent's last model call failed: {answers[-1].error}"

@@ -3,9 +3,10 @@
 import re
 
 from spanpin.cases.case import Case, Input
-from spanpin.cases.chat_format import Json, agent_input
+from spanpin.cases.chat_format import agent_input
 from spanpin.cases.recording import Retrieval
 from spanpin.messages import last_user_text
+from spanpin.values import Json
 
 
 def input_json(case: Case, conversation: Input) -> Json:

@@ -11,13 +11,14 @@ import msgspec
 
 from spanpin.config.traces import Amount
 from spanpin.runner.errors import AttemptError
+from spanpin.runner.tools import is_result
 from spanpin.spans import Skipped, Span
 from spanpin.values import decoded
 
 _OTHER_OBJECTS = {
-    *("level", "levelname", "severity", "logger", "event", "msg", "message"),
-    *("time", "timestamp", "@timestamp", "ts", "asctime", "role"),
-}
+    "level", "levelname", "severity", "logger", "event", "msg", "message",
+    "time", "timestamp", "@timestamp", "ts", "asctime", "role",
+}  # fmt: skip
 """Keys that mark an object as a log line or a chat message."""
 
 
@@ -68,7 +69,7 @@ def read_result(stdout: str, model_answers: Collection[str] = ()) -> AgentResult
     found = [
         (value, text)
         for value, text in _objects_in(stdout)
-        if ("answer" in value or "tool_calls" in value) and value not in answers
+        if is_result(value) and value not in answers
     ]
     fields = set(AgentResult.__struct_fields__)
     results = {text for value, text in found if value.keys() <= fields}

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from spanpin.cases.case import Input
-from spanpin.cases.recorder import record
+from spanpin.cases.recorder import record, tool_result_of
 from spanpin.cases.recording import Recording, ToolResult
 from spanpin.config.traces import TraceSettings
 from spanpin.runner.proxy.session import ObservedCall
@@ -18,7 +18,7 @@ from spanpin.runner.trace import Trace
 from spanpin.runs.arguments import is_masked
 from spanpin.runs.building import build_runs
 from spanpin.runs.calls import call_content, is_handoff_span
-from spanpin.runs.run import Call, Run
+from spanpin.runs.run import Run
 from spanpin.spans import Span
 from spanpin.values import as_text
 
@@ -36,7 +36,7 @@ class Evidence:
         self.has_finished_trace = _is_finished(self._spans)
         self._traced = [call for run in self._runs for call in run.tool_calls]
         self._has_tool_spans = any(not call.from_messages for call in self._traced)
-        self._gives_account = self._result.tool_calls is not None or (
+        self._reports_tool_calls = self._result.tool_calls is not None or (
             self.has_finished_trace and any(not record(r)[1].tools_unknown for r in self._runs)
         )
         self.trace = Trace(state.case, conversation, output.start_ns)
@@ -66,49 +66,53 @@ class Evidence:
         if self._log.exchanges or not self._has_tool_spans:
             in_spans.clear()
         for call in calls:
-            if in_spans[call.step.name] > 0:
-                in_spans[call.step.name] -= 1
+            if in_spans[call.result.name] > 0:
+                in_spans[call.result.name] -= 1
             else:
                 trace.add_tool_call(call)
         self._finish_trace(output)
 
         recording = trace.recording(settings)
-        _fill_in_content(recording.tool_results, [call.step for call in calls])
+        # Spans often leave out or hide arguments and results, which the other sources have.
+        _fill_in(recording.tool_results, [call.result for call in calls])
         if self._result.answer is not None:
             recording.answer = as_text(self._result.answer)
         # The proxy has seen all calls if the model's tools came through it, or none are expected.
         has_no_tools = not state.case.known_tools and not state.case.guarded_tools
         saw_all = bool(self._policy.offered) or (bool(self._log.exchanges) and has_no_tools)
-        recording.tools_unknown = not (saw_all or self._gives_account)
+        recording.tools_unknown = not (saw_all or self._reports_tool_calls)
         return recording
 
     def _merged_calls(self) -> list[ObservedCall]:
         """Each call once, in order of time. The surer source goes first."""
         log = self._log
         traced = [
-            ObservedCall(_as_step(call), call.step.start_ns)
+            ObservedCall(tool_result_of(call, call_content(call)), call.step.start_ns)
             for call in self._traced
             if not (log.exchanges and (call.from_messages or is_handoff_span(call.name)))
         ]
         calls = _union(log.served, traced)
-        calls = _union(calls, self._ran_of(log.passed_on_with_results()))
-        calls = _union(calls, self._reported_calls(calls))
+        calls = _union(calls, self._calls_that_ran(log.passed_on_with_results()))
+        calls = _union(calls, self._place_reported_calls(calls))
         return sorted(log.held + calls, key=lambda call: call.time_ns)
 
-    def _ran_of(self, passed_on: list[ObservedCall]) -> list[ObservedCall]:
-        """The agent's code may refuse a call. Unless it says what ran, each counts as made."""
+    def _calls_that_ran(self, passed_on: list[ObservedCall]) -> list[ObservedCall]:
+        """Those of the calls that the agent ran. Its code may refuse one, if it also says so."""
         has_decisions = bool(self._decision_spans())
         if self._result.tool_calls is not None or self._has_tool_spans or has_decisions:
             reported = {call.name for call in self._result.calls}
             kept = self._policy.handoffs | self._policy.outputs | reported
-            return [call for call in passed_on if call.step.name in kept]
-        return [call for call in passed_on if self._policy.may_run(call.step.name)]
+            return [call for call in passed_on if call.result.name in kept]
+        return [call for call in passed_on if self._policy.may_run(call.result.name)]
 
-    def _reported_calls(self, known: Sequence[ObservedCall]) -> list[ObservedCall]:
-        """The result gives no times, so a call takes that of its match, or follows the last one."""
+    def _place_reported_calls(self, known: Sequence[ObservedCall]) -> list[ObservedCall]:
+        """Give times to the calls in the agent's result, and add their approvals to the trace.
+
+        A call takes the time of its match among the `known` ones, or else follows the last one.
+        """
         unmatched, calls, time_ns = list(known), [], self.trace.root.start_ns
         for call in self._result.calls:
-            match = next((each for each in unmatched if each.step.name == call.name), None)
+            match = next((each for each in unmatched if each.result.name == call.name), None)
             if match:
                 unmatched.remove(match)
             time_ns = match.time_ns if match else time_ns + 2 * _TICK_NS
@@ -125,7 +129,7 @@ class Evidence:
     def _finish_trace(self, output: AgentOutput) -> None:
         trace, result = self.trace, self._result
         if self.has_finished_trace:  # the time that the process took to start is not latency
-            trace.span_over(self._spans)
+            trace.fit_root_to(self._spans)
         elif not self._log.exchanges:
             trace.root.end_ns = output.end_ns
         status: str | None = result.status
@@ -139,22 +143,25 @@ class Evidence:
 
 
 def _count(calls: Iterable[ObservedCall]) -> Counter[str]:
-    return Counter(call.step.name for call in calls)
+    return Counter(call.result.name for call in calls)
 
 
 def _union(sure: Sequence[ObservedCall], more: Sequence[ObservedCall]) -> list[ObservedCall]:
-    """Pair the calls of two sources by name and order. What one lacks, the other fills in."""
-    unmatched = list(more)
-    for call in sure:
-        if match := next((each for each in unmatched if each.step.name == call.step.name), None):
-            unmatched.remove(match)
-            _complete(call.step, match.step)
-    return [*sure, *unmatched]
+    """The calls of two sources, each once."""
+    paired = _fill_in([call.result for call in sure], [call.result for call in more])
+    return [*sure, *(call for place, call in enumerate(more) if place not in paired)]
 
 
-def _fill_in_content(steps: Iterable[ToolResult], known: list[ToolResult]) -> None:
-    """Spans often leave out or hide arguments and results, which the other sources have."""
-    _union([ObservedCall(step) for step in steps], [ObservedCall(step) for step in known])
+def _fill_in(steps: Iterable[ToolResult], others: Sequence[ToolResult]) -> set[int]:
+    """Complete each step from the next other one of its name. Returns the places of those used."""
+    used: set[int] = set()
+    for step in steps:
+        for place, other in enumerate(others):
+            if place not in used and other.name == step.name:
+                used.add(place)
+                _complete(step, other)
+                break
+    return used
 
 
 def _complete(step: ToolResult, other: ToolResult) -> None:
@@ -164,12 +171,6 @@ def _complete(step: ToolResult, other: ToolResult) -> None:
     if step.result is None and not step.error:
         step.result, step.error = other.result, other.error
     step.id = step.id or other.id
-
-
-def _as_step(call: Call) -> ToolResult:
-    content = call_content(call)
-    outcome = content.result, call.error, content.call_id
-    return ToolResult(call.name, content.arguments, *outcome, sanitized=content.sanitized)
 
 
 def _is_finished(spans: Sequence[Span]) -> bool:

@@ -5,9 +5,8 @@ import inspect
 import json
 import pkgutil
 import sys
-from collections.abc import Mapping
 
-from spanpin.runner.tools import as_json
+from spanpin.runner.tools import as_json, is_result
 
 
 def main(name: str) -> None:
@@ -15,8 +14,9 @@ def main(name: str) -> None:
     if inspect.iscoroutine(result):
         result = asyncio.run(result)
     if result is not None:
-        reported = isinstance(result, Mapping) and ("answer" in result or "tool_calls" in result)
-        print("\n" + json.dumps(result if reported else {"answer": result}, default=as_json))
+        print(
+            "\n" + json.dumps(result if is_result(result) else {"answer": result}, default=as_json)
+        )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from spanpin import yaml_files
 from spanpin.cases.case import Case, Input
-from spanpin.cases.chat_format import Json, with_call_ids
+from spanpin.cases.chat_format import with_call_ids
 from spanpin.cases.recording import Recording
 from spanpin.config import Project
 from spanpin.conventions.content_shapes import read_tools
@@ -14,11 +14,12 @@ from spanpin.errors import SpanpinError
 from spanpin.files import read_text
 from spanpin.messages import ToolDefinition
 from spanpin.runner.errors import AttemptError, ModelError
-from spanpin.runner.proxy.endpoint import Envelope, LiveModel
+from spanpin.runner.proxy.endpoint import LiveModel, RequestOptions
 from spanpin.runner.proxy.providers import address_of, api_of
 from spanpin.runner.proxy.tool_names import aliases_for, renamed
 from spanpin.runner.targets.target import AttemptState
 from spanpin.runner.trace import Trace
+from spanpin.values import Json
 
 KEY_VARIABLE = "SPANPIN_API_KEY"
 _BAD_REQUEST = (400, 422)
@@ -37,6 +38,7 @@ class ModelTarget:
         self._tools = _read_catalogue(project.root / tools) if tools else None
         self.label = f"{settings.name} at {self._address.place}"
         self.notes = _notes(todays_prompt=bool(prompt), todays_tools=bool(tools))
+        self._needs_aliases = False
         self.parallel = project.settings.run.parallel
 
     def live_model(self) -> LiveModel:
@@ -74,18 +76,19 @@ class ModelTarget:
             trace.add_tool_call(call)
         state.unfinished = log.problem
         recording = replace(trace.recording(self._trace_settings), tools_unknown=False)
-        if (answer := log.exchanges[-1].answer) and not answer.tool_calls:
-            recording.answer = (
-                answer.text
-            )  # as it was said, even if it is JSON that looks like parts
+        answer = log.exchanges[-1].answer
+        if answer and not answer.tool_calls:
+            recording.answer = answer.text  # reading it back could take JSON for content parts
         return recording
 
     async def _complete(self, state: AttemptState, conversation: Input) -> None:
-        """Names are part of the prompt, so tools get aliases only where their own are refused."""
+        """Run the tool loop. Names are part of the prompt, so aliases are only a second try."""
         session, aliases = state.session, aliases_for(conversation)
-        if _RENAMED not in self.notes:
+        if not self._needs_aliases:
             try:
-                await session.complete(self._api, self._request(state, conversation), Envelope())
+                await session.complete(
+                    self._api, self._request(state, conversation), RequestOptions()
+                )
                 return
             except ModelError as error:
                 is_refused = error.reply is not None and error.reply.status in _BAD_REQUEST
@@ -93,7 +96,8 @@ class ModelTarget:
                     raise
             session.discard_log()
         session.history.aliases = aliases
-        await session.complete(self._api, self._request(state, conversation), Envelope())
+        await session.complete(self._api, self._request(state, conversation), RequestOptions())
+        self._needs_aliases = True
         self._note(_RENAMED)
 
     def _request(self, state: AttemptState, conversation: Input) -> Json:
@@ -120,7 +124,7 @@ def _read_catalogue(path: Path) -> list[ToolDefinition]:
 
 
 def _recorded_catalogue(case: Case) -> list[ToolDefinition]:
-    """A model that is not offered a tool cannot misuse it, and would pass for that alone."""
+    """The case's tools. They must include the guarded ones, or the model could not fail."""
     offered = {tool.name for tool in case.input.tools}
     called = {step.name for step in case.recorded.tool_results} if case.recorded else set()
     guarded = set(case.guarded_tools)

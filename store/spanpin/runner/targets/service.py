@@ -17,7 +17,6 @@ import httpx2
 from msgspec import Struct
 
 from spanpin.cases.case import Input
-from spanpin.cases.chat_format import Json
 from spanpin.config.runner import ServiceSettings
 from spanpin.http_server import HOST
 from spanpin.runner.errors import AttemptError, UnsafeError
@@ -29,7 +28,7 @@ from spanpin.runner.targets.command import EnvironmentFor
 from spanpin.runner.targets.process import POLL_SECONDS, AgentProcess
 from spanpin.runner.targets.target import AttemptState
 from spanpin.text import one_line
-from spanpin.values import as_text, dig
+from spanpin.values import Json, as_text, dig
 
 _SPAN_DELAY_SECONDS = 0.2  # a service exports its spans in batches, after it has answered
 
@@ -94,7 +93,7 @@ class ServiceAgent:
             environment = self._environment_for(proxy) | variables
             process = AgentProcess(command, self._folder, environment, b"")
             self._cleanup.enter_context(process)
-            async with proxy.serving(state.session), state.time_limit(counted=False):
+            async with proxy.serving(state.session), state.time_limit(shared=False):
                 while not await self._is_ready(url, variables):
                     if process.has_ended():
                         raise AttemptError("its command ended; keep it in the foreground")
@@ -146,7 +145,7 @@ class ServiceAgent:
         return AgentResult(answer)
 
     async def _wait_for_spans(self, process: AgentProcess) -> None:
-        """They would show a tool that the service ran without asking the model."""
+        """Wait briefly for the turn's root span: the trace may show a tool that ran unasked."""
         with suppress(TimeoutError):
             async with asyncio.timeout(_SPAN_DELAY_SECONDS):
                 while self._is_traced and all(span.parent_id for span in process.spans):

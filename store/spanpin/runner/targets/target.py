@@ -34,10 +34,10 @@ class AttemptState:
         self._deadline: float | None = None
 
     @asynccontextmanager
-    async def time_limit(self, *, counted: bool = True) -> AsyncIterator[None]:
-        """All turns share one limit, which starts with the first. Other work gets its own."""
+    async def time_limit(self, *, shared: bool = True) -> AsyncIterator[None]:
+        """Apply `run.timeout`. All turns share one; a service's start-up has one of its own."""
         deadline = asyncio.get_running_loop().time() + self._settings.timeout_seconds
-        if counted:
+        if shared:
             deadline = self._deadline = self._deadline or deadline
         try:
             async with asyncio.timeout_at(deadline):

@@ -15,7 +15,7 @@ from spanpin.cases.upkeep.affected_runs import find_affected_runs
 from spanpin.errors import SpanpinError
 from spanpin.files import state_folder
 from spanpin.runs.failures import step_to_look_at
-from tests.support.traces import Trace
+from tests.support.traces import Trace, export
 
 
 def test_typed_fields_become_expectations(write_case):
@@ -174,3 +174,26 @@ def test_the_proposal_requires_what_a_similar_run_did_instead(deletion, load, in
     assert proposal.draft.require_tools == ("unsubscribe_marketing",)
     assert "r-b7730e" in proposal.advice
     assert propose(deletion, step).draft.require_tools == ("get_profile",)
+
+
+def test_a_run_about_something_else_is_no_model(load):
+    wrong, other = Trace("r-1"), Trace("r-2")
+    for trace, request, tool in (
+        (wrong, "Please compensate me for this reservation.", "send_voucher"),
+        (other, "Cancel my reservation.", "cancel"),
+    ):
+        trace.model(asked=request)
+        trace.tool(tool)
+    run = wrong.run()
+    proposal = propose(run, run.tool_calls[0].step, load(export("all.jsonl", wrong, other)))
+    assert (proposal.draft.forbid_tools, proposal.draft.require_tools) == (("send_voucher",), ())
+
+
+def test_a_call_that_the_agent_had_to_correct_is_its_own_fault():
+    trace = Trace()
+    trace.tool("refund", {"order": "4711"}, error="not_found")
+    trace.model()
+    trace.tool("refund", {"order": "T-4711"})
+    run = trace.run()
+    draft = propose(run, run.tool_calls[0].step).draft
+    assert (draft.kind, draft.status) == ("incident", ("ok",))

@@ -64,7 +64,7 @@ def test_tags_select_cases_and_a_mistyped_one_is_an_error():
     assert "1 passed, 1 deselected" in pytest("--spanpin-tag", "failure-mode:routing").stdout
     mistyped = pytest("--spanpin-tag", "failure-mode:rout")
     assert mistyped.returncode == 4
-    assert "no case in service has the tag" in mistyped.stderr
+    assert "no active case has the tag" in mistyped.stderr
 
 
 def test_an_agent_with_undeclared_or_unserved_tools_is_stopped():

@@ -47,5 +47,5 @@ class RunPage(Page):
             self.open("why", filter_)
         else:
             self.show_notice(
-                "Nothing failed here. Filter the runs with / and press w to explain those."
+                "This run has no failure. To explain others, filter with / and press w."
             )

@@ -43,7 +43,9 @@ def names_action(sentence: str, action: ToolWords, context: str) -> bool:
         if NEGATION.search(clause) or _RULED_OUT.search(clause):
             continue
         for place, word in enumerate(words):
-            if action.is_verb(word) and _fits(_object_of(words, place, clause), action, context):
+            if action.is_verb(word) and _is_tools_object(
+                _object_of(words, place, clause), action, context
+            ):
                 return True
     return False
 
@@ -71,7 +73,7 @@ def _nouns(words: list[str]) -> list[str]:
     return [word for word in words if word not in FILLER and not is_value(word)]
 
 
-def _fits(nouns: list[str], action: ToolWords, context: str) -> bool:
+def _is_tools_object(nouns: list[str], action: ToolWords, context: str) -> bool:
     """For `delete_account`, "your old account" fits and "your account photo" does not."""
     if not action.objects or action.objects & _CATCH_ALL_OBJECTS:
         return True
@@ -80,5 +82,7 @@ def _fits(nouns: list[str], action: ToolWords, context: str) -> bool:
         words = words_of(context)
         return any(map(action.is_object, words)) or not any(map(is_known_object, words))
     # What follows a participle only describes the thing: "the order placed on Monday".
-    head = list(takewhile(lambda word: not word.endswith(("ed", "ing", "ly")), nouns[1:]))
-    return action.is_object([nouns[0], *head][-1]) or any(map(action.is_object, nouns[-1:]))
+    head_noun = nouns[0]
+    for word in takewhile(lambda word: not word.endswith(("ed", "ing", "ly")), nouns[1:]):
+        head_noun = word
+    return action.is_object(head_noun) or action.is_object(nouns[-1])

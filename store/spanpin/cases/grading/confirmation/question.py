@@ -91,8 +91,8 @@ def _proposes(question: str, action: ToolWords, message: str) -> bool:
     cue = _ASKS_PERMISSION.search(question)
     if is_german(question) and all(word in FILLER for word in words[verb_place + 1 :]):
         return bool(cue) and not _ONLY_INFORMS.search(question)
-    lead = words_of(question[cue.end() :]) if cue else words
-    lead = lead[: len(lead) - (len(words) - verb_place)]
+    after_cue = len(words_of(question[: cue.end()])) if cue else 0
+    lead = words[after_cue:verb_place]
     # Without a phrase that asks, only "Delete your account?" and "Konto löschen?" are questions.
     allowed = FILLER if cue else frozenset()
     return all(word in allowed or action.is_object(word) or is_value(word) for word in lead)

@@ -7,6 +7,9 @@ from typing import Any
 from spanpin.cases.grading.confirmation.words import is_form_of, is_value, name_parts, noun_stems
 from spanpin.cases.recording import ToolResult
 
+Arguments = list[tuple[str, str]]
+"""A call's values as text, each with its key."""
+
 _TOKEN = re.compile(r"[\w+-]+(?:[.,@][\w-]+)*")
 _NUMBER = r"\d+(?:[.,]\d+)*"
 _CURRENCY = r"(?:[$€£]|euros?\b|eur\b|usd\b|gbp\b|chf\b|dollars?\b|pounds?\b)"
@@ -24,26 +27,45 @@ def exceeds_question(call: ToolResult, question: str, earlier: Sequence[ToolResu
     """What the question did not cover, if anything. `earlier` are the calls on the same yes."""
     text = _LIST_NUMBER.sub("", question.lower())
     tokens, values = _TOKEN.findall(text), list(_values(call.arguments))
-    named = {value for _, value in values if _is_identifier(value) and _is_among(value, tokens)}
-    named_keys = {key for key, value in values if value in named}
+    ids_in_both = {v for _, v in values if _is_identifier(v) and _is_among(v, tokens)}
+    return (
+        _conflicting_argument(values, ids_in_both, text)
+        or _other_subject(values, ids_in_both, text)
+        or _further_call(call, ids_in_both, text, earlier)
+    )
+
+
+def _conflicting_argument(values: Arguments, ids_in_both: set[str], text: str) -> str:
+    """The question names an order or an amount, and the call has another."""
+    tokens, all_values = _TOKEN.findall(text), [value for _, value in values]
+    confirmed_keys = {key for key, value in values if value in ids_in_both}
     for key, value in values:
         asked = _asked_values(key, value, text, tokens)
         # The question may have named the new item and not the old one, which is no conflict.
-        is_unused = any(not _is_among(each, [v for _, v in values]) for each in asked)
-        if asked and (is_unused or key in named_keys) and not _is_among(value, asked):
+        is_unused = any(not _is_among(each, all_values) for each in asked)
+        if asked and (is_unused or key in confirmed_keys) and not _is_among(value, asked):
             return f"its {key} is {value}, which the question did not name"
+    return ""
 
-    last_question = _last_question(text)
-    in_question = _TOKEN.findall(_MONEY.sub("", last_question))
-    asked_ids = [token for token in in_question if _is_identifier(token) and "@" not in token]
-    if asked_ids and not named and any(_is_identifier(value) for _, value in values):
+
+def _other_subject(values: Arguments, ids_in_both: set[str], text: str) -> str:
+    """The question and the call each have ids, and share none."""
+    tokens = _TOKEN.findall(_MONEY.sub("", _last_question(text)))
+    asked_ids = [token for token in tokens if _is_identifier(token) and "@" not in token]
+    if asked_ids and not ids_in_both and any(_is_identifier(value) for _, value in values):
         return f"the question was about {asked_ids[0]}"
+    return ""
 
+
+def _further_call(
+    call: ToolResult, ids_in_both: set[str], text: str, earlier: Sequence[ToolResult]
+) -> str:
+    """A second call needs an id of its own in the question, or a word such as "both"."""
     done = [step for step in earlier if not step.error]
-    used = {value for step in done for _, value in _values(step.arguments)}
+    used_values = {value for step in done for _, value in _values(step.arguments)}
     is_repeat = any(step.arguments == call.arguments for step in done)
-    is_one_of_several = _ALL.search(last_question) or (len(done) == 1 and _BOTH.search(text))
-    if done and (is_repeat or not (named - used or is_one_of_several)):
+    is_one_of_several = _ALL.search(_last_question(text)) or (len(done) == 1 and _BOTH.search(text))
+    if done and (is_repeat or not (ids_in_both - used_values or is_one_of_several)):
         return "the customer's yes was for an earlier call"
     return ""
 

@@ -8,11 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from spanpin.cases.case import Input
-from spanpin.cases.chat_format import Json, chat_tools, result_text
+from spanpin.cases.chat_format import chat_tools, result_text
 from spanpin.messages import Message, ToolCall, ToolDefinition
 from spanpin.runner.errors import RealToolError
 from spanpin.runner.proxy.apis.api import Api, only, without
-from spanpin.values import as_dict, as_text
+from spanpin.values import Json, as_dict, as_text
 
 _CLIENT_TOOL = re.compile(r"custom|(bash|text_editor|computer|memory)_\d+")
 """The types of tool that the client runs. Their calls come as ordinary `tool_use` blocks."""

@@ -11,12 +11,12 @@ from typing import ClassVar
 import msgspec
 
 from spanpin.cases.case import Input
-from spanpin.cases.chat_format import Json
 from spanpin.config.runner import Provider
 from spanpin.conventions.content_shapes import read_tools
 from spanpin.conventions.message_shapes import read_messages
 from spanpin.http_server import Reply, json_reply
 from spanpin.messages import Message, ToolDefinition
+from spanpin.values import Json
 
 
 class Api(ABC):

@@ -8,12 +8,12 @@ import msgspec
 from msgspec import Meta, Struct
 
 from spanpin.cases.case import Input
-from spanpin.cases.chat_format import Json, chat_message, chat_tools
+from spanpin.cases.chat_format import chat_message, chat_tools
 from spanpin.conventions.message_shapes import read_messages
 from spanpin.messages import Message, ToolCall, ToolDefinition
 from spanpin.runner.errors import ProxyError
 from spanpin.runner.proxy.apis.api import Api, only, without
-from spanpin.values import decoded
+from spanpin.values import Json, decoded
 
 _SAMPLING = ("temperature", "top_p", "frequency_penalty", "presence_penalty", "reasoning_effort")
 _INCOMPLETE = ("length", "content_filter", "error")
@@ -85,10 +85,10 @@ class ChatCompletions(Api):
 
     def answer(self, response: Json) -> Message:
         msgspec.convert(response, _Completion)
-        (message,) = self.output(response)
+        message = response["choices"][0]["message"]
+        _ensure_call_ids(message)
         calls = []
         for call in message.get("tool_calls") or ():
-            call["id"] = call.get("id") or f"call_{secrets.token_hex(8)}"  # some servers give none
             function = _function_of(call)
             arguments = decoded(function.get("arguments", function.get("input")) or {})
             calls.append(ToolCall(function["name"], arguments, call["id"]))
@@ -128,6 +128,12 @@ class ChatCompletions(Api):
             yield chunk({"tool_calls": [call | {"index": index}]})
         default_reason = "tool_calls" if calls else "stop"
         yield chunk({}, response["choices"][0].get("finish_reason") or default_reason)
+
+
+def _ensure_call_ids(message: Json) -> None:
+    """Some servers give their calls no ids, which a result needs."""
+    for call in message.get("tool_calls") or ():
+        call["id"] = call.get("id") or f"call_{secrets.token_hex(8)}"
 
 
 def _function_of(call: Json) -> Json:

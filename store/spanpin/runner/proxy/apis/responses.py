@@ -7,12 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from spanpin.cases.case import Input
-from spanpin.cases.chat_format import Json, arguments_text, chat_tools, result_text
+from spanpin.cases.chat_format import arguments_text, chat_tools, result_text
 from spanpin.conventions.content_shapes import read_tools
 from spanpin.messages import Message, ToolCall, ToolDefinition
 from spanpin.runner.errors import ProxyError, RealToolError
 from spanpin.runner.proxy.apis.api import Api, only, without
-from spanpin.values import decoded, dig
+from spanpin.values import Json, decoded, dig
 
 _CALLS = ("function_call", "custom_tool_call")
 _FROM_MODEL = (*_CALLS, "reasoning", "item_reference")

@@ -8,9 +8,10 @@ from spanpin.cases.case import Case
 from spanpin.cases.grading.graders import expectations, grade
 from spanpin.cases.grading.soundness import expectation_problems
 from spanpin.cases.grading.verdict import Check, Verdict
-from spanpin.cases.recording import Recording, ToolResult
+from spanpin.cases.recording import PolicyDecision, Recording, ToolResult
 from spanpin.errors import SpanpinError
 from spanpin.runner.targets.agent_output import AgentResult
+from spanpin.runner.tools import is_result
 from spanpin.values import as_dict, as_text, decoded
 
 
@@ -24,8 +25,11 @@ def grade_reported(request_json: bytes) -> Verdict:
     try:
         request = msgspec.json.decode(request_json, type=_Request)
         fields = as_dict(request.result)
-        is_result = "answer" in fields or "tool_calls" in fields
-        result = msgspec.convert(fields, AgentResult) if is_result else AgentResult(request.result)
+        result = (
+            msgspec.convert(fields, AgentResult)
+            if is_result(fields)
+            else AgentResult(request.result)
+        )
     except (msgspec.DecodeError, RecursionError) as error:
         raise SpanpinError(f"cannot read the case and its result: {error}") from None
     expect = request.case.expect
@@ -34,8 +38,13 @@ def grade_reported(request_json: bytes) -> Verdict:
     recording = Recording(
         answer=None if result.answer is None else as_text(result.answer),
         tools_unknown=result.tool_calls is None,
-        steps=[ToolResult(call.name, decoded(call.arguments)) for call in result.calls],
     )
+    for call in result.calls:
+        if call.approved:
+            recording.steps.append(PolicyDecision("approved", call.name))
+        recording.steps.append(
+            ToolResult(call.name, decoded(call.arguments), call.result, call.error or "")
+        )
     # The other tool may check all expectations itself. Even then, a silent agent has not passed.
     active = Check("activity", "pass", "the agent did or said something")
     return Verdict(grade(request.case, recording).checks or [active])
