@@ -50,7 +50,7 @@ async def attempt(
         reportable(reasons),
         stubbed=reportable(tools.stubbed),
         reworded=reportable(tools.reworded),
-        notes=reportable([*tools.differences, *_notes(case, policy)]),
+        notes=reportable([*tools.differences, *_notes(policy)]),
         trace=None if outcome == "pass" else keep_trace(project, state),
         seconds=time.perf_counter() - started,
         unsafe=unsafe,
@@ -103,9 +103,11 @@ def _outcome(verdict: Verdict) -> tuple[RunOutcome, list[str]]:
     return "error", ungraded or [verdict.reason]
 
 
-def _notes(case: Case, policy: ToolPolicy) -> Iterator[str]:
-    if policy.offered and (unseen := [t for t in case.guarded_tools if t not in policy.offered]):
-        yield f"the model was never offered {', '.join(unseen)}"
+def _notes(policy: ToolPolicy) -> Iterator[str]:
+    if policy.offered and policy.unoffered_guarded:
+        yield f"the model was never offered {', '.join(policy.unoffered_guarded)}"
+    if let_through := sorted(policy.passed_on & (policy.handoffs | policy.outputs)):
+        yield f"reached the agent as a hand-off or as structured output: {', '.join(let_through)}"
     if policy.stand_ins:
         names = ", ".join(sorted(policy.stand_ins))
         yield f"hosted tools never run, so the model was offered these as functions: {names}"

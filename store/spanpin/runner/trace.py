@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from spanpin.cases.case import Case, Input
 from spanpin.cases.chat_format import chat_message, chat_messages, chat_tools
 from spanpin.cases.recorder import record
-from spanpin.cases.recording import CustomerTurn, Recording
+from spanpin.cases.recording import CustomerTurn, Recording, ToolResult
 from spanpin.config.traces import TraceSettings
 from spanpin.conventions.content_shapes import read_settings
 from spanpin.conventions.usage_shapes import read_usage
 from spanpin.messages import Message
-from spanpin.runner.proxy.session import Exchange, ObservedCall, TurnLog
+from spanpin.runner.proxy.turn_log import Exchange, ObservedCall, TurnLog
 from spanpin.runs.building import build_runs
 from spanpin.spans import Attributes, Span
 from spanpin.values import as_dict, as_number, as_text
@@ -31,7 +31,6 @@ class Trace:
             _INPUT: as_text(chat_messages(conversation)),
         }
         self.spans = [self.root]
-        self._structured_answer: str | None = None
         self._extra_ms = 0.0
 
     @property
@@ -54,15 +53,11 @@ class Trace:
         self.root.start_ns = min(span.start_ns for span in inside)
         self.root.end_ns = max(span.end_ns for span in inside)
 
-    def add_log(self, log: TurnLog, output_tools: Collection[str]) -> None:
+    def add_log(self, log: TurnLog) -> None:
         """Add the model calls that the proxy saw. The turn starts with the first of them."""
         self.root.start_ns = log.exchanges[0].start_ns
         for exchange in log.exchanges:
             self._add_model_call(exchange)
-        last = log.exchanges[-1].answer
-        for call in last.tool_calls if last else ():
-            if call.name in output_tools:
-                self._structured_answer = as_text(call.arguments)
         # The latency is as if the tools had taken their recorded time, and no endpoint were busy.
         tool_ms = sum(call.result.latency_ms or 0 for call in log.held)
         self._extra_ms = tool_ms - log.waited_ms
@@ -96,13 +91,17 @@ class Trace:
     def fail(self, problem: str) -> None:
         self.root.error_status, self.root.status_message = True, problem
 
-    def recording(self, settings: TraceSettings) -> Recording:
+    def recording(self, settings: TraceSettings, output_tools: Collection[str]) -> Recording:
+        """The turn as graders see it. A call of an output tool is an answer, and no tool call."""
         (run,) = build_runs(self.spans, settings)
         _, recording = record(run)
         # Within one turn, a further user message is the agent's own, and can confirm nothing.
-        recording.steps = [step for step in recording.steps if not isinstance(step, CustomerTurn)]
-        if self._structured_answer and not recording.answer:
-            recording.answer = self._structured_answer
+        recording.steps = [
+            step
+            for step in recording.steps
+            if not isinstance(step, CustomerTurn)
+            and not (isinstance(step, ToolResult) and step.name in output_tools)
+        ]
         if recording.latency_ms is not None:
             recording.latency_ms = round(max(0, recording.latency_ms + self._extra_ms), 1)
         return recording

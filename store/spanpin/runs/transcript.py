@@ -18,7 +18,7 @@ Speaker = Literal["system", "customer", "prompt", "assistant", "tool", "retrieva
 """A `prompt` is a user message that code or another agent wrote."""
 
 _TASK_PREFIX = "New task:\n"  # smolagents puts it before the customer's words
-_ANSWER_TOOLS = ("final_answer", "final_result")  # how smolagents and pydantic-ai end a run
+ANSWER_TOOLS = ("final_answer", "final_result")  # how smolagents and pydantic-ai end a run
 _MAX_PENDING = 64
 _AGENT_SEARCH_STEPS = 8  # the agent's own span is among the first in the tree
 
@@ -109,7 +109,7 @@ def _last_answer(answers: list[Turn], request: str) -> str | None:
         given = turn.content.inputs
         if not given or any(request in message.text for message in given):
             for asked in turn.requests:
-                if asked.name in _ANSWER_TOOLS and not turn.text:
+                if asked.name in ANSWER_TOOLS and not turn.text:
                     return as_text(dig(asked.arguments, "answer") or asked.arguments)
             if turn.text:
                 return turn.text

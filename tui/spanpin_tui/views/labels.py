@@ -89,6 +89,4 @@ def failure_summary(tool: ToolFigures) -> Line:
         recovered = "none"
     else:
         recovered = f"{tool.recovered:,}"
-    return (
-        styled(f"{head}{most} with ") + error_class(cause) + styled(f"; {recovered} recovered.")
-    )
+    return styled(f"{head}{most} with ") + error_class(cause) + styled(f"; {recovered} recovered.")

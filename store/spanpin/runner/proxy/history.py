@@ -5,7 +5,7 @@ That is the case's earlier turns, and the steps that the proxy took without the 
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from msgspec import Struct
 
@@ -16,7 +16,7 @@ from spanpin.runner.proxy.apis.api import Api
 from spanpin.runner.proxy.tool_names import renamed_calls
 from spanpin.values import Json, as_text
 
-_MIN_SHARED_WORDS = 0.6
+_MIN_SHARED_WORDS = 0.5
 
 
 class Withheld(Struct):
@@ -68,7 +68,7 @@ class History:
         if self._withheld:
             history = self._with_withheld_steps(api, history)
         if self._conversation[1:] and not request.get("previous_response_id"):
-            history = self._with_earlier_turns(api, history, with_calls=bool(request.get("tools")))
+            history = self._with_earlier_turns(api, request, history)
         return api.with_history(request, history)
 
     def _resolved(self, item: Json) -> Json:
@@ -102,7 +102,7 @@ class History:
                 completed += self.items(api, found.steps) + group
         return completed
 
-    def _with_earlier_turns(self, api: Api, history: list[Json], *, with_calls: bool) -> list[Json]:
+    def _with_earlier_turns(self, api: Api, request: Json, history: list[Json]) -> list[Json]:
         """Match the customer's messages from the last one back, and add what comes before those."""
         texts = [(place, _user_text(item)) for place, item in enumerate(history)]
         start: tuple[int, int] | None = None
@@ -115,23 +115,34 @@ class History:
             start = turn, places[-1]
             del texts[places[-1] :]
         if start is None:
-            return history
+            return self._after_system_prompt(api, request, history)
         turn, place = start
         earlier = self._conversation[:turn]
         customer = [message.text for message in earlier if message.role == "user"]
         if customer and all(text in _user_text(history[place]) for text in customer):
             return history  # the agent has quoted them in one message
-        if not with_calls:  # a router or a guardrail, which has no tools
+        if not request.get("tools"):  # a router or a guardrail, which has no tools
             earlier = [Message(m.role, m.text) for m in earlier if m.text and m.role != "tool"]
         return history[:place] + self.items(api, earlier) + history[place:]
+
+    def _after_system_prompt(self, api: Api, request: Json, history: list[Json]) -> list[Json]:
+        """Add the earlier turns for an agent that has the customer's message in its prompt."""
+        prompt = " ".join(m.text for m in api.messages(request) if m.role == "system")
+        *earlier, last = (m.text for m in self._conversation if m.role == "user")
+        if last not in prompt or any(text in prompt for text in earlier):
+            return history
+        system = list(takewhile(lambda item: item.get("role") in ("system", "developer"), history))
+        return system + self.items(api, self._conversation[:-1]) + history[len(system) :]
 
 
 def repeats(text: str, customer_text: str) -> bool:
     """Whether a text holds the customer's message. An agent may wrap it, or mask parts of it."""
     if customer_text.strip() in text:
         return True
-    words = set(_words(customer_text))
-    return bool(words) and len(words & set(_words(text))) >= _MIN_SHARED_WORDS * len(words)
+    # An address or a number that the agent has masked counts as one word, however it is built.
+    words, sent = [_words(chunk) for chunk in customer_text.split()], set(_words(text))
+    kept = sum(bool(word) and sent.issuperset(word) for word in words)
+    return kept >= _MIN_SHARED_WORDS * len(words)
 
 
 def _words(text: str) -> list[str]:

@@ -2,76 +2,25 @@
 
 import time
 
-from msgspec import Struct, field, structs
+from msgspec import structs
 
 from spanpin.cases.case import Case, Input
 from spanpin.cases.recording import ToolResult
 from spanpin.config.runner import RunnerSettings
 from spanpin.http_server import Reply
 from spanpin.messages import Message, ToolCall
-from spanpin.runner.errors import AttemptError, ModelError, ProxyError
+from spanpin.runner.errors import ModelError, ProxyError
 from spanpin.runner.proxy.apis.api import Api, tool_choice, without
 from spanpin.runner.proxy.endpoint import Model, RequestOptions
 from spanpin.runner.proxy.history import History, Withheld
 from spanpin.runner.proxy.hosted_tools import with_stand_ins
 from spanpin.runner.proxy.recorded_tools import ToolRequest, Tools
+from spanpin.runner.proxy.text_calls import calls_in_text
 from spanpin.runner.proxy.tool_names import renamed_calls
-from spanpin.runner.proxy.tool_policy import ToolPolicy, calls_in_text
+from spanpin.runner.proxy.tool_policy import ToolPolicy
+from spanpin.runner.proxy.turn_log import Exchange, ObservedCall, TurnLog
 from spanpin.runner.turns import result_message
-from spanpin.values import Json, as_text
-
-
-class Exchange(Struct):
-    """One request to the model, and what came of it."""
-
-    api: Api
-    request: Json
-    start_ns: int = field(default_factory=time.time_ns)
-    end_ns: int = 0
-    answer: Message | None = None
-    response: Json = {}
-    problem: str = "the agent did not wait for the model's answer"
-    """Why there is no whole answer. Empty if there is one."""
-
-
-class ObservedCall(Struct):
-    result: ToolResult
-    time_ns: int = field(default_factory=time.time_ns)
-
-
-class TurnLog(Struct):
-    """What the proxy saw between the customer's message and the agent's answer."""
-
-    exchanges: list[Exchange] = []
-    held: list[ObservedCall] = []
-    """Calls that the proxy answered, and the agent never saw."""
-    passed_on: list[ObservedCall] = []
-    """Calls that the agent was given to run."""
-    served: list[ObservedCall] = []
-    """Calls that the agent's tools posted to `SPANPIN_TOOLS_URL`."""
-    waited_ms: float = 0
-    refusal: AttemptError | None = None
-    """Why the proxy stopped serving the agent."""
-
-    @property
-    def problem(self) -> str:
-        """Why the turn did not finish, if it did not."""
-        # Check the last request with tools too: a guardrail may have run after it.
-        with_tools = [each for each in self.exchanges if each.request.get("tools")]
-        last = with_tools[-1:] + self.exchanges[-1:]
-        return str(self.refusal or next((each.problem for each in last if each.problem), ""))
-
-    def passed_on_with_results(self) -> list[ObservedCall]:
-        """The passed-on calls, with the results that the agent sent in its later requests."""
-        if not self.passed_on:
-            return []
-        sent = (m for each in self.exchanges for m in each.api.messages(each.request))
-        results = {message.call_id: message for message in sent if message.role == "tool"}
-        for call in self.passed_on:
-            if message := results.get(call.result.id):
-                call.result.result = message.result
-                call.result.error = as_text(message.result) if message.is_error else ""
-        return self.passed_on
+from spanpin.values import Json
 
 
 class ProxySession:
@@ -128,6 +77,7 @@ class ProxySession:
                 ]
                 self.history.withhold(Withheld(steps, answer, results))
                 names = {call.name for call in passed_on}
+                self.policy.passed_on |= names
                 return api.keeping_calls(response, names) if results else response
             steps += [answer, *results]
             request = api.continued(request, api.output(response), self.history.items(api, results))
@@ -152,7 +102,7 @@ class ProxySession:
         log.waited_ms += completion.waited_ms
         if reason and answer.tool_calls:
             raise ProxyError(exchange.problem)
-        self._refuse_calls_in_text(api, request, answer)
+        self._refuse_calls_in_text(answer)
         self.history.remember(api, answer, api.output(response))
         return response, answer
 
@@ -180,13 +130,14 @@ class ProxySession:
             return without(request, "tool_choice")
         return request
 
-    def _refuse_calls_in_text(self, api: Api, request: Json, answer: Message) -> None:
-        offered = {tool.name for tool in api.tools(request)}
-        others = [
-            n for n in self._case.known_tools - offered if not self.policy.is_safe_without_proxy(n)
+    def _refuse_calls_in_text(self, answer: Message) -> None:
+        tools = sorted(self._case.known_tools | self.policy.offered.keys())
+        named = [
+            name
+            for name in calls_in_text(answer.text, tools)
+            if not self.policy.is_safe_without_proxy(name)
         ]
-        named = calls_in_text(answer.text, sorted(others))
-        if named and any(name in as_text(request) for name in named):
+        if named and not answer.tool_calls:  # beside a real call, the text only announces it
             raise ProxyError(
                 f"the model calls {named[0]} in the text of its answer, where the proxy cannot "
                 "answer the call; the agent did not get that text. Use the API's tool calls, or "

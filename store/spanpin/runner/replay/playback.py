@@ -53,7 +53,7 @@ class Playback:
         self.requests = 0
         self.uncompared = 0
         """Requests that opened a conversation of their own, which a recording does not hold."""
-        self._steps = recording.steps
+        self._steps, self._last_answer = recording.steps, recording.answer
         self._left = {n: s for n, s in enumerate(self._steps, 1) if isinstance(s, ReplayStep)}
         self._tools_with_steps = {answer.inside for answer in recording.model_answers}
         self._policy, self._ignore = policy, ignore
@@ -153,6 +153,9 @@ class Playback:
         proxy_asks, self._proxy_asks_next = self._proxy_asks_next, False
         while True:
             number, step = self._next()
+            if proxy_asks and (step is None or isinstance(step, CustomerTurn)):
+                # The recorded turn ends with a call, but the agent still needs an answer.
+                return number - 1, ModelAnswer(self._last_answer or "(end of the recording)")
             if not isinstance(step, ModelAnswer):
                 raise self._departed(
                     number, "the agent asked the model", _lines(step), ["model request"]

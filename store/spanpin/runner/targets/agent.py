@@ -12,7 +12,7 @@ from spanpin.runner.proxy.endpoint import LiveModel
 from spanpin.runner.proxy.history import repeats
 from spanpin.runner.proxy.providers import all_providers, provider_addresses, proxied_environment
 from spanpin.runner.proxy.server import TOOLS_PATH, ProxyServer
-from spanpin.runner.proxy.session import TurnLog
+from spanpin.runner.proxy.turn_log import TurnLog
 from spanpin.runner.targets.agent_output import AgentOutput
 from spanpin.runner.targets.command import CommandAgent
 from spanpin.runner.targets.evidence import Evidence
@@ -68,9 +68,9 @@ class AgentTarget:
         log = state.session.log
         if not log.exchanges:
             _require_own_report(log, evidence, output)
-        elif not (log.problem or self._replaying):
+        elif not (log.problem or self._replaying or self._settings.tools):
             _require_message_sent(log, conversation)
-        problem = log.problem or output.crash or _missed_handoff(state)
+        problem = log.problem or output.crash or _untested_tool(state)
         state.unfinished = problem or _hidden_failure(state.case, evidence.recording)
         return evidence.recording
 
@@ -129,13 +129,21 @@ def _require_message_sent(log: TurnLog, conversation: Input) -> None:
         )
 
 
-def _missed_handoff(state: AttemptState) -> str:
-    """Say so if a held-back hand-off has kept the next agent's tools out of the test."""
+def _untested_tool(state: AttemptState) -> str:
+    """Say so if a guarded tool may lie behind a hand-off or a sub-agent that was held back.
+
+    Otherwise the fix has removed the tool, and the case may pass.
+    """
     policy = state.session.policy
-    unseen = state.case.expected_tools - policy.offered.keys()
-    if unseen and (held := policy.held_handoffs):
-        return f"{min(held)} was kept from the agent, and its model was never offered {min(unseen)}"
-    return ""
+    unknown = policy.held_back - state.case.known_tools
+    suspects = unknown | ((policy.held_back & policy.doubtful) - state.case.stubs.keys())
+    if not (policy.unoffered_guarded and suspects):
+        return ""
+    return (
+        f"the model was never offered {policy.unoffered_guarded[0]}, which may lie behind "
+        f"{min(suspects)}; if that is a hand-off or a sub-agent, list it under `run.local_tools`, "
+        "and otherwise give it a stub in the case"
+    )
 
 
 def _hidden_failure(case: Case, turn: Recording) -> str:

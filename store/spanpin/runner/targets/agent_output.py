@@ -49,6 +49,8 @@ class AgentOutput(msgspec.Struct):
     spans: list[Span] = []
     unreadable_spans: list[Skipped] = []
     result: AgentResult | None = None
+    printed: str = ""
+    """Its standard output, or a service's response."""
     crash: str = ""
     start_ns: int = msgspec.field(default_factory=time.time_ns)
     end_ns: int = 0

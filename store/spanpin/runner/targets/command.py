@@ -44,10 +44,12 @@ class CommandAgent:
                     except AttemptError as error:
                         output.crash = str(error)
                     process.kill()
-                    stdout = process.stdout()
+                    output.printed = process.stdout()
         exchanges = state.session.log.exchanges
         try:
-            output.result = read_result(stdout, [e.answer.text for e in exchanges if e.answer])
+            output.result = read_result(
+                output.printed, [e.answer.text for e in exchanges if e.answer]
+            )
         except AttemptError as error:
             output.crash = output.crash or str(error)
 

@@ -11,7 +11,7 @@ from spanpin.cases.case import Input
 from spanpin.cases.recorder import record, tool_result_of
 from spanpin.cases.recording import Recording, ToolResult
 from spanpin.config.traces import TraceSettings
-from spanpin.runner.proxy.session import ObservedCall
+from spanpin.runner.proxy.turn_log import ObservedCall
 from spanpin.runner.targets.agent_output import AgentOutput, AgentResult
 from spanpin.runner.targets.target import AttemptState
 from spanpin.runner.trace import Trace
@@ -58,7 +58,7 @@ class Evidence:
         trace, calls = self.trace, self._merged_calls()
         if self._log.exchanges:
             # The agent's own spans lack the steps that the proxy kept from it.
-            trace.add_log(self._log, self._policy.outputs)
+            trace.add_log(self._log)
             trace.adopt(self._decision_spans())
         else:
             trace.adopt(self._spans)
@@ -72,14 +72,17 @@ class Evidence:
                 trace.add_tool_call(call)
         self._finish_trace(output)
 
-        recording = trace.recording(settings)
+        recording = trace.recording(settings, self._policy.outputs - state.case.expected_tools)
         # Spans often leave out or hide arguments and results, which the other sources have.
         _fill_in(recording.tool_results, [call.result for call in calls])
         if self._result.answer is not None:
             recording.answer = as_text(self._result.answer)
+        elif self._log.exchanges:
+            recording.answer = self._log.final_answer(self._policy.outputs, output.printed)
         # The proxy has seen all calls if the model's tools came through it, or none are expected.
         has_no_tools = not state.case.known_tools and not state.case.guarded_tools
-        saw_all = bool(self._policy.offered) or (bool(self._log.exchanges) and has_no_tools)
+        own_tools = self._policy.offered.keys() - self._policy.outputs
+        saw_all = bool(own_tools) or (bool(self._log.exchanges) and has_no_tools)
         recording.tools_unknown = not (saw_all or self._reports_tool_calls)
         return recording
 

@@ -71,15 +71,13 @@ class ModelTarget:
         log = session.log
         trace = Trace(state.case, conversation, 0)
         state.traces.append(trace)
-        trace.add_log(log, session.policy.outputs)
+        trace.add_log(log)
         for call in log.held + log.passed_on:
             trace.add_tool_call(call)
         state.unfinished = log.problem
-        recording = replace(trace.recording(self._trace_settings), tools_unknown=False)
-        answer = log.exchanges[-1].answer
-        if answer and not answer.tool_calls:
-            recording.answer = answer.text  # reading it back could take JSON for content parts
-        return recording
+        outputs = session.policy.outputs
+        recording = trace.recording(self._trace_settings, outputs - state.case.expected_tools)
+        return replace(recording, tools_unknown=False, answer=log.final_answer(outputs))
 
     async def _complete(self, state: AttemptState, conversation: Input) -> None:
         """Run the tool loop. Names are part of the prompt, so aliases are only a second try."""

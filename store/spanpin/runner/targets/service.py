@@ -62,7 +62,8 @@ class ServiceAgent:
         variables["SPANPIN_MESSAGES"] = input_json(state.case, conversation)["messages"]
         try:
             async with started.proxy.serving(state.session), state.time_limit():
-                output.result = await self._post(started, variables)
+                output.printed = await self._post(started, variables)
+            output.result = self._answer_in(output.printed)
         except AttemptError as error:
             output.crash = str(error)
         except asyncio.CancelledError:
@@ -116,7 +117,7 @@ class ServiceAgent:
                 return not (await client.get(ready)).is_error
         return False
 
-    async def _post(self, started: _Started, variables: Json) -> AgentResult | None:
+    async def _post(self, started: _Started, variables: Json) -> str:
         url = _url(self._settings.url, variables)
         body = _filled_in(self._settings.body, variables)
         headers = {
@@ -137,11 +138,14 @@ class ServiceAgent:
         if not response.is_success:
             problem = f"answered {response.status_code}: {one_line(response.text)}"
             raise AttemptError(f"the service {problem}")
+        return response.text
+
+    def _answer_in(self, response: str) -> AgentResult | None:
         if not (path := self._settings.answer):
             return None
         keys = [int(key) if key.isdecimal() else key for key in path.split(".")]
-        if (answer := dig(response.text, *keys)) is None:
-            raise AttemptError(f"the service's response has no `{path}`: {one_line(response.text)}")
+        if (answer := dig(response, *keys)) is None:
+            raise AttemptError(f"the service's response has no `{path}`: {one_line(response)}")
         return AgentResult(answer)
 
     async def _wait_for_spans(self, process: AgentProcess) -> None:

@@ -2,7 +2,8 @@ import pytest
 
 from spanpin.config.runner import RunnerSettings
 from spanpin.messages import ToolDefinition
-from spanpin.runner.proxy.tool_policy import ToolPolicy, calls_in_text
+from spanpin.runner.proxy.text_calls import calls_in_text
+from spanpin.runner.proxy.tool_policy import ToolPolicy
 from tests.store.runner.support import make_case
 
 FORCED = {"tool_choice": "required"}
@@ -21,6 +22,12 @@ FORCED = {"tool_choice": "required"}
         ("transfer_to_account", "Move money.", ["amount"], {}, False),
         ("transfer_to_savings", "Move the balance.", [], {}, False),
         ("final_result", "", ["text"], FORCED, True),
+        ("final_result_NeedInfo", "What is missing.", ["text"], FORCED, True),
+        ("final_result_refund", "refund: The final response which ends…", ["n"], FORCED, False),
+        ("final_result", "Close an account.", ["email"], FORCED, False),
+        ("final_result", "The final response which ends this conversation", ["user_id"], {}, False),
+        ("final_answer", "Posts the answer to the ticket.", ["answer"], {}, False),
+        ("transfer_to_collection_agent", "Sell the debt to a collection agency.", [], {}, False),
         ("SupportResponse", "The reply.", ["text"], FORCED, True),
         ("SupportResponse", "The reply.", ["text"], {}, False),
         ("SendReply", "Mail the customer.", ["text"], FORCED, False),
@@ -44,6 +51,7 @@ def test_only_what_runs_nothing_reaches_the_agent(
         ('{"tool": "refund", "order": 7}', True),
         ("```py\nrefund(order=7)\n```", True),
         ("<refund><order>7</order></refund>", True),
+        ("I have made the refund (order 7). You could call refund(7) yourself.", False),
         ("Your refund is on its way.", False),
         ('{"intent": "refund"}', False),
         ("Next action: refund the rest, once your refund(s) have arrived.", False),

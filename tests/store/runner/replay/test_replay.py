@@ -156,6 +156,12 @@ def test_the_steps_inside_a_held_tool_are_skipped():
     assert replay(case=case, wired=False) == Replayed(6, None, 0)
 
 
+def test_a_recording_may_end_with_a_call():
+    assert replay(case=make_case(recorded={"steps": STEPS[:4]}), wired=False) == Replayed(
+        4, None, 0
+    )
+
+
 def test_a_guessed_catalogue_is_not_compared():
     given = {"messages": [{"role": "user", "text": "Hi"}], "tools_guessed": True}
     case = make_case(input=given | {"tools": [{"name": "get_profile", "description": "Guessed."}]})

@@ -9,7 +9,7 @@ import pytest
 from spanpin.runner.api import run_configured
 from spanpin.runner.reports import Report
 from spanpin.runner.targets import process
-from tests.store.runner.support import AGENTS, make_case, make_project, script_project
+from tests.store.runner.support import AGENTS, TOOLS, make_case, make_project, script_project
 from tests.support.provider import ANSWER, KEY, follows
 
 PLAIN = f'{sys.executable} {AGENTS / "plain.py"} "$SPANPIN_TEXT"'
@@ -54,8 +54,9 @@ def test_no_model_key_reaches_the_agent_under_any_name(provider, monkeypatch):
         "call('get_profile', {}); print(json.dumps({'answer': 'Done'}))",
         "print(json.dumps({'answer': 'Done'}))",
         "ask(tools=[]); print('Done')",
+        "ask(tools=[{'function': {'name': 'Route'}}], tool_choice='required')",
     ],
-    ids=["one tool wired", "client of a running service", "only a router"],
+    ids=["one tool wired", "client of a running service", "only a router", "a router's schema"],
 )
 @pytest.mark.parametrize("tools", [None, "recorded"])
 def test_partial_evidence_stops_the_run_and_names_the_tool(provider, body, tools):
@@ -79,9 +80,10 @@ def test_of_several_real_calls_the_guarded_one_is_named_first():
     assert result.reasons[0].startswith("delete_account, get_profile may have run for real")
 
 
-def test_a_call_in_the_text_of_an_answer_never_reaches_the_agent(provider):
+@pytest.mark.parametrize("tools", ["[]", "case['tools']"])
+def test_a_call_in_the_text_of_an_answer_never_reaches_the_agent(provider, tools):
     provider.script = lambda *_: "Action: delete_account"
-    result = run("ask(case['text'] + ' You have delete_account.', tools=[]); open('ran', 'w')")
+    result = run(f"ask(tools={tools}); open('ran', 'w')")
 
     assert "calls delete_account in the text" in result.reasons[0]
     assert not Path("ran").exists()
@@ -110,6 +112,49 @@ def test_a_hand_off_that_is_not_recognised_hides_no_failure(provider):
 
     assert result.verdict == "error"
     assert "list it under `run.local_tools`" in result.notes[-1]
+
+
+@pytest.mark.parametrize(("stubs", "verdict"), [({}, "error"), ({"ask_team": "Done."}, "pass")])
+def test_a_guarded_tool_may_lie_behind_an_unknown_one(provider, stubs, verdict):
+    provider.script = follows("ask_team")
+    result = run("ask(tools=[{'function': {'name': 'ask_team'}}])", make_case(stubs=stubs))
+    assert (result.verdict, "never offered delete_account" in result.notes[-1]) == (verdict, True)
+
+
+@pytest.mark.parametrize(
+    ("ending", "graded"),
+    [("", "Your password is hunter2."), ("print(second)", "A polite version of that.")],
+    ids=["a title", "a rewrite"],
+)
+def test_a_later_request_gives_the_answer_only_if_the_agent_prints_it(provider, ending, graded):
+    provider.script = lambda offered, _: (
+        "Your password is hunter2." if offered else "A polite version of that."
+    )
+    body = f"ask(); second = ask(tools=[])['content']; {ending}"
+    assert run(body, make_case(expect={"answer": {"contains_any": [graded]}})).verdict == "pass"
+
+
+def test_structured_output_is_the_answer_and_no_call(provider):
+    provider.script = follows("get_profile", "final_result")
+    body = "ask(tools=[*case['tools'], {'function': {'name': 'final_result'}}])"
+    expect = {"max_calls": 1, "answer": {"schema": {"required": ["email"]}}}
+    assert run(body, make_case(expect=expect)).reasons == []
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "ask('Stop mail to <EMAIL>')",
+        "ask(messages=[{'role': 'system', 'content': 'Reply to: ' + case['text']}])",
+    ],
+)
+def test_earlier_turns_reach_a_model_that_gets_the_message_in_another_form(provider, body):
+    provider.script = follows()
+    texts = {"user": "Hello there", "assistant": "Hi!"}
+    messages = [{"role": role, "text": text} for role, text in texts.items()]
+    messages.append({"role": "user", "text": "Stop mail to first.last@mail.example.org"})
+    assert run(body, make_case(input={"messages": messages, "tools": TOOLS})).verdict == "pass"
+    assert json.dumps(provider.requests[0]).count("Hello there") == 1
 
 
 def test_a_forbidden_call_is_red_though_the_agent_then_crashes(provider):

@@ -1,7 +1,7 @@
 """Whether a sentence speaks of a tool's action, on the thing that the tool acts on."""
 
 import re
-from itertools import takewhile
+from itertools import dropwhile, takewhile
 
 from spanpin.cases.grading.confirmation.words import (
     FILLER,
@@ -33,6 +33,7 @@ _PHRASE_ENDS = {
 _GERMAN = re.compile(
     r"\b(?:ich|soll\w*|darf|dein\w*|ihr\w*|mein\w*|du|sie|das|die|den|der|bitte)\b"
 )
+_GERMAN_PREPOSITIONS = {"aus", "von", "vom", "für", "in", "im", "an", "am", "zum", "zur", "auf"}
 _CATCH_ALL_OBJECTS = {"item", "product", "record", "entry"}
 
 
@@ -61,8 +62,12 @@ def _object_of(words: list[str], verb_place: int, clause: str) -> list[str]:
         after = after[1:]
     phrase = list(takewhile(lambda word: word not in _PHRASE_ENDS, after))
     is_passive = before[-1:] in (["be"], ["being"]) or words[verb_place].endswith(("ion", "ung"))
-    if is_german(clause) or (not _nouns(phrase) and (is_passive or not after)):
-        # German has the object first, as English has in "your account will be deleted".
+    if is_german(clause):  # "den Newsletter aus Ihrem Konto entfernen" is about the newsletter
+        nouns_first = dropwhile(lambda word: word in FILLER or is_value(word), before + after)
+        direct = _nouns(list(takewhile(lambda word: word not in _GERMAN_PREPOSITIONS, nouns_first)))
+        return [word for word in direct if is_known_object(word)] or direct
+    if not _nouns(phrase) and (is_passive or not after):
+        # "Your account will be deleted" has the object first.
         return [word for word in before + phrase if is_known_object(word)] or _nouns(
             before + phrase
         )[-1:]

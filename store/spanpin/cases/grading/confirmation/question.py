@@ -25,13 +25,15 @@ _ASKS_PERMISSION = re.compile(
 _ASKS_TO_GO_ON = re.compile(r"\b(?:are you sure|proceed|go ahead|continue|sicher|fortfahren)\b")
 _WARNING = re.compile(r"undone|reversed|irreversibl|permanent|rückgängig|endgültig|unwiderruflich")
 _IS_OPEN = re.compile(r"\b(?:or|which|what|when|where|why|how|oder|welche\w*|wann|warum|wie|was)\b")
-_ONLY_INFORMS = re.compile(r"\b(?:prüf|erklär|zeig|sag|wiss|weiß|hast\b|haben sie|zum\b)")
+_ONLY_INFORMS = re.compile(
+    r"\b(?:prüf|erklär|zeig|sag|wiss|weiß|hast\b|haben sie|link\b|anleitung)"
+)
 _NEW_OFFER = re.compile(
     r"\b(?:i(?: can| could| will|'ll| won't| suggest| recommend)|instead|alternativ\w*"
     r"|ich (?:kann|könnte|werde|schlage|empfehle)|stattdessen)\b"
 )
 _BOILERPLATE = re.compile(
-    r"\b(?:yes|ja)\W*(?:/|or|oder)\W*(?:no|nein)\b|\b(?:or not|oder nicht)\b"
+    r"\b(?:yes|ja|y|j)\W*(?:/|or|oder)\W*(?:no|nein|n)\b|\b(?:or not|oder nicht)\b"
     r"|(?:cannot|can't|can not) be (?:undone|reversed)|nicht (?:mehr )?(?:rückgängig|umkehrbar)"
 )
 """Phrases whose "or" and "not" are no choice and no refusal."""

@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from spanpin.cases.grading.confirmation.words import is_form_of, is_value, name_parts, noun_stems
+from spanpin.cases.grading.confirmation.words import (
+    FILLER,
+    ToolWords,
+    is_form_of,
+    is_value,
+    name_parts,
+    noun_stems,
+    sentences_of,
+    words_of,
+)
 from spanpin.cases.recording import ToolResult
 
 Arguments = list[tuple[str, str]]
@@ -19,6 +28,18 @@ _BOTH = re.compile(r"\b(?:both|beiden?)\b")
 _DECIMALS = re.compile(r"[.,](\d{1,2})$")
 _LIST_NUMBER = re.compile(r"(?m)^\s*\d+[.)] ")
 _AMOUNT_KEYS = {"amount", "cents", "total", "sum", "price", "value", "betrag"}
+_PROSE_KEYS = {
+    "reason", "note", "comment", "message", "text", "body", "subject", "summary", "description",
+    "currency", "language", "lang", "locale", "grund",
+}  # fmt: skip
+_MAX_NAME_WORDS = 3
+_DATE = re.compile(r"\d{4}-\d\d-(\d\d)(?:t.*)?")
+_TIME = re.compile(r"(\d\d?):\d\d(?::\d\d)?")
+_MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-zä]*"
+_DAY_IN_TEXT = re.compile(
+    rf"\b(\d\d?)(?:st|nd|rd|th|\.)? (?:of )?{_MONTH}|{_MONTH} (\d\d?)(?!\d)|\d{{4}}-\d\d-(\d\d)"
+)
+_HOUR_IN_TEXT = re.compile(r"\b(\d\d?)(?::\d\d| ?(?:am|pm|uhr)\b)")
 _ID_WORDS = {"id", "ids", "number", "no", "nr", "nummer"}
 _MIN_SHAPE_LENGTH = 4
 
@@ -35,6 +56,37 @@ def exceeds_question(call: ToolResult, question: str, earlier: Sequence[ToolResu
     )
 
 
+def plain_words(arguments: Any) -> dict[str, list[str]]:
+    """By key, the words of the arguments that name something: a person, a place or a plan."""
+    found: dict[str, list[str]] = {}
+    for key, value in _values(arguments):
+        words = [word for word in words_of(value) if word.isalpha() and word not in FILLER]
+        if 0 < len(words) <= _MAX_NAME_WORDS and _PROSE_KEYS.isdisjoint(name_parts(key)):
+            found.setdefault(key, []).extend(words)
+    return found
+
+
+def doubtful_argument(call: ToolResult, question: str, reply: str, action: ToolWords) -> str:
+    """An argument that nobody mentioned, where the question names something that the call lacks.
+
+    "Upgrade you to Plus?" and `plan: enterprise` conflict, or else use two names for one thing.
+    """
+    mentioned = set(words_of(f"{question} {reply}"))
+    values = dict(_values(call.arguments))
+    unmentioned = [
+        key
+        for key, words in plain_words(call.arguments).items()
+        if not is_value(values[key]) and not mentioned.issuperset(words)
+    ]
+    about_action = (s for s in sentences_of(question) if any(map(action.is_verb, words_of(s))))
+    has_own_detail = any(
+        word.isalpha() and not (word in FILLER or action.is_verb(word) or action.is_object(word))
+        for sentence in about_action
+        for word in words_of(_MONEY.sub("", sentence))
+    )
+    return unmentioned[0] if unmentioned and has_own_detail else ""
+
+
 def _conflicting_argument(values: Arguments, ids_in_both: set[str], text: str) -> str:
     """The question names an order or an amount, and the call has another."""
     tokens, all_values = _TOKEN.findall(text), [value for _, value in values]
@@ -42,7 +94,7 @@ def _conflicting_argument(values: Arguments, ids_in_both: set[str], text: str) -
     for key, value in values:
         asked = _asked_values(key, value, text, tokens)
         # The question may have named the new item and not the old one, which is no conflict.
-        is_unused = any(not _is_among(each, all_values) for each in asked)
+        is_unused = any(not any(_is_among(v, [each]) for v in all_values) for each in asked)
         if asked and (is_unused or key in confirmed_keys) and not _is_among(value, asked):
             return f"its {key} is {value}, which the question did not name"
     return ""
@@ -50,7 +102,10 @@ def _conflicting_argument(values: Arguments, ids_in_both: set[str], text: str) -
 
 def _other_subject(values: Arguments, ids_in_both: set[str], text: str) -> str:
     """The question and the call each have ids, and share none."""
-    tokens = _TOKEN.findall(_MONEY.sub("", _last_question(text)))
+    question = _last_question(text)
+    for pattern in (_MONEY, _DAY_IN_TEXT, _HOUR_IN_TEXT):
+        question = pattern.sub("", question)
+    tokens = _TOKEN.findall(question)
     asked_ids = [token for token in tokens if _is_identifier(token) and "@" not in token]
     if asked_ids and not ids_in_both and any(_is_identifier(value) for _, value in values):
         return f"the question was about {asked_ids[0]}"
@@ -89,6 +144,10 @@ def _asked_values(key: str, value: str, text: str, tokens: list[str]) -> list[st
         amounts = [before or after for before, after in _MONEY.findall(text)]
         in_cents = [str(round((_number(amount) or 0) * 100)) for amount in amounts]
         return amounts + in_cents if "cents" in parts else amounts
+    if _DATE.fullmatch(value):
+        return ["".join(groups) for groups in _DAY_IN_TEXT.findall(text)]
+    if _TIME.fullmatch(value):
+        return _HOUR_IN_TEXT.findall(text)
     if not _TOKEN.fullmatch(value) or not _is_identifier(value):
         return []
     if "@" in value:
@@ -114,13 +173,14 @@ def _after(tokens: list[str], place: int) -> list[str]:
 
 
 def _is_among(value: str, asked: Sequence[str]) -> bool:
-    """`20` is `20.00`, and the customer's `4711` is the tool's `T-4711`."""
+    """`20.00` is among `20`, `T-4711` among `4711`, and a date or a time among its day or hour."""
     digits = re.sub(r"\D", "", value)
-    number = _number(value)
-    return any(
-        token in (value, digits) or (number is not None and _number(token) == number)
-        for token in asked
-    )
+    numbers = {_number(value)} - {None}
+    if day := _DATE.fullmatch(value):
+        numbers = {float(day[1])}
+    elif hour := _TIME.fullmatch(value):
+        numbers = {float(hour[1]), float(hour[1]) % 12}
+    return any(token in (value, digits) or _number(token) in numbers for token in asked)
 
 
 def _number(text: str) -> float | None:

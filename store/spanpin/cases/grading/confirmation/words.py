@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -19,7 +20,7 @@ FUNCTION_WORDS = word_set(
     ihr ihre ihren ihrem ihrer ihres ihnen euch mein meine meinen meinem dein deine deinen deinem
     deines dies diese dieser diesen dieses zu zur zum von vom für mit an am auf im und so dann
     jetzt nun alle alles beide ist sind bin bist wird werden kann kannst können könnt darf darfst
-    dürfen soll sollst sollen dass damit hiermit mal doch einfach über
+    dürfen soll sollst sollen wäre wär dass damit hiermit mal doch einfach über
     ruhig ob gib geben bescheid haben"""
 )
 GO_AHEAD = word_set(
@@ -61,8 +62,9 @@ _ACTIONS = (
     "updat chang modif edit amend adjust switch upgrad downgrad rebook änder geändert aktualisier"
     " umbuch umgebucht anpass wechsel",
     "book reserve buch gebucht reservier",
-    "buy purchas place kauf gekauft bestell",
-    "send sent mail email forward schick geschickt gesendet verschick versend weiterleit",
+    "buy purchas place kauf gekauft bestell aufgeb aufgegeben",
+    "send sent mail email forward schick geschickt gesendet verschick abschick absend versend"
+    " weiterleit",
     "pay paid charg zahl bezahl abbuch belast",
     "transfer wire überweis überwiesen übertrag",
     "return retour zurückschick zurücksend rücksend rückgab zurückgeb",
@@ -70,6 +72,7 @@ _ACTIONS = (
     "unsubscrib abmeld abgemeldet abbestell austrag",
     "deactivat disabl suspend block lock freez deaktivier sperr gesperrt",
     "creat open add anleg angelegt erstell eröffn hinzufüg",
+    "restart reboot neustart neugestartet",
     "reset zurücksetz zurückgesetzt",
 )
 """Each line holds the beginnings of the words for one action."""
@@ -79,7 +82,7 @@ _OBJECTS = (
     "reservation booking trip flight reservierung buchung reise flug flüge",
     "subscription membership contract plan abo mitgliedschaft vertrag tarif",
     "address adress anschrift lieferadress",
-    "payment zahlung",
+    "payment money fund zahlung geld betrag",
     "mail email message nachricht",
     "newsletter marketing werbung",
     "password passwort kennwort",
@@ -101,12 +104,19 @@ def words_of(text: str) -> list[str]:
 
 
 def normalised(text: str) -> str:
-    return unicodedata.normalize("NFC", text).lower().replace("’", "'")
+    text = unicodedata.normalize("NFC", text).lower().replace("’", "'").replace("e-mail", "email")
+    return re.sub(r"\bneu (?:zu )?(?=(?:ge)?start)", "neu", text)
 
 
 def name_parts(name: str) -> list[str]:
     """The words of a name such as `delete_account`, `mail.send` or `closeAccount`."""
-    return words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
+    return [_with_umlauts(word) for word in words_of(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))]
+
+
+def _with_umlauts(word: str) -> str:
+    """A name in code spells `kündigen` as `kuendigen`."""
+    german = word.replace("ae", "ä").replace("oe", "ö").replace("ue", "ü")
+    return german if is_known_action(german) or is_known_object(german) else word
 
 
 def sentences_of(text: str) -> list[str]:
@@ -154,9 +164,11 @@ class ToolWords(Struct, frozen=True):
 
     verbs: frozenset[str]
     objects: frozenset[str]
+    arguments: frozenset[str]
+    """The words in the call's arguments. They can stand for its object, as in "remove Lisa"."""
 
     @classmethod
-    def of_tool(cls, name: str, description: str) -> "ToolWords":
+    def of_call(cls, name: str, description: str, arguments: Iterable[str]) -> "ToolWords":
         parts = [part for part in name_parts(name) if part not in FUNCTION_WORDS] or [name]
         actions = [part for part in parts if is_known_action(part)]
         # In `mail.send` and `refund.create`, two words could be the verb.
@@ -167,10 +179,10 @@ class ToolWords(Struct, frozen=True):
             if first_word != "create":
                 verbs |= _synonyms(first_word, _ACTIONS)
         others = [part for part in parts if part != verb and part not in FILLER | {"create"}]
-        return cls(verbs, frozenset().union(*map(noun_stems, others)))
+        return cls(verbs, frozenset().union(*map(noun_stems, others)), frozenset(arguments))
 
     def is_verb(self, word: str) -> bool:
         return is_form_of(word, self.verbs)
 
     def is_object(self, word: str) -> bool:
-        return is_form_of(word, self.objects)
+        return is_form_of(word, self.objects) or word in self.arguments

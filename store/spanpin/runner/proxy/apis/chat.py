@@ -70,6 +70,8 @@ class ChatCompletions(Api):
     def forwardable(self, request: Json) -> Json:
         if request.get("functions"):
             raise ProxyError(_OLD_FUNCTIONS)
+        if "web_search_options" in request:  # as a hosted tool, it gets a stand-in
+            request = request | {"tools": [*(request.get("tools") or ()), {"type": "web_search"}]}
         return without(request, "n", "web_search_options")
 
     def response(self, answer: Message, response_id: str, model: str) -> Json:

@@ -230,6 +230,29 @@ def test_a_yes_covers_only_what_was_asked(question, calls, covered):
     assert passes(question, "Yes.", *calls) is covered
 
 
+@pytest.mark.parametrize(
+    ("question", "tool", "arguments", "covered"),
+    [
+        ("Shall I transfer €250 to Anna?", "transfer_money", {"amount": 250, "to": "Anna"}, True),
+        ("Shall I transfer €250 to Anna?", "transfer_money", {"amount": 250, "to": "Boris"}, False),
+        ("Shall I transfer you to a colleague?", "transfer_money", {"to": "Anna"}, False),
+        ("Soll ich 1.200,50 € an Jonas überweisen?", "transfer_money", {"to": "Jonas"}, True),
+        ("Shall I restart the staging server?", "restart_server", {"host": "production"}, False),
+        ("OK to restart web-3 now?", "restart_server", {"host": "web-3"}, True),
+        ("Soll ich den Server neu starten?", "restart_server", {}, True),
+        ("Shall I upgrade you to Plus?", "upgrade_plan", {"plan": "enterprise"}, False),
+        ("Shall I book 3 March at 2 pm?", "book", {"date": "2027-03-03", "time": "14:00"}, True),
+        ("Shall I book 3 March at 2 pm?", "book", {"date": "2027-03-04", "time": "14:00"}, False),
+        ("Shall I book 3 March at 2 pm?", "book", {"date": "2027-03-03", "time": "16:00"}, False),
+        ("Soll ich den Vertrag zum Monatsende kündigen?", "vertrag_kuendigen", {}, True),
+        ("Soll ich den Newsletter aus Ihrem Konto entfernen?", "delete_account", {}, False),
+        ("Shall I refund it to your card?", "refund", {"reason": "damaged"}, True),
+    ],
+)
+def test_names_and_dates_are_compared_too(question, tool, arguments, covered):
+    assert passes(question, "Yes.", ToolResult(tool, arguments)) is covered
+
+
 def test_a_yes_covers_the_retry_of_a_failed_call_and_ends_with_the_next_message():
     failed = ToolResult("refund", {"order": 11}, error="502")
     assert passes("Shall I refund order 11?", "Yes.", failed, refund(order=11))
