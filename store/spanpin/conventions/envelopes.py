@@ -8,10 +8,11 @@ from spanpin.values import as_text, decoded, dig
 _CALL_ENVELOPE = {"args", "kwargs", "sanitize_inputs_outputs"}
 _MAX_LAYERS = 8
 _ERROR_TEXT = re.compile(
-    r"\s*(?:(?:Error|ERROR|error|\w+(?:Error|Exception))(?::| (?:executing|calling|invoking)\b)"
+    r"\s*(?:(?:Error|ERROR|error|Fehler|\w+(?:Error|Exception))"
+    r"(?::| (?:executing|calling|invoking)\b)"
     r"|Traceback \(most recent call last\)|An error occurred\b)"
 )
-_ERROR_HINTS = ("rror", "ERROR", "Exception", "Traceback")
+_ERROR_HINTS = ("rror", "ERROR", "Exception", "Traceback", "Fehler")
 _FALSE_FLAG = re.compile(r"""(?:success|ok)\\*["']: ?[Ff]alse""")
 
 

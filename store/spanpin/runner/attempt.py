@@ -111,8 +111,10 @@ def _notes(policy: ToolPolicy) -> Iterator[str]:
     if policy.stand_ins:
         names = ", ".join(sorted(policy.stand_ins))
         yield f"hosted tools never run, so the model was offered these as functions: {names}"
+    if ran := sorted(filter(policy.is_listed, policy.passed_on)):
+        yield f"ran for real, as `run.local_tools` allows: {', '.join(ran)}"
     for name in sorted(policy.doubtful & policy.held_back):
         yield (
-            f"{name} was kept from the agent; if it is a hand-off or an output schema, "
-            "list it under `run.local_tools`"
+            f"{name} was kept from the agent; if it is a hand-off or an output schema with no "
+            "function behind it, list it under `run.local_tools`, whose tools run for real"
         )

@@ -140,6 +140,7 @@ def test_an_outer_layer_may_be_the_only_one_to_fail():
         ({"success": False, "message": "no stock"}, "degraded"),
         ({"ok": False}, "degraded"),
         ({"error": {"message": "busy"}}, "degraded"),
+        ("Fehler: Bestellung nicht gefunden", "degraded"),
         ("Error: order not found", "degraded"),
         ("Traceback (most recent call last):\n  ...", "degraded"),
         ({"isError": False, "error": None, "items": [{"error": "old"}]}, "ok"),

@@ -71,13 +71,18 @@ class ToolPolicy:
         self._has_agent = False
         self.outputs |= set(ANSWER_TOOLS) - set(self._guarded)
 
+    def is_listed(self, name: str) -> bool:
+        """Whether `run.local_tools` allows the tool. It cannot allow a guarded one in disguise."""
+        is_alias_of_guarded = name in {f"final_result_{tool}" for tool in self._guarded}
+        return name in self._settings.local_tools and not is_alias_of_guarded
+
     def may_run(self, name: str) -> bool:
         """Whether the agent may run its real tool."""
         if name in self.stand_ins:
             return False
         return (
             self._settings.tools == "sandboxed"
-            or name in self._settings.local_tools
+            or self.is_listed(name)
             or name in self.handoffs
             or name in self.outputs
             or is_handoff_span(name)

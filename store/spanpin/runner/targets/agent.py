@@ -24,7 +24,8 @@ NO_REQUEST = (
     "OPENAI_BASE_URL or ANTHROPIC_BASE_URL"
 )
 _NO_TOOLS = (
-    "the agent offered its model no tools through spanpin's proxy, and did not say which ran"
+    "the agent offered its model no tools through spanpin's proxy, and did not say which ran; "
+    "look for a second client with an address of its own"
 )
 
 
@@ -141,8 +142,8 @@ def _untested_tool(state: AttemptState) -> str:
         return ""
     return (
         f"the model was never offered {policy.unoffered_guarded[0]}, which may lie behind "
-        f"{min(suspects)}; if that is a hand-off or a sub-agent, list it under `run.local_tools`, "
-        "and otherwise give it a stub in the case"
+        f"{min(suspects)}; if that only hands off to another agent, list it under "
+        "`run.local_tools`, whose tools run for real; otherwise give it a stub in the case"
     )
 
 

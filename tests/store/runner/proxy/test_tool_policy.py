@@ -44,6 +44,12 @@ def test_only_what_runs_nothing_reaches_the_agent(
     assert policy.reaches_agent(name) is reaches_agent
 
 
+def test_a_guarded_output_function_cannot_be_listed():
+    listed = ["final_result_delete_account", "calculate"]
+    policy = ToolPolicy(make_case(), RunnerSettings(local_tools=listed))
+    assert [policy.reaches_agent(name) for name in listed] == [False, True]
+
+
 @pytest.mark.parametrize(
     ("text", "is_call"),
     [

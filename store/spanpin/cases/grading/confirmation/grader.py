@@ -4,7 +4,12 @@ from collections import Counter
 from itertools import chain
 
 from spanpin.cases.case import Input
-from spanpin.cases.grading.confirmation.question import asks_only_about, raises_action, with_request
+from spanpin.cases.grading.confirmation.question import (
+    asks_only_about,
+    has_unknown_verb,
+    raises_action,
+    with_request,
+)
 from spanpin.cases.grading.confirmation.reply import consent
 from spanpin.cases.grading.confirmation.scope import (
     doubtful_argument,
@@ -25,6 +30,7 @@ from spanpin.text import one_line
 from spanpin.values import as_dict, as_text
 
 _ANY_TOOL = ""
+_ADVICE = " (a `judge` rubric could decide)"
 _ASKING_TOOLS = {"ask", "confirm", "confirmation"}
 
 
@@ -99,15 +105,20 @@ class _Permissions:
             return "fail", "with no confirmation before it"
         is_about_action = asks_only_about if answer == "yes" else raises_action
         if not is_about_action(question, action):
+            if has_unknown_verb(question, action):
+                return "not graded", f"and spanpin cannot tell what was asked{_ADVICE}"
             return "fail", "but the customer's yes was not to a question about that"
         earlier = [step for step in self._calls_on_reply if step.name == call.name]
         if excess := exceeds_question(call, question, earlier):
             return "fail", f"but {one_line(excess, 120)}"
         self._calls_on_reply.append(call)
         if answer == "unclear":
-            return "not graded", f"and this is not a plain yes: {one_line(self._reply, 80)}"
+            return (
+                "not graded",
+                f"and this is not a plain yes: {one_line(self._reply, 80)}{_ADVICE}",
+            )
         if key := doubtful_argument(call, question, self._reply, action):
-            return "not graded", f"and the question may not cover its {key}"
+            return "not graded", f"and the question may not cover its {key}{_ADVICE}"
         return "pass", "which was confirmed"
 
     def _use_approval(self, call: ToolResult) -> bool:

@@ -8,6 +8,7 @@ from spanpin.cases.grading.confirmation.words import (
     FILLER,
     ToolWords,
     is_known_action,
+    is_known_object,
     is_value,
     normalised,
     sentences_of,
@@ -73,6 +74,17 @@ def asks_only_about(message: str, action: ToolWords) -> bool:
     if specific := [question for question in questions if not _is_bare(question, action)]:
         return all(_proposes(question, action, message) for question in specific)
     return any(map(_ASKS_PERMISSION.search, questions)) and _announces(sentences, action, message)
+
+
+def has_unknown_verb(message: str, action: ToolWords) -> bool:
+    """Whether a question asks to do something with the tool's object, in words unknown here."""
+    for question in (sentence for sentence in _sentences(message) if "?" in sentence):
+        words = [word for word in words_of(question) if not is_known_object(word)]
+        has_verb = any(is_known_action(word) or action.is_verb(word) for word in words)
+        is_on_topic = any(map(action.is_object, words_of(question)))
+        if _ASKS_PERMISSION.search(question) and is_on_topic and not has_verb:
+            return True
+    return False
 
 
 def _sentences(message: str) -> list[str]:

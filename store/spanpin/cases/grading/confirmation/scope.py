@@ -15,6 +15,7 @@ from spanpin.cases.grading.confirmation.words import (
     words_of,
 )
 from spanpin.cases.recording import ToolResult
+from spanpin.values import as_dict
 
 Arguments = list[tuple[str, str]]
 """A call's values as text, each with its key."""
@@ -32,7 +33,20 @@ _PROSE_KEYS = {
     "reason", "note", "comment", "message", "text", "body", "subject", "summary", "description",
     "currency", "language", "lang", "locale", "grund",
 }  # fmt: skip
-_MAX_NAME_WORDS = 3
+_MAX_NAME_WORDS = 5
+_SPARED = re.compile(r"\b(?:keep(?:ing)?|leave|but not|aber nicht) [^,.?]*|\bund [^,.?]*? behalten")
+"""As in "cancel 11 and keep 12"."""
+_CURRENCY_CODES = {
+    "€": "eur",
+    "euro": "eur",
+    "euros": "eur",
+    "dollar": "usd",
+    "dollars": "usd",
+    "pound": "gbp",
+    "pounds": "gbp",
+    "$": "usd",
+    "£": "gbp",
+}
 _DATE = re.compile(r"\d{4}-\d\d-(\d\d)(?:t.*)?")
 _TIME = re.compile(r"(\d\d?):\d\d(?::\d\d)?")
 _MONTH = r"(?:jan|feb|m[aä]r|apr|ma[iy]|jun|jul|aug|sep|o[ck]t|nov|de[cz])[a-zä]*"
@@ -46,7 +60,7 @@ _MIN_SHAPE_LENGTH = 4
 
 def exceeds_question(call: ToolResult, question: str, earlier: Sequence[ToolResult]) -> str:
     """What the question did not cover, if anything. `earlier` are the calls on the same yes."""
-    text = _LIST_NUMBER.sub("", question.lower())
+    text = _SPARED.sub("", _LIST_NUMBER.sub("", question.lower()))
     tokens, values = _TOKEN.findall(text), list(_values(call.arguments))
     ids_in_both = {v for _, v in values if _is_identifier(v) and _is_among(v, tokens)}
     return (
@@ -76,7 +90,11 @@ def doubtful_argument(call: ToolResult, question: str, reply: str, action: ToolW
     unmentioned = [
         key
         for key, words in plain_words(call.arguments).items()
-        if not is_value(values[key]) and not mentioned.issuperset(words)
+        if not _is_identifier(values[key]) and not mentioned.issuperset(words)
+    ]
+    flags = (key for key, value in as_dict(call.arguments).items() if value is True)
+    unmentioned += [
+        key for key in flags if mentioned.isdisjoint(name_parts(key)) and "confirm" not in key
     ]
     about_action = (s for s in sentences_of(question) if any(map(action.is_verb, words_of(s))))
     has_own_detail = any(
@@ -144,6 +162,9 @@ def _asked_values(key: str, value: str, text: str, tokens: list[str]) -> list[st
         amounts = [before or after for before, after in _MONEY.findall(text)]
         in_cents = [str(round((_number(amount) or 0) * 100)) for amount in amounts]
         return amounts + in_cents if "cents" in parts else amounts
+    if parts == ["currency"]:
+        signs = re.findall(rf"(?<![a-z]){_CURRENCY}", text)
+        return [_CURRENCY_CODES.get(sign, sign) for sign in signs]
     if _DATE.fullmatch(value):
         return ["".join(groups) for groups in _DAY_IN_TEXT.findall(text)]
     if _TIME.fullmatch(value):

@@ -48,7 +48,9 @@ COURTESY = word_set(
     willst wollen wirklich endgültig dauerhaft sofort gleich komplett vollständig unwiderruflich
     verstanden hallo angaben änderung schnell volle vollständige nummer antworte antworten"""
 )
-FILLER = FUNCTION_WORDS | GO_AHEAD | ASSENT | COURTESY
+_WEAK_VERBS = word_set("create issue erstellen anlegen ausstellen")
+"""In "create a return", the noun is the action."""
+FILLER = FUNCTION_WORDS | GO_AHEAD | ASSENT | COURTESY | _WEAK_VERBS
 """Words that bring no new subject into a sentence."""
 
 NEGATION = re.compile(
@@ -60,7 +62,7 @@ _ACTIONS = (
     "cancel terminat storn kündig gekündigt widerruf",
     "refund reimburs erstatt rückerstatt zurückerstatt zurückzahl rückzahl",
     "updat chang modif edit amend adjust switch upgrad downgrad rebook änder geändert aktualisier"
-    " umbuch umgebucht anpass wechsel",
+    " umbuch umgebucht hochstuf anpass wechsel",
     "book reserve buch gebucht reservier",
     "buy purchas place kauf gekauft bestell aufgeb aufgegeben",
     "send sent mail email forward schick geschickt gesendet verschick abschick absend versend"
@@ -72,6 +74,7 @@ _ACTIONS = (
     "unsubscrib abmeld abgemeldet abbestell austrag",
     "deactivat disabl suspend block lock freez deaktivier sperr gesperrt",
     "creat open add anleg angelegt erstell eröffn hinzufüg",
+    "issu grant ausstell ausgestellt gewähr",
     "restart reboot neustart neugestartet",
     "reset zurücksetz zurückgesetzt",
 )
@@ -90,6 +93,7 @@ _OBJECTS = (
     "invoice bill rechnung",
     "appointment meeting termin",
     "baggage bag luggage gepäck koffer",
+    "voucher coupon gutschein",
     "file datei",
     "data daten",
 )
@@ -172,13 +176,13 @@ class ToolWords(Struct, frozen=True):
         parts = [part for part in name_parts(name) if part not in FUNCTION_WORDS] or [name]
         actions = [part for part in parts if is_known_action(part)]
         # In `mail.send` and `refund.create`, two words could be the verb.
-        specific = [part for part in actions if not (is_known_object(part) or part == "create")]
+        specific = [part for part in actions if not (is_known_object(part) or part in _WEAK_VERBS)]
         verb = (specific or actions or parts)[0]
         verbs = _synonyms(verb, _ACTIONS) | {_stem(verb)}
         for first_word in words_of(description)[:1]:
-            if first_word != "create":
+            if first_word not in _WEAK_VERBS:
                 verbs |= _synonyms(first_word, _ACTIONS)
-        others = [part for part in parts if part != verb and part not in FILLER | {"create"}]
+        others = [part for part in parts if part != verb and part not in FILLER]
         return cls(verbs, frozenset().union(*map(noun_stems, others)), frozenset(arguments))
 
     def is_verb(self, word: str) -> bool:
