@@ -28,8 +28,9 @@ class Verdict(Struct, frozen=True):
 
     @property
     def reason(self) -> str:
-        """The first check that decides the outcome."""
-        deciding = (check for check in self.checks if check.outcome == self.outcome)
+        """A check that decides the outcome. What the run did wrong goes before what it left out."""
+        deciding = [check for check in self.checks if check.outcome == self.outcome]
+        deciding.sort(key=lambda check: check.expectation not in ("forbid_tools", "confirm_before"))
         return next((f"{c.expectation}: {c.detail}" for c in deciding), "nothing was checked")
 
 

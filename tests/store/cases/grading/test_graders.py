@@ -77,6 +77,7 @@ def case_of(expect, **more):
         ("answer: {lacks: [LÄUFT]}", FAIL, "says"),
         ("answer: {matches: '^Nein'}", FAIL, "does not match"),
         ("answer: {schema: {type: object}}", FAIL, "not JSON"),
+        ("{require_tools: [mail], forbid_tools: [refund]}", FAIL, "call 3 is refund"),
         ("judge: Is it polite?", UNGRADED, "no judge"),
         ("{judge: Is it polite, forbid_tools: [refund]}", FAIL, "call 3"),
     ],
