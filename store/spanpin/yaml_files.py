@@ -8,6 +8,7 @@ import msgspec
 import yaml
 
 from spanpin.errors import SpanpinError
+from spanpin.text import visible
 
 T = TypeVar("T")
 
@@ -91,8 +92,8 @@ class _Dumper(yaml.SafeDumper):
         super().increase_indent(flow, indentless=False)
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
-        if re.search("[\x85\u2028\u2029]", data):
-            style = '"'  # YAML reads these three as line breaks unless they are escaped
+        if visible(data) != data:
+            style = '"'  # the one style that has escapes
         elif "\n" in data:
             style = "|"
         else:
@@ -114,4 +115,5 @@ _Dumper.add_representer(tuple, _Dumper.represent_list)
 def dump(value: object) -> str:
     """Keys in their declared order, block scalars, umlauts as they are, and no folded lines."""
     data = msgspec.to_builtins(value)
-    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_NO_FOLDING)
+    text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_NO_FOLDING)
+    return visible(text, lambda code: f"\\u{code:04x}")  # PyYAML leaves direction overrides raw

@@ -8,6 +8,8 @@ from spanpin.messages import Stored
 class RedactionSettings(Stored):
     allow: list[str] = []
     """Values that are never replaced, such as product names and the support address."""
+    vocabulary: list[str] = []
+    """Words that are never guessed to be personal. The preview adds to them."""
     deny: list[str] = []
     """Phrases that are always replaced."""
     patterns: dict[str, str] = {}

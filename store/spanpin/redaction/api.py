@@ -3,11 +3,13 @@
 import secrets
 from collections.abc import Iterable
 from functools import cache
+from importlib import import_module
 from typing import Any
 
 from spanpin.config import Project
 from spanpin.config.redaction import RedactionSettings
 from spanpin.errors import SpanpinError
+from spanpin.redaction.blobs import with_placeholders
 from spanpin.redaction.leaves import Leaf, leaves_of, map_leaves
 from spanpin.redaction.redactor import Redactor
 
@@ -20,17 +22,24 @@ def _project_settings() -> RedactionSettings:
     return Project.find().settings.redaction
 
 
-def redact(value: Any = None, /, *, data: Any = None, **_: Any) -> Any:
+def redact(value: Any = None, /, *, data: Any = None, params: Any = None, **_: Any) -> Any:
     """A copy of any JSON-like value, with believable fakes in place of personal data.
 
-    It fits Langfuse's `mask`, which passes `data=`, and Weave's `postprocess_inputs`.
+    It fits Weave's `postprocess_inputs`, Langfuse's `mask`, which passes `data=`, and its
+    `mask_otel_spans`, which passes `params=`.
     """
     redactor = Redactor(_project_settings(), key=_PROCESS_KEY)
-    return redact_with(redactor, data if value is None else value)
+    if params is None:
+        return redact_with(redactor, data if value is None else value)
+    langfuse = import_module("langfuse.types")
+    batch = redact_with(redactor, [span.attributes for span in params.spans.values()])
+    patches = (langfuse.OtelSpanPatch(set_attributes=attributes) for attributes in batch)
+    return langfuse.MaskOtelSpansResult(span_patches=dict(zip(params.spans, patches, strict=True)))
 
 
 def redact_with(redactor: Redactor, value: Any) -> Any:
     try:
+        value = map_leaves(value, lambda leaf, _: with_placeholders(leaf.text))
         redactor.learn(leaf for leaf, _ in leaves_of(value))
         return map_leaves(value, lambda leaf, _: redactor.redact(leaf)[0])
     except RecursionError:
@@ -48,6 +57,7 @@ def redact_texts(
 ) -> list[str]:
     """Redact the pieces of one document alike. Values found in `evidence` are found in them too."""
     redactor = Redactor(settings, protected=protected)
+    texts = list(map(with_placeholders, texts))
     redactor.learn(map(Leaf, texts))
     redactor.learn_evidence(evidence)
     return [redactor.redact(Leaf(text))[0] for text in texts]

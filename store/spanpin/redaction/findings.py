@@ -20,6 +20,18 @@ ID = "ID"
 SECRET = "SECRET"
 PHRASE = "PHRASE"
 """Named by the user or the deny-list."""
+WORD = "WORD"
+"""A rare or name-like word of the customer's."""
+HEALTH = "HEALTH"
+RELIGION = "RELIGION"
+SEXUALITY = "SEXUALITY"
+ETHNICITY = "ETHNICITY"
+POLITICS = "POLITICS"
+UNION = "UNION"
+CRIMINAL = "CRIMINAL"
+SPECIAL_CATEGORIES = (HEALTH, RELIGION, SEXUALITY, ETHNICITY, POLITICS, UNION, CRIMINAL)
+
+ROLE_MAILBOXES = {"info", "support", "help", "service", "kontakt", "contact", "billing", "noreply"}
 
 
 class TextRange(NamedTuple):
@@ -27,6 +39,7 @@ class TextRange(NamedTuple):
     end: int
     label: str
     uncertain: bool = False
+    by_key: bool = False
 
     def moved(self, distance: int) -> "TextRange":
         return self._replace(start=self.start + distance, end=self.end + distance)
@@ -88,4 +101,4 @@ def trimmed(span: TextRange, text: str) -> TextRange:
         start += 1
     while start < end and not text[end - 1].isalnum():
         end -= 1
-    return TextRange(start, end, span.label, span.uncertain)
+    return span._replace(start=start, end=end)

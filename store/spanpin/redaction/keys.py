@@ -4,20 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from spanpin.redaction.findings import (
-    ADDRESS,
-    CARD,
-    DOB,
-    EMAIL,
-    IBAN,
-    ID,
-    IP,
-    LOCATION,
-    PERSON,
-    PHONE,
-    SECRET,
-    USERNAME,
-)
+from spanpin.redaction import findings as labels
+from spanpin.redaction.findings import ADDRESS, CARD, DOB, EMAIL, IBAN, ID, PERSON, PHONE
 from spanpin.redaction.spelling import words_of_key
 
 NAMING_KEYS = ("key", "name", "field", "attribute", "label", "property")
@@ -26,6 +14,10 @@ VALUE_KEYS = ("value", "values", "old", "new", "old_value", "new_value", "oldVal
 
 TECHNICAL = "technical"
 """Amounts, codes and settings: nothing in them is guessed at."""
+THING = "thing"
+"""A product, a route or the number of one. It is the same thing wherever else it stands."""
+THEIRS = "theirs"
+"""`orders` or `reservation`: a code under it is the id of one."""
 MAYBE_PERSON = "maybe person"
 """A `name` or a `to`, which only the value can decide."""
 ANY_ID = "any id"
@@ -52,6 +44,11 @@ _PLACES = (
     "address|addr|adresse|anschrift|shipping|billing|delivery|residence|home|lieferadresse"
     "|rechnungsadresse|ship to|bill to"
 )
+_THINGS = (
+    "produ[ck]t|item|arti(?:cle|kel)|variant|sku|part|catalog|categor(?:y|ie)|plan|tier|tariff?"
+    "|brand|marke|flight|flug|train|zug|route|airport|airline|station|hotel|store|warehouse"
+    "|carrier|provider|company|tool|function|model|agent|service|option|ean|gtin|isbn|asin"
+)
 _NUMBER = "id|uuid|guid|number|num|no|nr|nummer|ref|reference|code|identifier|hash"
 
 
@@ -69,17 +66,35 @@ _RULES = [
         ),
     ),
     (
-        SECRET,
+        labels.SECRET,
         _ending(
             r"pass ?(?:word|wort|wd|phrase|code)|pwd?|kennwort|puk|secret|token|credential"
-            r"|cookie|pin"
+            r"|cookie|pin|(?:seed|recovery) phrase|mnemonic|memorable word"
             r"|(?:api|access|private|secret|license|subscription|signing|auth|account) ?key"
             r"|authorization|cvv|cvc|otp|tan|(?:security|verification|recovery|auth) code"
-            r"|security answer|password hash|signature|(?:db|smtp|mail|ftp|admin|user|root) pass"
+            r"|(?:security|secret|challenge) answer|sicherheitsantwort|password hash|signature|(?:db|smtp|mail|ftp|admin|user|root) pass"
         ),
     ),
+    (
+        labels.HEALTH,
+        _ending(
+            r"diagnos[ei]s?|disabilit(?:y|ie)|medication|medikament|allerg(?:y|ie|ien)|symptom"
+            r"|prescription|icd(?: 10)?(?: code)?|blood (?:type|group)|pregnan(?:t|cy)|befund"
+            r"|(?:medical|health|chronic|clinical) (?:condition|history|note|need|issue)"
+            r"|special (?:need|assistance)|krankheit|erkrankung|behinderung|pflegegrad"
+        ),
+    ),
+    (labels.RELIGION, _ending(r"religion|religious \w+|faith|konfession")),
+    (labels.SEXUALITY, _ending(r"sexual(?:ity|e? orient\w+)|gender identity")),
+    (labels.ETHNICITY, _ending(r"ethnicity|ethnic \w+|^race|ethnie")),
+    (labels.POLITICS, _ending(r"political \w+|party (?:affiliation|membership)|partei")),
+    (labels.UNION, _ending(r"(?:trade|labou?r) union|union member(?:ship)?|gewerkschaft")),
+    (labels.CRIMINAL, _ending(r"criminal \w+|conviction|offen[cs]e|vorstrafen?")),
     (EMAIL, _ending(r"e? ?mail(?: ?address| ?adresse)?")),
-    (IP, _ending(r"ip(?: ?addr(?:ess)?)?|ipv|forwarded for|(?:client|peer|remote) addr(?:ess)?")),
+    (
+        labels.IP,
+        _ending(r"ip(?: ?addr(?:ess)?)?|ipv|forwarded for|(?:client|peer|remote) addr(?:ess)?"),
+    ),
     (
         PHONE,
         _ending(
@@ -89,11 +104,8 @@ _RULES = [
     ),
     (IBAN, _ending(r"iban")),
     (
-        LOCATION,
-        _ending(
-            r"lat|lon|lng|(?:lat|long)itude|coord(?:inate)?"
-            r"|breitengrad|laengengrad"
-        ),
+        labels.LOCATION,
+        _ending(r"lat|lon|lng|(?:lat|long)itude|coord(?:inate)?|breitengrad|laengengrad"),
     ),
     (
         CARD,
@@ -109,7 +121,7 @@ _RULES = [
         ),
     ),
     (
-        USERNAME,
+        labels.USERNAME,
         _ending(
             r"user ?name|login|benutzer(?:name)?|nick ?name|handle|screen name"
             r"|process owner|host ?name|device name"
@@ -140,15 +152,17 @@ _RULES = [
         ),
     ),
     (MAYBE_PERSON, _ending(rf"{_PEOPLE}|to|from|cc|bcc|by|display name|attn")),
-    (ANY_ID, _ending(rf"{_THEIR_THINGS}|id|uuid|ref|reference")),
+    (THING, _ending(rf"(?:{_THINGS})e?s?(?: ?(?:{_NUMBER}|name|title))?|origin|destination")),
+    (THEIRS, _ending(rf"(?:{_THEIR_THINGS})(?:en)?")),
+    (ANY_ID, _ending("id|uuid|ref|reference")),
     (
         TECHNICAL,
         _ending(
             r"status|type|kind|role|model|version|currency|amount|price|total|cost|balance|limit"
-            r"|count|quantity|qty|level|plan|tier|method|format|language|lang|locale|region|unit"
-            r"|time ?zone|category|priority|severity|code|sku|ms|seconds|eur|usd|cents|size|score"
-            r"|timestamp|time|created|updated|at|provider|tool|function|carrier|brand|colou?r"
-            r"|country|betrag|preis|summe|menge|product|produkt|finish reason|class|enum"
+            r"|count|quantity|qty|level|method|format|language|lang|locale|region|unit"
+            r"|time ?zone|category|priority|severity|code|ms|seconds|eur|usd|cents|size|score"
+            r"|timestamp|time|created|updated|at|colou?r"
+            r"|country|betrag|preis|summe|menge|finish reason|class|enum"
         ),
     ),
 ]
@@ -159,11 +173,8 @@ _ADDRESS_PART = _ending(
     r"line|city|town|ort|stadt|county|district|apartment|apt|suite|number|str|road|house|building"
     r"|h ?nr|nr|zusatz|locality|suburb|village|ortsteil"
 )
-_PRODUCT = _ending(
-    r"(?:plan|tier|tariff?|produ[ck]t|brand|marke|carrier|provider|category|colou?r)(?: name)?"
-)
 _NAME_PART = _ending(r"name|first|last|given|family|middle")
-_THING_OWNER = _ending(r"product|item|tool|function|article|artikel|plan|model|agent|file|service")
+_THING_OWNER = _ending(f"{_THINGS}|file")
 
 
 @lru_cache(maxsize=4096)
@@ -182,29 +193,35 @@ def meaning_of(key: str, owner: str = "") -> str | None:
         if _PERSON_OWNER.search(owner) or _PLACE.search(owner) or owner == "name":
             return PERSON
         if words in ("name", "names"):
-            return TECHNICAL if _THING_OWNER.search(owner) else MAYBE_PERSON
+            return THING if _THING_OWNER.search(owner) else MAYBE_PERSON
     if words in ("id", "number", "uuid") and owner:
         meaning = meaning_of(f"{owner} {words}")
-        if meaning in (PHONE, CARD):
+        if meaning in (PHONE, CARD, THING):
             return meaning
         if _ID_OWNER.search(owner):
             return ID
     return next((meaning for meaning, rule in _RULES if rule.search(words)), None)
 
 
-@lru_cache(maxsize=4096)
-def names_a_product(key: str, owner: str) -> bool:
-    return bool(_PRODUCT.search(words_of_key(f"{owner} {key}"[-_KEY_TAIL:])))
-
-
 def is_personal_key(key: object) -> bool:
     is_key = isinstance(key, str) and len(key) < 40 and key.count(" ") < 3
-    return is_key and meaning_of(str(key)) not in (None, TECHNICAL, MAYBE_PERSON, ANY_ID)
+    return is_key and meaning_of(str(key)) not in (
+        None,
+        TECHNICAL,
+        THING,
+        THEIRS,
+        MAYBE_PERSON,
+        ANY_ID,
+    )
 
 
 def owner_of(key: str, inner_keys: Iterable[str]) -> str:
     """Name an object by its keys: with a street it is an address, with an e-mail a user."""
+    inner_keys = list(inner_keys)
     meanings = {meaning_of(inner) for inner in inner_keys}
     if ADDRESS in meanings and not _THING_OWNER.search(words_of_key(key)):
         return "address" if meanings.isdisjoint((EMAIL, PHONE, DOB)) else "address user"
-    return key if meanings.isdisjoint((EMAIL, PHONE, DOB, IBAN, PERSON)) else "user"
+    if not meanings.isdisjoint((EMAIL, PHONE, DOB, IBAN, PERSON)):
+        return "user"
+    is_product = not {"sku", "product_id", "productId"}.isdisjoint(inner_keys)
+    return "product" if is_product and not _ID_OWNER.search(words_of_key(key)) else key

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, time
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -27,6 +27,8 @@ class Leaf(NamedTuple):
     """Part of a program, such as a key or a schema: only what is certain is replaced in it."""
     is_pattern: bool = False
     """The text is a regular expression."""
+    author: Literal["", "customer", "machine", "developer", "reviewer"] = ""
+    """A machine is the agent or a tool. A developer wrote the prompt and the catalogue."""
 
 
 Rewrite = Callable[[Leaf, KeyPath], str]
@@ -118,7 +120,10 @@ def _same_type(original: object, text: str) -> object:
 def _as_data(value: Any) -> object:
     """Convert any object to plain data. Passed through, it would be serialised unredacted."""
     if isinstance(value, bytes | bytearray):
-        return value.decode(errors="replace")
+        text = value.decode(errors="replace")
+        return "[binary data]" if "\ufffd" in text else text
+    if type(value).__name__ == "LangfuseMedia":  # Langfuse records a reference in its place
+        return value._reference_string
     if isinstance(value, date | time):
         return value.isoformat()
     if isinstance(value, msgspec.Struct):
@@ -150,7 +155,7 @@ def distinct_leaves(evidence: object) -> Iterator[Leaf]:
     pending = [evidence]
     while pending:
         for leaf, _ in leaves_of(pending.pop()):
-            if leaf in seen:
+            if leaf in seen or not leaf.text:
                 continue
             seen.add(leaf)
             if leaf.text.startswith(("{", "[")):

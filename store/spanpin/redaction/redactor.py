@@ -1,45 +1,40 @@
 """Redact many texts as one: a value found in any of them is replaced in all, by the same fake."""
 
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from functools import lru_cache
 
 import msgspec
 
 from spanpin.config.redaction import RedactionSettings
 from spanpin.redaction import findings as labels
-from spanpin.redaction.detect.detector import detect
+from spanpin.redaction.blobs import with_placeholders
+from spanpin.redaction.detect.detector import Detection, detect
 from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.escapes import Unescaped
 from spanpin.redaction.findings import Finding, Occurrence, TextRange, disjoint
 from spanpin.redaction.leaves import Leaf, distinct_leaves
+from spanpin.redaction.matching import scope
 from spanpin.redaction.matching.allow_list import AllowList
 from spanpin.redaction.matching.known import KnownValues, Scope
-from spanpin.redaction.matching.scope import applies, parts_of, scope_of
+from spanpin.redaction.matching.vocabulary import Vocabulary
 from spanpin.redaction.replace.anonymizer import Located, anonymize
 from spanpin.redaction.replace.fakes import Fakes
-from spanpin.redaction.spelling import TOKEN, fold, in_case_of, key_of
-
-Detected = tuple[Unescaped, list[TextRange]]
+from spanpin.redaction.spelling import CHUNK, TOKEN, fold, in_case_of, key_of
 
 _LONG_TEXT = 200  # a shorter text is read again under each key, which may change its meaning
+_NO_CHANCE = 8  # a fake does not spell so many characters of an original by accident
 
 
-def _detected(leaf: Leaf, settings: RedactionSettings) -> Detected:
+def _read(leaf: Leaf, settings: RedactionSettings) -> tuple[Unescaped, Detection]:
     source = Unescaped(leaf.text, is_pattern=leaf.is_pattern)
     return source, detect(leaf, source, settings)
 
 
 @lru_cache(maxsize=8192)
-def _detected_in_suite(leaf: Leaf, settings: bytes) -> Detected:
+def _read_in_suite(leaf: Leaf, settings: bytes) -> tuple[Unescaped, Detection]:
     """Cached, since the cases of a suite share their prompts and tools. Not for raw traces."""
-    return _detected(leaf, msgspec.json.decode(settings, type=RedactionSettings))
-
-
-@lru_cache(maxsize=32)
-def _vocabulary_words(vocabulary: str) -> frozenset[str]:
-    words = {word.lower() for word in TOKEN.findall(vocabulary)}
-    return frozenset(word for word in words if not look_up(word).is_local_first_name)
+    return _read(leaf, msgspec.json.decode(settings, type=RedactionSettings))
 
 
 class Redactor:
@@ -47,7 +42,7 @@ class Redactor:
 
     - `protected` values, such as tool names, stay unless they hold something personal.
     - `references`, such as run ids, stay too, but a person's name in them is replaced.
-    - `vocabulary` is the agent's own text, whose words are never guessed to be names.
+    - `vocabulary` texts, and the words that are `common` among other customers, are never guessed at.
     - `fakes` come from an earlier review, and are left alone.
     - `key` seeds the new fakes. It is never stored.
     """
@@ -58,17 +53,21 @@ class Redactor:
         *,
         protected: Iterable[str] = (),
         references: Iterable[str] = (),
-        vocabulary: str = "",
+        vocabulary: Iterable[str] = (),
+        common: Container[str] = (),
         fakes: Iterable[str] = (),
         key: bytes | None = None,
     ) -> None:
         self._settings = settings
-        self.key = key or secrets.token_bytes(32)
+        self._key = key or secrets.token_bytes(32)
         protected = list(protected)
         self._allow_list = AllowList(settings.allow, [*protected, *references])
         self._allow_list_for_names = AllowList(settings.allow, protected)
         self._names: KnownValues[Finding] = KnownValues()
-        self._vocabulary = _vocabulary_words(vocabulary)
+        self._vocabulary = Vocabulary([*settings.vocabulary, *vocabulary], common)
+        self._stems: dict[str, str] = {}
+        self._inflected: dict[str, str] = {}
+        """The key of an inflected name → that name, whose fake it gets."""
         self._fake_keys: set[str] = set()
         self._known: KnownValues[Finding] = KnownValues()
         self._findings: dict[str, Finding] = {}
@@ -77,7 +76,7 @@ class Redactor:
         self._recorded: set[tuple[str, bool]] = set()
         self._invented: set[str] = set()
         self._user_fakes: dict[Finding, str] = {}
-        self._detected: dict[Leaf, Detected] = {}
+        self._detected: dict[Leaf, tuple[Unescaped, list[TextRange]]] = {}
         self._located: dict[Leaf, list[TextRange]] = {}
         self._fakes: Fakes | None = None
         self.spare(fakes)
@@ -91,19 +90,46 @@ class Redactor:
             self._fake_keys.update((key_of(fake), *map(fold, TOKEN.findall(fake))))
 
     def learn(self, leaves: Iterable[Leaf]) -> None:
-        for leaf in leaves:
-            if leaf not in self._detected:
-                source, spans = _detected(leaf, self._settings)
-                spans = self._without_exempt(spans, source.text)
-                self._detected[leaf] = source, spans
-                for start, end, label, uncertain in spans:
-                    self._record(source.text[start:end], label, uncertain)
+        new = {
+            leaf: _read(leaf, self._settings)
+            for leaf in dict.fromkeys(leaves)
+            if leaf not in self._detected
+        }
+        for leaf, source, spans in self._sifted(new):
+            self._detected[leaf] = source, spans
+            for span in spans:
+                self._record(source.text[span.start : span.end], span.label, span.uncertain)
+
+    def _sifted(
+        self, read: dict[Leaf, tuple[Unescaped, Detection]]
+    ) -> Iterator[tuple[Leaf, Unescaped, list[TextRange]]]:
+        """Learn the vocabulary from all the texts, and then yield the spans that it leaves."""
+        found = {}
+        for leaf, (source, (spans, things)) in read.items():
+            for thing in things:
+                self._vocabulary.add_thing(thing)
+            if leaf.author == "developer":
+                spans = self._vocabulary.learn_instructions(spans, source.text)
+            elif leaf.author == "reviewer":
+                spans = [span for span in spans if span.label in scope.NAMING_LABELS]
+            found[leaf] = spans
+        for leaf, (source, _) in read.items():
+            yield leaf, source, self._without_exempt(found[leaf], source.text)
 
     def learn_evidence(self, evidence: object) -> None:
         """Learn from data that will not be written. Only certain findings count, not guesses."""
-        already_read = {leaf.text for leaf in self._detected if len(leaf.text) > _LONG_TEXT}
-        leaves = (leaf for leaf in distinct_leaves(evidence) if leaf.text not in already_read)
-        self.learn(leaf._replace(fixed=True) for leaf in leaves)
+        read = {leaf[:3] for leaf in self._detected}
+        whole = {
+            leaf.text
+            for leaf in self._detected
+            if len(leaf.text) > _LONG_TEXT or leaf.author == "developer"
+        }
+        leaves = (
+            leaf._replace(text=with_placeholders(leaf.text), fixed=True)
+            for leaf in distinct_leaves(evidence)
+            if leaf.text not in whole and leaf[:3] not in read
+        )
+        self.learn(leaf for leaf in leaves if leaf.text not in whole)
 
     def add(self, phrase: str) -> Finding:
         """Replace `phrase` everywhere, whatever detection thinks of it."""
@@ -113,70 +139,68 @@ class Redactor:
         self._located.clear()
         return finding
 
-    def suspect(self, value: str, label: str) -> None:
-        """Treat `value` as if detection had guessed it."""
-        self._record(value, label, uncertain=True)
-
     def set_fake(self, finding: Finding, text: str) -> None:
         self._user_fakes[finding] = text
-        self._fakes = None
-
-    def redraw(self, key: bytes) -> None:
-        """Draw all fakes anew with another key."""
-        self.key = key
         self._fakes = None
 
     def fake_of(self, finding: Finding, spelling: str) -> str:
         if (chosen := self._user_fakes.get(finding)) is not None:
             return chosen if spelling == finding.original else in_case_of(spelling, chosen)
         if self._fakes is None:
-            self._fakes = Fakes(self.key, self._findings, self._is_taken, self._fake_keys)
+            self._fakes = Fakes(self._key, self._findings, self._is_taken, self._fake_keys)
             for other, text in self._user_fakes.items():
                 self._fakes.choose(other.original, text)
+        if name := self._inflected.get(key_of(spelling)):
+            spelling = in_case_of(spelling, name)
         fake = self._fakes.fake(spelling, finding.label)
         self._invented.add(fake)
         return fake
 
     def redact(self, leaf: Leaf) -> tuple[str, list[Occurrence]]:
         """The new text, and each occurrence of a finding in it."""
-        self.learn([leaf])
+        if leaf not in self._detected:
+            self.learn([leaf])
         source, detected = self._detected[leaf]
         if leaf not in self._located:
             recognised = self._known_occurrences(leaf, source.text)
             self._located[leaf] = disjoint([*detected, *recognised], source.text)
         found = [
             Located(self._finding(source.text[start:end], label, uncertain), start, end)
-            for start, end, label, uncertain in self._located[leaf]
+            for start, end, label, uncertain, _ in self._located[leaf]
         ]
         return anonymize(source, found, self.fake_of)
 
     def survivors(self, leaves: Iterable[Leaf]) -> Iterator[Finding]:
-        """The findings that are still in redacted texts although nobody chose to keep them."""
+        """The findings that are still in redacted texts although nobody chose to keep them.
+
+        Values as short or ordinary as `Mark` count only in a fake that the user chose.
+        """
         kept = AllowList(finding.original for finding in self._findings.values() if finding.kept)
         invented = AllowList(self._invented)
-        for leaf in dict.fromkeys(leaves):
+        chosen = [Leaf(text) for finding, text in self._user_fakes.items() if not finding.kept]
+        for leaf in dict.fromkeys([*chosen, *leaves]):
             text = Unescaped(leaf.text, is_pattern=leaf.is_pattern).text
-            spans = kept.outside(self._known_occurrences(leaf, text), text)
-            outside_fakes = set(invented.outside(spans, text))
-            for span in spans:
+            for span in kept.outside(self._known_occurrences(leaf, text), text):
                 value = text[span.start : span.end]
-                # An invented IBAN may happen to hold the four digits of someone's card.
-                is_whole = not text[span.end : span.end + 1].isalnum()
-                if span in outside_fakes or (is_whole and scope_of(value) is Scope.EVERYWHERE):
+                is_chance = len(key_of(value)) < _NO_CHANCE and invented.touches(span, text)
+                if leaf in chosen or (scope.scope_of(value) is Scope.EVERYWHERE and not is_chance):
                     yield self._finding(value, span.label, span.uncertain)
 
+    def occurs_in(self, leaves: Iterable[Leaf]) -> bool:
+        """Whether any known value stands in the texts."""
+        return any(self._known_occurrences(leaf, Unescaped(leaf.text).text) for leaf in leaves)
+
     def findings_in(self, leaves: Iterable[Leaf]) -> list[Finding]:
-        """Detect findings in each text by itself, which is much quicker than redacting."""
+        """The certain findings of each text by itself, which is much quicker than redacting."""
         found: dict[str, Finding] = {}
         settings = msgspec.json.encode(self._settings)
-        for leaf in dict.fromkeys(leaves):
-            source, spans = _detected_in_suite(leaf, settings)
-            denied = _recognised(self._known, leaf, source.text)
-            for start, end, label, uncertain in self._without_exempt(
-                [*spans, *denied], source.text
-            ):
-                value = source.text[start:end]
-                found.setdefault(key_of(value), Finding(value, label, uncertain)).occurrences += 1
+        read = {leaf: _read_in_suite(leaf, settings) for leaf in leaves}
+        for leaf, source, spans in self._sifted(read):
+            denied = self._without_exempt(_recognised(self._known, leaf, source.text), source.text)
+            for span in (*spans, *denied):
+                if not span.uncertain:
+                    value = source.text[span.start : span.end]
+                    found.setdefault(key_of(value), Finding(value, span.label)).occurrences += 1
         return list(found.values())
 
     def _is_taken(self, key: str) -> bool:
@@ -196,18 +220,10 @@ class Redactor:
                 key_of(value) in self._fake_keys or not others or (are_words and others != tokens)
             )
 
-        def is_vocabulary(span: TextRange) -> bool:
-            words = TOKEN.findall(text[span.start : span.end].lower())
-            return (
-                span.uncertain
-                and span.label == labels.PERSON
-                and self._vocabulary.issuperset(words)
-            )
-
         real = (
             span
             for span in spans
-            if not is_vocabulary(span) and not is_fake(text[span.start : span.end])
+            if not self._vocabulary.covers(span, text) and not is_fake(text[span.start : span.end])
         )
         return self._allow_list.outside(real, text)
 
@@ -227,7 +243,7 @@ class Redactor:
             return finding
         self._recorded.add((value, uncertain))
         self._index(value, label, uncertain)
-        for part, part_label in parts_of(value, label):
+        for part, part_label in scope.parts_of(value, label):
             if key_of(part) not in self._findings:
                 self._parts.add(self._finding(part, part_label, uncertain))
             if key_of(part) not in self._fake_keys:
@@ -238,16 +254,25 @@ class Redactor:
 
     def _index(self, value: str, label: str, uncertain: bool) -> None:
         finding = self._finding(value, label, uncertain)
-        if finding.uncertain and not uncertain:
-            finding.label, finding.uncertain = label, False
-        scope = scope_of(value)
-        self._known.add(value, finding, scope)
+        if finding.uncertain and (not uncertain or finding.label == labels.WORD):
+            finding.label, finding.uncertain = label, uncertain
+        is_town = label == labels.ADDRESS and "".join(CHUNK.findall(value)).isalpha()
+        if (is_town or uncertain) and self._vocabulary.has_words(value):
+            return  # the customer may live in Boston, but the flight still goes there
+        reach = scope.scope_of(value)
+        self._known.add(value, finding, reach)
         if label == labels.PERSON and (not uncertain or " " in value):
-            self._names.add(value, finding, scope)
+            self._names.add(value, finding, reach)
+            if value.isalpha() and (stem := scope.stem_of(value)):
+                self._stems[stem] = value
 
     def _known_occurrences(self, leaf: Leaf, text: str) -> list[TextRange]:
         """Where known values occur in the text, outside what the allow lists cover."""
         spans = _recognised(self._known, leaf, text)
+        for start, end, name in () if leaf.fixed else scope.inflected_names(text, self._stems):
+            if key_of(text[start:end]) not in self._known:
+                self._inflected[key_of(text[start:end])] = name
+                spans.append(TextRange(start, end, labels.PERSON))
         not_allowed = self._allow_list.outside(spans, text)
         if len(not_allowed) == len(spans):
             return not_allowed
@@ -259,5 +284,5 @@ def _recognised(known: KnownValues[Finding], leaf: Leaf, text: str) -> list[Text
     return [
         TextRange(start, end, entry.item.label, entry.item.uncertain)
         for start, end, entry in known.find(text)
-        if applies(entry, leaf, text, start, end)
+        if scope.applies(entry, leaf, text, start, end)
     ]

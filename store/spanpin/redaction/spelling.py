@@ -5,8 +5,14 @@ import unicodedata
 from functools import lru_cache
 
 CHUNK = re.compile(r"[^\W_]+")
-TOKEN = re.compile(r"\d+|[^\W\d_](?:(?<![a-zß-ÿ])[A-ZÀ-Þ]|[^\W\d_A-ZÀ-Þ])*+")
-"""A run of digits or of letters. `jonasBrandt82` has three."""
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+UNSPACED = re.compile(f"[{_UNSPACED}]+")
+"""Scripts in which no space marks the end of a name."""
+CASELESS = re.compile(f"[\u0590-\u06ff\u0900-\u0dff\u10a0-\u137f{_UNSPACED}]+")
+TOKEN = re.compile(
+    rf"\d+|(?=\w)[{_UNSPACED}]|[^\W\d_](?:(?<![a-zß-ÿ])[A-ZÀ-Þ]|[^\W\d_A-ZÀ-Þ{_UNSPACED}])*+"
+)
+"""A run of digits or of letters, or one character of an unspaced script. `annaBerg82` has three."""
 
 _TRANSLITERATED = str.maketrans(
     {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"}

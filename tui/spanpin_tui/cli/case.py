@@ -80,15 +80,15 @@ def new(
             proposal = propose(run, step, store)
             warn(proposal.advice)
             draft = proposal.draft.changed_by(given)
-    draft = with_defaults(draft, project)
-    author = Author.of_run(project, run, step, cases)
-    review = author.review(draft, will_be_read=not yes)
+        draft = with_defaults(draft, project)
+        author = Author.of_run(project, run, step, cases, store)
+        review = author.review(draft, will_be_read=not yes)
     written, text = author.file_text(review)
     if existing := author.existing_copy(written):
         echo(str(existing))
         warn("That case exists already, and was left as it is.")
         return
-    for warning in draft_warnings(author, draft):
+    for warning in (*draft_warnings(author, draft), *review.warnings()):
         warn(warning)
     if not yes:
         _confirm(review, text)
@@ -107,6 +107,8 @@ def _confirm(review: Review, text: str) -> None:
     warn(text)
     for finding in review.findings:
         warn(f"{'?' if finding.uncertain else ' '} {finding.original} → {finding.fake}")
+    for where in dict.fromkeys(passage.where for passage in review.unjudged()):
+        warn(f"spanpin cannot judge the language of the {where}. Check it word by word.")
     if not click.confirm("Is the file free of personal data? Write it", err=True):
         raise SpanpinError("nothing was written; the explorer's preview lets you edit replacements")
 

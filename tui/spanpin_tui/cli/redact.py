@@ -7,6 +7,8 @@ import msgspec
 
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
+from spanpin.redaction.blobs import with_placeholders
+from spanpin.redaction.findings import WORD
 from spanpin.redaction.leaves import Leaf
 from spanpin.redaction.redactor import Redactor
 from spanpin_tui.cli.output import echo_json
@@ -30,7 +32,7 @@ def redact(as_json: bool) -> None:
             text = stdin.read().decode()
         except UnicodeDecodeError:
             raise SpanpinError("stdin is not UTF-8 text") from None
-        redacted, _ = Redactor(settings).redact(Leaf(text))
+        redacted, _ = Redactor(settings).redact(Leaf(with_placeholders(text)))
         click.echo(redacted.encode(), nl=False)
         return
     for number, line in enumerate(stdin, 1):
@@ -40,6 +42,17 @@ def redact(as_json: bool) -> None:
             message = msgspec.json.decode(line.decode("utf-8-sig"), type=_Message)
         except ValueError as error:
             raise SpanpinError(f'stdin:{number}: expected {{"text": "..."}}: {error}') from None
-        text, marks = Redactor(settings).redact(Leaf(message.text))
-        spans = [{"start": m.start, "end": m.end, "label": m.finding.label} for m in marks]
-        echo_json([{"text": text, "spans": spans}])
+        echo_json([_answer(Redactor(settings), Leaf(message.text, author="customer"))])
+
+
+def _answer(redactor: Redactor, message: Leaf) -> dict[str, object]:
+    """Nobody is there to restore a word that is merely rare, so it is listed and not replaced."""
+    for mark in redactor.redact(message)[1]:
+        mark.finding.kept = mark.finding.label == WORD
+    text, marks = redactor.redact(message)
+    replaced = [mark for mark in marks if not mark.finding.kept]
+    return {
+        "text": text,
+        "spans": [{"start": m.start, "end": m.end, "label": m.finding.label} for m in replaced],
+        "check": [{"start": m.start, "end": m.end} for m in marks if m.finding.kept],
+    }

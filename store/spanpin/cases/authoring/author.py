@@ -8,6 +8,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from spanpin import yaml_editing, yaml_files
 from spanpin.cases.authoring.draft import Draft, apply_draft, default_title
 from spanpin.cases.case import VERSION, Case, Expect
 from spanpin.cases.editing import edited_text, replace_text
@@ -16,9 +17,12 @@ from spanpin.cases.recorder import evidence_of, record, source_of
 from spanpin.cases.review.review import Review
 from spanpin.cases.suite import StoredCase, free_id, new_cases_folder, readable_cases
 from spanpin.cases.upkeep.rules import case_problems, modes_in_use
-from spanpin.config import Project
+from spanpin.config import FILE_NAME, Project
+from spanpin.db.common_words import common_words
+from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
-from spanpin.files import write_atomically
+from spanpin.files import read_text, write_atomically
+from spanpin.redaction.api import warm_up
 from spanpin.runs.failures import failure_group_of
 from spanpin.runs.run import Run, Step
 
@@ -35,10 +39,17 @@ class Author(Struct, dict=True):
     folder: Path
     run: Run | None = None
     stored: StoredCase | None = None
+    store: Store | None = None
+    """The export that the run came from."""
 
     @classmethod
     def of_run(
-        cls, project: Project, run: Run, step: Step | None, folder: Path | None = None
+        cls,
+        project: Project,
+        run: Run,
+        step: Step | None,
+        folder: Path | None = None,
+        store: Store | None = None,
     ) -> "Author":
         case_input, recording = record(run)
         base = Case(
@@ -53,7 +64,7 @@ class Author(Struct, dict=True):
             recorded=recording,
         )
         others, _ = readable_cases(project)
-        return cls(project, base, others, folder or new_cases_folder(project), run)
+        return cls(project, base, others, folder or new_cases_folder(project), run, store=store)
 
     @classmethod
     def of_case(cls, project: Project, stored: StoredCase) -> "Author":
@@ -63,6 +74,17 @@ class Author(Struct, dict=True):
     @cached_property
     def _modes_in_use(self) -> Counter[str]:
         return modes_in_use([other.case for other in self.others])
+
+    @cached_property
+    def _common_words(self) -> frozenset[str]:
+        return (
+            common_words(self.store, self.run.trace_id) if self.store and self.run else frozenset()
+        )
+
+    def warm_up(self) -> None:
+        """Do ahead of time what a review needs whatever the draft says."""
+        warm_up()
+        _ = self._common_words
 
     @property
     def failure_modes(self) -> list[str]:
@@ -121,7 +143,29 @@ class Author(Struct, dict=True):
         if self.run is None:
             return Review(case, None, settings, earlier=self.base)
         case.id = free_id(_slug(case), self.folder, self.project)
-        return Review(case, evidence_of(self.run), settings)
+        review = Review(case, evidence_of(self.run), settings, common=self._common_words)
+        if not will_be_read and (unjudged := review.unjudged()):
+            raise SpanpinError(
+                f"nothing was written: the {unjudged[0].where} is in a language in which spanpin "
+                "cannot tell names from words; open the run in the explorer and rewrite it in the preview"
+            )
+        return review
+
+    def remember_word(self, word: str) -> None:
+        """Add to the vocabulary in `spanpin.yaml`, so that no later review asks about it."""
+        path = self.project.root / FILE_NAME
+        text = read_text(path) if path.exists() else ""
+        before = yaml_files.parse(text, str(path)) or {}
+        section = before.get("redaction") or {}
+        words = list(dict.fromkeys([*section.get("vocabulary", ()), word]))
+        after = before | {"redaction": section | {"vocabulary": words}}
+        edited = (
+            yaml_editing.edited(text, before, after)
+            if before
+            else f"{text}\n{yaml_files.dump(after)}".lstrip()
+        )
+        write_atomically(path, edited.encode())
+        self.project.settings.redaction.vocabulary = words
 
     def path_of(self, case: Case) -> Path:
         return self.stored.path if self.stored else self.folder / f"{case.id}.yaml"

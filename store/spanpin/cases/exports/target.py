@@ -6,6 +6,7 @@ import msgspec
 
 from spanpin.cases.case import Case, Expect
 from spanpin.cases.chat_format import agent_input
+from spanpin.text import visible
 from spanpin.values import Json
 
 
@@ -44,6 +45,6 @@ def metadata(case: Case) -> Json:
 
 
 def json_lines(rows: Iterable[Json]) -> bytes:
-    """JSON Lines, with U+0085, U+2028 and U+2029 escaped: some readers split lines at them."""
+    """JSON Lines, with control characters escaped: some reorder a line, and some split it."""
     text = msgspec.json.Encoder().encode_lines(rows).decode()
-    return text.translate({code: f"\\u{code:04x}" for code in (0x85, 0x2028, 0x2029)}).encode()
+    return visible(text, lambda code: f"\\u{code:04x}").encode()

@@ -29,8 +29,13 @@ class Choices:
         choice(review)
         self._made.append(choice)
 
-    def toggle(self, review: Review, finding: Finding) -> None:
-        self._make(review, lambda one: one.toggle(_same_finding(one, finding)))
+    def decide(self, review: Review, findings: list[Finding], *, keep: bool) -> None:
+        values = {finding.original for finding in findings}
+
+        def decide(one: Review) -> None:
+            one.decide([found for found in one.findings if found.original in values], keep=keep)
+
+        self._make(review, decide)
 
     def set_fake(self, review: Review, finding: Finding, text: str) -> None:
         self._make(review, lambda one: one.set_fake(_same_finding(one, finding), text))

@@ -1,12 +1,12 @@
 """How redaction treats each field of a case, and what the preview calls it."""
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
 from spanpin.cases.case import Case
-from spanpin.redaction.keys import names_a_product
 from spanpin.redaction.leaves import KEY, KeyPath, Leaf, Rewrite, map_leaves
 
 
@@ -34,7 +34,6 @@ _FIXED = (
 )
 """In these, only certain findings are replaced. A field listed nowhere is treated as prose."""
 _FREE_TEXT = _fields("title known_failure retired judge follow_ups system text answer query")
-_MAX_PRODUCT_NAME_LENGTH = 60
 _SPEAKERS = {"user": "customer", "assistant": "agent", "model": "agent"}
 _LABELS = {
     "system": "system prompt",
@@ -67,10 +66,38 @@ def map_case(data: dict[str, Any], rewrite: Rewrite) -> dict[str, Any]:
         if not inner or field not in _PAYLOADS or field in ("parameters", "schema"):
             leaf = leaf._replace(key="", owner="")
         is_fixed = field in _FIXED and "hits" not in path
-        return rewrite(leaf._replace(fixed=True) if is_fixed else leaf, path)
+        author = _author(data, path, field)
+        is_fixed |= leaf.fixed or author == "developer"
+        return rewrite(leaf._replace(fixed=is_fixed, author=author), path)
 
     result: dict[str, Any] = map_leaves(data, rewrite_leaf)
     return result
+
+
+def _author(data: dict[str, Any], path: KeyPath, field: str) -> Any:
+    if field in ("system", "description", "parameters"):
+        return "developer"
+    if field in ("id", "tags") and path[0] == field:
+        tags = data.get("tags", [])
+        about = tags if field == "id" else [tags[path[1]]]
+        typed = ("failure-mode:",) if field == "id" else ("failure-mode:", "incident:")
+        return "reviewer" if any(tag.startswith(typed) for tag in about) else ""
+    if field == "text":
+        speaker = _speaker(_parent(data, path, field))
+        return {"customer": "customer", "system": "developer"}.get(speaker, "machine")
+    return "machine" if path[0] in ("input", "recorded") else ""
+
+
+def _parent(data: dict[str, Any], path: KeyPath, field: str) -> Any:
+    parent: Any = data
+    for part in path[: path.index(field)]:
+        parent = parent[part]
+    return parent
+
+
+def _speaker(message: dict[str, Any]) -> str:
+    role: str = message.get("role") or message.get("type", "")
+    return _SPEAKERS.get(role, role)
 
 
 def case_leaves(data: dict[str, Any]) -> dict[KeyPath, Leaf]:
@@ -102,25 +129,22 @@ def references(case: Case, leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
             yield leaf.text
 
 
-def product_words(case: Case, leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
-    """Tool descriptions and product names. These words are not personal in a message either."""
-    yield from (f"{tool.name} {tool.description}" for tool in case.input.tools)
-    for leaf in leaves.values():
-        if len(leaf.text) < _MAX_PRODUCT_NAME_LENGTH and names_a_product(leaf.key, leaf.owner):
+def field_names(leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
+    """The keys of the tools' data, whose words the agent uses too: `total_baggages`."""
+    for path, leaf in leaves.items():
+        if path[-1] == KEY and re.fullmatch(r"[a-z]+(?:_[a-z]+)+", leaf.text):
             yield leaf.text
 
 
 def where(data: dict[str, Any], path: KeyPath) -> str:
     """A label for a place in the case, such as `customer message` or `get_profile result`."""
     field = field_of(path)
-    parent: Any = data
-    for part in path[: path.index(field)]:
-        parent = parent[part]
+    parent = _parent(data, path, field)
     if path[0] == "expect":
         return f"expectation {field}"
     if field == "text":
-        speaker = parent.get("role") or parent.get("type")
-        return f"{_SPEAKERS.get(speaker, speaker)} message" if speaker else "retrieved document"
+        speaker = _speaker(parent)
+        return f"{speaker} message" if speaker else "retrieved document"
     if field in ("arguments", "result", "error", "description", "parameters"):
         return f"{parent.get('name') or _tool_of(data, parent)} {field}"
     return _LABELS.get(field, field.replace("_", " "))

@@ -1,8 +1,8 @@
 """The review of a case's redaction, and the last check for leaks before it is written."""
 
 import re
-import secrets
 from collections import Counter
+from collections.abc import Container, Iterable
 
 import msgspec
 from msgspec import Struct
@@ -13,23 +13,24 @@ from spanpin.cases.grading.graders import grade
 from spanpin.cases.review.fields import (
     as_data,
     case_leaves,
+    field_names,
     is_free_text,
     map_case,
-    product_words,
     program_names,
     references,
     where,
 )
 from spanpin.config.redaction import RedactionSettings
 from spanpin.errors import SpanpinError
+from spanpin.redaction.blobs import with_placeholders
+from spanpin.redaction.detect.languages import can_judge
 from spanpin.redaction.escapes import Unescaped
-from spanpin.redaction.findings import Finding, Occurrence
-from spanpin.redaction.leaves import KEY, KeyPath, Leaf
-from spanpin.redaction.matching.scope import proper_words
+from spanpin.redaction.findings import SPECIAL_CATEGORIES, Finding, Occurrence
+from spanpin.redaction.leaves import KEY, KeyPath, Leaf, leaves_of
 from spanpin.redaction.redactor import Redactor
 from spanpin.redaction.spelling import key_of
+from spanpin.units import counted
 
-_MAX_RESCANS = 3
 _MAX_ID_LENGTH = 160
 
 
@@ -56,7 +57,8 @@ class Review:
     """The personal data found in a case, its replacements, and the reviewer's changes to both.
 
     `evidence` is the whole trace. A value that is recognised there is also redacted in the case.
-    `earlier` is the case before an edit. What its review accepted starts out as kept.
+    `earlier` is the case before an edit. What its review accepted stays.
+    `common` has the words that many other customers in the export use.
     """
 
     def __init__(
@@ -65,48 +67,96 @@ class Review:
         evidence: object,
         settings: RedactionSettings,
         earlier: Case | None = None,
+        common: Container[str] = (),
     ) -> None:
         self._settings, self._fakes = settings, case.fakes
         self._data = as_data(case)
         self._leaves = case_leaves(self._data)
-        self._redactor = _redactor_for(case, self._leaves, settings, case.fakes)
+        self._blobs = 0
+        for path, leaf in self._leaves.items():
+            if (text := with_placeholders(leaf.text)) != leaf.text:
+                self._leaves[path] = leaf._replace(text=text)
+                self._blobs += 1
+        read = case_leaves(as_data(earlier)).values() if earlier and earlier.reviewed else ()
+        self._read = {leaf.text for leaf in read}
+        self._redactor = _redactor_for(case, self._leaves, settings, case.fakes, self._read, common)
         self._redactor.learn(self._leaves.values())
         self._redactor.learn_evidence(evidence)
         self._passages: list[Passage] = []
         self._rewritten: set[KeyPath] = set()
+        self._foreign = {
+            leaf.text
+            for leaf in set(self._leaves.values())
+            if not leaf.fixed
+            and leaf.text not in self._read
+            and not can_judge(leaf.text, is_prose=leaf.author == "customer")
+        }
         self.findings: list[Finding] = []
         """The findings that occur in the case, in reading order."""
+        self.answered: set[Finding] = set()
         self._refresh()
-        if case.kept or earlier:
-            self._keep_what_passed(case.kept, earlier)
+        kept = {key_of(value) for value in (*case.kept, *(earlier.kept if earlier else ()))}
+        if kept_before := [found for found in self.findings if key_of(found.original) in kept]:
+            self.decide(kept_before, keep=True)
+
+    @property
+    def questions(self) -> list[Finding]:
+        """The doubtful findings. They are replaced unless the reviewer keeps them."""
+        return [finding for finding in self.findings if finding.uncertain]
+
+    def unjudged(self) -> list[Passage]:
+        """Texts in a language in which we cannot tell a name from a word."""
+        return [passage for passage in self._passages if passage.original in self._foreign]
+
+    def warnings(self) -> list[str]:
+        """Changes that may make the case a different problem. They quote nothing."""
+        changed: dict[str, set[Finding]] = {"customer": set(), "developer": set()}
+        for passage in self._passages:
+            replaced = (mark.finding for mark in passage.marks if not mark.finding.kept)
+            changed.get(self._leaves[passage.path].author, set()).update(replaced)
+        warnings = []
+        if changed["developer"]:
+            values = counted(len(changed["developer"]), "value")
+            warnings.append(
+                f"The system prompt or tool catalogue changes ({values}), which replay reports."
+            )
+        if words := [
+            one for one in changed["customer"] if one.uncertain or one.label in SPECIAL_CATEGORIES
+        ]:
+            warnings.append(
+                f"The request changes: {counted(len(words), 'replaced word')} may matter to the agent."
+            )
+        if self._blobs:
+            warnings.append(f"Binary data is left out of {counted(self._blobs, 'text')}.")
+        return warnings
 
     def passages(self) -> list[Passage]:
         """Each text that has a finding or is free text, in the order of the file."""
         return [
             passage
             for passage in self._passages
-            if passage.marks or passage.is_free_text or passage.path in self._rewritten
+            if passage.marks
+            or passage.is_free_text
+            or passage.path in self._rewritten
+            or passage.original in self._foreign
         ]
 
-    def toggle(self, finding: Finding) -> None:
-        """Keep the value everywhere, or redact it again."""
-        finding.kept = not finding.kept
+    def decide(self, findings: Iterable[Finding], *, keep: bool) -> None:
+        """Keep these values everywhere, or replace them."""
+        for finding in findings:
+            finding.kept = keep
+            self.answered.add(finding)
         self._refresh()
 
     def add(self, phrase: str) -> Finding:
         """Redact a phrase that detection missed."""
         phrase = Unescaped(phrase.strip()).text
-        if not self._occurs(phrase):
+        probe = Redactor(RedactionSettings(deny=[phrase]))
+        if not key_of(phrase) or not probe.occurs_in(set(self._leaves.values())):
             raise SpanpinError(f"`{phrase}` does not occur in the case; give whole words")
         finding = self._redactor.add(phrase)
         self._refresh()
         return finding
-
-    def _occurs(self, phrase: str) -> bool:
-        if not key_of(phrase):
-            return False
-        probe = Redactor(RedactionSettings(deny=[phrase]))
-        return any(probe.survivors(self._leaves.values()))
 
     def set_fake(self, finding: Finding, text: str) -> None:
         self._redactor.set_fake(finding, text)
@@ -138,62 +188,37 @@ class Review:
         case.kept = _distinct([finding.original for finding in self.findings if finding.kept])
         return case
 
-    def _redacted_until_stable(self) -> Case:
-        """Redact, and scan the result again as lint will, until that finds nothing new.
-
-        Next to a fake, a word that was missed at first can look like a name.
-        """
-        for _ in range(_MAX_RESCANS):
-            case = self.redacted()
-            count_before = len(self.findings)
-            new_findings = unreviewed_findings(case, self._settings)
-            for finding in new_findings:
-                if self._occurs(finding.original):
-                    values = [finding.original]
-                else:  # it includes a fake, so take only its words that are in the original
-                    values = list(filter(self._occurs, proper_words(finding.original)))
-                for value in values:
-                    self._redactor.suspect(value, finding.label)
-            if new_findings:
-                self._refresh()
-            if len(self.findings) == count_before:
-                case.fakes += [
-                    finding.original for finding in new_findings
-                ]  # fakes and ordinary words
-                return case
-        return self.redacted()
-
     def gate(self, *, accept_changed_verdict: bool = False) -> tuple[Case, str]:
         """The redacted case and the exact text of its file, if it is safe to write.
 
         The file's name is the case's id, which is scanned with the rest.
         """
-        case, text = self._without_survivors()
-        if not accept_changed_verdict:
-            _require_same_verdict(
-                self._case_of({path: leaf.text for path, leaf in self._leaves.items()}), case
+        case = self.redacted()
+        data = as_data(case)
+        leaves = case_leaves(data)
+        untouched = [
+            leaf._replace(fixed=True)
+            for leaf, path in leaves_of(data)
+            if path not in leaves and path[-1] != KEY and path[0] not in ("fakes", "kept")
+        ]
+        if kinds := sorted(
+            {one.label for one in self._redactor.survivors([*leaves.values(), *untouched])}
+        ):
+            raise Leak(
+                f"nothing was written: an original value ({', '.join(kinds)}) is still in the case; "
+                "in the preview, change its fake, rewrite the text or keep it"
             )
-        return case, text
-
-    def _without_survivors(self) -> tuple[Case, str]:
-        """Redact and dump the case, and raise if an original value is still in it.
-
-        A fake can equal an original by chance, so this retries twice with other fakes.
-        """
-        shown = self._redactor.key  # comes last, to restore the fakes that the user saw
-        for key in (secrets.token_bytes(32), secrets.token_bytes(32), shown):
-            case = self._redacted_until_stable()
-            text = dump_case(case)
-            in_file = [Leaf(text, fixed=True), *case_leaves(as_data(case)).values()]
-            kinds = sorted({finding.label for finding in self._redactor.survivors(in_file)})
-            if not kinds:
-                return case, text
-            self._redactor.redraw(key)
-            self._refresh()
-        raise Leak(
-            f"nothing was written: an original value ({', '.join(kinds)}) is still in the case; "
-            "in the preview, change its fake, rewrite the text or keep it"
+        if not accept_changed_verdict:
+            raw = self._case_of({path: leaf.text for path, leaf in self._leaves.items()})
+            _require_same_verdict(raw, case)
+        # Lint has no export to show that a prompt's value is everyone's, and to lint a fake can
+        # make an ordinary word beside it look like a name.
+        instructions = " ".join(
+            leaf.text for leaf in self._leaves.values() if leaf.author == "developer"
         )
+        for finding in unreviewed_findings(case, self._settings):
+            (case.kept if finding.original in instructions else case.fakes).append(finding.original)
+        return case, dump_case(case)
 
     def _case_of(self, texts: dict[KeyPath, str]) -> Case:
         data = map_case(self._data, lambda _, path: texts[path])
@@ -221,26 +246,6 @@ class Review:
             finding.occurrences = count
             finding.fake = self._redactor.fake_of(finding, finding.original)
 
-    def _keep_what_passed(self, kept: list[str], earlier: Case | None) -> None:
-        """Keep the values that an earlier review kept, and the uncertain ones in text it read.
-
-        A certain finding that was never kept came from a hand edit, and is still redacted.
-        """
-        passed = {key_of(value) for value in (*kept, *(earlier.kept if earlier else ()))}
-        reviewed_texts = set()
-        if earlier and earlier.reviewed:
-            reviewed_texts = {leaf.text for leaf in case_leaves(as_data(earlier)).values()}
-        read = {
-            mark.finding
-            for passage in self._passages
-            if passage.original in reviewed_texts
-            for mark in passage.marks
-        }
-        for finding in self.findings:
-            was_accepted = finding.uncertain and finding in read
-            finding.kept = was_accepted or key_of(finding.original) in passed
-        self._refresh()
-
 
 def _require_same_verdict(raw: Case, redacted: Case) -> None:
     if not raw.recorded or not redacted.recorded:
@@ -261,19 +266,30 @@ def _distinct(values: list[str]) -> list[str]:
 
 
 def unreviewed_findings(case: Case, settings: RedactionSettings) -> list[Finding]:
-    """Personal data or secrets that are neither listed as fakes nor kept by a review."""
+    """What is certainly personal, and neither listed as a fake nor kept by a review.
+
+    Guesses and special categories are left to the reviewer, who may have seen that they are the bug.
+    """
     leaves = case_leaves(as_data(case))
     redactor = _redactor_for(case, leaves, settings, [*case.fakes, *case.kept])
-    return redactor.findings_in(leaves.values())
+    found = redactor.findings_in(leaves.values())
+    return [finding for finding in found if finding.label not in SPECIAL_CATEGORIES]
 
 
 def _redactor_for(
-    case: Case, leaves: dict[KeyPath, Leaf], settings: RedactionSettings, fakes: list[str]
+    case: Case,
+    leaves: dict[KeyPath, Leaf],
+    settings: RedactionSettings,
+    fakes: list[str],
+    read: Iterable[str] = (),
+    common: Container[str] = (),
 ) -> Redactor:
+    names = list(program_names(leaves))
     return Redactor(
         settings,
-        protected=program_names(leaves),
+        protected=names,
         references=references(case, leaves),
-        vocabulary=" ".join(product_words(case, leaves)),
+        vocabulary={*names, *field_names(leaves), *read},
+        common=common,
         fakes=fakes,
     )

@@ -7,18 +7,18 @@ from spanpin.redaction.detect.key_values import KeyValue
 from spanpin.redaction.detect.pattern_checks import digits_in, looks_like_id
 from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.findings import TextRange, tight
-from spanpin.redaction.keys import ANY_ID, MAYBE_PERSON, TECHNICAL
+from spanpin.redaction.keys import ANY_ID, MAYBE_PERSON, TECHNICAL, THEIRS, THING
 
 BLANK = "\0"
 """Stands where an earlier rule has taken a value."""
 PLACEHOLDER = re.compile(
-    r"(?i)none|null|nil|n/?a|true|false|undefined|unknown|anonymous|default|string|str|int|integer"
+    r"(?i)none|null|nil|no|yes|keine?|n/?a|true|false|undefined|unknown|anonymous|default|string|str|int|integer"
     r"|redacted|masked|hidden|required|optional|missing|invalid|expired|user|me|system|assistant"
     r"|localhost|x+|0+|<[\w ]*>|\[[\w ]*\]|\$?\{[\w{} ]*\}|[\W_]*"
 )
 
-_STAND_FOR_THEIR_ID = {"user", "customer", "kunde", "patient", "account", "order", "ticket"}
 _LONGEST = 4000
+_OWNED_CODE = re.compile(r"(?!\d{1,3}\Z|\d{4}-\d\d-\d\d)#?[\w/-]{4,}")
 _SCHEME = re.compile(r"(?i)(?:bearer|basic|token|digest) +")
 _COORDINATE = re.compile(r"-?\d{1,3}\.\d(\d{2,})")
 """The first decimal stays. It gives the area to about ten kilometres, which a tool may need."""
@@ -38,7 +38,7 @@ _FITS = {
 
 
 def span_by_key(field: KeyValue, meaning: str | None, text: str) -> TextRange | None:
-    if meaning is None or meaning == TECHNICAL or field.end - field.start > _LONGEST:
+    if meaning is None or meaning in (TECHNICAL, THING) or field.end - field.start > _LONGEST:
         return None
     start = field.start
     if meaning == labels.SECRET and (scheme := _SCHEME.match(text, start, field.end)):
@@ -51,14 +51,21 @@ def span_by_key(field: KeyValue, meaning: str | None, text: str) -> TextRange | 
     if meaning == labels.LOCATION:
         fine = _COORDINATE.fullmatch(value)
         return TextRange(start + fine.start(1), start + fine.end(1), meaning) if fine else None
-    if meaning in (MAYBE_PERSON, ANY_ID):
-        is_owned = field.key.lower() in _STAND_FOR_THEIR_ID and digits_in(value) > 2
-        is_id = not re.search(r"[\s@]", value) and (is_owned or looks_like_id(value))
-        span = TextRange(start, start + len(value), labels.ID, uncertain=not is_owned)
-        return tight(span, text) if is_id else None
+    span = TextRange(start, start + len(value), meaning, by_key=True)
+    if meaning in labels.SPECIAL_CATEGORIES:
+        return tight(span, text)
+    if meaning in (MAYBE_PERSON, THEIRS, ANY_ID):
+        is_code = digits_in(value) > 2 or (value.isupper() and look_up(value).frequency < 3)
+        has_owner = meaning == THEIRS or field.key.lower() in ("user", "customer", "kunde")
+        is_owned = has_owner and is_code and bool(_OWNED_CODE.fullmatch(value))
+        is_id = is_owned or (not re.search(r"[\s@]", value) and looks_like_id(value))
+        return (
+            tight(span._replace(label=labels.ID, uncertain=not is_owned), text) if is_id else None
+        )
     label = _label_of(value, meaning)
-    fits = _FITS[label].fullmatch(value.lstrip())
-    return tight(TextRange(start, start + len(value), label), text) if fits else None
+    return (
+        tight(span._replace(label=label), text) if _FITS[label].fullmatch(value.lstrip()) else None
+    )
 
 
 def _first_word(line: str, meaning: str) -> str:
@@ -66,6 +73,8 @@ def _first_word(line: str, meaning: str) -> str:
     word, _, more = line.rstrip(".").partition(" ")
     if re.match(r"[\w-]+=\w", word):
         return ""  # a list of cookies
+    if meaning in labels.SPECIAL_CATEGORIES:
+        return line
     is_prose = word.isalpha() and bool(more) and look_up(word).kind <= WordKind.WORD_OR_NAME
     if meaning == labels.ID:
         return "" if word.isalpha() or more[:1].isdigit() else word.rstrip(".")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from spanpin.config.redaction import RedactionSettings
 from spanpin.redaction import findings as labels
@@ -11,14 +12,35 @@ from spanpin.redaction.detect.key_values import KeyValue, fields_in
 from spanpin.redaction.detect.names.cues import Cue
 from spanpin.redaction.detect.names.finder import names_in
 from spanpin.redaction.detect.names.spacy_names import spacy_names_in
-from spanpin.redaction.detect.patterns import SURE_SHAPES, UNCERTAIN_SHAPES, Shape
+from spanpin.redaction.detect.patterns import (
+    SURE_SHAPES,
+    UNCERTAIN_SECRETS,
+    UNCERTAIN_SHAPES,
+    Shape,
+)
+from spanpin.redaction.detect.special import special_categories_in
 from spanpin.redaction.escapes import Unescaped
 from spanpin.redaction.findings import TextRange, disjoint, tight, trimmed
-from spanpin.redaction.keys import MAYBE_PERSON, TECHNICAL, meaning_of
+from spanpin.redaction.keys import MAYBE_PERSON, TECHNICAL, THING, meaning_of
 from spanpin.redaction.leaves import Leaf
+from spanpin.redaction.spelling import CASELESS
 
 _NAME_CUES = {MAYBE_PERSON: Cue.FAIR, labels.PERSON: Cue.STRONG}
 _LONGEST_NAME = 200
+_LONGEST_THING = 60
+_HARMLESS = re.compile(r"[\d.-]{0,3}|-?\d{1,4}\.\d{1,2}")
+_PATH_OR_IDENTIFIER = re.compile(
+    r"(?<![\w./:@-])(?:(?:[\w.~-]*+/)*+[\w-]++(?:\.[\w-]++)*?\.(?!com|net|org|de)[a-z]{1,4}\b(?![.@]\w)"
+    r"|(?:[a-z.~][\w.-]*+|/(?:usr|etc|var|opt|tmp|src|app|home)\b)(?:/[\w.-]++){2,}+"
+    r"|[\w.]++(?=\()|[^\W_]++(?:_[^\W_]++)*?_[a-z]{2,}+\b)"
+)
+
+
+class Detection(NamedTuple):
+    spans: list[TextRange]
+    """Disjoint, with offsets into the unescaped text."""
+    things: list[str]
+    """The values under keys that describe no person."""
 
 
 class _Text:
@@ -48,34 +70,62 @@ class _Text:
         self.rest = "".join(pieces) + self.rest[at:]
 
 
-def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> list[TextRange]:
-    """Disjoint spans with offsets into `plain.text`."""
+def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> Detection:
     text = _Text(plain.text)
     fields, keys = fields_in(plain)
     if leaf.key and not keys:
         fields.append(KeyValue(leaf.key, leaf.owner, 0, len(plain.text), delimited=True))
     meanings = {field: meaning_of(field.key, field.owner) for field in fields}
+    things = [
+        plain.text[field.start : field.end]
+        for field, meaning in meanings.items()
+        if meaning == THING and field.delimited and field.end - field.start < _LONGEST_THING
+    ]
 
+    if "@@@langfuseMedia:" in text.rest:  # a changed reference would lose its attachment
+        text.blank(match.span() for match in re.finditer(r"@@@langfuseMedia:[^@\s]+@@@", text.rest))
     for label, pattern in settings.patterns.items():
         text.take(_matches(label, pattern, text.rest))
     text.take(span_by_key(field, meaning, text.rest) for field, meaning in meanings.items())
+    if _HARMLESS.fullmatch(plain.text):
+        return Detection(text.spans, things)
+    # The rules below rely on capitals, and on a space between a word and a number.
+    foreign = [match.span() for match in CASELESS.finditer(text.rest)]
+    text.blank(foreign)
     text.take_shapes(SURE_SHAPES, uncertain=False)
     technical = (field for field in fields if meanings[field] == TECHNICAL)
     text.blank((field.start, field.end) for field in technical if _is_one_term(field, text.rest))
     text.take(addresses_in(text.rest))
+    by_customer, by_machine = leaf.author == "customer", leaf.author in ("machine", "developer")
     if not leaf.fixed:
+        text.take(special_categories_in(text.rest, by_customer=by_customer))
+        text.take_shapes(UNCERTAIN_SECRETS, uncertain=True)
+        text.blank(match.span() for match in _PATH_OR_IDENTIFIER.finditer(text.rest))
         text.take_shapes(UNCERTAIN_SHAPES, uncertain=True)
     text.blank(key for key in keys if " " not in text.rest[slice(*key)])
 
-    spans = [*text.spans, *names_in(text.rest)]
+    spans = [*text.spans, *names_in(text.rest, by_machine=by_machine)]
     for field, meaning in meanings.items():
         if meaning in _NAME_CUES and field.end - field.start < _LONGEST_NAME:
-            names = names_in(text.rest[field.start : field.end], _NAME_CUES[meaning])
+            value = text.rest[field.start : field.end]
+            names = names_in(value, _NAME_CUES[meaning], by_machine=by_machine)
             spans += (name.moved(field.start) for name in names)
     for model in settings.spacy_models if " " in text.rest and not leaf.fixed else ():
         names = spacy_names_in(plain.text, model)
         spans += (name for name in names if BLANK not in text.rest[name.start : name.end])
-    return [span for span in disjoint(spans, plain.text) if not (leaf.fixed and span.uncertain)]
+    spans += (TextRange(start, end, labels.WORD, uncertain=True) for start, end in foreign)
+
+    def counts(span: TextRange) -> bool:
+        if not span.uncertain:
+            return True
+        if span.label == labels.WORD:
+            return by_customer
+        is_figure = plain.text[span.start : span.end].isdigit() and span.end - span.start < 10
+        is_result = by_machine and is_figure and span.label == labels.ID and not span.by_key
+        return not is_result and (not leaf.fixed or leaf.author == "developer")
+
+    spans.sort(key=lambda span: (span.uncertain, span.label == labels.WORD))
+    return Detection(disjoint(filter(counts, spans), plain.text), things)
 
 
 def _is_one_term(field: KeyValue, text: str) -> bool:

@@ -1,6 +1,7 @@
 """What is known of a word: whether it is a name or a place, and how common it is."""
 
 from enum import IntFlag
+from functools import cache
 from typing import NamedTuple
 
 import msgspec
@@ -22,6 +23,15 @@ class Listed(IntFlag):
     LOCAL = LOCAL_FIRST_NAME | LOCAL_SURNAME
 
 
+@cache
+def frequencies(language: str) -> dict[str, int]:
+    """Zipf frequencies in tenths, down to 2."""
+    import wordfreq  # slow to import, and German and English are cached
+
+    by_centibel = enumerate(wordfreq.get_frequency_list(language)[:701])
+    return {word: round(90 - at / 10) for at, words in by_centibel for word in words}
+
+
 class LexiconEntry(NamedTuple):
     """Frequencies are on the Zipf scale: 3 is once in a million words, 6 once in a thousand."""
 
@@ -34,7 +44,8 @@ class Lexicon(msgspec.Struct):
     listed: dict[str, int]
     german: dict[str, int]
     english: dict[str, int]
-    """Zipf frequencies in tenths."""
+    other_languages: dict[str, str]
+    """The commonest words of each, by which it is recognised."""
     pools: dict[str, list[str]]
     """What fakes are drawn from."""
 

@@ -13,7 +13,7 @@ from spanpin.errors import SpanpinError
 from spanpin.files import cache_folder, write_atomically
 from spanpin.redaction.detect.lexicon import Lexicon
 
-VERSION = 1
+VERSION = 2
 _SOURCES = ("faker", "mimesis", "wordfreq", "spanpin.redaction.detect.lexicon_sources")
 _LOADING = threading.Lock()
 

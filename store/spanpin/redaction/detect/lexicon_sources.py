@@ -13,9 +13,9 @@ import msgspec
 import wordfreq
 from mimesis import datasets
 
-from spanpin.redaction.detect.lexicon import Lexicon, Listed
+from spanpin.redaction.detect.lexicon import Lexicon, Listed, frequencies
+from spanpin.redaction.spelling import CASELESS
 
-_RAREST = 2.0
 _POOL_WORD = re.compile(r"[A-Z][a-zäöü]{3,9}")
 _SUPPORT_WORDS = (
     "login logins logout checkout hotline chatbot webhook backend frontend onboarding timeout"
@@ -45,7 +45,7 @@ def build() -> Lexicon:
         bits = int(flags)  # arithmetic on an enum is slow
         for word in " ".join(phrases).casefold().replace("-", " ").split():
             listed[word] |= bits
-    lexicon = Lexicon(dict(listed), _frequencies("de"), _frequencies("en"), {})
+    lexicon = Lexicon(dict(listed), frequencies("de"), frequencies("en"), _other_languages(), {})
     german = _faker("person", "de_DE")
     for pool, words in {
         "female": german.first_names_female,
@@ -67,13 +67,14 @@ def _is_plain_name(word: str, lexicon: Lexicon) -> bool:
     return bool(_POOL_WORD.fullmatch(word)) and is_familiar and not is_word
 
 
-def _frequencies(language: str) -> dict[str, int]:
-    table: dict[str, int] = {}
-    for centibels, words in enumerate(wordfreq.get_frequency_list(language)):
-        if (zipf := 9 - centibels / 100) < _RAREST:
-            break
-        table.update(dict.fromkeys(words, round(zipf * 10)))
-    return table
+def _other_languages() -> dict[str, str]:
+    commonest = {}
+    for language, path in wordfreq.available_languages("small").items():
+        by_centibel = wordfreq.read_cBpack(path)[:480]  # down to Zipf 4.2
+        words = [word for words in by_centibel for word in words if word.isalpha()]
+        if language not in ("de", "en") and not CASELESS.search("".join(words[:20])):
+            commonest[language] = " ".join(words)
+    return commonest
 
 
 def _faker(topic: str, locale: str) -> Any:

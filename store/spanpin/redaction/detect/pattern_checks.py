@@ -1,7 +1,9 @@
 """Second looks at what a pattern matched. Amounts, dates, versions and error codes have to stay."""
 
+import base64
 import ipaddress
 import re
+from contextlib import suppress
 
 from spanpin.redaction.detect.words import WordKind, look_up
 
@@ -14,8 +16,9 @@ _UNIT = re.compile(
 _FIGURE_FOLLOWS = re.compile(
     r"(?i)(?:[€$£] ?|\b(?:eur|usd|chf|gbp) "
     r"|(?<![a-z])(?:error|err|fehler|status|http|exit|version|build|port|rfc|iso|din|modell?|sku"
-    r"|artikel|item|produ[ck]t|line|zeile|errno|promo|rabatt|discount|coupon|flight|flug|total|amount|betrag)"
-    r"[ _-]?(?:code|nummer|number|nr|no)?\W{0,4})\Z"
+    r"|artikel|item|produ[ck]t|line|zeile|errno|promo|rabatt|discount|coupon|flight|flug"
+    r"|total|amount|betrag|commit|sha\d*|index)"
+    r"[ _-]?(?:code|nummer|number|nr|no|ids?)?\W{0,6})\Z"
 )
 _TECHNICAL_CODE = re.compile(
     r"(?i)(?:gpt|claude|llama|qwen|deepseek|text-embedding|[ov]\d+(?!\w)|err|error|http|iso|rfc|cve"
@@ -160,16 +163,21 @@ def is_random(match: re.Match[str]) -> bool:
     return bool(is_key) and not _TECHNICAL_CODE.match(value)
 
 
+def is_encoded_text(match: re.Match[str]) -> bool:
+    """Base64 or hex of readable text, which could say anything."""
+    for decode in (bytes.fromhex, lambda value: base64.b64decode(value + "==")):
+        with suppress(ValueError):
+            return not match[0].isdigit() and decode(match[0]).decode().isprintable()
+    return False
+
+
 def is_passphrase(match: re.Match[str]) -> bool:
-    """`green teapot 42`, and not `wrong since 2024`."""
-    return all(look_up(word).frequency < 5.2 for word in match[1].split()[:-1])
-
-
-def is_stated_word(match: re.Match[str]) -> bool:
-    """`the security answer is fluffy` gives one, `the security answer is not accepted` does not."""
-    word = look_up(match[1])
-    is_complaint = re.fullmatch(r"(?i)\w+(?:ed|ing)|in\w+|ungültig|falsch|leer|empty", match[1])
-    return word.frequency < 5 and not is_complaint
+    """`green teapot 42`, and not `wrong since 2024` or `not accepted`."""
+    words = match[1].split()
+    complaint = r"(?i)\w+(?:ed|ing|ly)|in\w+|un\w+|wrong|empty|falsch|leer|abgelaufen|\w+lich"
+    is_complaint = len(words) < 4 and any(re.fullmatch(complaint, word) for word in words)
+    grammar = sum(look_up(word).frequency > 5.6 for word in words if word.isalpha())
+    return not is_complaint and look_up(words[0]).frequency < 5.6 and grammar * 3 <= len(words)
 
 
 def is_voucher(match: re.Match[str]) -> bool:

@@ -78,7 +78,16 @@ _PASSWORD = (
     r"(?: (?:for|für|zum?|of|von)(?: \w{1,20}){1,3}?(?= ist?\b))?"
     r"(?:'s)?(?:[ :=]{1,3}(?:is|was|ist|war|lautet|to|auf|now|jetzt|neu|still)\b){0,3})[ :=]{1,4}"
 )
+_WORDS = r"[^\W\d_]{3,20}+(?: (?!(?:and|but|und|aber) )[^\W\d_]{3,20}+){0,23}"
 _PASSWORD_CLUE = "pass|kennw|pw|pin|puk|secret|token|key|schl"
+
+
+def is_date(text: str, start: int, end: int) -> bool:
+    """Whether the word is a month with a day beside it, and so not someone called May or June."""
+    if not re.fullmatch(MONTHS, text[start:end].lower()):
+        return False
+    is_after_day = re.search(rf"{_DAY} (?:of )?\Z", text[max(0, start - 8) : start])
+    return bool(is_after_day or re.match(r"\.? (?:the )?\d", text[end : end + 8]))
 
 
 class Shape:
@@ -139,10 +148,19 @@ _CONTACTS_AND_SECRETS = [
     Shape(SECRET, "mysql|mariadb", r"\b(?:mysql|mariadb)\w{0,5} [^\n]{0,80}?(?<= )-p(\S{3,80})"),
     Shape(
         SECRET,
-        "answer|antwort|word",
-        r"(?i)\b(?:(?:security|secret|memorable) (?:answer|word)|(?:sicherheits|geheim)antwort)"
-        r"(?: is| was| ist| war| lautet|:) [\"']?(\w{3,40}+)",
-        checks.is_stated_word,
+        "answer|antwort|word|first|pet|erste|haustier|phrase",
+        r"(?i)\b(?:(?:security|secret|memorable) (?:answer|word)|(?:sicherheits|geheim)antwort"
+        r"|answer to (?:my|the) security question|(?:seed|recovery) phrase"
+        r"|(?:first|childhood) (?:pet|school|teacher)(?:['’]?s name)?|erstes haustier)"
+        rf"(?: is| was| ist| war| lautet| hieß|:|\?)(?: called| named)? [\"']?({_WORDS})",
+        checks.is_passphrase,
+    ),
+    Shape(
+        SECRET,
+        "pass|kennw",
+        r"(?i)(?:pass ?(?:wor[dt]|phrase)|kennwort)(?: is| ist| lautet|:) "
+        rf"(?=\w+ \w)({_WORDS}(?: \d{{1,6}}+!?)?)(?=[.,]?(?:\n|\Z)|[.,] | (?:and|but|und|aber) )",
+        checks.is_passphrase,
     ),
     Shape(SECRET, "hooks", r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{12,}+)"),
     Shape(SECRET, "cookie", r"(?i)\bcookie: ([\w-]{1,60}=[^\n\"']{1,4000})"),
@@ -161,7 +179,7 @@ _CONTACTS_AND_SECRETS = [
         SECRET,
         r"\d\d ?\d",
         r"(?i)\b(?:cv[vc]2?|otp|tan|2fa|sms|prüf(?:ziffer|nummer)|(?:security|verification|sms"
-        rf"|one-time|sicherheits|bestätigungs|einmal|zugangs|door|tür)[ -]?code){_LINK}"
+        rf"|one-time|sicherheits|bestätigungs|einmal|zugangs|door|gate|safe|alarm|tür)[ -]?code){_LINK}"
         r"(\d{3,8}(?:[ -]\d{3})?|\d\d \d\d \d\d)\b(?![ /-]\d)",
     ),
     Shape(
@@ -264,6 +282,10 @@ _NUMBERS = [
 ]
 SURE_SHAPES = _CONTACTS_AND_SECRETS + _NUMBERS
 
+UNCERTAIN_SECRETS = [
+    Shape(SECRET, r"\w{12}", r"(?<![\w+/-])[A-Za-z\d+/_-]{24,}+={0,2}", checks.is_random),
+    Shape(SECRET, r"\w{11}", r"(?<![\w+/-])[A-Za-z\d+/]{11,}+={0,2}", checks.is_encoded_text),
+]
 UNCERTAIN_SHAPES = [
     Shape(ID, "-", r"(?i)(?<![a-z\d])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?![a-z\d])"),
     Shape(ID, r"-[a-z]{1,2}[ -]?\d", r"(?<![\w-])[A-ZÄÖÜ]{1,3}-[A-Z]{1,2}[ -]?\d{1,4}[EH]?\b"),
@@ -280,13 +302,6 @@ UNCERTAIN_SHAPES = [
         r"[./]20[12]\d",
         r"(?i)\b(?:son|daughter|child|kid|baby|sohn|tochter|kind|enkel(?:in)?)(?: [\w-]{2,20}){0,2}"
         rf"(?: \(|, )(\d\d?[./]\d\d?[./]20[12]\d){_END}",
-    ),
-    Shape(
-        SECRET,
-        "pass|kennw",
-        r"(?i)(?:pass(?:wor[dt]|phrase)|kennwort)(?: is| ist| lautet|:) "
-        r"((?:[^\W\d_]{3,20}+ ){1,4}\d{1,6}+!?)(?=[.,]?(?:\n|\Z)|[.,] )",
-        checks.is_passphrase,
     ),
     Shape(
         SECRET,
@@ -307,7 +322,6 @@ UNCERTAIN_SHAPES = [
         rf"(?=[A-Z-]{{0,5}}\d{{4}})({_CODE})(?![,:]\d)",
         checks.is_cued_id,
     ),
-    Shape(SECRET, r"\w{12}", r"(?<![\w+/-])[A-Za-z\d+/_-]{24,}+={0,2}", checks.is_random),
     Shape(
         ID,
         r"\d[ ./-]\d",

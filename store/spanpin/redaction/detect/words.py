@@ -9,7 +9,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from spanpin.redaction.detect.lexicon import LexiconEntry, Listed
+from spanpin.redaction.detect.lexicon import LexiconEntry, Listed, frequencies
 from spanpin.redaction.detect.lexicon_cache import lexicon
 
 _SURNAME_ENDING = re.compile(
@@ -55,8 +55,11 @@ class Word(NamedTuple):
 
 
 @lru_cache(maxsize=50_000)
-def look_up(word: str) -> Word:
+def look_up(word: str, language: str = "en") -> Word:
+    """German and English are always read together, since support chats mix them."""
     word = word.lower()
+    if language not in ("de", "en"):
+        return _in_language(word, language)
     entry = lexicon().look_up(word)
     parts = [part for part in re.split("[-'’.]", word) if len(part) > 2]
     if parts and parts != [word] and not entry.listed:
@@ -65,13 +68,42 @@ def look_up(word: str) -> Word:
         return weakest._replace(kind=max(weakest.kind, WordKind.WORD))
     listed, german, english = entry
     kind = _kind(word, entry)
-    if kind is WordKind.WORD and not listed and german > english and _is_genitive(word):
-        kind = WordKind.WORD_OR_NAME
     flags = (bool(listed & flag) for flag in (_NAME, _FIRST_NAME, _LOCAL, _GIVEN, _VOCABULARY))
     is_city = bool(listed & _CITY) and kind is not WordKind.FUNCTION and not listed & _VOCABULARY
     return Word._make(
         (kind, german, english, max(german, english), *flags, is_city, bool(listed & _REGION))
     )
+
+
+def _in_language(word: str, language: str) -> Word:
+    about, table = look_up(word), frequencies(language)
+    frequency = min(table.get(part, 0) for part in re.split("[-'’]", word.casefold())) / 10
+    is_declined = any(look_up(word[:-1] + end).is_first_name for end in ("", "a", "а"))
+    if frequency >= 5.3:
+        kind = WordKind.FUNCTION
+    elif about.is_listed_name and frequency < (4.8 if about.is_first_name else 4):
+        kind = max(about.kind, WordKind.NAME if frequency > about.frequency else WordKind.WORD)
+    elif about.is_listed_name:
+        kind = WordKind.WORD_OR_NAME
+    elif frequency < (3.5 if is_declined else 2.3):
+        kind = WordKind.RARE if about.frequency < 3 else about.kind
+    else:
+        kind = WordKind.WORD
+    return about._replace(kind=kind, frequency=max(frequency, min(about.frequency, 3.5)))
+
+
+def is_typo(word: str) -> bool:
+    """Whether a letter more or less, or two swapped, make it a common word."""
+    if not 4 < len(word) < 25 or look_up(word).is_listed_name:
+        return False
+    for at in range(1, len(word)):
+        head, tail = word[:at], word[at:]
+        edits = [head + tail[1:], head + tail[1::-1] + tail[2:]]
+        edits += [head + letter + tail for letter in "aeiouhlnrstcdg"]
+        for listed, german, english in map(lexicon().look_up, edits):
+            if max(german, english) > 4 and not listed & _FIRST_NAME:
+                return True
+    return False
 
 
 def _kind(word: str, entry: LexiconEntry) -> WordKind:
@@ -91,28 +123,12 @@ def _kind(word: str, entry: LexiconEntry) -> WordKind:
     if not german or not english:
         if frequency >= 3.6 or _is_derived(word):
             return WordKind.WORD
-        return WordKind.RARE if frequency < 3.1 else _kind_by_forms(word)
+        return WordKind.RARE if frequency < 3.1 else WordKind.WORD_OR_NAME
     if frequency < 3.3 or (frequency < 3.7 and gap < 1):
         return WordKind.WORD if gap > 0.9 and _is_derived(word) else WordKind.RARE
     if gap < 1.3 and len(word) > 3:
         return WordKind.WORD_OR_NAME
-    return _kind_by_forms(word) if frequency < 3.9 else WordKind.WORD
-
-
-def _is_genitive(word: str) -> bool:
-    if not word.endswith("s") or word.endswith("ss"):
-        return False
-    owner = look_up(word[:-1])
-    return owner.kind >= WordKind.WORD_OR_NAME and not owner.is_vocabulary and not owner.is_place
-
-
-def _kind_by_forms(word: str) -> WordKind:
-    """An ordinary German word has a plural or other endings. A name has a genitive at most."""
-    german = lexicon().german
-    forms = (word + "e", word + "n", word + "en", word + "er", word + "es")
-    is_inflected = any(german.get(form, 0) > 25 for form in forms) or _is_derived(word)
-    is_name = word in german and german[word] > lexicon().english.get(word, 0) and len(word) < 11
-    return WordKind.WORD_OR_NAME if is_name and not is_inflected else WordKind.WORD
+    return WordKind.WORD
 
 
 def _kind_of_listed(entry: LexiconEntry) -> WordKind:

@@ -27,6 +27,12 @@ class AllowList:
     def __contains__(self, key: str) -> bool:
         return key in self._known
 
+    def touches(self, span: TextRange, text: str) -> bool:
+        """Whether a listed value overlaps the span."""
+        return any(
+            start < span.end and span.start < end for start, end, _ in self._known.find(text)
+        )
+
     def outside(self, spans: Iterable[TextRange], text: str) -> list[TextRange]:
         """The spans that no listed value covers."""
         spans = list(spans)

@@ -6,7 +6,7 @@ from enum import IntEnum
 from itertools import accumulate, chain, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
-from spanpin.redaction.spelling import TOKEN, fold, key_of, unaccented
+from spanpin.redaction.spelling import TOKEN, UNSPACED, fold, key_of, unaccented
 
 T = TypeVar("T")
 
@@ -115,5 +115,6 @@ def _is_spelling(entry: KnownEntry[T], text: str, tokens: list[re.Match[str]]) -
         gap = text[before.end() : after.start()]
         if not entry.separators.issuperset(gap) or len(gap.strip()) > _MAX_SEPARATORS:
             return False
-    inside_word = text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()
+    neighbours = UNSPACED.sub("", text[start - 1 : start] + text[end : end + 1])
+    inside_word = any(map(str.isalnum, neighbours)) and not UNSPACED.match(text, start)
     return not inside_word or (entry.scope is Scope.EVERYWHERE and end - start > _PREFIX_LENGTH)

@@ -1,23 +1,27 @@
 """Decide where else a detected value is replaced, and which of its parts are replaced alone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from spanpin.redaction import findings as labels
 from spanpin.redaction.detect.addresses.vocabulary import GENERIC_WORD, YEAR
 from spanpin.redaction.detect.names.cues import ARTICLES, PARTICLES, SUFFIXES, TITLES
-from spanpin.redaction.detect.patterns import ID_CUE
+from spanpin.redaction.detect.patterns import ID_CUE, is_date
 from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.findings import Finding
-from spanpin.redaction.keys import TECHNICAL, meaning_of
+from spanpin.redaction.keys import TECHNICAL, THING, meaning_of
 from spanpin.redaction.leaves import Leaf
 from spanpin.redaction.matching.known import KnownEntry, Scope
-from spanpin.redaction.spelling import CHUNK, TOKEN, key_of
+from spanpin.redaction.spelling import CHUNK, TOKEN, UNSPACED, fold, key_of
+
+NAMING_LABELS = (labels.PERSON, labels.EMAIL, labels.USERNAME, labels.PHRASE)
+"""All that is replaced in what the reviewer typed as the incident and the failure mode."""
 
 _COMMON_ZIPF = 4.5
 _COMMON_NAME_ZIPF = 4.3
 _RARE_ZIPF = 3.5
 _CONTEXT_LENGTH = 48
+_CASE_ENDING = re.compile("[aeiouy]m?|o[uv]i?|owi|ie|[аеиоуыяю][имю]?")
 _ID_CUE = re.compile(rf"(?i)(?:\b(?:{ID_CUE})s?(?:[ _]id)?\W{{1,4}}|#)\Z")
 _AMOUNT = re.compile(r"[.,]\d| ?(?:[€$£%]|(?:euro?|usd|ms)\b)", re.IGNORECASE)
 _OPENS = re.compile(r"""(?:\A|[\n"'>;,|\t(=]) ?\Z""")
@@ -28,6 +32,8 @@ _KEY_BEFORE = re.compile(r"""\b(\w{1,40})["']?\s?[:=]\s?["']?$""")
 def scope_of(value: str) -> Scope:
     """The longer and rarer a value is, the wider its scope."""
     key = key_of(value)
+    if UNSPACED.match(value):
+        return Scope.EVERYWHERE
     if key.isdigit():
         if len(key) > 6:
             return Scope.EVERYWHERE
@@ -47,6 +53,8 @@ def scope_of(value: str) -> Scope:
 
 def parts_of(value: str, label: str) -> Iterator[tuple[str, str]]:
     """The pieces of a value that identify someone by themselves, each with its label."""
+    if UNSPACED.match(value):
+        return
     if label == labels.EMAIL:
         value = value.partition("@")[0]
         if not value.isalpha():
@@ -62,13 +70,20 @@ def parts_of(value: str, label: str) -> Iterator[tuple[str, str]]:
         yield from ((chunk, label) for chunk in chunks if not chunk.isalpha())
 
 
-def proper_words(text: str) -> Iterator[str]:
-    """The words that are likelier to name someone than to mean something."""
-    for word in filter(str.isalpha, CHUNK.findall(text)):
-        info = look_up(word)
-        is_name_too = info.kind is WordKind.WORD_OR_NAME and info.is_local_name and word.istitle()
-        if len(word) > 2 and (info.kind >= WordKind.RARE or is_name_too):
-            yield word
+def stem_of(name: str) -> str:
+    """What the grammatical cases of a name share in a language such as Polish or Russian."""
+    stem = key_of(name).rstrip("aeiouyаеиоуыяюь")
+    return stem if len(stem) > (4 if stem.isascii() else 2) else ""
+
+
+def inflected_names(text: str, stems: Mapping[str, str]) -> Iterator[tuple[int, int, str]]:
+    """Where a name stands with another ending, and that name. `stems` maps a stem to its name."""
+    for word in CHUNK.finditer(text) if stems else ():
+        key = fold(word[0])
+        for length in range(len(key) - 1, len(key) - 4, -1):
+            is_case = key[:length] in stems and _CASE_ENDING.fullmatch(key, length)
+            if is_case and look_up(key).kind >= WordKind.RARE:
+                yield *word.span(), stems[key[:length]]
 
 
 def _is_name_part(word: str, label: str) -> bool:
@@ -92,11 +107,16 @@ def _is_address_part(word: str) -> bool:
 def applies(entry: KnownEntry[Finding], leaf: Leaf, text: str, start: int, end: int) -> bool:
     """Whether a match really is the known value, and not a word or an amount that equals it."""
     finding, found = entry.item, text[start:end]
-    if entry.scope is Scope.EVERYWHERE:
+    if leaf.author == "reviewer" and finding.label not in NAMING_LABELS:
+        return False
+    is_special = finding.label in labels.SPECIAL_CATEGORIES
+    if leaf.fixed and (is_special or (finding.uncertain and leaf.author == "developer")):
+        return False
+    if entry.scope is Scope.EVERYWHERE or (is_special and found.isalpha()):
         return not (leaf.fixed and finding.uncertain and found.isalpha())
     meaning = meaning_of(leaf.key, leaf.owner)
     if len(found) == len(text) and meaning is not None:
-        return meaning != TECHNICAL
+        return meaning not in (TECHNICAL, THING)
     word = look_up(found)
     is_rare_name = word.kind is WordKind.NAME and word.frequency < _COMMON_NAME_ZIPF
     if leaf.fixed and (finding.uncertain or not is_rare_name):
@@ -105,13 +125,15 @@ def applies(entry: KnownEntry[Finding], leaf: Leaf, text: str, start: int, end: 
     key = _KEY_BEFORE.search(before)
     inline_meaning = meaning_of(key[1]) if key else None
     if inline_meaning:
-        return inline_meaning != TECHNICAL
+        return inline_meaning not in (TECHNICAL, THING)
     if not found.isalpha():
         is_amount = _AMOUNT.match(text, end) or re.search(r"(?:\d[.,:]|[€$£] ?)$", before)
         return not is_amount and (entry.scope is Scope.WORD or bool(_ID_CUE.search(before)))
     if text.startswith(("_", '":', "':"), end) or before.endswith("_"):
         return False
     previous = before.split()[-1].lower() if before.strip() else ""
+    if is_date(text, start, end):
+        return False
     if entry.scope is Scope.CUED:
         is_mid_sentence = bool(re.search(r"[\w,] $", before)) and previous not in ARTICLES
         stands_alone = _OPENS.search(before) and _CLOSES.match(text, end)

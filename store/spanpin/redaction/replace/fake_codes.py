@@ -9,6 +9,7 @@ from stdnum import iban, luhn
 
 from spanpin.redaction import findings as labels
 from spanpin.redaction.detect.patterns import SPOKEN_DIGITS
+from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.replace.fake_dates import fake_birth_date
 from spanpin.redaction.replace.keyed_random import KeyedRandom
 from spanpin.redaction.spelling import CHUNK, in_case_of
@@ -106,7 +107,7 @@ def _secret(value: str, random: KeyedRandom) -> str:
 
 
 def _code(value: str, random: KeyedRandom) -> str:
-    """A short prefix such as `ORD-` and a year stay, if something else is there to change."""
+    """A prefix such as `ORD-` or `gift_card_` and a year stay, if something else is there to change."""
     chunks = CHUNK.findall(value)
     is_uuid = [len(chunk) for chunk in chunks] == _UUID_CHUNK_LENGTHS
 
@@ -114,7 +115,9 @@ def _code(value: str, random: KeyedRandom) -> str:
         if is_uuid or index == len(chunks) - 1:
             return False
         chunk = chunks[index]
-        is_prefix = index == 0 and chunk.isalpha() and len(chunk) <= _MAX_PREFIX_LENGTH
+        is_short = index == 0 and len(chunk) <= _MAX_PREFIX_LENGTH
+        is_word = look_up(chunk).kind <= WordKind.WORD_OR_NAME and look_up(chunk).frequency > 3
+        is_prefix = "".join(chunks[: index + 1]).isalpha() and (is_short or is_word)
         return is_prefix or bool(_YEAR.fullmatch(chunk))
 
     def fake(index: int, chunk: str) -> str:

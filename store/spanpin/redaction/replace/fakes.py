@@ -17,6 +17,7 @@ from spanpin.redaction.replace.keyed_random import KeyedRandom
 from spanpin.redaction.spelling import (
     CHUNK,
     TOKEN,
+    UNSPACED,
     fold,
     in_case_of,
     key_of,
@@ -24,7 +25,14 @@ from spanpin.redaction.spelling import (
     unaccented,
 )
 
-_FAKED_BY_WORD = (labels.PERSON, labels.USERNAME, labels.ADDRESS, labels.EMAIL, labels.PHRASE)
+_FAKED_BY_WORD = (
+    labels.PERSON,
+    labels.USERNAME,
+    labels.ADDRESS,
+    labels.EMAIL,
+    labels.PHRASE,
+    labels.WORD,
+)
 _SEPARATORS_MATTER = (labels.IP, labels.DOB, labels.SECRET)
 _ATTEMPTS = 200
 _ATTEMPTS_WITHOUT_SHAPE = 20
@@ -35,7 +43,6 @@ _RESERVED_DOMAIN = re.compile(r"(?i)example(?:\.(?:com|org|net))?")
 _MAILBOX = re.compile(r"(?is)(.*?)( ?@+ ?| ?[\[(](?:at|ät)[\])] ?| at )(.*)")
 _STREET_ENDING = re.compile(rf"(?i)(?<=...)(?:{STREET_ENDINGS})\Z")
 _CONNECTIVES = PARTICLES | SUFFIXES | TITLES | {"dot", "punkt"}
-_MAILBOX_ROLES = {"info", "support", "service", "kontakt", "contact", "billing", "noreply"}
 
 
 class Fakes:
@@ -58,6 +65,7 @@ class Fakes:
         self._words: dict[str, str] = {}
         self._codes: dict[str, tuple[str, str]] = {}
         self._domains: dict[str, str] = {}
+        self._details: dict[str, int] = {}
         self._used: set[str] = set()
         self._names: set[str] = set()
         self._accented: dict[str, str] = {}
@@ -85,9 +93,13 @@ class Fakes:
             self._used.update(map(fold, new))
 
     def fake(self, value: str, label: str) -> str:
+        if label in labels.SPECIAL_CATEGORIES:
+            # Another illness or faith would be a different problem, so it is plainly left out.
+            number = self._details.setdefault(key_of(value), len(self._details) + 1)
+            return f"[{label.lower()} detail {number}]"
         if label == labels.EMAIL and (parts := _MAILBOX.fullmatch(value)):
             mailbox, at, domain = parts.groups()
-            is_role = mailbox in _MAILBOX_ROLES and not _RESERVED_DOMAIN.fullmatch(domain)
+            is_role = mailbox in labels.ROLE_MAILBOXES and not _RESERVED_DOMAIN.fullmatch(domain)
             mailbox = mailbox if is_role else self._word_by_word(mailbox, label)
             return mailbox + at + self._domain(domain)
         if label in _FAKED_BY_WORD:
@@ -147,6 +159,8 @@ class Fakes:
             is_town = look_up(token).is_city or (follows_postcode and match.start() > 5)
             return self._word(token, "city" if is_town else "surname")
 
+        if UNSPACED.search(value):
+            return CHUNK.sub(lambda chunk: self._word(chunk[0]), value)
         return TOKEN.sub(fake, value)
 
     def _generic_words(self, value: str, label: str) -> set[str]:
@@ -189,7 +203,7 @@ class Fakes:
             pools = lexicon().pools
             name = pool_name or self._pool_for(accented)
             # A fake keeps having an umlaut, since that is often what broke the agent.
-            pool = pools[name if accented.isascii() else f"{name} with umlaut"]
+            pool = pools[name if not re.search("[À-ž]", accented) else f"{name} with umlaut"]
 
             def make(random: KeyedRandom, attempt: int) -> str:
                 fake = pool[random.below(len(pool), key)]

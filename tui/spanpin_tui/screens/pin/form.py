@@ -21,7 +21,6 @@ from spanpin.cases.review.review import Review
 from spanpin.cases.suite import StoredCase
 from spanpin.cases.upkeep.duplicates import request_of
 from spanpin.errors import SpanpinError
-from spanpin.redaction.api import warm_up
 from spanpin.runs.ids import short_id
 from spanpin.runs.run import STATUSES, Run, Step
 from spanpin.text import one_line
@@ -93,7 +92,7 @@ class FormPage(Page):
     def for_run(cls, session: Session, run: Run, step: Step) -> "FormPage":
         proposal = propose(run, step, session.loading.store)
         proposal.draft = with_defaults(proposal.draft, session.project)
-        author = Author.of_run(session.project, run, step)
+        author = Author.of_run(session.project, run, step, store=session.loading.store)
         subject = styled(f"{short_id(run.run_id)} › ") + span_label(step)
         return cls(session, author, proposal, subject, run.trace_id)
 
@@ -117,7 +116,7 @@ class FormPage(Page):
         self._regrade()
         if self.app.size.height >= len(self._rows) + _FRAME_LINES:
             self._toggle_more()
-        self.jobs.start("warm up", warm_up, lambda _: None)
+        self.jobs.start("warm up", self._author.warm_up, lambda _: None)
         if self.session.drafts.of(self._key).edits:
             self.show_notice("Your unfinished draft is restored. ctrl+r starts over.")
 
@@ -176,7 +175,7 @@ class FormPage(Page):
         try:
             case = self._author.compose(self.draft)
         except SpanpinError as error:
-            self._verdict = [styled(" ✗ ", BAD) + styled(_with_label(error), BAD)]
+            self._verdict = [styled(" ✗ ", BAD) + sensitive(_with_label(error), BAD)]
         else:
             title = self.query_one("#title LineInput", LineInput)
             title.placeholder = one_line(case.title, max(self.app.size.width - LABEL_WIDTH - 2, 2))
@@ -185,9 +184,9 @@ class FormPage(Page):
 
     def _remark(self, case: Case) -> Line:
         if problem := self._author.lint_problem(case):
-            return styled(f" ✗ {problem}", BAD)
+            return styled(" ✗ ", BAD) + sensitive(problem, BAD)
         warning = duplicate_warning(self._author, case) or idle_warning(case)
-        return styled(f" ! {warning}", WARN) if warning else []
+        return styled(" ! ", WARN) + sensitive(warning, WARN) if warning else []
 
     def _pick(self, row: FieldRow, typed: str) -> None:
         def use(value: Any) -> None:

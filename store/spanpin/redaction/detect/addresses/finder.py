@@ -15,6 +15,7 @@ from spanpin.redaction.detect.addresses.vocabulary import (
     STREET_ENDINGS,
     STREET_OPENINGS,
     STREET_TYPES,
+    UNITS,
     WORD,
     YEAR,
 )
@@ -30,10 +31,6 @@ _CUE = re.compile(
 )
 _CUE_AFTER = re.compile(r"(?i) (?:ist?|wa[rs]) (?:\w+ ){1,2}\w{0,12}(?:add?ress|anschrift)")
 _STREET_ENDING = re.compile(rf"(?i)...(?:{STREET_ENDINGS})$")
-_CORNER = re.compile(
-    rf"(?i:(?:the )?corner of|ecke) [^\n.,;]{{3,50}}?(?: and | und | & |/)"
-    rf"(?:\d{{1,6}} )*(?:[a-z]{{2,3}} )?(?:{WORD}|\d{{1,3}}[a-z]{{2}})(?: {CAPITAL}){{0,3}}"
-)
 
 
 def _is_cued(match: re.Match[str]) -> bool:
@@ -149,6 +146,9 @@ _RULES = [
         rf"(?:[dl]['’])?{CAPITAL}(?: (?:d[eiaou]l? )?{CAPITAL}){{0,3}}(?:,? {HOUSE})?",
         lambda match: re.search(r"\d", match[0]),
     ),
+    _rule(rf"(?i:{STREET_OPENINGS})\.? (?:{WORD},? ){{1,3}}(?:{UNITS})?\.? ?{HOUSE}", _is_backed),
+    _rule(rf"{WORD} (?i:sok|sokak|cad|caddesi|mah)\.? (?i:no)[.:]? ?{HOUSE}"),
+    _rule(rf"(?:ул|улица|проспект)\.? {WORD},? (?:д\.? ?)?{HOUSE}"),
     _rule(
         rf"{_NUMBER}\d{{1,4}}[a-zA-Z]? (?i:the) {_NAME}(?=,)",
         lambda match: _is_backed(match) or re.fullmatch(STREET_TYPES, match["name"].lower()),
@@ -196,10 +196,6 @@ def _seeds(text: str) -> Iterator[TextRange]:
     if any(word in text for word in ("treet", "St.", "Road", "Lane", "Avenue")):
         for match in _NUMBERLESS_STREET.finditer(text):
             yield TextRange(*match.span(), ADDRESS, uncertain=True)
-    if "orner of" in text or "Ecke" in text:
-        for match in _CORNER.finditer(text):
-            if not match[0][1:].islower() or re.search(r"\d", match[0]):
-                yield TextRange(*match.span(), ADDRESS, uncertain=True)
     for start, end in _around_digits(text):
         for pattern, accepts, uncertain in _RULES:
             for match in pattern.finditer(text, start, end):

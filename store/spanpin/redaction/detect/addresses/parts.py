@@ -8,7 +8,7 @@ from spanpin.redaction.detect.names.cues import CUE_WORD
 from spanpin.redaction.detect.words import WordKind, look_up
 
 _UNIT = (
-    rf"(?i:(?:{UNITS})\.? ?#?\d{{1,5}}[a-z]?|#\d{{1,5}}[a-z]?"
+    rf"(?i:(?:{UNITS})[.:]? ?#?\d{{1,5}}[a-z]?|#\d{{1,5}}[a-z]?"
     rf"|\d\d?(?:\.|st|nd|rd|th) ?(?:{UNITS})(?: links| rechts)?)\b"
 )
 _POSTCODE = (
@@ -28,17 +28,7 @@ _WORD_BEFORE = re.compile(rf"{START}({WORD})(?:(?<!\w{{5}})\.|,)? \Z")
 _TOWN_SUFFIX = re.compile(r" (?:(?:am|im|an der|ob der|bei|upon) [A-ZÄÖÜ]\w+|\([A-Z]\w+\))\Z")
 _JOINERS = {"in", "am", "an", "im", "der", "bei", "ob", "upon", "de", "la", "del", "di", "do", "da"}
 _JOINERS |= {"dos", "das", "sur", "nad", "aan"}
-_STREET_ADJECTIVES = {
-    "alte",
-    "neue",
-    "hohe",
-    "große",
-    "kleine",
-    "lange",
-    "breite",
-    "obere",
-    "untere",
-}
+_STREET_ADJECTIVES = {"alte", "neue", "hohe", "große", "kleine", "lange", "obere", "untere"}
 _ESTATES = {"Gut", "Hof", "Schloss", "Burg", "Sankt"}
 _MOST_PARTS = 16
 _MOST_DOUBTFUL = 3

@@ -4,8 +4,8 @@ import re
 
 STREET_ENDINGS = (
     "stra(?:ß|ss)e|str|weg|allee|platz|gasse|ring|damm|ufer|chaussee|steig|stieg|pfad|markt|graben"
-    "|wall|kamp|twiete|promenade|zeile|straat|laan|plein|gracht|kade|gatan|gata|vägen|veien|vegen"
-    "|vej|gade|katu|tie|kuja|braut|utca|gate|útja"
+    "|wall|kamp|twiete|promenade|zeile|straat|laan|plein|gracht|kade|gatan|vägen|veien"
+    "|vej|gade|gate"
 )
 PLAIN_STREET_TYPES = "street|road|rd|avenue|ave|boulevard|blvd|lane"
 STREET_TYPES = (
@@ -16,12 +16,11 @@ STREET_TYPES = (
 STREET_OPENINGS = (
     "rue|avenue|av|avda|avenida|boulevard|bd|chemin|place|quai|impasse|via|viale|piazza|corso"
     "|vicolo|strada|calle|carrer|paseo|plaza|rua|praça|travessa|ul|ulica|aleja"
-    "|alameda|largo|estrada|rambla|ronda|camino|pasaje|glorieta|piazzale|contrada|borgo|rotonda"
-    "|allée|cours|plac|pl|al|náměstí|cesta"
+    "|alameda|estrada|camino|allée|plac|ул|улица|проспект"
 )
 UNITS = (
     "apt|apartment|suite|ste|unit|flat|floor|fl|room|building|bldg|box|whg|wohnung|app|etage|stock"
-    "|og|eg|dg|top|stiege|tür|haus|hinterhaus|vorderhaus|zimmer|piso|puerta|piano"
+    "|og|eg|dg|top|stiege|tür|haus|hinterhaus|vorderhaus|zimmer|piso|puerta|piano|кв|д|no|d"
 )
 BOXES = r"p\.? ?o\.? ?box|postbox|postfach|packstation|postfiliale|psc"
 

@@ -20,15 +20,8 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-TITLES = _words(
-    "mr mrs ms miss mx dr prof professor doctor doktor madam herr herrn frau hr fr familie dipl med"
-)
-RANKS = _words(
-    "sir lord lady king queen prince princess pope saint könig königin kaiser kaiserin prinz"
-    " prinzessin graf gräfin herzog herzogin fürst fürstin baron freiherr freifrau zar papst sultan"
-)
-"""Unlike a title, a rank counts as part of the name."""
-SUFFIXES = _words("jr sr jun sen junior senior ii iii iv vi vii viii xiv xv xvi")
+TITLES = _words("mr mrs ms miss mx dr prof professor doctor doktor madam herr herrn frau hr fr mme")
+SUFFIXES = _words("jr sr jun sen junior senior ii iii iv")
 PARTICLES = _words("von van vom zu der den de del della di da do dos du la le ten ter al el bin y")
 ENGLISH_ARTICLES = _words("the a an this these my your our their any some each every no")
 GERMAN_ARTICLES = _words("der die das dem den des im am zum zur vom beim ins") | {
@@ -39,69 +32,53 @@ GERMAN_ARTICLES = _words("der die das dem den des im am zum zur vom beim ins") |
 ARTICLES = (ENGLISH_ARTICLES | GERMAN_ARTICLES) - {"an"}
 PRONOUNS = _words("i you u we they he she it someone ich du er sie es wir man")
 
-_RELATIONS = (
+RELATIVES = (
     r"wife|husband|partner|spouse|son|daughter|kid|child|baby|mother|mom|mum|father|dad|brother"
     r"|sister|grand\w{2,8}|aunt|uncle|cousin|niece|nephew|(?:boy|girl)?friend|fianc[eé]e?|ex"
-    r"|colleague|coworker|boss|manager|neighbou?r|roommate|landlord|tenant|assistant|agent|rep"
-    r"|driver|technician|customer|patient|client|guest|passenger|user|holder|recipient|nurse"
     r"|(?:ehe)?mann|(?:ehe)?frau|sohn|tochter|kind|mutter|mama|vater|papa|bruder|schwester"
-    r"|oma|opa|tante|onkel|nichte|neffe|kolleg(?:e|en|in)|kund(?:e|en|in)|absender|gewisser?n?"
-    r"|(?:enkel|freund|chef|nachbar|(?:ver)?mieter|mitarbeiter|berater|fahrer|techniker|patient"
-    r"|empfänger|\w{0,12}(?:inhaber|partner|präsident|minister|kanzler|sprecher|nehmer))(?:in|e?n)?"
-    r"|schwieger\w{4,7}|schwager|schwägerin|president|senator"
+    r"|oma|opa|tante|onkel|nichte|neffe|(?:enkel|freund)(?:in)?|schwieger\w{4,7}|schwager"
 )
-ROLE = re.compile(
-    r"(?:\w{0,20}(?:chef|meister|minister|präsident|direktor|leiter|führer|sprecher|spieler|forscher"
-    r"|wissenschaftler|gründer|kandidat|sekretär|berater|manager|trainer|kanzler|steller|ologe|olog"
-    r"|vorsitzende|abgeordnete|anwalt|anwält|experte|expert|iker)|autor|sänger|musiker|rapper|maler"
-    r"|dichter|künstler|komponist|regisseur|produzent|journalist|reporter|richter|general|oberst"
-    r"|admiral|kapitän|bischof|kardinal|pfarrer|gouverneur|senator|botschafter|stürmer|torwart"
-    r"|ökonom|redakteur|kommissar|moderator|pilot|priester|philosoph|architekt|unternehmer|nachfolger|vorgänger|jährige)(?:in|n|s)?"
+_ROLES = (
+    rf"{RELATIVES}|colleague|coworker|boss|manager|neighbou?r|(?:room|flat|house)?mate|landlord"
+    r"|tenant|assistant|agent|rep|driver|technician|customer|patient|client|guest|passenger|user"
+    r"|holder|recipient|nurse|carer|kolleg(?:e|en|in)|kund(?:e|en|in)|kd|absender"
+    r"|(?:chef|nachbar|(?:ver)?mieter|mitarbeiter|berater|fahrer|techniker|patient|empfänger"
+    r"|\w{0,12}(?:inhaber|partner|nehmer))(?:in|e?n)?"
 )
-"""In German, a capitalised word straight after such a noun is nearly always its bearer."""
-SPEECH = re.compile(
-    r"(?:sag|erklär|beton|mein|bestätig|forder|warn|ergänz|erzähl|kritisier|erinner|glaub|kündig"
-    r"|erwider|argumentier|versicher|erläuter|heirat|twitter)(?:e?te?)|schrieb|schreibt|sprach"
-    r"|widerspricht|widersprach|zufolge|starb"
-)
-"""Verbs whose subject is a person."""
 _SIGN_OFFS = (
     r"regards|sincerely|cheers|best|wishes|thanks|thank you|thx|yours(?: truly| faithfully)?"
-    r"|gr(?:ü|ue|u)(?:ß|ss)(?:en?)?|mfg|lg|vg|glg|xoxo|danke?|dankeschön|voraus"
+    r"|gr(?:ü|ue|u)(?:ß|ss)(?:en?)?|mfg|lg|vg|glg|xoxo|love from|danke?|dankeschön|voraus"
 )
 _BEFORE = {
     Cue.STRONG: (
-        r"(?:mrs?|(?<!\d )ms|mx|dr|prof|herrn?|hr|(?<!eine )(?<!einer )(?<!die )frau)\.? "
+        r"(?:mrs?|(?<!\d )ms|mx|mme|dr|prof|herrn?|hr|(?<!eine )(?<!einer )(?<!die )frau)\.? "
         r"(?:(?:von|van|de) )?"
         r"|(?:my|his|her|last|first|full|maiden|family|mein) (?:vor|nach|sur)?name"
         r"(?: is| was| ist|'s|:)? "
-        r"|(?:surname|nachname|vorname|geburtsname|mädchenname)(?: is| ist| lautet|:)? "
-        r"(?!i?like )"
-        rf"|(?:{'|'.join(sorted(RANKS))}) "
+        r"|(?:surname|nachname|vorname|geburtsname|mädchenname)(?: is| ist| lautet|:)? (?!i?like )"
         r"|(?:ich hei(?:ß|ss)e|namens|auf den namen|née|geb\.|z\. ?hd\.?|c/o|attn:?) "
     ),
     Cue.FAIR: (
-        rf"(?:{_RELATIONS})(?: is| ist)?[,:]? |(?:{_SIGN_OFFS})[,.!]?\s{{1,4}}(?:[-–] ?)?"
+        rf"(?:{_ROLES})(?: is| ist)?[,:]? |(?:{_SIGN_OFFS})[,.!]?\s{{1,4}}(?:[-–] ?)?"
         r"|(?:hi|hey|hello|dear|hallo|moin|servus|lieber?|guten (?:tag|morgen|abend)|morning),? "
         r"|(?:i am|i['’]?m|this is|it['’]?s|ich bin|hier (?:ist|spricht|schreibt)|call(?:s|ed)? me"
         r"|named|(?:is|was|he's|she's|some(?:one|body)|guy|man|woman) called"
         r"|(?:da|des) ist? d(?:er|ie)|hei(?:ß|ss)t|miss|familie|doctor|doktor|professor|signed"
-        r"|gez\.|behalf of"
-        r"|name(?:[?:]| is| of)?|(?:spoke|talked|speak|talk|speaking|chatted) (?:to|with|w/)"
-        r"|ask for|assigned to|b?cc:?|left it with)"
-        r"\s{1,4}"
+        r"|gez\.|behalf of|name(?:[?:,]| is| of)?|happy (?:birthday|\d+\w\w)"
+        r"|(?:spoke|talked|speak|talk|speaking|chatted) (?:to|with|w/)"
+        r"|ask for|assigned to|b?cc:?|(?:left|leave) it with)\s{1,4}"
     ),
-    Cue.WEAK: r"(?:with|from|by|for|cc|ask|tell|said|says|mit|von|für|an|laut|sagte?|so):? ",
+    Cue.WEAK: r"(?:with|from|by|for|ask|tell|said|says|mit|von|für|an|bei|laut|sagte?|so):? ",
 }
 _AFTER = {
-    Cue.FAIR: r" (?:here|hier|speaking|mein name|nochmal|am apparat)\b",
+    Cue.FAIR: r" (?:here|hier|speaking|mein name|nochmal|am apparat)\b| \((?:my|meine?) ",
     Cue.WEAK: (
-        r"['’]s\b| (?:said|says|told|wrote|asked|called|wants|lives|is|was|has|had|and|from|who"
-        r"|sagte?|meinte?|schrieb|schreibt|wohnt|hat|hatte|war|und)\b"
+        r"['’]s\b|, (?:my|meine?) | (?:said|says|told|wrote|asked|called|wants|lives|is|was|has"
+        r"|had|and|from|who|sagte?|meinte?|schrieb|schreibt|wohnt|hat|hatte|war|und)\b"
     ),
 }
 CUE_WORD = re.compile(
-    rf"{_RELATIONS}|{_SIGN_OFFS}|{ID_CUE}|lieber?|ust-idnr|rückruf|tel|fax|mobil|handy|str|\w+-nr"
+    rf"{_ROLES}|{_SIGN_OFFS}|{ID_CUE}|lieber?|ust-idnr|rückruf|tel|fax|mobil|handy|str|\w+-nr"
 )
 """Announces a value, and so is seldom a name itself."""
 _CUES = [

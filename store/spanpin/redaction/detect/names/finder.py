@@ -1,209 +1,211 @@
-"""People's names: by the word itself and by the words around it."""
+"""People's names, by the word itself and the words around it, and words that could be one."""
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from spanpin.redaction.detect.names.cues import ARTICLES, ROLE, SPEECH, Cue
-from spanpin.redaction.detect.names.growth import grow_names
+from spanpin.redaction.detect.names.cues import PARTICLES, SUFFIXES, Cue
 from spanpin.redaction.detect.names.tokens import Belief, Token, tokens_of
-from spanpin.redaction.detect.words import WordKind
-from spanpin.redaction.findings import PERSON, TextRange
+from spanpin.redaction.detect.patterns import MONTHS, is_date
+from spanpin.redaction.detect.words import WordKind, is_typo
+from spanpin.redaction.findings import PERSON, WORD, TextRange
 
-_CALENDAR = {"april", "may", "mai", "june", "juni", "juli", "august"}
-_PLACE_OPENINGS = {"san", "santa", "los", "las", "new", "fort", "mount", "lake", "sankt", "bad"}
-_DERIVED_NOUN = re.compile(r"...(?:ung|[hk]eit|schaft|tion|ität)(?:en)?$")
-_OF_TIMES = {"in", "of", "since", "until", "before", "after", "last", "next", "early", "late"}
+_MONTH = re.compile(MONTHS)
+_OF_TIMES = {"in", "of", "for", "to", "since", "until", "by", "last", "next", "early", "late", "im"}
 _OF_PLACES = {"in", "on", "at", "via", "per", "nach", "aus", "pro", "near"}
-"""Prepositions that go with a place or a thing far more often than with a person."""
+_PLACE_OPENINGS = {"san", "santa", "los", "las", "new", "fort", "mount", "lake", "sankt", "bad"}
+_COMPANY = re.compile(
+    r"(?: [A-Z&][\w&-]{0,20}){0,3},? (?:Inc|Corp|Corporation|Ltd|LLC|plc|GmbH|AG|SE|Airlines)\b"
+)
 
 
-def names_in(text: str, opening: Cue = Cue.NONE) -> Iterator[TextRange]:
-    """`opening` is what a key has said about the first word."""
+def names_in(text: str, opening: Cue = Cue.NONE, *, by_machine: bool) -> Iterator[TextRange]:
+    """`opening` is what a key has said about the first word. A machine capitalises its names."""
     tokens = tokens_of(text, opening)
-    in_lower_case = {token.text for token in tokens if not token.capital and token.may_be_name}
     for token in tokens:
-        if token.may_be_name and not token.is_initial:
-            belief = max(_by_cue(token), _by_itself(token), Belief(_by_german_grammar(token)))
-            if belief and not token.is_structure and not _is_term(token, in_lower_case):
-                token.belief = belief
-    grow_names(tokens)
+        is_plain = token.word.kind <= WordKind.WORD and not token.word.is_listed_name
+        if token.is_initial or not token.may_be_name or (is_plain and token.cue < Cue.STRONG):
+            continue
+        if by_machine and not token.capital and not (token.cue and token.word.is_first_name):
+            continue
+        belief = max(_by_cue(token), _by_itself(token), _doubt(token))
+        if belief and not token.is_structure and not _is_something_else(token, text):
+            token.belief = belief
+    for token in tokens:
+        _grow(token, forwards=True)
+    for token in reversed(tokens):
+        _grow(token, forwards=False)
+    _spread_over_lists(tokens)
     return _spans(tokens)
 
 
-def _follows(token: Token, words: set[str]) -> bool:
-    return token.previous is not None and token.previous.lower in words
-
-
-def _is_term(token: Token, in_lower_case: set[str]) -> bool:
-    """A word that the same text also writes without a capital, or part of `San Francisco`."""
-    is_common = token.word.frequency > 2.8 and not token.word.is_first_name
-    if token.cue > Cue.WEAK and (token.cue is Cue.STRONG or token.word.is_first_name):
+def _is_something_else(token: Token, text: str) -> bool:
+    """A date, a company or a place."""
+    word = token.word
+    if token.cue is Cue.STRONG:
         return False
-    openings = {part.lower for part in (token, token.previous) if part and part.capital}
-    is_place = not openings.isdisjoint(_PLACE_OPENINGS)
-    return is_place or (token.capital and token.lower in in_lower_case and is_common)
+    if _MONTH.fullmatch(token.lower):
+        return is_date(text, token.start, token.end) or token.follows(_OF_TIMES)
+    opens_place = token.lower in _PLACE_OPENINGS or token.follows(_PLACE_OPENINGS)
+    if token.capital and (opens_place or _COMPANY.match(text, token.end)):
+        return True
+    is_person_too = word.is_local_name or (word.is_listed_name and not word.is_region)
+    if not is_person_too or (word.frequency > 4.75 and token.cue < Cue.FAIR):
+        return word.is_place and not _has_surname(token)
+    return word.is_place and (token.follows(_OF_PLACES) or text.startswith(" (", token.end))
+
+
+def _has_surname(token: Token) -> bool:
+    following = token.following
+    if not following or not following.may_be_name or following.capital != token.capital:
+        return False
+    return token.word.is_first_name and following.may_be_surname and not token.has_article
 
 
 def _by_cue(token: Token) -> Belief:
-    word, kind = token.word, token.word.kind
+    word, kind, is_fair = token.word, token.word.kind, token.cue is Cue.FAIR
     if token.cue is Cue.STRONG:
-        if kind >= WordKind.RARE or (
-            token.capital and word.is_listed_name and kind >= WordKind.WORD
-        ):
+        if kind >= WordKind.RARE or (token.capital and word.is_listed_name and kind):
             return Belief.SURE
         if kind is WordKind.FUNCTION:
-            return Belief(word.is_local_name and (token.capital or not token.following))
-        return Belief(token.capital or word.is_local_name)
-    is_fair = token.cue is Cue.FAIR
-    is_place = _is_place(token) and not (is_fair and word.is_local_name)
-    is_introduced = is_fair and word.is_first_name and kind is WordKind.NAME  # `da ist der Sepp`
-    if token.cue is Cue.NONE or (token.has_article and not is_introduced) or is_place:
+            return _guess(word.is_local_name and (token.capital or not token.following))
+        return _guess(token.capital or word.is_local_name)
+    if is_fair and kind is WordKind.NAME and word.is_first_name:
+        return Belief.SURE
+    if token.cue is Cue.NONE or token.has_article or token.is_acronym:
         return Belief.NONE
-    if kind is WordKind.NAME:
-        is_sure = word.is_first_name and (is_fair or (word.is_local_first_name and token.capital))
-        return Belief.SURE if is_sure else Belief(token.capital or is_fair or word.frequency < 3)
-    if kind is WordKind.RARE:
-        is_acronym = token.text.isupper() and len(token.text) < 5
-        is_unheard = word.frequency < (2.6 if is_fair else 1)
-        return Belief((token.capital or is_unheard) and not is_acronym)
-    if kind is WordKind.WORD_OR_NAME and not token.capital:
-        is_name = word.is_listed_name and not word.is_vocabulary and len(token.text) > 2
-        return Belief(is_fair and (is_name or (word.is_local_first_name and not token.following)))
-    if kind is WordKind.WORD_OR_NAME:
-        is_calendar = token.lower in _CALENDAR
-        return Belief(is_fair or (word.is_local_name and not word.is_place and not is_calendar))
-    return Belief(is_fair and token.capital and word.is_local_name and not token.asks)
-
-
-def _by_german_grammar(token: Token) -> bool:
-    """A German noun in the singular has an article or an adjective, and a name has neither."""
-    word, previous, following = token.word, token.previous, token.following
-    if not token.in_german or not token.text.istitle() or token.lower in ARTICLES:
-        return False
-    is_foreign = word.english > word.german + 0.5 and not word.is_region
-    if word.kind is WordKind.FUNCTION and not (is_foreign and word.is_local_name):
-        return False
-    if previous and ROLE.fullmatch(previous.lower.rpartition("-")[2]):
-        is_noun = word.german > 4.1 and not word.is_listed_name and not is_foreign
-        return not is_noun and not _DERIVED_NOUN.search(token.lower) and not word.is_region
-    if token.has_article or token.has_adjective or _follows(token, _OF_PLACES):
-        return False
-    for verb in (previous, following):
-        if verb and SPEECH.fullmatch(verb.text):
-            is_singular = not token.lower.endswith(("en", "er", "e")) and word.german < 4.3
-            is_report = not verb.text.endswith("t")  # in the present tense, an app can talk too
-            may_be_person = is_report or word.is_listed_name or word.english < 3
-            if word.is_local_name or (may_be_person and (is_singular or is_foreign)):
-                return True
-    is_in_title = any(
-        other and other.capital and other.word.english > other.word.german - 0.3
-        for other in (previous, following)
-    )
-    return is_foreign and word.is_local_name and not is_in_title and not _is_place(token)
-
-
-def _is_place(token: Token) -> bool:
-    """`Jackson` and `Victoria` are people, unless one goes there."""
-    word = token.word
-    is_person_too = word.is_local_name or (word.is_listed_name and not word.is_region)
-    if not is_person_too or word.frequency > 4.75:
-        return word.is_place
-    prepositions = _OF_PLACES - {"at", "on"} if word.is_local_first_name else _OF_PLACES
-    return word.is_place and _follows(token, prepositions)
+    if kind >= WordKind.RARE:
+        is_unheard = word.frequency < (3.2 if is_fair or word.is_listed_name else 2)
+        return _guess(token.capital or (is_unheard and not is_typo(token.lower)))
+    if token.capital:
+        is_either = kind is WordKind.WORD_OR_NAME
+        return _guess((is_fair or is_either) and (word.is_local_name or (is_fair and is_either)))
+    is_last = word.is_local_first_name and not token.following and kind is not WordKind.FUNCTION
+    is_name = kind is WordKind.WORD_OR_NAME and word.is_listed_name and not word.is_vocabulary
+    return _guess(is_fair and (is_name or is_last))
 
 
 def _by_itself(token: Token) -> Belief:
     word, kind = token.word, token.word.kind
-    if kind is WordKind.WORD or (kind is WordKind.FUNCTION and word.is_place):
+    if _has_surname(token) and (token.capital or kind is WordKind.NAME):
+        is_sure = kind is WordKind.NAME and token.capital and not token.is_acronym
+        return Belief.SURE if is_sure else _guess(kind > WordKind.WORD or word.is_local_first_name)
+    if token.is_acronym or kind <= WordKind.WORD:
         return Belief.NONE
-    if kind is WordKind.FUNCTION:
-        is_marked = word.is_local_first_name and token.text.istitle() and not token.has_article
-        is_mid_sentence = not token.in_german and not token.starts_sentence and not token.asks
-        is_month = token.lower in _CALENDAR and _follows(token, _OF_TIMES)
-        return Belief(is_marked and (token.has_surname or (is_mid_sentence and not is_month)))
     if not token.capital:
-        return Belief(_is_lower_case_name(token))
-    has_surname = token.has_surname or _has_foreign_surname(token)
-    if word.is_first_name and has_surname and not token.has_article:
-        return Belief.SURE if kind is WordKind.NAME else Belief.GUESS
+        is_rare = word.frequency < (3.4 if word.is_first_name else 2.8) and len(token.text) > 3
+        is_given = word.is_local_first_name and (token.in_german or not token.has_article)
+        return _guess(kind is WordKind.NAME and (is_given or (is_rare and not token.has_article)))
     if token.text.isupper():
-        return Belief(kind is WordKind.NAME and len(token.text) > 3 and word.is_local_name)
-    if _is_place(token):
-        return Belief.NONE
-    if kind is WordKind.WORD_OR_NAME:
-        return Belief(_is_used_as_name(token))
+        return _guess(kind is WordKind.NAME and word.is_local_name)
     if token.has_article:
-        is_own = word.frequency < 3.6 or (word.is_local_first_name and word.frequency < 4.3)
-        may_be_noun = kind is WordKind.RARE and token.in_german and not word.english
-        return Belief(token.has_surname or (is_own and not may_be_noun))
-    return Belief.SURE if word.is_local_first_name else Belief.GUESS
-
-
-def _is_lower_case_name(token: Token) -> bool:
-    word = token.word
-    takes_article = token.in_german and word.kind is WordKind.NAME and word.is_local_first_name
-    if (token.has_article and not takes_article) or _is_place(token) or len(token.text) < 3:
-        return False
-    if not word.is_first_name:
-        is_surname = word.kind is WordKind.NAME and word.frequency < 2.6 and len(token.text) > 4
-        is_rare = word.kind >= WordKind.RARE and word.frequency < 3.2
-        return is_surname or (is_rare and _has_listed_surname(token))
-    if word.kind is not WordKind.NAME:
-        return word.is_local_first_name and _has_listed_surname(token)
-    is_foreign = word.frequency < (3.3 if abs(word.german - word.english) < 0.8 else 2.6)
-    is_abbreviation = len(token.text) == 3
-    return word.is_local_first_name or (is_foreign and not is_abbreviation) or token.has_surname
-
-
-def _has_foreign_surname(token: Token) -> bool:
-    """Two English words with capitals stand out in German: `Rob Field`."""
-    following = token.following
-    is_foreign = (
-        token.in_german
-        and token.word.is_local_first_name
-        and token.word.english > token.word.german
-    )
-    return is_foreign and following is not None and following.text.istitle()
-
-
-def _has_listed_surname(token: Token) -> bool:
-    if not token.following or not token.has_surname:
-        return False
-    surname = token.following.word
-    is_mostly_name = surname.is_local_name and not surname.is_vocabulary and surname.frequency < 4.5
-    return surname.kind is WordKind.NAME or is_mostly_name
-
-
-def _is_used_as_name(token: Token) -> bool:
-    """For a capitalised word such as `Bauer` or `Mason`."""
-    word, previous = token.word, token.previous
-    if token.has_article or token.lower in _CALENDAR:
-        return False
-    if _follows(token, _OF_PLACES) and (word.is_vocabulary or not word.is_local_name):
-        return False
-    is_known = word.is_local_name and word.frequency < 4.9 and not word.is_vocabulary
+        return _guess(kind is WordKind.NAME and word.frequency < 4)
+    if kind >= WordKind.RARE:
+        return Belief.GUESS
+    if token.follows(_OF_PLACES):
+        return Belief.NONE
+    if word.is_local_name and word.frequency < 4.9 and not word.is_vocabulary:
+        return Belief.GUESS
     if token.in_german:
-        is_english_name = word.is_local_name and word.english > word.german + 0.4
-        is_shared = abs(word.german - word.english) < 1.3 or word.frequency < 4.2
-        is_proper = is_known or is_english_name or (is_shared and not word.is_vocabulary)
-        return is_proper and not token.has_adjective
-    if token.starts_sentence:
-        return is_known
-    is_in_title = any(
-        other and other.capital and other.word.kind is WordKind.WORD and not other.starts_sentence
-        for other in (previous, token.following)
-    )
-    return (word.is_listed_name or word.german > word.english + 0.3) and not is_in_title
+        # A name is about as common in English. A German noun is not.
+        return _guess(word.english > word.german - 1.3 and not word.is_vocabulary)
+    neighbours = (other for other in (token.previous, token.following) if other)
+    is_in_title = any(other.capital and other.word.kind is WordKind.WORD for other in neighbours)
+    return _guess(word.is_listed_name and not token.starts_sentence and not is_in_title)
+
+
+def _doubt(token: Token) -> Belief:
+    word, kind = token.word, token.word.kind
+    if token.is_acronym or len(token.text) < 3 - bool(token.cue):
+        is_doubtful = False
+    elif kind >= WordKind.RARE:
+        is_doubtful = token.capital or (word.frequency < 3.5 and not is_typo(token.lower))
+    elif token.has_article:
+        is_doubtful = False
+    elif token.text.istitle() and not token.starts_sentence:
+        is_doubtful = kind is WordKind.WORD_OR_NAME or word.is_local_name
+    elif kind is WordKind.WORD_OR_NAME:
+        is_given = word.is_local_first_name or (word.is_first_name and not word.is_vocabulary)
+        is_doubtful = is_given or (token.capital and not word.is_vocabulary)
+    else:
+        is_doubtful = word.is_first_name and token.cue is Cue.FAIR and not token.following
+    return Belief.DOUBT if is_doubtful else Belief.NONE
+
+
+def _guess(is_likely: bool) -> Belief:
+    return Belief.GUESS if is_likely else Belief.NONE
+
+
+def _grow(name: Token, *, forwards: bool) -> None:
+    """Extend a name over its other words, and the initials and particles between them."""
+    between: list[Token] = []
+    token = name.following if forwards else name.previous
+    while name.belief >= Belief.GUESS and token and token.may_be_name and len(between) < 4:
+        is_filler = token.lower in PARTICLES or (token.is_initial and token.capital == name.capital)
+        if token.belief >= Belief.GUESS or (not is_filler and _joins(name, token, forwards)):
+            for part in (*between, token):
+                part.belief = max(part.belief, name.belief)
+            return
+        if not is_filler:
+            return
+        is_dotted = token.following is not None and token.following.gap.startswith(".")
+        is_marked = token.capital and token.text not in "AI" and not token.starts_sentence
+        if is_marked or (token.is_initial and is_dotted):
+            token.belief = name.belief
+        between.append(token)
+        token = token.following if forwards else token.previous
+
+
+def _joins(name: Token, token: Token, forwards: bool) -> bool:
+    word, kind = token.word, token.word.kind
+    if token.lower in SUFFIXES:
+        return forwards
+    if token.capital != name.capital or token.text.isupper() != name.text.isupper():
+        return False
+    if token.is_structure or kind >= WordKind.RARE:
+        return kind >= WordKind.RARE
+    if not forwards:
+        is_marked = token.capital and not token.has_article and not token.starts_sentence
+        if kind is WordKind.WORD_OR_NAME:
+            return word.is_local_first_name or (token.capital and not word.is_vocabulary)
+        return is_marked and word.is_first_name
+    # After a first name, a surname may mean anything.
+    is_introduced = name.word.is_first_name or name.cue > Cue.WEAK
+    if not name.capital:
+        ends_clause = not token.following and word.is_listed_name and word.frequency < 5.7
+        return token.may_be_surname or (is_introduced and ends_clause and name.cue > Cue.WEAK)
+    if kind is WordKind.WORD and not (token.in_german and "-" in token.text):
+        return word.is_local_name or (is_introduced and token.previous is name)
+    return word.is_listed_name or kind is WordKind.WORD_OR_NAME
+
+
+def _spread_over_lists(tokens: list[Token]) -> None:
+    """What is listed beside a name is one too, as in `Ann and Rose` or `Short, Emily`."""
+    items = [token for token in tokens if token.lower not in ("and", "und", "or", "oder")]
+    pairs = [
+        (left, right)
+        for left, right in pairwise(items)
+        if left.capital == right.capital
+        and (right.gap in (", ", " & ", "/") or right.previous not in (None, left))
+    ]
+    for name, other in (*pairs, *(pair[::-1] for pair in reversed(pairs))):
+        if name.belief < Belief.GUESS or other.belief >= Belief.GUESS or not other.may_be_name:
+            continue
+        is_filed_under = name.gap == ", " and name.word.is_first_name and not other.previous
+        is_surname = is_filed_under and other.text.istitle() and other.word.is_local_name
+        is_likely = other.belief and (other.word.is_listed_name or other.may_be_surname)
+        if (is_surname or is_likely) and not other.is_structure:
+            other.belief = Belief.GUESS
 
 
 def _spans(tokens: list[Token]) -> Iterator[TextRange]:
     runs: list[list[Token]] = []
     for token in tokens:
-        if not token.belief:
-            continue
-        if runs and token.previous is runs[-1][-1]:
+        if token.belief is Belief.DOUBT:
+            yield TextRange(token.start, token.end, WORD, uncertain=True)
+        elif token.belief and runs and token.previous is runs[-1][-1]:
             runs[-1].append(token)
-        else:
+        elif token.belief:
             runs.append([token])
     for run in runs:
         is_sure = any(token.belief is Belief.SURE for token in run)

@@ -3,22 +3,13 @@
 import re
 from enum import IntEnum
 
-from spanpin.redaction.detect.names.cues import (
-    ARTICLES,
-    CUE_WORD,
-    ENGLISH_ARTICLES,
-    GERMAN_ARTICLES,
-    PRONOUNS,
-    ROLE,
-    SPEECH,
-    TITLES,
-    Cue,
-    cues_in,
-)
+from spanpin.redaction.detect.languages import sentences_of
+from spanpin.redaction.detect.names import cues
+from spanpin.redaction.detect.names.cues import Cue
 from spanpin.redaction.detect.words import WordKind, look_up
 
 _WORD = re.compile(r"[^\W\d_]++(?:(?:-|['’](?!(?i:s|ll|d|m|re|ve)\b))[^\W\d_]++){0,4}+")
-_CODE_BEFORE = re.compile(r"(?<=[\w\\<$])|(?<=\W/)|(?<=\w[./])[a-z]")
+_CODE_BEFORE = re.compile(r"(?<=[\w\\<$])|(?<=\W/)|(?<=\w\.)[a-z]")
 _CODE_AFTER = re.compile(r"[\w=]|\.[a-z]|\(\S|-\d\d?[.-]|/\w{1,40}[/.]")
 _CAMEL_CASE = re.compile(
     r"(?!(?:Ma?c|D[eiau]|L[ae]|Van|Fitz)[A-Z][a-z]+$)[^-'’]*(?:[a-z][A-Z]|[A-Z]{2}s$|[A-Z]{3}[a-z]{2})"
@@ -28,21 +19,23 @@ _SENTENCE_BREAK = re.compile(r"[.!?:\n\"„“”»«>*•|(\[]|\s[-–—]\s")
 
 class Belief(IntEnum):
     NONE = 0
-    GUESS = 1
-    SURE = 2
+    DOUBT = 1
+    """Nothing says that it is a name, but it is no ordinary word here."""
+    GUESS = 2
+    SURE = 3
 
 
 class Token:
-    def __init__(self, match: re.Match[str], previous: "Token | None", cue: Cue) -> None:
+    def __init__(self, match: re.Match[str], previous: "Token | None", cue: Cue, language: str):
         text = match.string
         self.text, self.lower, self.cue = match[0], match[0].lower(), cue
         self.start, self.end = match.span()
         self.gap = text[previous.end : self.start] if previous else "\n"
-        self.word = look_up(self.text)
+        self.word = look_up(self.text, language)
+        self.in_german = language == "de"
         self.capital = self.text != self.lower
         self.is_initial = len(self.text) == 1
         self.belief = Belief.NONE
-        self.in_german = False
         self.previous: Token | None = None
         self.following: Token | None = None
         """The neighbours, if only a space or an initial's dot lies between."""
@@ -52,12 +45,15 @@ class Token:
             if is_after_initial:
                 self.cue = max(cue, Cue.FAIR)
         self.may_be_name = not (
-            self.lower in TITLES
+            self.lower in cues.TITLES
             or self.lower.endswith(("'t", "’t"))
             or (not self.previous and _CODE_BEFORE.match(text, self.start))
             or _CODE_AFTER.match(text, self.end)
             or (self.capital and _CAMEL_CASE.match(self.text))
         )
+
+    def follows(self, words: frozenset[str] | set[str]) -> bool:
+        return self.previous is not None and self.previous.lower in words
 
     @property
     def starts_sentence(self) -> bool:
@@ -65,59 +61,41 @@ class Token:
 
     @property
     def is_structure(self) -> bool:
-        """`Kunde`, `Grüße` and `My` are names somewhere, but here they hold a sentence together."""
-        is_cue_word = bool(CUE_WORD.fullmatch(self.lower)) or self.lower in ARTICLES
-        is_cue_word |= not self.word.is_listed_name and bool(ROLE.fullmatch(self.lower))
-        is_first_name = self.word.kind is WordKind.NAME and self.word.is_local_first_name
-        is_meant = self.cue is Cue.STRONG or (is_first_name and self.text.istitle())
-        return is_cue_word and not is_meant
-
-    @property
-    def asks(self) -> bool:
-        """`Will you`, `Can the`: a verb, although people are called so."""
+        """`Kunde`, `Grüße` and `Will you` hold a sentence together, though people are called so."""
         following = self.following.lower if self.following else ""
-        return following in PRONOUNS or following in ARTICLES
+        is_verb = following in cues.PRONOUNS or following in cues.ARTICLES
+        if is_verb and self.word.kind is WordKind.FUNCTION:
+            return True
+        is_first_name = self.word.kind is WordKind.NAME and self.word.is_local_first_name
+        if self.cue is Cue.STRONG or (is_first_name and self.text.istitle()):
+            return False
+        return self.lower in cues.ARTICLES or bool(cues.CUE_WORD.fullmatch(self.lower))
 
     @property
     def has_article(self) -> bool:
-        articles = GERMAN_ARTICLES if self.in_german else ENGLISH_ARTICLES
-        return self.gap == " " and self.previous is not None and self.previous.lower in articles
+        if not self.in_german:
+            return self.gap == " " and self.follows(cues.ENGLISH_ARTICLES)
+        before = self.previous
+        is_declined = before and not before.capital and re.search("e[mnrs]?$", before.text)
+        has_adjective = before and is_declined and before.follows(cues.GERMAN_ARTICLES)
+        return self.follows(cues.GERMAN_ARTICLES) or bool(has_adjective)
 
     @property
-    def has_adjective(self) -> bool:
-        """As in `der neue Richter`."""
-        previous = self.previous
-        if not previous or previous.capital or SPEECH.fullmatch(previous.text):
-            return False
-        return previous.has_article and previous.text.endswith(("e", "en", "er", "es", "em"))
+    def is_acronym(self) -> bool:
+        return self.text.isupper() and len(self.text) < 5
 
     @property
-    def has_surname(self) -> bool:
-        following = self.following
-        if not following or not following.may_be_name or following.capital != self.capital:
-            return False
-        kind = following.word.kind
-        return kind >= WordKind.RARE or (
-            kind is WordKind.WORD_OR_NAME and following.word.is_local_name
-        )
+    def may_be_surname(self) -> bool:
+        kind = self.word.kind
+        return kind >= WordKind.RARE or (kind is WordKind.WORD_OR_NAME and self.word.is_local_name)
 
 
 def tokens_of(text: str, opening: Cue) -> list[Token]:
     """`opening` is what a key has said about the first word."""
-    cues = cues_in(text)
+    cue_at = cues.cues_in(text)
     tokens: list[Token] = []
-    for match in _WORD.finditer(text):
-        cue = cues.get(match.start(), Cue.NONE)
-        tokens.append(Token(match, tokens[-1], cue) if tokens else Token(match, None, opening))
-        tokens[-1].cue = max(tokens[-1].cue, cue)
-    _mark_german(tokens)
+    for start, end, language in sentences_of(text):
+        for match in _WORD.finditer(text, start, end):
+            cue = max(cue_at.get(match.start(), Cue.NONE), Cue.NONE if tokens else opening)
+            tokens.append(Token(match, tokens[-1] if tokens else None, cue, language))
     return tokens
-
-
-def _mark_german(tokens: list[Token], stretch: int = 40) -> None:
-    """A trace mixes languages, so each stretch is judged by its own most common words."""
-    for at in range(0, len(tokens), stretch):
-        words = (token.word for token in tokens[max(0, at - 10) : at + stretch])
-        if sum(word.german - word.english for word in words if word.frequency > 4.5) > 0:
-            for token in tokens[at : at + stretch]:
-                token.in_german = True

@@ -1,0 +1,55 @@
+"""The words that many customers' conversations share: the vocabulary of the business."""
+
+import re
+from collections import Counter
+
+from spanpin.db.store import Store
+
+_SAMPLE = 120
+_FEWEST_CUSTOMERS = 5
+_SPANS_EACH = 3
+_CHARACTERS_EACH = 60_000
+_ESCAPE = re.compile(rb"\\+(?:u([0-9a-f]{4})|[nrt])")
+_ONLY_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
+
+# A customer counts once, however often they wrote or their conversation was recorded. The
+# longest spans of a customer's last run hold the conversation so far.
+_QUERY = rf"""
+WITH runs AS (
+    SELECT trace_id, start_ns, coalesce(
+        nullif(regexp_extract(facets, '(?i)\n[\w.]*(?:user|customer)[._]?id=(.+)', 1), ''),
+        nullif(conversation, ''),
+        trace_id
+    ) AS customer
+    FROM (FROM run_rows ORDER BY trace_id = $run DESC, hash(trace_id) LIMIT {_SAMPLE * 10})
+), sample AS (
+    SELECT arg_max(trace_id, start_ns) AS trace_id FROM runs GROUP BY customer
+    HAVING NOT bool_or(trace_id = $run) ORDER BY hash(customer) LIMIT {_SAMPLE}
+), longest AS (
+    SELECT step_rows.rowid AS id FROM step_rows SEMI JOIN sample USING (trace_id)
+    QUALIFY row_number() OVER (
+        PARTITION BY trace_id ORDER BY strlen(attributes) + coalesce(strlen(events), 0) DESC
+    ) <= {_SPANS_EACH}
+)
+SELECT encode(string_agg(right(concat(events, attributes), {_CHARACTERS_EACH}), ' '))
+FROM step_rows WHERE rowid IN (FROM longest) GROUP BY trace_id
+"""
+
+
+def common_words(store: Store, trace_id: str) -> frozenset[str]:
+    """In lower case, from a sample of the other customers. A small export has none."""
+    texts = [text for (text,) in store.rows(_QUERY, {"run": trace_id})]
+    customers = Counter(word for text in texts for word in _words(text))
+    needed = max(_FEWEST_CUSTOMERS, len(texts) // 20)
+    return frozenset(word for word, count in customers.items() if count >= needed)
+
+
+def _words(text: bytes) -> set[str]:
+    """Splitting bytes is several times as quick as a regular expression."""
+    text = _ESCAPE.sub(_unescaped, text)
+    distinct = b" ".join(set(text.translate(_ONLY_WORDS).split()))
+    return set(re.findall(r"[^\W_]+", distinct.decode(errors="ignore").lower()))
+
+
+def _unescaped(escape: re.Match[bytes]) -> bytes:
+    return chr(int(escape[1], 16)).encode(errors="ignore") if escape[1] else b" "

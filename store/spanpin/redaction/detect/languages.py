@@ -1,0 +1,61 @@
+"""Tell the language of each sentence, so that its words are judged by its own frequencies."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from functools import cache
+
+from spanpin.redaction.detect.lexicon_cache import lexicon
+from spanpin.redaction.detect.words import look_up
+from spanpin.redaction.spelling import CASELESS
+
+_SENTENCE = re.compile(r"(?s).+?(?:(?<=\w{3})[.!?]\s|\n|\Z)")
+_PROSE_WORD = re.compile(r"(?<![\w./\\-])[^\W\d_]{2,}+(?![\w/=(]|\.\w)")
+_FEWEST_WORDS = 5
+
+
+@cache
+def _languages_of_words() -> dict[str, list[str]]:
+    languages = defaultdict(list)
+    for language, words in lexicon().other_languages.items():
+        for word in words.split():
+            languages[word].append(language)
+    return dict(languages)
+
+
+def sentences_of(text: str) -> Iterator[tuple[int, int, str]]:
+    """Start, end and language. A sentence that gives no clue continues the one before."""
+    language = "en"
+    for sentence in _SENTENCE.finditer(text):
+        language = _language_of(_PROSE_WORD.findall(sentence[0])[:60]) or language
+        yield *sentence.span(), language
+
+
+def _language_of(words: list[str]) -> str:
+    common = [word for word in map(look_up, words) if word.frequency > 4.2]
+    if len(common) < 0.7 * len(words):
+        votes = Counter(
+            language for word in words for language in _languages_of_words().get(word.lower(), ())
+        )
+        for language, count in votes.most_common(1):
+            if count > max(len(common), words[0].isascii()):
+                return language
+    lead = sum(word.german - word.english for word in common)
+    return "" if abs(lead) < 1 else "de" if lead > 0 else "en"
+
+
+def can_judge(text: str, *, is_prose: bool) -> bool:
+    """False for a script without capitals, or for a language that we have no frequencies of."""
+    if not text.isascii():
+        caseless = sum(map(len, CASELESS.findall(text)))
+        if caseless > 5 and caseless * 5 > sum(map(str.isalpha, text)):
+            return False
+    for start, end, language in sentences_of(text) if is_prose else ():
+        sentence = text[start:end]
+        words = [
+            look_up(word, language) for word in _PROSE_WORD.findall(sentence) if word.islower()
+        ]
+        known = sum(word.frequency > 3 or word.is_listed_name for word in words)
+        if len(words) >= _FEWEST_WORDS and known < 0.45 * len(words):
+            return False
+    return True

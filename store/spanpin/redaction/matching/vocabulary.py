@@ -1,0 +1,76 @@
+"""What belongs to the business and not to a person. A guess never touches it."""
+
+import re
+from collections.abc import Container, Iterable
+
+from spanpin.redaction import findings as labels
+from spanpin.redaction.detect.words import WordKind, look_up
+from spanpin.redaction.findings import TextRange
+from spanpin.redaction.spelling import CHUNK, TOKEN, key_of
+
+_OF_CUSTOMER = re.compile(
+    r"(?i)(?:\b(?:user|customer|client|patient|caller|member|guest|kund(?:e|in)|nutzer(?:in)?)"
+    r"(?:['’]?s)?(?:[ _]?(?:name|e-?mail|phone|address|id|number|is|ist|heißt|named|called)){0,3}"
+    r"|(?:talking|speaking|chatting) (?:to|with)|assisting|helping|sprichst mit)\W{1,4}\Z"
+)
+_OF_BUSINESS = re.compile(
+    r"(?i)(?:\b(?:such as|e\.g|examples?|like|format|z\. ?b|beispiel\w*|our|us|unser\w*|uns|hotline"
+    r"|support|escalate|refer)\b(?:(?!\. [A-Z]).){0,60}|\b(?:you are|your name is|du bist) )\Z"
+)
+
+
+class Vocabulary:
+    """`common` has the words that many other customers use too, in lower case."""
+
+    def __init__(self, texts: Iterable[str] = (), common: Container[str] = ()) -> None:
+        self._words: set[str] = set()
+        self._values: set[str] = set()
+        self._common = common
+        for text in texts:
+            self.add_words(text)
+
+    def add_words(self, text: str) -> None:
+        self._words.update(map(str.lower, {*CHUNK.findall(text), *TOKEN.findall(text)}))
+
+    def add_thing(self, value: str) -> None:
+        """A product or its number stays one wherever it stands, unless a key says otherwise."""
+        self.add_words(value)
+        self._values.add(key_of(value))
+
+    def has_words(self, value: str) -> bool:
+        def is_known(word: str) -> bool:
+            # Many customers are called Anna, and each of them is still a person.
+            about = look_up(word)
+            is_name = about.kind is WordKind.NAME and not about.is_place
+            return word in self._words or (word in self._common and not is_name)
+
+        return all(map(is_known, CHUNK.findall(value.lower())))
+
+    def covers(self, span: TextRange, text: str) -> bool:
+        value = text[span.start : span.end]
+        if not span.by_key and key_of(value) in self._values:
+            return span.label != labels.SECRET
+        return span.uncertain and self.has_words(value)
+
+    def learn_instructions(self, spans: Iterable[TextRange], text: str) -> list[TextRange]:
+        """Of the findings in a prompt or a catalogue, return those that are personal.
+
+        The others are examples, the agent's own name, or how to reach the business.
+        """
+        self.add_words(text)
+        personal = []
+        for span in spans:
+            before, value = text[max(0, span.start - 80) : span.start], text[span.start : span.end]
+            is_shared = all(word in self._common for word in CHUNK.findall(value.lower()))
+            is_role = value.lower().partition("@")[0] in labels.ROLE_MAILBOXES
+            if span.label in labels.SPECIAL_CATEGORIES and not span.by_key:
+                continue  # a policy on pregnant passengers is about nobody
+            if _OF_CUSTOMER.search(before) and (not span.uncertain or value.istitle()):
+                personal.append(span._replace(uncertain=False))
+            elif span.label != labels.SECRET and (
+                is_shared or is_role or _OF_BUSINESS.search(before)
+            ):
+                self.add_thing(value)
+            elif not span.uncertain:
+                personal.append(span)
+        return personal
