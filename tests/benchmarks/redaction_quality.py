@@ -63,6 +63,7 @@ def pinned(path, held_out):
                 author = Author.of_run(project, run, None, store=store)
                 review = author.review(Draft(kind="golden", max_calls=("99",)), will_be_read=False)
                 leaked, lost = case_check.judge(data, talks[task], names, review.gate()[1])
+                lost -= {"True", "False"}  # the check spells JSON's booleans as Python does
                 asked = [finding.original for finding in review.questions]
                 if SHOWS_MISSES and (leaked or lost or asked):
                     print(f"  {talks[task]['id']}: leaked {leaked}, lost {lost}, asked {asked}")

@@ -98,7 +98,7 @@ _RULES = [
     (
         PHONE,
         _ending(
-            r"(?:\w*phone|tel|telefon|mob|mobile?|handy|fax|cell|ruf|festnetz|whatsapp)"
+            r"(?:(?!head|ear|micro|smart|i)\w*phone|tel|telefon|mob|mobile?|handy|fax|cell|ruf|festnetz|whatsapp)"
             r"(?: ?(?:number|n[or]|nummer))?|msisdn"
         ),
     ),
@@ -174,6 +174,8 @@ _ADDRESS_PART = _ending(
     r"|h ?nr|nr|zusatz|locality|suburb|village|ortsteil"
 )
 _NAME_PART = _ending(r"name|first|last|given|family|middle")
+_PRODUCT = _ending("produ[ck]t|item|arti(?:cle|kel)|variant|option|spec")
+_WRITTEN = re.compile(r"(?i)text|note|notiz|message|comment|grav|personal|gift|for|value|label")
 _THING_OWNER = _ending(f"{_THINGS}|file")
 
 
@@ -201,6 +203,11 @@ def meaning_of(key: str, owner: str = "") -> str | None:
         if _ID_OWNER.search(owner):
             return ID
     return next((meaning for meaning, rule in _RULES if rule.search(words)), None)
+
+
+def describes_thing(key: str, owner: str) -> bool:
+    """Whether it is a property of a product, and not what someone wrote on it."""
+    return bool(_PRODUCT.search(words_of_key(owner[-_KEY_TAIL:]))) and not _WRITTEN.search(key)
 
 
 def is_personal_key(key: object) -> bool:

@@ -19,15 +19,17 @@ from spanpin.redaction.detect.patterns import (
     Shape,
 )
 from spanpin.redaction.detect.special import special_categories_in
+from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.escapes import Unescaped
 from spanpin.redaction.findings import TextRange, disjoint, tight, trimmed
-from spanpin.redaction.keys import MAYBE_PERSON, TECHNICAL, THING, meaning_of
+from spanpin.redaction.keys import MAYBE_PERSON, TECHNICAL, THING, describes_thing, meaning_of
 from spanpin.redaction.leaves import Leaf
 from spanpin.redaction.spelling import CASELESS
 
 _NAME_CUES = {MAYBE_PERSON: Cue.FAIR, labels.PERSON: Cue.STRONG}
 _LONGEST_NAME = 200
 _LONGEST_THING = 60
+_COMPANY = re.compile(r"\b(?:[A-Z][\w&-]{1,20},? ){1,3}(?:Inc|Corp|Ltd|LLC|plc|GmbH|AG|Airlines)\b")
 _HARMLESS = re.compile(r"[\d.-]{0,3}|-?\d{1,4}\.\d{1,2}")
 _PATH_OR_IDENTIFIER = re.compile(
     r"(?<![\w./:@-])(?:(?:[\w.~-]*+/)*+[\w-]++(?:\.[\w-]++)*?\.(?!com|net|org|de)[a-z]{1,4}\b(?![.@]\w)"
@@ -79,11 +81,12 @@ def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> Detecti
     things = [
         plain.text[field.start : field.end]
         for field, meaning in meanings.items()
-        if meaning == THING and field.delimited and field.end - field.start < _LONGEST_THING
+        if _is_thing(field, meaning, plain.text)
     ]
 
     if "@@@langfuseMedia:" in text.rest:  # a changed reference would lose its attachment
         text.blank(match.span() for match in re.finditer(r"@@@langfuseMedia:[^@\s]+@@@", text.rest))
+    things += _COMPANY.findall(plain.text)
     for label, pattern in settings.patterns.items():
         text.take(_matches(label, pattern, text.rest))
     text.take(span_by_key(field, meaning, text.rest) for field, meaning in meanings.items())
@@ -126,6 +129,17 @@ def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> Detecti
 
     spans.sort(key=lambda span: (span.uncertain, span.label == labels.WORD))
     return Detection(disjoint(filter(counts, spans), plain.text), things)
+
+
+def _is_thing(field: KeyValue, meaning: str | None, text: str) -> bool:
+    if not field.delimited or field.end - field.start > _LONGEST_THING:
+        return False
+    if meaning in (None, TECHNICAL) and describes_thing(field.key, field.owner):
+        return _is_one_term(field, text)
+    # A price list or an index has labels for keys: `"Desk Lamp": "6817146515"`.
+    is_label = not meaning and field.key[:1].isupper() and text[field.start : field.end].isdigit()
+    words = map(look_up, field.key.split() if is_label else ())
+    return meaning == THING or (is_label and not any(word.kind is WordKind.NAME for word in words))
 
 
 def _is_one_term(field: KeyValue, text: str) -> bool:

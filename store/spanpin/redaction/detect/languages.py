@@ -27,21 +27,24 @@ def sentences_of(text: str) -> Iterator[tuple[int, int, str]]:
     """Start, end and language. A sentence that gives no clue continues the one before."""
     language = "en"
     for sentence in _SENTENCE.finditer(text):
-        language = _language_of(_PROSE_WORD.findall(sentence[0])[:60]) or language
+        language = _language_of(_PROSE_WORD.findall(sentence[0])[:60], language)
         yield *sentence.span(), language
 
 
-def _language_of(words: list[str]) -> str:
+def _language_of(words: list[str], before: str) -> str:
     common = [word for word in map(look_up, words) if word.frequency > 4.2]
     if len(common) < 0.7 * len(words):
         votes = Counter(
             language for word in words for language in _languages_of_words().get(word.lower(), ())
         )
-        for language, count in votes.most_common(1):
-            if count > max(len(common), words[0].isascii()):
-                return language
+        if re.match("[А-я]", words[0]):
+            votes["ru"] += 1
+        # Related languages share many words, so it takes a clear lead to change.
+        best = max(votes, key=lambda one: votes[one] + 1.5 * (one == before), default="")
+        if votes[best] > max(len(common), words[0].isascii() and best != before):
+            return best
     lead = sum(word.german - word.english for word in common)
-    return "" if abs(lead) < 1 else "de" if lead > 0 else "en"
+    return before if abs(lead) < 1 else "de" if lead > 0 else "en"
 
 
 def can_judge(text: str, *, is_prose: bool) -> bool:

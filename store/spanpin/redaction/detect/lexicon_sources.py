@@ -23,7 +23,7 @@ _SUPPORT_WORDS = (
     " fedex wifi bluetooth firefox safari chrome linux ubuntu json yaml sql openai anthropic"
     " plus premium lite flex flatrate upgrade downgrade addon markdown html csv emoji emojis sys"
     " admin config zendesk jira salesforce hubspot shopify github instagram whatsapp tiktok"
-    " macintosh xoxo reset upsell triage"
+    " macintosh xoxo reset upsell triage google microsoft facebook amazon gemini copilot python"
 )
 """Words of support chats that the lists lack. Replacing them would change what a case is about."""
 _FAKER_LISTS = {

@@ -152,7 +152,7 @@ _CONTACTS_AND_SECRETS = [
         r"(?i)\b(?:(?:security|secret|memorable) (?:answer|word)|(?:sicherheits|geheim)antwort"
         r"|answer to (?:my|the) security question|(?:seed|recovery) phrase"
         r"|(?:first|childhood) (?:pet|school|teacher)(?:['’]?s name)?|erstes haustier)"
-        rf"(?: is| was| ist| war| lautet| hieß|:|\?)(?: called| named)? [\"']?({_WORDS})",
+        rf"(?: is| was| ist| war| lautet| hieß|:|\?)(?: called| named| antwort:?| answer:?)? [\"']?({_WORDS})",
         checks.is_passphrase,
     ),
     Shape(

@@ -6,7 +6,7 @@ in English as in German, while an ordinary word belongs to one language.
 
 import re
 from enum import IntEnum
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from spanpin.redaction.detect.lexicon import LexiconEntry, Listed, frequencies
@@ -85,11 +85,20 @@ def _in_language(word: str, language: str) -> Word:
         kind = max(about.kind, WordKind.NAME if frequency > about.frequency else WordKind.WORD)
     elif about.is_listed_name:
         kind = WordKind.WORD_OR_NAME
+    elif frequency < 2.3 and word[:-3] in _stems(language) and not is_declined:
+        kind = WordKind.WORD_OR_NAME
     elif frequency < (3.5 if is_declined else 2.3):
         kind = WordKind.RARE if about.frequency < 3 else about.kind
     else:
         kind = WordKind.WORD
     return about._replace(kind=kind, frequency=max(frequency, min(about.frequency, 3.5)))
+
+
+@cache
+def _stems(language: str) -> set[str]:
+    """In a language with many endings, most forms of a common word are rare."""
+    common = (word for word, zipf in frequencies(language).items() if zipf > 33)
+    return {word[:-cut] for word in common for cut in (1, 2, 3) if len(word) - cut > 4}
 
 
 def is_typo(word: str) -> bool:
@@ -123,12 +132,24 @@ def _kind(word: str, entry: LexiconEntry) -> WordKind:
     if not german or not english:
         if frequency >= 3.6 or _is_derived(word):
             return WordKind.WORD
-        return WordKind.RARE if frequency < 3.1 else WordKind.WORD_OR_NAME
+        return WordKind.RARE if frequency < 3.1 else _kind_by_forms(word)
     if frequency < 3.3 or (frequency < 3.7 and gap < 1):
         return WordKind.WORD if gap > 0.9 and _is_derived(word) else WordKind.RARE
     if gap < 1.3 and len(word) > 3:
         return WordKind.WORD_OR_NAME
-    return WordKind.WORD
+    return _kind_by_forms(word) if frequency < 3.9 else WordKind.WORD
+
+
+def _kind_by_forms(word: str) -> WordKind:
+    is_german = lexicon().german.get(word, 0) > lexicon().english.get(word, 0)
+    return WordKind.WORD_OR_NAME if is_german and has_no_forms(word) else WordKind.WORD
+
+
+def has_no_forms(word: str) -> bool:
+    """An ordinary German word has a plural or other endings. A name has a genitive at most."""
+    german = lexicon().german
+    is_inflected = any(german.get(word + end, 0) > 25 for end in ("e", "n", "en", "er", "es"))
+    return len(word) < 12 and word.isalpha() and not is_inflected and not _is_derived(word)
 
 
 def _kind_of_listed(entry: LexiconEntry) -> WordKind:
@@ -159,20 +180,24 @@ def _has_english_forms(word: str, english: float) -> bool:
 
 def _is_native(word: str) -> bool:
     listed, german, english = lexicon().look_up(word)
-    is_german, is_english = german >= max(2.9, english + 1), english >= max(3.6, german + 1)
+    is_german, is_english = german >= max(2.9, english + 1), english >= max(3.3, german + 1)
     return bool(listed & _VOCABULARY) or is_german or is_english
 
 
 def _is_derived(word: str) -> bool:
     """An inflection of an ordinary word, or a compound that ends in one."""
     stem = _INFLECTION.sub("", word)
-    if stem != word and _is_native(stem) and not lexicon().look_up(stem).listed & _NAME:
-        return True
+    for base in {stem, word.removesuffix("s")} - {word}:
+        if _is_native(base) and not lexicon().look_up(base).listed & _NAME:
+            return True
     if len(word) < (8 if word in lexicon().german and word not in lexicon().english else 10):
         return False
     for split in range(3, min(len(word), 40) - 3):
         modifier, head = word[:split], word[split:]
-        if _is_native(head) or (len(head) > 4 and _is_native(stem[split:])):
+        listed, german, english = lexicon().look_up(head)
+        is_long = len(word) > 12 and german > 2.8
+        is_word = _is_native(head) or (len(head) > 4 and _is_native(stem[split:]))
+        if is_long or (is_word and not (listed & _LOCAL and english > german)):
             forms = (modifier, modifier.removesuffix("s"), modifier + "e", modifier + "en")
             if len(head) > 6 or any(max(lexicon().look_up(form)[1:]) >= 3 for form in forms):
                 return True

@@ -146,7 +146,8 @@ _RULES = [
         rf"(?:[dl]['’])?{CAPITAL}(?: (?:d[eiaou]l? )?{CAPITAL}){{0,3}}(?:,? {HOUSE})?",
         lambda match: re.search(r"\d", match[0]),
     ),
-    _rule(rf"(?i:{STREET_OPENINGS})\.? (?:{WORD},? ){{1,3}}(?:{UNITS})?\.? ?{HOUSE}", _is_backed),
+    _rule(rf"(?i:{STREET_OPENINGS})\.? (?:(?!or |oder ){WORD} ){{1,3}}{HOUSE}", _is_backed),
+    _rule(rf"(?i:(?:the )?corner of|ecke) [^\n,;]{{3,50}}? (?:and|und|&)(?: {CAPITAL}){{1,3}}"),
     _rule(rf"{WORD} (?i:sok|sokak|cad|caddesi|mah)\.? (?i:no)[.:]? ?{HOUSE}"),
     _rule(rf"(?:ул|улица|проспект)\.? {WORD},? (?:д\.? ?)?{HOUSE}"),
     _rule(
@@ -179,6 +180,7 @@ def addresses_in(text: str) -> Iterator[TextRange]:
     current = None
     for seed in sorted(_seeds(text)):
         if current and seed.end <= current.end:
+            current = current._replace(uncertain=current.uncertain and seed.uncertain)
             continue
         start, end = head_of(text, seed.start), tail_of(text, seed.end).end
         if current and text[current.end : start].strip(" ,\n") in ("", "and"):

@@ -20,7 +20,7 @@ STREET_OPENINGS = (
 )
 UNITS = (
     "apt|apartment|suite|ste|unit|flat|floor|fl|room|building|bldg|box|whg|wohnung|app|etage|stock"
-    "|og|eg|dg|top|stiege|tür|haus|hinterhaus|vorderhaus|zimmer|piso|puerta|piano|кв|д|no|d"
+    "|og|eg|dg|top|stiege|tür|haus|hinterhaus|vorderhaus|zimmer|piso|puerta|piano|кв|д|(?:no|d)(?=:)"
 )
 BOXES = r"p\.? ?o\.? ?box|postbox|postfach|packstation|postfiliale|psc"
 

@@ -7,16 +7,13 @@ from itertools import pairwise
 from spanpin.redaction.detect.names.cues import PARTICLES, SUFFIXES, Cue
 from spanpin.redaction.detect.names.tokens import Belief, Token, tokens_of
 from spanpin.redaction.detect.patterns import MONTHS, is_date
-from spanpin.redaction.detect.words import WordKind, is_typo
+from spanpin.redaction.detect.words import WordKind, has_no_forms, is_typo
 from spanpin.redaction.findings import PERSON, WORD, TextRange
 
 _MONTH = re.compile(MONTHS)
 _OF_TIMES = {"in", "of", "for", "to", "since", "until", "by", "last", "next", "early", "late", "im"}
 _OF_PLACES = {"in", "on", "at", "via", "per", "nach", "aus", "pro", "near"}
 _PLACE_OPENINGS = {"san", "santa", "los", "las", "new", "fort", "mount", "lake", "sankt", "bad"}
-_COMPANY = re.compile(
-    r"(?: [A-Z&][\w&-]{0,20}){0,3},? (?:Inc|Corp|Corporation|Ltd|LLC|plc|GmbH|AG|SE|Airlines)\b"
-)
 
 
 def names_in(text: str, opening: Cue = Cue.NONE, *, by_machine: bool) -> Iterator[TextRange]:
@@ -24,9 +21,10 @@ def names_in(text: str, opening: Cue = Cue.NONE, *, by_machine: bool) -> Iterato
     tokens = tokens_of(text, opening)
     for token in tokens:
         is_plain = token.word.kind <= WordKind.WORD and not token.word.is_listed_name
-        if token.is_initial or not token.may_be_name or (is_plain and token.cue < Cue.STRONG):
+        is_plain &= not token.capital and token.cue < Cue.STRONG
+        if token.is_initial or not token.may_be_name or is_plain:
             continue
-        if by_machine and not token.capital and not (token.cue and token.word.is_first_name):
+        if by_machine and not _stands_out(token):
             continue
         belief = max(_by_cue(token), _by_itself(token), _doubt(token))
         if belief and not token.is_structure and not _is_something_else(token, text):
@@ -39,33 +37,52 @@ def names_in(text: str, opening: Cue = Cue.NONE, *, by_machine: bool) -> Iterato
     return _spans(tokens)
 
 
+def _stands_out(token: Token) -> bool:
+    """Agents and tools write many headings and technical terms, and seldom a careless name."""
+    word = token.word
+    if not token.capital:
+        return token.cue > Cue.WEAK and word.kind is WordKind.NAME
+    is_unheard = word.kind is WordKind.RARE and word.frequency < 2.3
+    is_given = word.is_local_first_name and token.cue is Cue.WEAK
+    is_name = word.kind is WordKind.NAME or is_given or _has_surname(token)
+    return is_name or is_unheard or token.cue > Cue.WEAK
+
+
 def _is_something_else(token: Token, text: str) -> bool:
-    """A date, a company or a place."""
+    """A date or a place."""
     word = token.word
     if token.cue is Cue.STRONG:
         return False
     if _MONTH.fullmatch(token.lower):
         return is_date(text, token.start, token.end) or token.follows(_OF_TIMES)
     opens_place = token.lower in _PLACE_OPENINGS or token.follows(_PLACE_OPENINGS)
-    if token.capital and (opens_place or _COMPANY.match(text, token.end)):
+    if token.capital and opens_place:
         return True
-    is_person_too = word.is_local_name or (word.is_listed_name and not word.is_region)
-    if not is_person_too or (word.frequency > 4.75 and token.cue < Cue.FAIR):
-        return word.is_place and not _has_surname(token)
-    return word.is_place and (token.follows(_OF_PLACES) or text.startswith(" (", token.end))
+    if not word.is_place or _has_surname(token) or (token.cue is Cue.FAIR and word.is_listed_name):
+        return False
+    goes_there = token.follows(_OF_PLACES - {"at"}) or text.startswith(" (", token.end)
+    return goes_there or not word.is_local_name or word.frequency > 4.75
 
 
 def _has_surname(token: Token) -> bool:
     following = token.following
     if not following or not following.may_be_name or following.capital != token.capital:
         return False
-    return token.word.is_first_name and following.may_be_surname and not token.has_article
+    if following.is_acronym and not token.text.isupper():
+        return False
+    if token.word.kind is WordKind.RARE and not token.has_article:
+        return following.word.kind is WordKind.NAME and not following.word.is_place
+    is_marked = token.capital and not token.starts_sentence and token.word.kind > WordKind.WORD
+    is_foreign = token.in_german and is_marked and following.word.english > following.word.german
+    is_surname = following.may_be_surname or is_foreign
+    return token.word.is_first_name and is_surname and not token.has_article
 
 
 def _by_cue(token: Token) -> Belief:
     word, kind, is_fair = token.word, token.word.kind, token.cue is Cue.FAIR
     if token.cue is Cue.STRONG:
-        if kind >= WordKind.RARE or (token.capital and word.is_listed_name and kind):
+        is_unusual = kind >= WordKind.RARE or word.frequency < 2
+        if is_unusual or (token.capital and word.is_listed_name and kind):
             return Belief.SURE
         if kind is WordKind.FUNCTION:
             return _guess(word.is_local_name and (token.capital or not token.following))
@@ -76,6 +93,7 @@ def _by_cue(token: Token) -> Belief:
         return Belief.NONE
     if kind >= WordKind.RARE:
         is_unheard = word.frequency < (3.2 if is_fair or word.is_listed_name else 2)
+        is_unheard |= is_fair and word.is_listed_name
         return _guess(token.capital or (is_unheard and not is_typo(token.lower)))
     if token.capital:
         is_either = kind is WordKind.WORD_OR_NAME
@@ -87,14 +105,16 @@ def _by_cue(token: Token) -> Belief:
 
 def _by_itself(token: Token) -> Belief:
     word, kind = token.word, token.word.kind
-    if _has_surname(token) and (token.capital or kind is WordKind.NAME):
+    if _has_surname(token) and (token.capital or kind >= WordKind.RARE):
         is_sure = kind is WordKind.NAME and token.capital and not token.is_acronym
         return Belief.SURE if is_sure else _guess(kind > WordKind.WORD or word.is_local_first_name)
     if token.is_acronym or kind <= WordKind.WORD:
         return Belief.NONE
     if not token.capital:
-        is_rare = word.frequency < (3.4 if word.is_first_name else 2.8) and len(token.text) > 3
+        limit = 3.4 if word.is_first_name else 2.8
+        is_rare = max(word.german, word.english) < limit and len(token.text) > 3
         is_given = word.is_local_first_name and (token.in_german or not token.has_article)
+        is_given &= word.german < max(4.7, word.english + 1.5)
         return _guess(kind is WordKind.NAME and (is_given or (is_rare and not token.has_article)))
     if token.text.isupper():
         return _guess(kind is WordKind.NAME and word.is_local_name)
@@ -116,20 +136,44 @@ def _by_itself(token: Token) -> Belief:
 
 def _doubt(token: Token) -> Belief:
     word, kind = token.word, token.word.kind
-    if token.is_acronym or len(token.text) < 3 - bool(token.cue):
-        is_doubtful = False
-    elif kind >= WordKind.RARE:
-        is_doubtful = token.capital or (word.frequency < 3.5 and not is_typo(token.lower))
-    elif token.has_article:
-        is_doubtful = False
-    elif token.text.istitle() and not token.starts_sentence:
-        is_doubtful = kind is WordKind.WORD_OR_NAME or word.is_local_name
-    elif kind is WordKind.WORD_OR_NAME:
-        is_given = word.is_local_first_name or (word.is_first_name and not word.is_vocabulary)
-        is_doubtful = is_given or (token.capital and not word.is_vocabulary)
-    else:
-        is_doubtful = word.is_first_name and token.cue is Cue.FAIR and not token.following
-    return Belief.DOUBT if is_doubtful else Belief.NONE
+    if token.is_acronym or (len(token.text) < 3 and not (token.cue and word.is_first_name)):
+        return Belief.NONE
+    is_doubtful = _is_odd_capital(token) if token.capital else _is_odd_in_lower_case(token)
+    is_called = token.cue is Cue.FAIR and word.is_first_name and not token.has_article
+    ends_clause = kind > WordKind.WORD or not token.following
+    return Belief.DOUBT if is_doubtful or (is_called and ends_clause) else Belief.NONE
+
+
+def _is_odd_capital(token: Token) -> bool:
+    word, kind = token.word, token.word.kind
+    if kind >= WordKind.RARE:
+        is_noun = token.has_article and token.in_german and not word.english
+        return kind is WordKind.NAME or not is_noun or not word.german
+    if token.has_article or token.text.isupper():
+        return False
+    if token.starts_sentence and (kind is WordKind.FUNCTION or word.is_vocabulary):
+        return False
+    if word.is_local_name:
+        return kind is WordKind.WORD_OR_NAME or not token.starts_sentence
+    if word.is_vocabulary or word.frequency > 4.2:
+        return False
+    return kind is WordKind.WORD_OR_NAME or (token.in_german and has_no_forms(token.lower))
+
+
+def _is_odd_in_lower_case(token: Token) -> bool:
+    word, kind = token.word, token.word.kind
+    is_shared = abs(word.german - word.english) < 1.2  # as names are between languages
+    if kind is WordKind.RARE:
+        is_rare = word.frequency < 2.3 or (
+            is_shared and word.frequency < (3.5 if token.cue else 2.8)
+        )
+        return is_rare and not is_typo(token.lower)
+    if token.has_article or not word.is_listed_name or kind <= WordKind.WORD:
+        return False
+    if kind is WordKind.NAME:
+        return is_shared or word.frequency < 2.5 or word.is_first_name
+    is_marked = bool(token.cue or _MONTH.fullmatch(token.lower))
+    return is_shared and word.is_local_name and (is_marked or not word.is_vocabulary)
 
 
 def _guess(is_likely: bool) -> Belief:
@@ -185,7 +229,7 @@ def _spread_over_lists(tokens: list[Token]) -> None:
     pairs = [
         (left, right)
         for left, right in pairwise(items)
-        if left.capital == right.capital
+        if (left.capital == right.capital or right.lower in SUFFIXES)
         and (right.gap in (", ", " & ", "/") or right.previous not in (None, left))
     ]
     for name, other in (*pairs, *(pair[::-1] for pair in reversed(pairs))):
@@ -193,7 +237,10 @@ def _spread_over_lists(tokens: list[Token]) -> None:
             continue
         is_filed_under = name.gap == ", " and name.word.is_first_name and not other.previous
         is_surname = is_filed_under and other.text.istitle() and other.word.is_local_name
-        is_likely = other.belief and (other.word.is_listed_name or other.may_be_surname)
+        is_listed = other.word.is_local_first_name and other.word.kind > WordKind.WORD
+        is_likely = is_listed or other.word.kind is WordKind.NAME or other.lower in SUFFIXES
+        is_likely |= bool(other.belief) and (other.capital or other.may_be_surname)
+        is_likely &= not other.word.is_place and not other.is_acronym
         if (is_surname or is_likely) and not other.is_structure:
             other.belief = Belief.GUESS
 

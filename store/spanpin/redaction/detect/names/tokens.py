@@ -76,7 +76,7 @@ class Token:
         if not self.in_german:
             return self.gap == " " and self.follows(cues.ENGLISH_ARTICLES)
         before = self.previous
-        is_declined = before and not before.capital and re.search("e[mnrs]?$", before.text)
+        is_declined = before and not before.capital and re.search("(?<=...)e[mnrs]?$", before.text)
         has_adjective = before and is_declined and before.follows(cues.GERMAN_ARTICLES)
         return self.follows(cues.GERMAN_ARTICLES) or bool(has_adjective)
 
