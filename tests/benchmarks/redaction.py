@@ -1,8 +1,9 @@
-"""How long redaction takes: to start, to preview a 50 KB run, to lint, and on hostile text.
+"""How long redaction takes: to start, to open a preview, to lint, and on hostile text.
 
 python -m tests.benchmarks.redaction
 """
 
+import base64
 import json
 import os
 import random
@@ -10,14 +11,23 @@ import subprocess
 import sys
 import tempfile
 import time
+import zlib
 from pathlib import Path
 
+from wordfreq import top_n_list
+
+from spanpin.cases.authoring.author import Author
+from spanpin.cases.authoring.draft import Draft
 from spanpin.cases.case import Case, Expect, Input
 from spanpin.cases.recording import ModelAnswer, Recording, ToolResult
 from spanpin.cases.review.review import Review, unreviewed_findings
+from spanpin.config import Project
 from spanpin.config.redaction import RedactionSettings
+from spanpin.db.lookup import find_run
 from spanpin.messages import Message, ToolDefinition
 from spanpin.redaction.api import redact, warm_up
+from spanpin_tui.cli.reading import store_of
+from spanpin_tui.views.preview import SideBySide
 
 SETTINGS = RedactionSettings()
 MESSAGES = Path(__file__).parents[1] / "store/redaction/detect/messages.txt"
@@ -89,6 +99,78 @@ def run_of(size, seed):
     return case, evidence
 
 
+def span(run, number, name, attributes):
+    values = attributes | {"run.id": run}
+    return {
+        "traceId": f"{zlib.crc32(run.encode()):032x}",
+        "spanId": f"{number + 1:016x}",
+        "parentSpanId": f"{1:016x}" if number else "",
+        "name": name,
+        "startTimeUnixNano": str(10**18 + number * 10**6),
+        "endTimeUnixNano": str(10**18 + (number + 1) * 10**6),
+        "attributes": [{"key": k, "value": {"stringValue": v}} for k, v in values.items()],
+    }
+
+
+def run_line(run, turns, result):
+    """One line of OTLP/JSON. Each model call repeats the conversation so far, as real ones do."""
+    rng, spans = random.Random(run), [span(run, 0, "agent.run", {})]
+    history = [{"role": "system", "content": "You help the customers of a shop."}]
+    for turn in range(turns):
+        history.append({"role": "user", "content": " ".join(rng.sample(TEXTS, 2))})
+        answer = {"role": "assistant", "content": f"I have looked at {turn + 1} of your orders."}
+        chat = {"gen_ai.input.messages": history, "gen_ai.output.messages": [answer]}
+        chat = {key: json.dumps(value) for key, value in chat.items()}
+        spans.append(span(run, len(spans), "model.call", chat))
+        call = {"tool.name": "find", "gen_ai.tool.call.result": json.dumps(result(rng))}
+        spans.append(span(run, len(spans), "tool.find", call))
+        history.append(answer)
+    return json.dumps({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]}) + "\n"
+
+
+def orders(rng, count=2):
+    return [
+        {"order_id": f"ORD-{rng.randrange(10**8)}", "status": "shipped", "total": rng.randrange(99)}
+        for _ in range(count)
+    ]
+
+
+def document(rng):
+    """Four megabytes of prose in which no paragraph repeats."""
+    words = top_n_list("en", 3000)
+    return {"pages": [" ".join(rng.choices(words, k=280)) + "." for _ in range(2100)]}
+
+
+def time_previews():
+    """The work between ctrl+s and the preview, which the explorer does in a thread."""
+    lines = {
+        "short conversation": run_line("short conversation", 15, orders),
+        "long conversation": run_line("long conversation", 170, orders),
+        "screenshot": run_line(
+            "screenshot",
+            1,
+            lambda rng: {"png": base64.b64encode(rng.randbytes(3 * 10**6)).decode()},
+        ),
+        "document": run_line("document", 1, document),
+        "5,000 orders": run_line("5,000 orders", 1, lambda rng: orders(rng, 5000)),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        export, project = Path(folder, "export.jsonl"), Project(Path(folder))
+        others = (run_line(f"r-{number}", 2, orders) for number in range(20_000))
+        export.write_text("".join([*lines.values(), *others]), encoding="utf-8")
+        with store_of((str(export),), project, None) as store:
+            for name, line in lines.items():
+                author = Author.of_run(project, find_run(store, name), None, store=store)
+                started = time.perf_counter()
+                review = author.review(Draft(kind="golden", max_calls=("999",)))
+                SideBySide(review).lines(None, 120)
+                took = time.perf_counter() - started
+                print(
+                    f"{name}, {len(line) / 1000:,.0f} KB, {len(review.findings)} findings: "
+                    f"preview {took:.2f} s, gate {seconds(review.gate):.2f} s"
+                )
+
+
 def main():
     with tempfile.TemporaryDirectory() as cache:
         command = [sys.executable, "-c", "import spanpin.redaction.api as api; api.warm_up()"]
@@ -97,13 +179,7 @@ def main():
             print(f"{name}: {seconds(lambda: subprocess.run(command, env=environment)):.2f} s")
 
     warm_up()
-    case, evidence = run_of(50_000, seed=0)
-    reviews = []
-    took = seconds(lambda: reviews.append(Review(case, evidence, SETTINGS)))
-    review = reviews[0]
-    print(f"review of a 50 KB run, {len(review.findings)} findings: {took:.2f} s")
-    print(f"its gate: {seconds(review.gate):.2f} s")
-    print(f"keeping a finding: {seconds(lambda: review.toggle(review.findings[0])):.2f} s")
+    time_previews()
 
     for size in (25_000, 100_000):
         times = {

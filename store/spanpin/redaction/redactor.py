@@ -244,6 +244,8 @@ class Redactor:
         self._recorded.add((value, uncertain))
         self._index(value, label, uncertain)
         for part, part_label in scope.parts_of(value, label):
+            if uncertain and part.isalpha() and look_up(part).kind < WordKind.RARE:
+                continue  # a wrong guess must not take an ordinary word with it everywhere
             if key_of(part) not in self._findings:
                 self._parts.add(self._finding(part, part_label, uncertain))
             if key_of(part) not in self._fake_keys:

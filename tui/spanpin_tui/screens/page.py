@@ -113,7 +113,8 @@ class Page(Screen[Any]):
         text, style = self._notice.text, self._notice.style
         if not text and self.session.guided:
             text, style = self.guide(), NOTE
-        notice = islice(paragraph(text, width, style, indent=1), _MAX_NOTICE_LINES) if text else ()
+        lines = paragraph(text, width, style, indent=1, is_ours=style != BAD)
+        notice = islice(lines, _MAX_NOTICE_LINES) if text else ()
         return [*notice, self._footer_line(width)]
 
     def _footer_line(self, width: int) -> Line:

@@ -33,7 +33,7 @@ _ERRORS_PER_TOOL = 5
 
 
 def overview(found: Overview, width: int) -> list[ReportLine]:
-    report = entries(paragraph(_totals(found.total), width, BOLD))
+    report = entries(paragraph(_totals(found.total), width, BOLD, is_ours=True))
     if found.tools and found.tools[0].failed:
         worst = found.tools[0]
         summary = word_wrapped(labels.failure_summary(worst), width)
@@ -42,7 +42,7 @@ def overview(found: Overview, width: int) -> list[ReportLine]:
     if len(found.use_cases) > 1:
         groups += found.use_cases
     report += [BLANK, *_key_figures(groups, width)]
-    report += entries(paragraph(SUCCESS_MEANS, width, FAINT))
+    report += entries(paragraph(SUCCESS_MEANS, width, FAINT, is_ours=True))
     if found.tools:
         report += [BLANK, *_tools(found, width)]
     if found.models:
@@ -196,7 +196,7 @@ def why(found: WhyReport, width: int) -> list[ReportLine]:
             BLANK,
             *table(header, rows, width),
             BLANK,
-            *entries(paragraph(caveat, width, FAINT)),
+            *entries(paragraph(caveat, width, FAINT, is_ours=True)),
         ]
     return report
 
@@ -220,7 +220,7 @@ def drift(found: Drift, width: int) -> list[ReportLine]:
     ]
     note = "Tools and errors are given as a share of the runs. ! marks a significant change."
     body = table(["", ">A", ">B", ">CHANGE  "], rows, width)
-    return [*head, BLANK, *body, BLANK, *entries(paragraph(note, width, FAINT))]
+    return [*head, BLANK, *body, BLANK, *entries(paragraph(note, width, FAINT, is_ours=True))]
 
 
 def _figure(metric: DriftMetric, value: float | None) -> str:

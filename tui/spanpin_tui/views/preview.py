@@ -1,10 +1,11 @@
-"""Original and replacement side by side."""
+"""The questions for the reviewer, and original and replacement side by side."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
-from spanpin.cases.review.review import Passage
+from spanpin.cases.review.review import Passage, Review
 from spanpin.redaction.findings import Finding
 from spanpin.text import visible
 from spanpin_tui.views.styled import (
@@ -12,6 +13,7 @@ from spanpin_tui.views.styled import (
     BOLD,
     FAINT,
     GOOD,
+    KEY,
     WARN,
     Line,
     Piece,
@@ -19,11 +21,14 @@ from spanpin_tui.views.styled import (
     fit,
     sensitive,
     styled,
+    width_of,
     wrapped,
 )
 
 _CONTEXT_LINES = 1  # shown around a finding in data; free text is shown whole
 _MAX_VALUE_LENGTH = 60
+_WORD_COLUMN = 22
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 
 
 class PreviewTarget(NamedTuple):
@@ -52,7 +57,7 @@ def finding_summary(finding: Finding) -> Line:
     """Such as: email  eva@posteo.de → lena@example.org  3×"""
     line = styled(finding.label.lower())
     if finding.uncertain:
-        line += styled(" (uncertain)", WARN)
+        line += styled(" (doubtful)", WARN)
     line += styled("  ") + sensitive(finding.original, BAD, _MAX_VALUE_LENGTH) + styled(" → ")
     if finding.kept:
         line += styled("KEPT", f"{BOLD} {WARN}")
@@ -61,30 +66,87 @@ def finding_summary(finding: Finding) -> Line:
     return line + styled(f"  {finding.occurrences}×", FAINT)
 
 
-def side_by_side(
-    passages: Sequence[Passage], current: Finding | None, width: int
-) -> list[ReportLine]:
-    """Each distinct text once. Free text comes first and whole, since detection misses things."""
-    distinct: dict[tuple[str, bool], Passage] = {}
-    for passage in passages:
-        distinct.setdefault((passage.original, passage.is_free_text), passage)
-    sections = {
-        "Free text: read all of it": [one for one in distinct.values() if one.is_free_text],
-        "Data with findings": [one for one in distinct.values() if not one.is_free_text],
-    }
-    report: list[ReportLine] = []
-    for title, section in sections.items():
-        if section:
-            report.append(ReportLine(styled(f"─ {title} ".ljust(width, "─"), BOLD)))
-        where = ""
-        for passage in section:
-            if passage.where != where:
-                where = passage.where
-                report.append(
-                    ReportLine(styled(" ") + styled(where, FAINT), PreviewTarget(passage, []))
-                )
-            report += _rows(passage, current, _column_width(width))
-    return report
+def question_lines(review: Review, current: Finding | None, width: int, most: int) -> list[Line]:
+    """The doubtful words around the current one, each in its sentence."""
+    questions = review.questions
+    if not questions:
+        return []
+    left = sum(question not in review.answered for question in questions)
+    title = f"─ Personal? {left} of {len(questions)} open: y yes, x no, w never "
+    lines = [styled(title.ljust(width, "─"), BOLD)]
+    index = questions.index(current) if current in questions else 0
+    first = max(min(index - most // 2, len(questions) - most), 0)
+    for question in questions[first : first + most]:
+        if question.kept:
+            state = styled("kept    ", WARN)
+        else:
+            state = (
+                styled("replaced", GOOD)
+                if question in review.answered
+                else styled("?       ", WARN)
+            )
+        word = fit(sensitive(question.original, BOLD), _WORD_COLUMN)
+        line = styled("▸" if question is current else " ", KEY) + state + styled(" ") + word
+        lines.append(line + styled(" ") + _sentence(review, question, width - width_of(line) - 1))
+    return lines
+
+
+def _sentence(review: Review, finding: Finding, width: int) -> Line:
+    text, mark = next(
+        (passage.original, mark)
+        for passage in review.passages()
+        for mark in passage.marks
+        if mark.finding is finding
+    )
+    room = max((width - (mark.end - mark.start)) // 2, 0)
+    before = _SENTENCE_END.split(text[max(mark.start - room, 0) : mark.start])[-1]
+    after = _SENTENCE_END.split(text[mark.end : mark.end + width])[0]
+    parts = ((before, FAINT), (text[mark.start : mark.end], "underline"), (after, FAINT))
+    return [Piece(_printable(part).replace("\n", " "), style, True) for part, style in parts]
+
+
+class SideBySide:
+    """Lays out a review. It remembers each passage's lines, since a key changes few of them."""
+
+    def __init__(self, review: Review) -> None:
+        self._review = review
+        self._rows: dict[tuple[str, bool], tuple[Passage, object, list[ReportLine]]] = {}
+
+    def lines(self, current: Finding | None, width: int) -> list[ReportLine]:
+        """Each distinct text once. Free text comes first and whole: detection misses things."""
+        distinct: dict[tuple[str, bool], Passage] = {}
+        for passage in self._review.passages():
+            distinct.setdefault((passage.original, passage.is_free_text), passage)
+        unjudged = {passage.original for passage in self._review.unjudged()}
+        texts = [one for one in distinct.values() if one.is_free_text]
+        sections = {
+            "Language not checked: rewrite it with r": [
+                one for one in texts if one.original in unjudged
+            ],
+            "Free text: read all of it": [one for one in texts if one.original not in unjudged],
+            "Data with findings": [one for one in distinct.values() if not one.is_free_text],
+        }
+        report: list[ReportLine] = []
+        for title, section in sections.items():
+            if section:
+                report.append(ReportLine(styled(f"─ {title} ".ljust(width, "─"), BOLD)))
+            where = ""
+            for passage in section:
+                if passage.where != where:
+                    where = passage.where
+                    label = styled(" ") + styled(where, FAINT)
+                    report.append(ReportLine(label, PreviewTarget(passage, [])))
+                report += self._rows_of(passage, current, width)
+        return report
+
+    def _rows_of(self, passage: Passage, current: Finding | None, width: int) -> list[ReportLine]:
+        key = passage.original, passage.is_free_text
+        state = width, any(mark.finding is current for mark in passage.marks) and current
+        known = self._rows.get(key)
+        if not known or known[0] is not passage or known[1] != state:
+            known = passage, state, list(_rows(passage, current, _column_width(width)))
+            self._rows[key] = known
+        return known[2]
 
 
 def _rows(passage: Passage, current: Finding | None, column_width: int) -> Iterator[ReportLine]:

@@ -37,7 +37,7 @@ def view_list(views: Mapping[str, Sequence[str]], width: int) -> list[ReportLine
     report = []
     for name, columns in views.items():
         report.append(ReportLine(styled(f" {name}", BOLD)))
-        report += entries(paragraph(", ".join(columns), width, FAINT, indent=3))
+        report += entries(paragraph(", ".join(columns), width, FAINT, indent=3, is_ours=True))
         report.append(BLANK)
     return report
 

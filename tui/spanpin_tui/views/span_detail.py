@@ -92,7 +92,7 @@ def _call(content: Content, step: Step, width: int) -> Iterator[Line]:
 def summary(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
     if step.kind == "gap":
         yield from paragraph(
-            "The parent of the spans below is missing, or is part of a cycle.", width
+            "The parent of the spans below is missing, or is part of a cycle.", width, is_ours=True
         )
         return
     totals, content = tree.totals(step), _content(tree, step)
@@ -132,10 +132,12 @@ def messages(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
         yield from _call(content, step, width)
     else:
         note = "This span has no messages." if first_words(tree.run) else HOW_TO_CAPTURE
-        yield from paragraph(note, width, FAINT)
+        yield from paragraph(note, width, FAINT, is_ours=True)
     if content.tools and step.kind != "tool":
         yield styled("available tools", BOLD)
-        yield from paragraph(", ".join(tool.name for tool in content.tools), width, indent=2)
+        yield from paragraph(
+            ", ".join(tool.name for tool in content.tools), width, indent=2, is_ours=True
+        )
 
 
 def _pairs(pairs: Attributes, width: int) -> Iterator[Line]:

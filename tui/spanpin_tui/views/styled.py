@@ -130,8 +130,12 @@ def wrapped(text: str, width: int, *, hanging: bool = True) -> Iterator[str]:
             start, margin = start + len(part), indent
 
 
-def paragraph(text: str, width: int, style: str = "", *, indent: int = 0) -> Iterator[Line]:
-    return ([Piece(" " * indent + part, style)] for part in wrapped(text, width - indent))
+def paragraph(
+    text: str, width: int, style: str = "", *, indent: int = 0, is_ours: bool = False
+) -> Iterator[Line]:
+    """A message may quote a trace, so private mode masks it unless it is wholly our own words."""
+    parts = wrapped(text, width - indent)
+    return ([Piece(" " * indent + part, style, not is_ours)] for part in parts)
 
 
 def sensitive_lines(text: str, width: int, style: str = "", *, indent: int = 2) -> Iterator[Line]:

@@ -112,7 +112,11 @@ def _latest(case: Case, results: list[PastResult]) -> Line:
 
 def triage(groups: Sequence[FailureGroup], width: int) -> list[ReportLine]:
     if not groups:
-        return entries(paragraph("Every loaded failure is covered by a case or dismissed.", width))
+        return entries(
+            paragraph(
+                "Every loaded failure is covered by a case or dismissed.", width, is_ours=True
+            )
+        )
     rows = []
     for group in groups:
         figures = [units.count(group.runs), units.money(group.cost)]
@@ -150,7 +154,8 @@ def affected_runs(found: AffectedRuns, width: int) -> list[ReportLine]:
             paragraph(
                 f"No other loaded run fails this case. Rubrics are not checked here.{limit_note}",
                 width,
+                is_ours=True,
             )
         )
     listed = table(["RUN", "REQUEST, MOST SIMILAR FIRST", "WHY IT FAILS"], rows, width)
-    return [*listed, BLANK, *entries(paragraph(CAVEAT + limit_note, width, FAINT))]
+    return [*listed, BLANK, *entries(paragraph(CAVEAT + limit_note, width, FAINT, is_ours=True))]

@@ -30,7 +30,9 @@ def transcript_report(
     transcript: Transcript, width: int, *, whole: bool = False
 ) -> list[ReportLine]:
     report = (
-        [] if transcript.opening else [*entries(paragraph(HOW_TO_CAPTURE, width, FAINT)), BLANK]
+        []
+        if transcript.opening
+        else [*entries(paragraph(HOW_TO_CAPTURE, width, FAINT, is_ours=True)), BLANK]
     )
     for turn in transcript.turns:
         failed_or_retried = turn.call and (turn.call.failed or turn.call.retry)

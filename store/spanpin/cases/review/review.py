@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
+from functools import cache
 
 import msgspec
 from msgspec import Struct
@@ -132,21 +133,19 @@ class Review:
 
     def passages(self) -> list[Passage]:
         """Each text that has a finding or is free text, in the order of the file."""
-        return [
-            passage
-            for passage in self._passages
-            if passage.marks
-            or passage.is_free_text
-            or passage.path in self._rewritten
-            or passage.original in self._foreign
-        ]
+        return self._passages
 
-    def decide(self, findings: Iterable[Finding], *, keep: bool) -> None:
+    def decide(self, findings: list[Finding], *, keep: bool) -> None:
         """Keep these values everywhere, or replace them."""
         for finding in findings:
             finding.kept = keep
             self.answered.add(finding)
-        self._refresh()
+        self._refresh(only=set(findings))
+
+    def in_field(self, label: str) -> list[Finding]:
+        """The findings of every text with this label, such as `get_orders result`."""
+        marks = (mark for one in self._passages if one.where == label for mark in one.marks)
+        return list(dict.fromkeys(mark.finding for mark in marks))
 
     def add(self, phrase: str) -> Finding:
         """Redact a phrase that detection missed."""
@@ -169,7 +168,7 @@ class Review:
         self._redactor.spare(typed)
         self._fakes = [*self._fakes, *typed]
         for path, leaf in self._leaves.items():
-            is_copy = passage.is_free_text and is_free_text(path) and leaf.text == passage.original
+            is_copy = passage.is_free_text and not leaf.fixed and leaf.text == passage.original
             if path == passage.path or is_copy:
                 self._leaves[path] = leaf._replace(text=text)
                 self._rewritten.add(path)
@@ -209,8 +208,7 @@ class Review:
                 "in the preview, change its fake, rewrite the text or keep it"
             )
         if not accept_changed_verdict:
-            raw = self._case_of({path: leaf.text for path, leaf in self._leaves.items()})
-            _require_same_verdict(raw, case)
+            _require_same_verdict(self._case_of({}), case)
         # Lint has no export to show that a prompt's value is everyone's, and to lint a fake can
         # make an ordinary word beside it look like a name.
         instructions = " ".join(
@@ -221,30 +219,50 @@ class Review:
         return case, dump_case(case)
 
     def _case_of(self, texts: dict[KeyPath, str]) -> Case:
-        data = map_case(self._data, lambda _, path: texts[path])
+        data = map_case(self._data, lambda _, path: texts.get(path, self._leaves[path].text))
         data["id"] = (
             re.sub(r"[^A-Za-z0-9._-]+", "-", data["id"]).lstrip("._-")[:_MAX_ID_LENGTH] or "case"
         )
         return msgspec.convert(data, Case)
 
-    def _refresh(self) -> None:
-        """Redact every text again, and update the passages and findings."""
-        done = {leaf: self._redactor.redact(leaf) for leaf in dict.fromkeys(self._leaves.values())}
-        self._passages = []
-        for path, leaf in self._leaves.items():
-            redacted, marks = done[leaf]
-            is_free = is_free_text(path) and bool(leaf.text) and path[-1] != KEY
-            self._passages.append(
-                Passage(where(self._data, path), leaf.text, redacted, is_free, marks, path)
+    def _refresh(self, only: set[Finding] | None = None) -> None:
+        """Redact every text again, or those with the given findings, and update the passages."""
+        redact = cache(self._redactor.redact)
+        if only is None:
+            passages = (self._passage(path, redact) for path in self._leaves)
+        else:
+            passages = (
+                self._passage(one.path, redact)
+                if any(mark.finding in only for mark in one.marks)
+                else one
+                for one in self._passages
             )
+        self._passages = [passage for passage in passages if passage]
         counts = Counter(mark.finding for passage in self._passages for mark in passage.marks)
         self.findings = list(counts)
-        for passage in reversed(self._passages):
-            for mark in reversed(passage.marks):  # the spelling that a reader meets first
-                mark.finding.original = Unescaped(passage.original[mark.start : mark.end]).text
+        first_spellings = {
+            mark.finding: passage.original[mark.start : mark.end]
+            for passage in reversed(self._passages)
+            for mark in reversed(passage.marks)
+        }
         for finding, count in counts.items():
+            finding.original = Unescaped(first_spellings[finding]).text
             finding.occurrences = count
             finding.fake = self._redactor.fake_of(finding, finding.original)
+
+    def _passage(
+        self, path: KeyPath, redact: Callable[[Leaf], tuple[str, list[Occurrence]]]
+    ) -> Passage | None:
+        leaf = self._leaves[path]
+        redacted, marks = redact(leaf)
+        is_free = (
+            bool(leaf.text)
+            and path[-1] != KEY
+            and (is_free_text(path) or leaf.text in self._foreign)
+        )
+        if marks or is_free or path in self._rewritten:
+            return Passage(where(self._data, path), leaf.text, redacted, is_free, marks, path)
+        return None
 
 
 def _require_same_verdict(raw: Case, redacted: Case) -> None:

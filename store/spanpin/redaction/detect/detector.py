@@ -30,6 +30,7 @@ _NAME_CUES = {MAYBE_PERSON: Cue.FAIR, labels.PERSON: Cue.STRONG}
 _LONGEST_NAME = 200
 _LONGEST_THING = 60
 _COMPANY = re.compile(r"\b(?:[A-Z][\w&-]{1,20},? ){1,3}(?:Inc|Corp|Ltd|LLC|plc|GmbH|AG|Airlines)\b")
+_FIGURE_OR_COUNTER = re.compile(r"\d{1,9}|[A-Z]+(?:-\d{1,3})+")
 _HARMLESS = re.compile(r"[\d.-]{0,3}|-?\d{1,4}\.\d{1,2}")
 _PATH_OR_IDENTIFIER = re.compile(
     r"(?<![\w./:@-])(?:(?:[\w.~-]*+/)*+[\w-]++(?:\.[\w-]++)*?\.(?!com|net|org|de)[a-z]{1,4}\b(?![.@]\w)"
@@ -123,7 +124,7 @@ def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> Detecti
             return True
         if span.label == labels.WORD:
             return by_customer
-        is_figure = plain.text[span.start : span.end].isdigit() and span.end - span.start < 10
+        is_figure = _FIGURE_OR_COUNTER.fullmatch(plain.text, span.start, span.end)
         is_result = by_machine and is_figure and span.label == labels.ID and not span.by_key
         return not is_result and (not leaf.fixed or leaf.author == "developer")
 

@@ -71,7 +71,12 @@ def _other_languages() -> dict[str, str]:
     commonest = {}
     for language, path in wordfreq.available_languages("small").items():
         by_centibel = wordfreq.read_cBpack(path)[:480]  # down to Zipf 4.2
-        words = [word for words in by_centibel for word in words if word.isalpha()]
+        words = [
+            word
+            for at, words in enumerate(by_centibel)
+            for word in words
+            if word.isalpha() and frequencies("en").get(word, 0) < 90 - at / 10  # no loan word
+        ]
         if language not in ("de", "en") and not CASELESS.search("".join(words[:20])):
             commonest[language] = " ".join(words)
     return commonest

@@ -83,15 +83,16 @@ def _in_language(word: str, language: str) -> Word:
         kind = WordKind.FUNCTION
     elif about.is_listed_name and frequency < (4.8 if about.is_first_name else 4):
         kind = max(about.kind, WordKind.NAME if frequency > about.frequency else WordKind.WORD)
-    elif about.is_listed_name:
-        kind = WordKind.WORD_OR_NAME
-    elif frequency < 2.3 and word[:-3] in _stems(language) and not is_declined:
+    elif about.is_listed_name or (
+        frequency < 2.3 and word[:-3] in _stems(language) and not is_declined
+    ):
         kind = WordKind.WORD_OR_NAME
     elif frequency < (3.5 if is_declined else 2.3):
         kind = WordKind.RARE if about.frequency < 3 else about.kind
     else:
         kind = WordKind.WORD
-    return about._replace(kind=kind, frequency=max(frequency, min(about.frequency, 3.5)))
+    frequency = max(frequency, min(about.frequency, 3.5))
+    return about._replace(kind=kind, frequency=frequency, is_local_name=about.is_listed_name)
 
 
 @cache
@@ -127,6 +128,8 @@ def _kind(word: str, entry: LexiconEntry) -> WordKind:
         return WordKind.WORD
     if _SURNAME_ENDING.search(word) and (frequency < 3.3 or word.endswith(("meier", "meyer"))):
         return WordKind.RARE
+    if len(word) > 14 and word.isalpha() and re.search("[^aiou]$", word):
+        return WordKind.WORD  # a German compound
     if len(word) > 3 and english > max(german - 1.3, 0) and _has_english_forms(word, english):
         return WordKind.WORD
     if not german or not english:
@@ -149,7 +152,8 @@ def has_no_forms(word: str) -> bool:
     """An ordinary German word has a plural or other endings. A name has a genitive at most."""
     german = lexicon().german
     is_inflected = any(german.get(word + end, 0) > 25 for end in ("e", "n", "en", "er", "es"))
-    return len(word) < 12 and word.isalpha() and not is_inflected and not _is_derived(word)
+    is_noun = is_inflected or _WORD_ENDING.search(word) or word.endswith("en") or _is_derived(word)
+    return 3 < len(word) < 12 and word.isalpha() and not is_noun
 
 
 def _kind_of_listed(entry: LexiconEntry) -> WordKind:
@@ -187,7 +191,7 @@ def _is_native(word: str) -> bool:
 def _is_derived(word: str) -> bool:
     """An inflection of an ordinary word, or a compound that ends in one."""
     stem = _INFLECTION.sub("", word)
-    for base in {stem, word.removesuffix("s")} - {word}:
+    for base in {stem, word.removesuffix("s"), word.removesuffix("n")} - {word}:
         if _is_native(base) and not lexicon().look_up(base).listed & _NAME:
             return True
     if len(word) < (8 if word in lexicon().german and word not in lexicon().english else 10):

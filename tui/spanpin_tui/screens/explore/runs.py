@@ -133,7 +133,7 @@ class RunsPage(RunPage):
             return [[], *sensitive_lines(self._note, width, WARN, indent=1)]
         url = self.session.loading.url
         waiting = f"Send OTLP/HTTP to {url}" if url else "Waiting for runs…"
-        return [[], *paragraph(waiting, width, WARN, indent=1)]
+        return [[], *paragraph(waiting, width, WARN, indent=1, is_ours=True)]
 
     def _row(self, index: int, width: int) -> Line:
         if not self._runs:

@@ -29,6 +29,7 @@ from spanpin_tui.screens.page import Page
 from spanpin_tui.screens.pin.preview import PreviewPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.fields import FIELDS, Field
+from spanpin_tui.views.preview import SideBySide
 from spanpin_tui.views.span_tree import span_label
 from spanpin_tui.views.styled import (
     BAD,
@@ -123,9 +124,9 @@ class FormPage(Page):
     def _advice_lines(self, width: int) -> list[Line]:
         request = request_of(self._author.base)
         lines = [styled(" Customer: ", FAINT) + sensitive(request)] if request else []
-        lines += paragraph(self._proposal.advice, width, indent=1)
+        lines += paragraph(self._proposal.advice, width, indent=1, is_ours=True)
         if warning := missing_input_warning(self._author):
-            lines += paragraph(warning, width, WARN, indent=1)
+            lines += paragraph(warning, width, WARN, indent=1, is_ours=True)
         return [*lines, styled("─" * width, FAINT)]
 
     def _more_line(self) -> Line:
@@ -232,14 +233,20 @@ class FormPage(Page):
         ]
 
     def action_preview(self) -> None:
-        def show(review: Review) -> None:
-            self.show_notice("")
-            self.push(PreviewPage(self.session, self._author, review, self._choices, self._key))
+        def prepare() -> tuple[Review, SideBySide]:
+            review = self._choices.apply_to(self._author.review(draft))
+            layout = SideBySide(review)
+            layout.lines(None, width)  # wrapping a long run would hold up the keys
+            return review, layout
 
-        draft = self.draft
+        def show(prepared: tuple[Review, SideBySide]) -> None:
+            self.show_notice("")
+            self.push(PreviewPage(self.session, self._author, *prepared, self._choices, self._key))
+
+        draft, width = self.draft, self.size.width
         self._edited()
         self.show_notice("Redacting…")
-        self.jobs.start("review", lambda: self._choices.apply_to(self._author.review(draft)), show)
+        self.jobs.start("review", prepare, show)
 
     def action_others(self) -> None:
         self.open("affected runs", self._author.compose(self.draft))

@@ -38,7 +38,9 @@ class WrittenPage(ReportPage):
         def layout(width: int) -> list[ReportLine]:
             report = [
                 BLANK,
-                *entries(paragraph(f"✓ Wrote {path}", width, f"{BOLD} {GOOD}", indent=1)),
+                *entries(
+                    paragraph(f"✓ Wrote {path}", width, f"{BOLD} {GOOD}", indent=1, is_ours=True)
+                ),
             ]
             for purpose, command in steps.items():
                 report += [BLANK, ReportLine(styled(f" {purpose}"))]

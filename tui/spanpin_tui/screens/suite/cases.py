@@ -64,7 +64,7 @@ class CasesPage(ReportPage):
             )
             if cases:
                 return report + views.cases(cases, history, by, width)
-            return report + entries(paragraph(empty, width))
+            return report + entries(paragraph(empty, width, is_ours=True))
 
         return layout
 

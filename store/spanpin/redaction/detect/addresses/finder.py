@@ -15,7 +15,6 @@ from spanpin.redaction.detect.addresses.vocabulary import (
     STREET_ENDINGS,
     STREET_OPENINGS,
     STREET_TYPES,
-    UNITS,
     WORD,
     YEAR,
 )

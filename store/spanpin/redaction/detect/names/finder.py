@@ -214,11 +214,11 @@ def _joins(name: Token, token: Token, forwards: bool) -> bool:
             return word.is_local_first_name or (token.capital and not word.is_vocabulary)
         return is_marked and word.is_first_name
     # After a first name, a surname may mean anything.
-    is_introduced = name.word.is_first_name or name.cue > Cue.WEAK
     if not name.capital:
         ends_clause = not token.following and word.is_listed_name and word.frequency < 5.7
-        return token.may_be_surname or (is_introduced and ends_clause and name.cue > Cue.WEAK)
+        return token.may_be_surname or (ends_clause and name.cue > Cue.WEAK)
     if kind is WordKind.WORD and not (token.in_german and "-" in token.text):
+        is_introduced = name.word.is_first_name or name.cue is Cue.STRONG
         return word.is_local_name or (is_introduced and token.previous is name)
     return word.is_listed_name or kind is WordKind.WORD_OR_NAME
 
