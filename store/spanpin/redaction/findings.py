@@ -1,5 +1,6 @@
 """What detection finds, and how it is shown to a reviewer."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -87,6 +88,17 @@ def disjoint(spans: Iterable[TextRange], text: str) -> list[TextRange]:
             covered[span.start : span.end] = b"\1" * (span.end - span.start)
             chosen.append(span)
     return sorted(chosen)
+
+
+def stretches_around(matches: Iterable[re.Match[str]], margin: int) -> list[list[int]]:
+    """The start and end of each part of a text that lies within `margin` of the matches."""
+    stretches: list[list[int]] = []
+    for match in matches:
+        if stretches and match.start() - margin <= stretches[-1][1]:
+            stretches[-1][1] = match.end() + margin
+        else:
+            stretches.append([max(0, match.start() - margin), match.end() + margin])
+    return stretches
 
 
 def tight(span: TextRange, text: str) -> TextRange:

@@ -2,7 +2,6 @@
 
 import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from datetime import date, time
 from enum import Enum
 from typing import Any, Literal, NamedTuple
@@ -151,15 +150,19 @@ def leaves_of(value: object, path: KeyPath = ()) -> list[tuple[Leaf, KeyPath]]:
 
 def distinct_leaves(evidence: object) -> Iterator[Leaf]:
     """Each leaf once, with JSON texts opened: every model call repeats the conversation."""
-    seen: set[Leaf] = set()
+    seen: set[object] = set()
     pending = [evidence]
     while pending:
         for leaf, _ in leaves_of(pending.pop()):
             if leaf in seen or not leaf.text:
                 continue
             seen.add(leaf)
-            if leaf.text.startswith(("{", "[")):
-                with suppress(ValueError, RecursionError):
-                    pending.append({leaf.key: msgspec.json.decode(leaf.text)})
-                    continue
-            yield leaf
+            try:
+                items = msgspec.json.decode(leaf.text, type=list[msgspec.Raw] | dict[str, Any])
+                if isinstance(items, list):
+                    new = [item for item in map(bytes, items) if (leaf.key, item) not in seen]
+                    seen.update((leaf.key, item) for item in new)
+                    items = list(map(msgspec.json.decode, new))
+                pending.append({leaf.key: items})
+            except (ValueError, RecursionError):
+                yield leaf

@@ -42,7 +42,7 @@ class Redactor:
 
     - `protected` values, such as tool names, stay unless they hold something personal.
     - `references`, such as run ids, stay too, but a person's name in them is replaced.
-    - `vocabulary` texts, and the words that are `common` among other customers, are never guessed at.
+    - `vocabulary` texts, and words that are `common` among customers, are never guessed at.
     - `fakes` come from an earlier review, and are left alone.
     - `key` seeds the new fakes. It is never stored.
     """

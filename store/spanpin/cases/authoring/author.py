@@ -147,7 +147,7 @@ class Author(Struct, dict=True):
         if not will_be_read and (unjudged := review.unjudged()):
             raise SpanpinError(
                 f"nothing was written: the {unjudged[0].where} is in a language in which spanpin "
-                "cannot tell names from words; open the run in the explorer and rewrite it in the preview"
+                "cannot tell names from words; rewrite it in the explorer's preview"
             )
         return review
 

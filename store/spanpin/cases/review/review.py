@@ -125,7 +125,7 @@ class Review:
             one for one in changed["customer"] if one.uncertain or one.label in SPECIAL_CATEGORIES
         ]:
             warnings.append(
-                f"The request changes: {counted(len(words), 'replaced word')} may matter to the agent."
+                f"The request changes: {counted(len(words), 'replaced word')} may matter."
             )
         if self._blobs:
             warnings.append(f"Binary data is left out of {counted(self._blobs, 'text')}.")
@@ -204,8 +204,8 @@ class Review:
             {one.label for one in self._redactor.survivors([*leaves.values(), *untouched])}
         ):
             raise Leak(
-                f"nothing was written: an original value ({', '.join(kinds)}) is still in the case; "
-                "in the preview, change its fake, rewrite the text or keep it"
+                f"nothing was written: an original value ({', '.join(kinds)}) is still in the "
+                "case; in the preview, change its fake, rewrite the text or keep it"
             )
         if not accept_changed_verdict:
             _require_same_verdict(self._case_of({}), case)
@@ -286,7 +286,7 @@ def _distinct(values: list[str]) -> list[str]:
 def unreviewed_findings(case: Case, settings: RedactionSettings) -> list[Finding]:
     """What is certainly personal, and neither listed as a fake nor kept by a review.
 
-    Guesses and special categories are left to the reviewer, who may have seen that they are the bug.
+    Guesses and special categories are left to the reviewer: they may be the bug.
     """
     leaves = case_leaves(as_data(case))
     redactor = _redactor_for(case, leaves, settings, [*case.fakes, *case.kept])

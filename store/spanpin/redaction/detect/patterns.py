@@ -152,7 +152,8 @@ _CONTACTS_AND_SECRETS = [
         r"(?i)\b(?:(?:security|secret|memorable) (?:answer|word)|(?:sicherheits|geheim)antwort"
         r"|answer to (?:my|the) security question|(?:seed|recovery) phrase"
         r"|(?:first|childhood) (?:pet|school|teacher)(?:['’]?s name)?|erstes haustier)"
-        rf"(?: is| was| ist| war| lautet| hieß|:|\?)(?: called| named| antwort:?| answer:?)? [\"']?({_WORDS})",
+        r"(?: is| was| ist| war| lautet| hieß|:|\?)"
+        rf"(?: called| named| antwort:?| answer:?)? [\"']?({_WORDS})",
         checks.is_passphrase,
     ),
     Shape(
@@ -179,7 +180,8 @@ _CONTACTS_AND_SECRETS = [
         SECRET,
         r"\d\d ?\d",
         r"(?i)\b(?:cv[vc]2?|otp|tan|2fa|sms|prüf(?:ziffer|nummer)|(?:security|verification|sms"
-        rf"|one-time|sicherheits|bestätigungs|einmal|zugangs|door|gate|safe|alarm|tür)[ -]?code){_LINK}"
+        r"|one-time|sicherheits|bestätigungs|einmal|zugangs|door|gate|safe|alarm|tür)"
+        rf"[ -]?code){_LINK}"
         r"(\d{3,8}(?:[ -]\d{3})?|\d\d \d\d \d\d)\b(?![ /-]\d)",
     ),
     Shape(

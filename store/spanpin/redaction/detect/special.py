@@ -24,7 +24,8 @@ _TERMS = {
         r"|heart attack|herzinfarkt|schlaganfall|pacemaker|herzschrittmacher|crohn\w*|covid\w*"
         r"|herpes|syphilis|chlamydi\w+|wheelchair|rollstuhl\w*|disabilit\w+|\w*behindert\w*"
         r"|pflege(?:grad|stufe)(?: \d)?|alcoholi(?:sm|cs)|alkoholiker\w*|addiction|rehab?"
-        r"|psych(?:iatr|otherap)\w+|antidepress\w+|methadone?|(?:(?!have|your|with)\w{4,} |nut |egg )?allerg(?:y|ies)|\w*allergie\w*"
+        r"|psych(?:iatr|otherap)\w+|antidepress\w+|methadone?"
+        r"|(?:(?!have|your|with)\w{4,} |nut |egg )?allerg(?:y|ies)|\w*allergie\w*"
         r"|\w{3,}(?:itis|[aäe]mia|ämie|e[ck]tom(?:y|ie)|(?:ler|br|ri|rh|ul|ych|mb|por|thr)os[ie]s?)"
         r"|\w{3,}(?:pril|olol|statin|sartan|azepam|zolam|oxetin|alopram|tralin|cillin|mycin|azol"
         r"|formin|triptan|apin|odon|thyroxin|glutid|[uix]mab)e?"
@@ -43,8 +44,8 @@ _TERMS = {
         rf"|non-?binary|nicht-?binär\w*|same-sex|{_I_AM} (trans|bi)"
     ),
     labels.ETHNICITY: (
-        r"(?:african|asian|native)[ -]american|hispanic|latin[oax]|aboriginal|sinti|person of colou?r"
-        rf"|migrationshintergrund|refugee|asylum|asyl\w*|flüchtling|{_I_AM} (?:an? )?"
+        r"(?:african|asian|native)[ -]american|hispanic|latin[oax]|aboriginal|sinti"
+        rf"|migrationshintergrund|refugee|asyl\w*|flüchtling|{_I_AM} (?:an? )?"
         r"(black|white|asian|arab|kurdish|roma|indigenous|mixed[ -]race|schwarz|kurd(?:e|in))"
     ),
     labels.POLITICS: (
@@ -70,7 +71,7 @@ _SOMEONE = re.compile(
     r"(?i)\b(?:i|im|my|me|we|our|your?|s?he|his|her|patient\w*|customer|passenger|ich|mein\w*|mi(?:r|ch)"
     rf"|wir|unser\w*|du|dein\w*|(?-i:Sie|Ihre?\w?)|kund(?:e|in)|{RELATIVES})\b"
 )
-_SENTENCE = re.compile(r"[^\n!?]{1,600}?(?:[\n!?]|\.\s|\Z)|[^\n!?]{600}")
+_SENTENCE = re.compile(r"(?:[^\n.!?]++|\.(?=\S))++")
 
 
 def special_categories_in(text: str, *, by_customer: bool) -> Iterator[TextRange]:

@@ -43,6 +43,7 @@ class KnownValues(Generic[T]):
         self._entries: dict[str, KnownEntry[T]] = {}
         self._lengths: dict[str, list[int]] = {}
         """The start of a key → the lengths of the keys that have it, longest first."""
+        self._first_tokens: set[str] = set()
 
     def __contains__(self, key: str) -> bool:
         return key in self._entries
@@ -50,6 +51,8 @@ class KnownValues(Generic[T]):
     def add(self, value: str, item: T, scope: Scope = Scope.EVERYWHERE) -> None:
         separators = _SEPARATORS.union(_NOT_ALPHANUMERIC.findall(value))
         entry = KnownEntry(item, scope, len(TOKEN.findall(value)), separators)
+        for spelling in (value, unaccented(value)):
+            self._first_tokens.update(accumulate(map(fold, TOKEN.findall(spelling)[:4])))
         for key in {key_of(value), key_of(unaccented(value))} - {""}:
             if key not in self._entries or scope >= self._entries[key].scope:
                 self._entries[key] = entry
@@ -60,15 +63,21 @@ class KnownValues(Generic[T]):
         """The longest match at each place, in reading order."""
         if not self._entries:
             return
+        words = TOKEN.findall(text)
+        folded = {word: fold(word) for word in set(words)}
+        openings = set(filter(self._may_open, folded.values()))
+        if not openings:
+            return
         matches = list(TOKEN.finditer(text))
-        tokens = [fold(match[0]) for match in matches]
+        tokens = list(map(folded.__getitem__, words))
         joined = "".join(tokens)
         starts = list(accumulate(map(len, tokens), initial=0))
         ending_at = dict(zip(starts[1:], range(len(tokens)), strict=True))
         last_matched = -1
-        for first, (at, token) in enumerate(zip(starts, tokens, strict=False)):
-            if first <= last_matched:
+        for first, token in enumerate(tokens):
+            if token not in openings or first <= last_matched:
                 continue
+            at = starts[first]
             lengths: Iterable[int] = self._lengths.get(joined[at : at + _PREFIX_LENGTH], ())
             if len(token) < _PREFIX_LENGTH:  # it may be a key that is shorter than the prefix
                 lengths = chain(lengths, _SHORT_LENGTHS)
@@ -80,13 +89,14 @@ class KnownValues(Generic[T]):
                     yield matches[first].start(), matches[last].end(), entry
                     last_matched = last
                     break
-            stems = (token[:-1], token[1:], token[2:])
-            if (
-                first > last_matched
-                and not self._entries.keys().isdisjoint(stems)
-                and token.isalpha()
-            ):
+            if first > last_matched and token.isalpha():
                 yield from self._find_with_affix(token, matches[first])
+
+    def _may_open(self, token: str) -> bool:
+        """Most texts have no token with which a value begins, and need no search."""
+        forms = (token, token[:-1], token[1:], token[2:])
+        is_known = token in self._first_tokens or not self._entries.keys().isdisjoint(forms)
+        return is_known or token.isdigit()
 
     def _find_with_affix(
         self, token: str, match: re.Match[str]

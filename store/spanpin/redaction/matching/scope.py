@@ -78,12 +78,13 @@ def stem_of(name: str) -> str:
 
 def inflected_names(text: str, stems: Mapping[str, str]) -> Iterator[tuple[int, int, str]]:
     """Where a name stands with another ending, and that name. `stems` maps a stem to its name."""
-    for word in CHUNK.finditer(text) if stems else ():
-        key = fold(word[0])
-        for length in range(len(key) - 1, len(key) - 4, -1):
-            is_case = key[:length] in stems and _CASE_ENDING.fullmatch(key, length)
-            if is_case and look_up(key).kind >= WordKind.RARE:
-                yield *word.span(), stems[key[:length]]
+    for word in set(CHUNK.findall(text)) if stems else ():
+        key = fold(word)
+        for stem in stems.keys() & (key[:-1], key[:-2], key[:-3]):
+            if _CASE_ENDING.fullmatch(key, len(stem)) and look_up(key).kind >= WordKind.RARE:
+                yield from (
+                    (*match.span(), stems[stem]) for match in re.finditer(rf"\b{word}\b", text)
+                )
 
 
 def _is_name_part(word: str, label: str) -> bool:

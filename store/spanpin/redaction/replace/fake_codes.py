@@ -107,7 +107,7 @@ def _secret(value: str, random: KeyedRandom) -> str:
 
 
 def _code(value: str, random: KeyedRandom) -> str:
-    """A prefix such as `ORD-` or `gift_card_` and a year stay, if something else is there to change."""
+    """A prefix such as `ORD-` or `gift_card_` and a year stay, if something else can change."""
     chunks = CHUNK.findall(value)
     is_uuid = [len(chunk) for chunk in chunks] == _UUID_CHUNK_LENGTHS
 

@@ -21,7 +21,7 @@ from spanpin.redaction.detect.addresses.vocabulary import (
 from spanpin.redaction.detect.names.cues import ARTICLES, CUE_WORD
 from spanpin.redaction.detect.patterns import MONTHS
 from spanpin.redaction.detect.words import WordKind, look_up
-from spanpin.redaction.findings import ADDRESS, TextRange, trimmed
+from spanpin.redaction.findings import ADDRESS, TextRange, stretches_around, trimmed
 
 _CUE = re.compile(
     r"(?i)\b(?:\w{0,12}(?:add?ress?e?|anschrift)|wohn(?:e|t|en|haft)|lives?|lived|living|located"
@@ -197,20 +197,10 @@ def _seeds(text: str) -> Iterator[TextRange]:
     if any(word in text for word in ("treet", "St.", "Road", "Lane", "Avenue")):
         for match in _NUMBERLESS_STREET.finditer(text):
             yield TextRange(*match.span(), ADDRESS, uncertain=True)
-    for start, end in _around_digits(text):
+    # Every rule needs a digit, and most of a text is far from one.
+    for start, end in stretches_around(re.finditer(r"\d+", text), 80):
         for pattern, accepts, uncertain in _RULES:
             for match in pattern.finditer(text, start, end):
                 if accepts(match):
                     span = match.span("value" if "value" in pattern.groupindex else 0)
                     yield TextRange(*span, ADDRESS, uncertain)
-
-
-def _around_digits(text: str, margin: int = 80) -> list[list[int]]:
-    """Every rule needs a digit, and most of a text is far from one."""
-    stretches: list[list[int]] = []
-    for digits in re.finditer(r"\d+", text):
-        if stretches and digits.start() - margin <= stretches[-1][1]:
-            stretches[-1][1] = digits.end() + margin
-        else:
-            stretches.append([max(0, digits.start() - margin), digits.end() + margin])
-    return stretches

@@ -4,12 +4,15 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from spanpin.redaction.detect.names.cues import PARTICLES, SUFFIXES, Cue
+from spanpin.redaction.detect.names.cues import PARTICLES, SUFFIXES, TITLES, Cue
 from spanpin.redaction.detect.names.tokens import Belief, Token, tokens_of
 from spanpin.redaction.detect.patterns import MONTHS, is_date
-from spanpin.redaction.detect.words import WordKind, has_no_forms, is_typo
-from spanpin.redaction.findings import PERSON, WORD, TextRange
+from spanpin.redaction.detect.words import WordKind, has_no_forms, is_typo, look_up
+from spanpin.redaction.findings import PERSON, WORD, TextRange, stretches_around
+from spanpin.redaction.spelling import CHUNK
 
+_LONG_TEXT = 1000
+_CONTEXT = 50
 _MONTH = re.compile(MONTHS)
 _OF_TIMES = {"in", "of", "for", "to", "since", "until", "by", "last", "next", "early", "late", "im"}
 _OF_PLACES = {"in", "on", "at", "via", "per", "nach", "aus", "pro", "near"}
@@ -18,7 +21,27 @@ _PLACE_OPENINGS = {"san", "santa", "los", "las", "new", "fort", "mount", "lake",
 
 def names_in(text: str, opening: Cue = Cue.NONE, *, by_machine: bool) -> Iterator[TextRange]:
     """`opening` is what a key has said about the first word. A machine capitalises its names."""
-    tokens = tokens_of(text, opening)
+    if not by_machine or len(text) < _LONG_TEXT:
+        yield from _names(tokens_of(text, opening), text, by_machine)
+        return
+    # Documents can be megabytes long, and most of their words are far from any possible name.
+    possible = set(filter(_is_possible, set(CHUNK.findall(text))))
+    matches = (match for match in CHUNK.finditer(text) if match[0] in possible) if possible else ()
+    for start, end in stretches_around(matches, _CONTEXT):
+        start = text.rfind(" ", max(0, start - _CONTEXT), start) + 1 or start
+        part = text[start : max(text.find(" ", end, end + _CONTEXT), end)]
+        yield from (name.moved(start) for name in _names(tokens_of(part, Cue.NONE), part, True))
+
+
+def _is_possible(word: str) -> bool:
+    if not word.isalpha():
+        return False
+    about = look_up(word)
+    is_odd = not word.islower() and (about.kind > WordKind.WORD or about.is_local_name)
+    return is_odd or about.kind is WordKind.NAME or word.lower() in TITLES
+
+
+def _names(tokens: list[Token], text: str, by_machine: bool) -> Iterator[TextRange]:
     for token in tokens:
         is_plain = token.word.kind <= WordKind.WORD and not token.word.is_listed_name
         is_plain &= not token.capital and token.cue < Cue.STRONG
