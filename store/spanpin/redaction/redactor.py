@@ -244,7 +244,13 @@ class Redactor:
         self._recorded.add((value, uncertain))
         self._index(value, label, uncertain)
         for part, part_label in scope.parts_of(value, label):
-            if uncertain and part.isalpha() and look_up(part).kind < WordKind.RARE:
+            about = look_up(part)
+            if (
+                uncertain
+                and part.isalpha()
+                and about.kind < WordKind.RARE
+                and not about.is_local_name
+            ):
                 continue  # a wrong guess must not take an ordinary word with it everywhere
             if key_of(part) not in self._findings:
                 self._parts.add(self._finding(part, part_label, uncertain))
@@ -261,6 +267,8 @@ class Redactor:
         is_town = label == labels.ADDRESS and "".join(CHUNK.findall(value)).isalpha()
         if (is_town or uncertain) and self._vocabulary.has_words(value):
             return  # the customer may live in Boston, but the flight still goes there
+        if label in labels.SPECIAL_CATEGORIES and look_up(value).frequency > 4.75:
+            return  # she may be black, and still want the black shoes
         reach = scope.scope_of(value)
         self._known.add(value, finding, reach)
         if label == labels.PERSON and (not uncertain or " " in value):

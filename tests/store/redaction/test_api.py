@@ -1,7 +1,9 @@
 import ast
+import base64
 import dataclasses
 import json
 import os
+import random
 import subprocess
 import sys
 from urllib.parse import parse_qs, quote
@@ -10,6 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from langfuse import Langfuse
+from langfuse.media import LangfuseMedia
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export.in_memory_span_exporter import InMemorySpanExporter
 
@@ -160,19 +163,73 @@ def test_fakes_differ_between_processes_and_need_no_writable_home(tmp_path):
     assert other.strip() not in ("usr_5be31c9d77", redact("usr_5be31c9d77"))
 
 
-def test_the_real_langfuse_client_masks_with_it():
-    sent = InMemorySpanExporter()
+def exported_by_langfuse(work, **hook):
+    sent, provider = InMemorySpanExporter(), TracerProvider()
     client = Langfuse(
-        public_key="pk-test",
+        public_key=f"pk-{work.__name__}",  # Langfuse keeps one client for each key
         secret_key="sk-test",
         base_url="http://127.0.0.1:9",
-        mask=redact,
-        tracer_provider=TracerProvider(),
+        tracer_provider=provider,
         span_exporter=sent,
+        **hook,
     )
-    client.start_observation(
-        name="step", input={"email": "ute.kranz@firma.de", "amount": 49.9}
-    ).end()
+    work(client, provider)
     client.shutdown()
-    recorded = sent.get_finished_spans()[0].attributes["langfuse.observation.input"]
+    return [dict(span.attributes) for span in sent.get_finished_spans()]
+
+
+def test_the_real_langfuse_client_masks_with_it():
+    def observe(client, _):
+        given = {"email": "ute.kranz@firma.de", "amount": 49.9}
+        client.start_observation(name="step", input=given).end()
+
+    [span] = exported_by_langfuse(observe, mask=redact)
+    recorded = span["langfuse.observation.input"]
     assert ("kranz" in recorded, "49.9" in recorded) == (False, True)
+
+
+def test_langfuse_masks_the_spans_of_other_instrumentation_too():
+    def instrumented(client, provider):
+        client.start_observation(name="step", as_type="tool", input="Ich bin Ute Kranz").end()
+        attributes = {"gen_ai.prompt": "Mail an ute.kranz@firma.de", "gen_ai.usage.input_tokens": 9}
+        provider.get_tracer("openai").start_span("chat", attributes=attributes).end()
+
+    own, other = exported_by_langfuse(instrumented, mask_otel_spans=redact)
+    assert "kranz" not in json.dumps([own, other]).lower()
+    assert (own["langfuse.observation.type"], other["gen_ai.usage.input_tokens"]) == ("tool", 9)
+    assert other["gen_ai.prompt"].startswith("Mail an ")
+
+
+def test_a_langfuse_attachment_keeps_its_reference():
+    media = LangfuseMedia(content_bytes=b"\x89PNG", content_type="image/png")
+    assert redact({"image": media}) == {"image": media._reference_string}
+    assert media._reference_string.startswith("@@@langfuseMedia:")
+
+
+@pytest.mark.parametrize("encode", [base64.b64encode, base64.urlsafe_b64encode, base64.encodebytes])
+def test_an_image_becomes_a_placeholder(encode):
+    image = encode(random.Random(1).randbytes(57 * 100)).decode()
+    assert (
+        redact(json.dumps({"png": image, "ok": 1})) == '{"png": "[binary data of 6 KB]", "ok": 1}'
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "rest"),
+    [
+        ("李小龙", "你好李小龙请稍等", "你好{}请稍等"),
+        ("สมชาย", "สวัสดีสมชายครับ", "สวัสดี{}ครับ"),
+        ("Марина", "передайте марине", "передайте {}"),
+        ("Agnieszka", "paczka dla Agnieszki", "paczka dla {}"),
+    ],
+)
+def test_a_known_name_is_found_in_any_script_and_with_any_ending(name, text, rest):
+    new = redact({"first_name": name, "text": text})
+    assert new["first_name"] != name
+    assert new["text"].lower() == rest.format(new["first_name"]).lower()
+
+
+def test_an_id_keeps_its_whole_prefix():
+    new = redact({"payment_ids": ["store_credit_8245350", "certificate_4856383"]})["payment_ids"]
+    assert [one.rstrip("0123456789") for one in new] == ["store_credit_", "certificate_"]
+    assert not {"store_credit_8245350", "certificate_4856383"} & set(new)

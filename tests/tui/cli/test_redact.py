@@ -20,7 +20,7 @@ def test_json_lines_report_spans_in_the_original(spanpin):
     result = spanpin("redact", "--json", stdin='{"text": "an ute@firma.de"}\n{"text": ""}\n')
     first, second = map(json.loads, result.stdout.splitlines())
     assert first["spans"] == [{"start": 3, "end": 15, "label": "EMAIL"}]
-    assert second == {"text": "", "spans": []}
+    assert second == {"text": "", "spans": [], "check": []}
 
 
 def test_a_bad_line_is_named_and_not_echoed(spanpin):

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from itertools import zip_longest
 from typing import NamedTuple
 
+from msgspec import structs
+
 from spanpin.cases.review.review import Passage, Review
-from spanpin.redaction.findings import Finding
+from spanpin.redaction.findings import Finding, Occurrence
 from spanpin.text import visible
 from spanpin_tui.views.styled import (
     BAD,
@@ -27,6 +29,7 @@ from spanpin_tui.views.styled import (
 
 _CONTEXT_LINES = 1  # shown around a finding in data; free text is shown whole
 _MAX_VALUE_LENGTH = 60
+_LONGEST_SHOWN = 50_000
 _WORD_COLUMN = 22
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|\n")
 
@@ -150,11 +153,34 @@ class SideBySide:
 
 
 def _rows(passage: Passage, current: Finding | None, column_width: int) -> Iterator[ReportLine]:
-    marks = passage.marks
+    if len(passage.original) < _LONGEST_SHOWN:
+        yield from _excerpt_rows(passage, passage, current, column_width)
+        return
+    note = f"{len(passage.original):,} characters; only its findings are shown. f shows all."
+    yield ReportLine(styled(" ") + styled(note, WARN), PreviewTarget(passage, []))
+    for mark in passage.marks:
+        before = min(mark.start, mark.redacted_start, column_width // 3)
+        start, redacted_start = mark.start - before, mark.redacted_start - before
+        moved = Occurrence(
+            mark.finding, before, mark.end - start, before, mark.redacted_end - redacted_start
+        )
+        excerpt = structs.replace(
+            passage,
+            original=passage.original[start : mark.end + column_width // 3],
+            redacted=passage.redacted[redacted_start : mark.redacted_end + column_width // 3],
+            marks=[moved],
+        )
+        yield from _excerpt_rows(excerpt, passage, current, column_width)
+
+
+def _excerpt_rows(
+    excerpt: Passage, passage: Passage, current: Finding | None, column_width: int
+) -> Iterator[ReportLine]:
+    marks = excerpt.marks
     before = [_Highlight(mark.start, mark.end, mark.finding) for mark in marks]
     after = [_Highlight(mark.redacted_start, mark.redacted_end, mark.finding) for mark in marks]
-    left = _highlighted_lines(passage.original, before, current, column_width, BAD)
-    right = _highlighted_lines(passage.redacted, after, current, column_width, GOOD)
+    left = _highlighted_lines(excerpt.original, before, current, column_width, BAD)
+    right = _highlighted_lines(excerpt.redacted, after, current, column_width, GOOD)
     empty: tuple[Line, list[Finding]] = [], []
     rows = [
         (original, redacted, in_original or in_redacted)

@@ -80,18 +80,16 @@ class Review:
                 self._blobs += 1
         read = case_leaves(as_data(earlier)).values() if earlier and earlier.reviewed else ()
         self._read = {leaf.text for leaf in read}
+        self._foreign: set[str] = set()
+        for path, leaf in self._leaves.items():
+            if not leaf.fixed and not can_judge(leaf.text, is_prose=leaf.author == "customer"):
+                self._leaves[path] = leaf._replace(fixed=True)  # a guess would take every word
+                self._foreign.update({leaf.text} - self._read)
         self._redactor = _redactor_for(case, self._leaves, settings, case.fakes, self._read, common)
         self._redactor.learn(self._leaves.values())
         self._redactor.learn_evidence(evidence)
         self._passages: list[Passage] = []
         self._rewritten: set[KeyPath] = set()
-        self._foreign = {
-            leaf.text
-            for leaf in set(self._leaves.values())
-            if not leaf.fixed
-            and leaf.text not in self._read
-            and not can_judge(leaf.text, is_prose=leaf.author == "customer")
-        }
         self.findings: list[Finding] = []
         """The findings that occur in the case, in reading order."""
         self.answered: set[Finding] = set()
@@ -168,9 +166,12 @@ class Review:
         self._redactor.spare(typed)
         self._fakes = [*self._fakes, *typed]
         for path, leaf in self._leaves.items():
-            is_copy = passage.is_free_text and not leaf.fixed and leaf.text == passage.original
+            is_copy = passage.is_free_text and path[-1] != KEY and leaf.text == passage.original
             if path == passage.path or is_copy:
-                self._leaves[path] = leaf._replace(text=text)
+                is_legible_now = leaf.text in self._foreign and can_judge(text, is_prose=True)
+                self._leaves[path] = leaf._replace(
+                    text=text, fixed=leaf.fixed and not is_legible_now
+                )
                 self._rewritten.add(path)
         self._redactor.learn(self._leaves.values())
         self._refresh()

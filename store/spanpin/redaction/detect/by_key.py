@@ -55,7 +55,9 @@ def span_by_key(field: KeyValue, meaning: str | None, text: str) -> TextRange | 
     if meaning in labels.SPECIAL_CATEGORIES:
         return tight(span, text)
     if meaning in (MAYBE_PERSON, THEIRS, ANY_ID):
-        is_code = digits_in(value) > 2 or (value.isupper() and look_up(value).frequency < 3)
+        is_code = digits_in(value) > 2 or (
+            value.isupper() and len(value) > 4 and look_up(value).frequency < 3
+        )
         has_owner = meaning == THEIRS or field.key.lower() in ("user", "customer", "kunde")
         is_owned = has_owner and is_code and bool(_OWNED_CODE.fullmatch(value))
         is_id = is_owned or (not re.search(r"[\s@]", value) and looks_like_id(value))

@@ -12,9 +12,10 @@ from spanpin.redaction.detect.key_values import KeyValue, fields_in
 from spanpin.redaction.detect.names.cues import Cue
 from spanpin.redaction.detect.names.finder import names_in
 from spanpin.redaction.detect.names.spacy_names import spacy_names_in
+from spanpin.redaction.detect.pattern_checks import digits_in
 from spanpin.redaction.detect.patterns import (
     SURE_SHAPES,
-    UNCERTAIN_SECRETS,
+    OPAQUE_SHAPES,
     UNCERTAIN_SHAPES,
     Shape,
 )
@@ -31,6 +32,8 @@ _LONGEST_NAME = 200
 _LONGEST_THING = 60
 _COMPANY = re.compile(r"\b(?:[A-Z][\w&-]{1,20},? ){1,3}(?:Inc|Corp|Ltd|LLC|plc|GmbH|AG|Airlines)\b")
 _FIGURE_OR_COUNTER = re.compile(r"\d{1,9}|[A-Z]+(?:-\d{1,3})+")
+_NOTE = re.compile(r"(?i)note|notiz|comment|remark|memo|grav|gift")
+"""Keys under which a tool passes on what a person typed."""
 _HARMLESS = re.compile(r"[\d.-]{0,3}|-?\d{1,4}\.\d{1,2}")
 _PATH_OR_IDENTIFIER = re.compile(
     r"(?<![\w./:@-])(?:(?:[\w.~-]*+/)*+[\w-]++(?:\.[\w-]++)*?\.(?!com|net|org|de)[a-z]{1,4}\b(?![.@]\w)"
@@ -101,9 +104,11 @@ def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> Detecti
     text.blank((field.start, field.end) for field in technical if _is_one_term(field, text.rest))
     text.take(addresses_in(text.rest))
     by_customer, by_machine = leaf.author == "customer", leaf.author in ("machine", "developer")
-    if not leaf.fixed:
+    by_machine &= not _NOTE.search(leaf.key)
+    if not leaf.fixed or leaf.author == "developer":
         text.take(special_categories_in(text.rest, by_customer=by_customer))
-        text.take_shapes(UNCERTAIN_SECRETS, uncertain=True)
+    if not leaf.fixed:
+        text.take_shapes(OPAQUE_SHAPES, uncertain=True)
         text.blank(match.span() for match in _PATH_OR_IDENTIFIER.finditer(text.rest))
         text.take_shapes(UNCERTAIN_SHAPES, uncertain=True)
     text.blank(key for key in keys if " " not in text.rest[slice(*key)])
@@ -123,7 +128,7 @@ def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> Detecti
         if not span.uncertain:
             return True
         if span.label == labels.WORD:
-            return by_customer
+            return by_customer and not leaf.fixed
         is_figure = _FIGURE_OR_COUNTER.fullmatch(plain.text, span.start, span.end)
         is_result = by_machine and is_figure and span.label == labels.ID and not span.by_key
         return not is_result and (not leaf.fixed or leaf.author == "developer")
@@ -135,6 +140,8 @@ def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> Detecti
 def _is_thing(field: KeyValue, meaning: str | None, text: str) -> bool:
     if not field.delimited or field.end - field.start > _LONGEST_THING:
         return False
+    if field.key.endswith(("origin", "destination")) and digits_in(text[field.start : field.end]):
+        return False  # of a call or a payment
     if meaning in (None, TECHNICAL) and describes_thing(field.key, field.owner):
         return _is_one_term(field, text)
     # A price list or an index has labels for keys: `"Desk Lamp": "6817146515"`.

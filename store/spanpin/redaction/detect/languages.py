@@ -51,7 +51,7 @@ def can_judge(text: str, *, is_prose: bool) -> bool:
     """False for a script without capitals, or for a language that we have no frequencies of."""
     if not text.isascii():
         caseless = sum(map(len, CASELESS.findall(text)))
-        if caseless > 5 and caseless * 5 > sum(map(str.isalpha, text)):
+        if caseless > (1 if is_prose else 5) and caseless * 5 > sum(map(str.isalpha, text)):
             return False
     for start, end, language in sentences_of(text) if is_prose else ():
         sentence = text[start:end]

@@ -171,6 +171,17 @@ def is_encoded_text(match: re.Match[str]) -> bool:
     return False
 
 
+def is_login(match: re.Match[str]) -> bool:
+    """`ute.kranz`, and not `user.name` or `max_tokens`."""
+    first, *others = map(look_up, re.findall("[a-z]+", match[0]))
+    is_given = first.kind is WordKind.NAME and first.is_first_name
+    return (
+        is_given
+        and all(word.kind >= WordKind.RARE or word.is_local_name for word in others)
+        and first.frequency < 4.6
+    )
+
+
 def is_passphrase(match: re.Match[str]) -> bool:
     """`green teapot 42`, and not `wrong since 2024` or `not accepted`."""
     words = match[1].split()

@@ -78,7 +78,7 @@ _PASSWORD = (
     r"(?: (?:for|für|zum?|of|von)(?: \w{1,20}){1,3}?(?= ist?\b))?"
     r"(?:'s)?(?:[ :=]{1,3}(?:is|was|ist|war|lautet|to|auf|now|jetzt|neu|still)\b){0,3})[ :=]{1,4}"
 )
-_WORDS = r"[^\W\d_]{3,20}+(?: (?!(?:and|but|und|aber) )[^\W\d_]{3,20}+){0,23}"
+_WORDS = r"[^\W\d_]{2,20}+(?: (?!(?:and|but|und|aber) )[^\W\d_]{3,20}+){0,23}"
 _PASSWORD_CLUE = "pass|kennw|pw|pin|puk|secret|token|key|schl"
 
 
@@ -150,7 +150,8 @@ _CONTACTS_AND_SECRETS = [
         SECRET,
         "answer|antwort|word|first|pet|erste|haustier|phrase",
         r"(?i)\b(?:(?:security|secret|memorable) (?:answer|word)|(?:sicherheits|geheim)antwort"
-        r"|answer to (?:my|the) security question|(?:seed|recovery) phrase"
+        r"|answer to (?:my|the) security question|security question[^\n.]{0,60}? answer"
+        r"|(?:seed|recovery) phrase"
         r"|(?:first|childhood) (?:pet|school|teacher)(?:['’]?s name)?|erstes haustier)"
         r"(?: is| was| ist| war| lautet| hieß|:|\?)"
         rf"(?: called| named| antwort:?| answer:?)? [\"']?({_WORDS})",
@@ -284,10 +285,17 @@ _NUMBERS = [
 ]
 SURE_SHAPES = _CONTACTS_AND_SECRETS + _NUMBERS
 
-UNCERTAIN_SECRETS = [
+OPAQUE_SHAPES = [
+    Shape(
+        USERNAME,
+        r"[a-z][._][a-z]",
+        r"(?<![\w./@-])(?=[a-z]{3,20}[._][a-z]{4})[a-z._]++\d{0,4}(?![\w/(@=-])",
+        checks.is_login,
+    ),
     Shape(SECRET, r"\w{12}", r"(?<![\w+/-])[A-Za-z\d+/_-]{24,}+={0,2}", checks.is_random),
     Shape(SECRET, r"\w{11}", r"(?<![\w+/-])[A-Za-z\d+/]{11,}+={0,2}", checks.is_encoded_text),
 ]
+"""Guesses that go before the rule that leaves paths and identifiers alone."""
 UNCERTAIN_SHAPES = [
     Shape(ID, "-", r"(?i)(?<![a-z\d])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?![a-z\d])"),
     Shape(ID, r"-[a-z]{1,2}[ -]?\d", r"(?<![\w-])[A-ZÄÖÜ]{1,3}-[A-Z]{1,2}[ -]?\d{1,4}[EH]?\b"),

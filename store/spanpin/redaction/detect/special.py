@@ -7,7 +7,7 @@ from spanpin.redaction import findings as labels
 from spanpin.redaction.detect.names.cues import RELATIVES
 from spanpin.redaction.findings import TextRange
 
-_I_AM = r"(?:i['’]?m|i am|s?he['’]s|s?he is|we['’]re|we are|being|as a|bin|sind|als)"
+_I_AM = r"(?:i['’]?m|i am|s?he['’]s|s?he is|we['’]re|(?:we|you) are|being|as a|bin|sind|als)"
 _PHRASE = (
     r"(?!(?:it|this|that|the|your?|a lot|der|dem|euch)\b)[^\W\d_][\w-]{2,30}"
     r"(?: (?!(?:and|but|so|or|in|on|at|for|since|last|i|my|und|aber|seit|ich)\b)[\w-]{1,30}){0,2}"
@@ -26,13 +26,16 @@ _TERMS = {
         r"|pflege(?:grad|stufe)(?: \d)?|alcoholi(?:sm|cs)|alkoholiker\w*|addiction|rehab?"
         r"|psych(?:iatr|otherap)\w+|antidepress\w+|methadone?"
         r"|(?:(?!have|your|with)\w{4,} |nut |egg )?allerg(?:y|ies)|\w*allergie\w*"
-        r"|\w{3,}(?:itis|[aäe]mia|ämie|e[ck]tom(?:y|ie)|(?:ler|br|ri|rh|ul|ych|mb|por|thr)os[ie]s?)"
+        r"|\w{3,}(?:itis|[aä]e?mia|[^d]emia|ämie|e[ck]tom(?:y|ie)|(?:ler|br|ri|rh|ul|ych|mb|por|thr)os[ie]s?)"
         r"|\w{3,}(?:pril|olol|statin|sartan|azepam|zolam|oxetin|alopram|tralin|cillin|mycin|azol"
         r"|formin|triptan|apin|odon|thyroxin|glutid|[uix]mab)e?"
         r"|[^\W\d]{6,}(?= \d+ ?(?:mg|mcg|µg)\b)"
         r"|(?:diagnosed with|suffer(?:s|ing)? from|allergic to|(?:treated|surgery) for"
         rf"|leide[nt]? (?:an|unter)|allergisch (?:gegen|auf)|diagnose) ({_PHRASE})"
-        rf"|{_I_AM} (blind|deaf|disabled|infertile|alcoholic|gehörlos|taub|(?:alkohol|sucht)krank)"
+        rf"|{_I_AM} (?:an? )?(?:\w+(?:ing|ly) )?"
+        r"(blind(?! to)|deaf|disabled|infertile|alcoholic|addict|taub|gehörlos|\w{4,}krank)"
+        r"|ha(?:d|ve|s) (?:an? )?(stroke|seizures?|transplant|(?-i:MS))"
+        r"|lupus|therapist|therapeut(?:in)?|embarazada|enceinte|incinta|zwanger|vih|s[eé]ropositi\w+"
     ),
     labels.RELIGION: (
         r"muslim\w*|moslem|jewish|jüdi\w+|catholic|katholi\w+|protestant\w*|evangeli[sc]\w+|hindu"
@@ -56,7 +59,8 @@ _TERMS = {
         r"(?:registered )?(democrat|republican|tory|socialist|communist|conservative|liberal)"
     ),
     labels.UNION: (
-        r"(?:trade|labou?r) union|union (?:member|rep|dues|steward)\w*|shop steward|teamsters?"
+        r"(?:member of|joined|in) (?:the|a|my) (union)\b(?! (?-i:[A-Z]))|(?:trade|labou?r) union"
+        r"|union (?:member|rep|dues|steward)\w*|shop steward|teamsters?"
         r"|gewerkschaft\w*|betriebsr[aä]t\w*|ver\.di|ig (?:metall|bce|bau)"
     ),
     labels.CRIMINAL: (

@@ -67,7 +67,12 @@ def look_up(word: str, language: str = "en") -> Word:
         weakest = min(map(look_up, parts))
         return weakest._replace(kind=max(weakest.kind, WordKind.WORD))
     listed, german, english = entry
-    kind = _kind(word, entry)
+    if all(
+        lexicon().look_up(word.removesuffix("e") + end).english > max(english - 1, 3)
+        for end in ("ed", "ing")
+    ):
+        listed |= _VOCABULARY  # a verb, even if somewhere people are called so
+    kind = _kind(word, entry._replace(listed=listed))
     flags = (bool(listed & flag) for flag in (_NAME, _FIRST_NAME, _LOCAL, _GIVEN, _VOCABULARY))
     is_city = bool(listed & _CITY) and kind is not WordKind.FUNCTION and not listed & _VOCABULARY
     return Word._make(
@@ -81,6 +86,8 @@ def _in_language(word: str, language: str) -> Word:
     is_declined = any(look_up(word[:-1] + end).is_first_name for end in ("", "a", "а"))
     if frequency >= 5.3:
         kind = WordKind.FUNCTION
+    elif frequency > 4.3 and not about.is_first_name:
+        kind = WordKind.WORD
     elif about.is_listed_name and frequency < (4.8 if about.is_first_name else 4):
         kind = max(about.kind, WordKind.NAME if frequency > about.frequency else WordKind.WORD)
     elif about.is_listed_name or (
@@ -103,11 +110,17 @@ def _stems(language: str) -> set[str]:
 
 
 def is_typo(word: str) -> bool:
-    """Whether a letter more or less, or two swapped, make it a common word."""
+    """Whether a letter or space more, one less, or two swapped make common words of it."""
     if not 4 < len(word) < 25 or look_up(word).is_listed_name:
         return False
     for at in range(1, len(word)):
         head, tail = word[:at], word[at:]
+        if (
+            min(len(head), len(tail)) > 1
+            and min(look_up(head).english, look_up(tail).english) > 4.2
+            and look_up(word).english
+        ):
+            return True
         edits = [head + tail[1:], head + tail[1::-1] + tail[2:]]
         edits += [head + letter + tail for letter in "aeiouhlnrstcdg"]
         for listed, german, english in map(lexicon().look_up, edits):
@@ -201,8 +214,9 @@ def _is_derived(word: str) -> bool:
         listed, german, english = lexicon().look_up(head)
         is_long = len(word) > 12 and german > 2.8
         is_word = _is_native(head) or (len(head) > 4 and _is_native(stem[split:]))
+        is_word |= german > 3.8 and not listed & _NAME
         if is_long or (is_word and not (listed & _LOCAL and english > german)):
             forms = (modifier, modifier.removesuffix("s"), modifier + "e", modifier + "en")
-            if len(head) > 6 or any(max(lexicon().look_up(form)[1:]) >= 3 for form in forms):
+            if len(head) > 6 or any(max(lexicon().look_up(form)[1:]) >= 2.4 for form in forms):
                 return True
     return False

@@ -14,9 +14,21 @@ _OF_CUSTOMER = re.compile(
     r"|(?:talking|speaking|chatting) (?:to|with)|assisting|helping|sprichst mit)\W{1,4}\Z"
 )
 _OF_BUSINESS = re.compile(
-    r"(?i)(?:\b(?:such as|e\.g|examples?|like|format|z\. ?b|beispiel\w*|our|us|unser\w*|uns|hotline"
-    r"|support|escalate|refer)\b(?:(?!\. [A-Z]).){0,60}|\b(?:you are|your name is|du bist) )\Z"
+    r"(?i)(?:\b(?:such as|e\.g|examples?|looks? like|format|z\. ?b|beispiel\w*|hotline|escalate"
+    r"|(?:our|unser\w*) (?!customer|client|user|patient|guest|kund)\w+|us (?:at|on)|uns unter"
+    r"|support (?:team|line|at|on)|(?:contact|call) support)\b(?:(?!\. (?-i:[A-Z])).){0,50}"
+    r"|\b(?:you are|your name is|du bist|gmbh,|ltd\.?,|inc\.?,) )\Z"
 )
+_SAID_OF_CUSTOMER = re.compile(
+    r"(?i)(?:\A|[.\n-]\s*)(?:s?he|(?:the )?(?:user|customer|patient)) (?:is|has|takes)\b[^.\n]*\Z"
+)
+
+
+def _is_product_name(span: TextRange, value: str) -> bool:
+    """`Yoga Mat` is one. `Ute Kranz` is a person, even as an item in a list."""
+    words = [look_up(word) for word in CHUNK.findall(value)]
+    is_ordinary = any(word.frequency > 3.8 for word in words)
+    return span.label == labels.PERSON and is_ordinary and not words[0].is_local_first_name
 
 
 class Vocabulary:
@@ -24,7 +36,8 @@ class Vocabulary:
 
     def __init__(self, texts: Iterable[str] = (), common: Container[str] = ()) -> None:
         self._words: set[str] = set()
-        self._values: set[str] = set()
+        self._things: set[str] = set()
+        self._of_business: set[str] = set()
         self._common = common
         for text in texts:
             self.add_words(text)
@@ -35,7 +48,7 @@ class Vocabulary:
     def add_thing(self, value: str) -> None:
         """A product or its number stays one wherever it stands, unless a key says otherwise."""
         self.add_words(value)
-        self._values.add(key_of(value))
+        self._things.add(key_of(value))
 
     def has_words(self, value: str) -> bool:
         def is_known(word: str) -> bool:
@@ -48,8 +61,10 @@ class Vocabulary:
 
     def covers(self, span: TextRange, text: str) -> bool:
         value = text[span.start : span.end]
-        if not span.by_key and key_of(value) in self._values:
-            return span.label != labels.SECRET
+        is_code = span.label == labels.ID or (span.label == labels.PHONE and value.isdigit())
+        is_thing = key_of(value) in self._things and (is_code or _is_product_name(span, value))
+        if not span.by_key and (is_thing or key_of(value) in self._of_business):
+            return True
         return span.uncertain and self.has_words(value)
 
     def learn_instructions(self, spans: Iterable[TextRange], text: str) -> list[TextRange]:
@@ -64,13 +79,14 @@ class Vocabulary:
             is_shared = all(word in self._common for word in CHUNK.findall(value.lower()))
             is_role = value.lower().partition("@")[0] in labels.ROLE_MAILBOXES
             if span.label in labels.SPECIAL_CATEGORIES and not span.by_key:
-                continue  # a policy on pregnant passengers is about nobody
-            if _OF_CUSTOMER.search(before) and (not span.uncertain or value.istitle()):
+                if _SAID_OF_CUSTOMER.search(before):  # and not a policy on pregnant passengers
+                    personal.append(span)
+            elif _OF_CUSTOMER.search(before) and (not span.uncertain or value.istitle()):
                 personal.append(span._replace(uncertain=False))
             elif span.label != labels.SECRET and (
                 is_shared or is_role or _OF_BUSINESS.search(before)
             ):
-                self.add_thing(value)
+                self._of_business.add(key_of(value))
             elif not span.uncertain:
                 personal.append(span)
         return personal

@@ -73,6 +73,8 @@ class Fakes:
         for finding in findings.values():
             if finding.label in _FAKED_BY_WORD:
                 self._learn_words(finding)
+            elif finding.label in labels.SPECIAL_CATEGORIES:
+                self._details[key_of(finding.original)] = len(self._details) + 1
 
     def _learn_words(self, finding: Finding) -> None:
         """Note each word's accents and place in a name, so that all its spellings get one fake."""

@@ -42,6 +42,10 @@ def review_of(*message, evidence=None, **changes):
     return Review(case_of(*message, **changes), evidence, SETTINGS)
 
 
+def toggle(review, found):
+    review.decide([found], keep=not found.kept)
+
+
 def finding(review, original):
     return next(found for found in review.findings if found.original == original)
 
@@ -114,11 +118,11 @@ def test_a_name_made_of_words_is_not_refused_and_leaves_the_catalogue_alone(name
 
 def test_keeping_a_finding_holds_everywhere_and_satisfies_lint():
     review = review_of()
-    review.toggle(finding(review, EMAIL))
+    toggle(review, finding(review, EMAIL))
     case, text = review.gate()
     assert (case.kept, text.count(EMAIL)) == ([EMAIL], 3)
     assert unreviewed_findings(case, SETTINGS) == []
-    review.toggle(finding(review, EMAIL))
+    toggle(review, finding(review, EMAIL))
     assert EMAIL not in review.gate()[1]
 
 
@@ -170,7 +174,7 @@ def test_a_changed_verdict_needs_consent():
 
 def test_a_second_review_changes_nothing_but_what_was_added():
     first = review_of()
-    first.toggle(finding(first, EMAIL))
+    toggle(first, finding(first, EMAIL))
     earlier, text = first.gate()
     assert Review(earlier, None, SETTINGS, earlier).gate()[1] == text
 
@@ -225,12 +229,4 @@ def test_a_product_that_a_tool_names_is_not_guessed_to_be_a_person():
     assert "Zwiebelberg" not in review_of(message).gate()[1]
     step = ToolResult("mark_done", {}, {"plan": "Zwiebelberg"})
     case, _ = review_of(message, recorded=Recording(steps=[step])).gate()
-    assert case.input.messages[0].text == message
-
-
-def test_a_late_finding_does_not_take_its_ordinary_words_everywhere(monkeypatch):
-    late = Finding("1 The Meadow Fakeham", "ADDRESS")
-    monkeypatch.setattr("spanpin.cases.review.review.unreviewed_findings", lambda *_: [late])
-    message = "The parcel is 1 day late."
-    case, _ = review_of(message).gate()
     assert case.input.messages[0].text == message

@@ -174,6 +174,8 @@ def _is_odd_capital(token: Token) -> bool:
         return kind is WordKind.NAME or not is_noun or not word.german
     if token.has_article or token.text.isupper():
         return False
+    if token.in_other_language and not token.starts_sentence:
+        return True
     if token.starts_sentence and (kind is WordKind.FUNCTION or word.is_vocabulary):
         return False
     if word.is_local_name:
@@ -230,7 +232,7 @@ def _joins(name: Token, token: Token, forwards: bool) -> bool:
     if token.capital != name.capital or token.text.isupper() != name.text.isupper():
         return False
     if token.is_structure or kind >= WordKind.RARE:
-        return kind >= WordKind.RARE
+        return not token.is_structure
     if not forwards:
         is_marked = token.capital and not token.has_article and not token.starts_sentence
         if kind is WordKind.WORD_OR_NAME:
@@ -261,6 +263,7 @@ def _spread_over_lists(tokens: list[Token]) -> None:
         is_filed_under = name.gap == ", " and name.word.is_first_name and not other.previous
         is_surname = is_filed_under and other.text.istitle() and other.word.is_local_name
         is_listed = other.word.is_local_first_name and other.word.kind > WordKind.WORD
+        is_listed &= other.capital or not other.word.is_vocabulary
         is_likely = is_listed or other.word.kind is WordKind.NAME or other.lower in SUFFIXES
         is_likely |= bool(other.belief) and (other.capital or other.may_be_surname)
         is_likely &= not other.word.is_place and not other.is_acronym

@@ -33,6 +33,7 @@ class Token:
         self.gap = text[previous.end : self.start] if previous else "\n"
         self.word = look_up(self.text, language)
         self.in_german = language == "de"
+        self.in_other_language = language not in ("de", "en")
         self.capital = self.text != self.lower
         self.is_initial = len(self.text) == 1
         self.belief = Belief.NONE
