@@ -19,9 +19,14 @@ def run_check(shared, monkeypatch):
     return run
 
 
-@pytest.mark.parametrize("script", ["case.py", "agents.py", "verdicts.py"])
+@pytest.mark.parametrize("script", ["case.py", "agents.py", "verdicts.py", "redaction.py"])
 def test_the_check_passes(run_check, script):
     done = run_check(script)
+    assert done.returncode == 0, done.stdout
+
+
+def test_the_small_traces_leak_nothing_and_lose_nothing(run_check, shared):
+    done = run_check("real_cases.py", shared / "pii/traces/expected.json")
     assert done.returncode == 0, done.stdout
 
 

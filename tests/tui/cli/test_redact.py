@@ -33,3 +33,8 @@ def test_a_bad_line_is_named_and_not_echoed(spanpin):
 def test_reads_the_projects_settings(spanpin, tmp_path):
     (tmp_path / "spanpin.yaml").write_text("redaction:\n  allow: [help@firma.de]\n")
     assert spanpin("redact", stdin="help@firma.de").stdout == "help@firma.de"
+
+
+def test_a_merely_rare_word_is_listed_and_left_in_place(spanpin):
+    answer = json.loads(spanpin("redact", "--json", stdin='{"text": "my zorblat broke"}').stdout)
+    assert answer == {"text": "my zorblat broke", "spans": [], "check": [{"start": 3, "end": 10}]}

@@ -1,4 +1,3 @@
-import json
 import re
 import sys
 import types
@@ -69,19 +68,3 @@ def test_an_installed_spacy_model_adds_names(monkeypatch):
 def test_a_missing_spacy_model_is_an_error_and_no_download():
     with pytest.raises(SpanpinError, match="not installed"):
         found("two words", spacy_models=["xx_no_such_model"])
-
-
-def test_recall_and_precision_on_the_labelled_texts(shared):
-    caught, labelled, wrong, words = 0, 0, 0, 0
-    for path in (shared / "pii").glob("*.jsonl"):
-        for row in map(json.loads, path.read_text(encoding="utf-8").splitlines()):
-            _, marks = Redactor(RedactionSettings()).redact(Leaf(row["text"]))
-            replaced = {at for mark in marks for at in range(mark.start, mark.end)}
-            personal = {at for span in row["spans"] for at in range(span["start"], span["end"])}
-            for word in re.finditer(r"[^\W_]+", row["text"]):
-                is_personal, is_replaced = word.start() in personal, word.start() in replaced
-                labelled, words = labelled + is_personal, words + (not is_personal)
-                caught += is_personal and is_replaced
-                wrong += is_replaced and not is_personal
-    assert caught / labelled > 0.96
-    assert wrong / words < 0.05
