@@ -231,5 +231,5 @@ def owner_of(key: str, inner_keys: Iterable[str]) -> str:
         return "address" if meanings.isdisjoint((EMAIL, PHONE, DOB)) else "address user"
     if not meanings.isdisjoint((EMAIL, PHONE, DOB, IBAN, PERSON)):
         return "user"
-    is_product = not {"sku", "product_id", "productId"}.isdisjoint(inner_keys)
+    is_product = not {"sku", "product_id", "productId", "price"}.isdisjoint(inner_keys)
     return "product" if is_product and not _ID_OWNER.search(words_of_key(key)) else key

@@ -280,7 +280,8 @@ class Redactor:
         """Where known values occur in the text, outside what the allow lists cover."""
         spans = _recognised(self._known, leaf, text)
         for start, end, name in () if leaf.fixed else scope.inflected_names(text, self._stems):
-            if key_of(text[start:end]) not in self._known:
+            own = self._findings.get(key_of(text[start:end]))
+            if own is None or own.uncertain or key_of(own.original) in self._inflected:
                 self._inflected[key_of(text[start:end])] = name
                 spans.append(TextRange(start, end, labels.PERSON))
         not_allowed = self._allow_list.outside(spans, text)

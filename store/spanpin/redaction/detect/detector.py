@@ -140,14 +140,24 @@ def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> Detecti
 def _is_thing(field: KeyValue, meaning: str | None, text: str) -> bool:
     if not field.delimited or field.end - field.start > _LONGEST_THING:
         return False
-    if field.key.endswith(("origin", "destination")) and digits_in(text[field.start : field.end]):
+    value = text[field.start : field.end]
+    if field.key.endswith(("origin", "destination")) and digits_in(value):
         return False  # of a call or a payment
+    if meaning == THING:
+        return "product" in field.key + field.owner or not _is_full_name(value)
     if meaning in (None, TECHNICAL) and describes_thing(field.key, field.owner):
-        return _is_one_term(field, text)
-    # A price list or an index has labels for keys: `"Desk Lamp": "6817146515"`.
-    is_label = not meaning and field.key[:1].isupper() and text[field.start : field.end].isdigit()
-    words = map(look_up, field.key.split() if is_label else ())
-    return meaning == THING or (is_label and not any(word.kind is WordKind.NAME for word in words))
+        return _is_one_term(field, text) and not _is_full_name(value)
+    # An index has labels for keys: `"Desk Lamp": "6817146515"`.
+    is_index = not meaning and field.key[:1].isupper() and value.isdigit()
+    return is_index and not _is_full_name(field.key)
+
+
+def _is_full_name(value: str) -> bool:
+    """`Yoga Mat` is none. `Ute Kranz` is a person, even as an item in a list."""
+    words = [look_up(word) for word in value.split()]
+    if len(words) < 2 or words[0].kind is not WordKind.NAME or not words[0].is_first_name:
+        return False
+    return words[0].is_local_first_name or all(word.frequency < 3.8 for word in words)
 
 
 def _is_one_term(field: KeyValue, text: str) -> bool:

@@ -81,7 +81,7 @@ def inflected_names(text: str, stems: Mapping[str, str]) -> Iterator[tuple[int, 
     for word in set(CHUNK.findall(text)) if stems else ():
         key = fold(word)
         for stem in stems.keys() & (key[:-1], key[:-2], key[:-3]):
-            if _CASE_ENDING.fullmatch(key, len(stem)) and look_up(key).kind >= WordKind.RARE:
+            if _CASE_ENDING.fullmatch(key, len(stem)) and look_up(key).kind is WordKind.RARE:
                 yield from (
                     (*match.span(), stems[stem]) for match in re.finditer(rf"\b{word}\b", text)
                 )

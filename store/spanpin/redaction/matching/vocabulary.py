@@ -8,6 +8,7 @@ from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.findings import TextRange
 from spanpin.redaction.spelling import CHUNK, TOKEN, key_of
 
+_LIKE_THINGS = (labels.ID, labels.PERSON)
 _OF_CUSTOMER = re.compile(
     r"(?i)(?:\b(?:user|customer|client|patient|caller|member|guest|kund(?:e|in)|nutzer(?:in)?)"
     r"(?:['’]?s)?(?:[ _]?(?:name|e-?mail|phone|address|id|number|is|ist|heißt|named|called)){0,3}"
@@ -22,13 +23,6 @@ _OF_BUSINESS = re.compile(
 _SAID_OF_CUSTOMER = re.compile(
     r"(?i)(?:\A|[.\n-]\s*)(?:s?he|(?:the )?(?:user|customer|patient)) (?:is|has|takes)\b[^.\n]*\Z"
 )
-
-
-def _is_product_name(span: TextRange, value: str) -> bool:
-    """`Yoga Mat` is one. `Ute Kranz` is a person, even as an item in a list."""
-    words = [look_up(word) for word in CHUNK.findall(value)]
-    is_ordinary = any(word.frequency > 3.8 for word in words)
-    return span.label == labels.PERSON and is_ordinary and not words[0].is_local_first_name
 
 
 class Vocabulary:
@@ -61,8 +55,8 @@ class Vocabulary:
 
     def covers(self, span: TextRange, text: str) -> bool:
         value = text[span.start : span.end]
-        is_code = span.label == labels.ID or (span.label == labels.PHONE and value.isdigit())
-        is_thing = key_of(value) in self._things and (is_code or _is_product_name(span, value))
+        is_code = span.label == labels.PHONE and value.isdigit()
+        is_thing = key_of(value) in self._things and (is_code or span.label in _LIKE_THINGS)
         if not span.by_key and (is_thing or key_of(value) in self._of_business):
             return True
         return span.uncertain and self.has_words(value)

@@ -113,6 +113,11 @@ def test_a_special_category_goes_everywhere_unless_it_is_kept():
     assert review.warnings() == []
 
 
+def test_an_everyday_word_for_a_special_category_goes_only_where_it_is_one():
+    case, _ = review_of("as a black woman I want the black one").gate()
+    assert case.input.messages[0].text == "as a [ethnicity detail 1] woman I want the black one"
+
+
 def test_lint_does_not_ask_again_about_what_a_reviewer_read():
     assert unreviewed_findings(case_of("I'm pregnant and my zorblat is late"), SETTINGS) == []
 
