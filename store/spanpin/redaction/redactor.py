@@ -10,6 +10,7 @@ from spanpin.config.redaction import RedactionSettings
 from spanpin.redaction import findings as labels
 from spanpin.redaction.blobs import with_placeholders
 from spanpin.redaction.detect.detector import Detection, detect
+from spanpin.redaction.detect.names.cues import SUFFIXES
 from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.escapes import Unescaped
 from spanpin.redaction.findings import Finding, Occurrence, TextRange, disjoint
@@ -212,7 +213,11 @@ class Redactor:
         def is_fake(value: str) -> bool:
             """Whether it is a fake, perhaps detected together with ordinary words beside it."""
             tokens = TOKEN.findall(value)
-            others = [token for token in tokens if fold(token) not in self._fake_keys]
+            others = [
+                token
+                for token in tokens
+                if fold(token) not in self._fake_keys and token.lower() not in SUFFIXES
+            ]
             are_words = all(
                 token.isalpha() and look_up(token).kind <= WordKind.WORD for token in others
             )

@@ -30,7 +30,10 @@ from spanpin.redaction.spelling import CASELESS
 _NAME_CUES = {MAYBE_PERSON: Cue.FAIR, labels.PERSON: Cue.STRONG}
 _LONGEST_NAME = 200
 _LONGEST_THING = 60
-_COMPANY = re.compile(r"\b(?:[A-Z][\w&-]{1,20},? ){1,3}(?:Inc|Corp|Ltd|LLC|plc|GmbH|AG|Airlines)\b")
+_COMPANY = re.compile(
+    r"\b(?:[A-Z][\w&-]{1,20},? ){1,3}"
+    r"(?:Inc|Corp|Ltd|LLC|plc|GmbH|AG|Airlines|(?:International )?Airport|[Hh]otel|University)\b"
+)
 _FIGURE_OR_COUNTER = re.compile(r"\d{1,9}|[A-Z]+(?:-\d{1,3})+")
 _NOTE = re.compile(r"(?i)note|notiz|comment|remark|memo|grav|gift")
 """Keys under which a tool passes on what a person typed."""

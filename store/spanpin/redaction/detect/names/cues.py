@@ -34,7 +34,7 @@ PRONOUNS = _words("i you u we they he she it someone ich du er sie es wir man")
 
 RELATIVES = (
     r"wife|husband|partner|spouse|son|daughter|kid|child|baby|mother|mom|mum|father|dad|brother"
-    r"|sister|grand\w{2,8}|aunt|uncle|cousin|niece|nephew|(?:boy|girl)?friend|fianc[eé]e?|ex"
+    r"|sister|nana?|gran|grand\w{2,8}|aunt|uncle|cousin|niece|nephew|(?:boy|girl)?friend|fianc[eé]e?|ex"
     r"|(?:ehe)?mann|(?:ehe)?frau|sohn|tochter|kind|mutter|mama|vater|papa|bruder|schwester"
     r"|oma|opa|tante|onkel|nichte|neffe|(?:enkel|freund)(?:in)?|schwieger\w{4,7}|schwager"
 )
@@ -64,11 +64,11 @@ _BEFORE = {
         r"|(?:i am|i['’]?m|this is|it['’]?s|ich bin|hier (?:ist|spricht|schreibt)|call(?:s|ed)? me"
         r"|named|(?:is|was|he's|she's|some(?:one|body)|guy|man|woman) called"
         r"|(?:da|des) ist? d(?:er|ie)|hei(?:ß|ss)t|miss|familie|doctor|doktor|professor|signed"
-        r"|gez\.|behalf of|name(?:[?:,]| is| of)?|happy (?:birthday|\d+\w\w)"
+        r"|gez\.|behalf of|name(?:[?:,]| ist?| of)?|happy (?:birthday|\d+\w\w)"
         r"|(?:spoke|talked|speak|talk|speaking|chatted) (?:to|with|w/)"
         r"|ask for|assigned to|b?cc:?|(?:left|leave) it with)\s{1,4}"
     ),
-    Cue.WEAK: r"(?:with|from|by|for|ask|tell|said|says|mit|von|für|an|bei|laut|sagte?|so):? ",
+    Cue.WEAK: r"(?:with|from|by|for|ask|tell|under|says|mit|von|für|an|bei|hier|laut|sagte?):? ",
 }
 _AFTER = {
     Cue.FAIR: r" (?:here|hier|speaking|mein name|nochmal|am apparat)\b| \((?:my|meine?) ",

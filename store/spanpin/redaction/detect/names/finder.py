@@ -116,14 +116,15 @@ def _by_cue(token: Token) -> Belief:
         return Belief.NONE
     if kind >= WordKind.RARE:
         is_unheard = word.frequency < (3.2 if is_fair or word.is_listed_name else 2)
-        is_unheard |= is_fair and word.is_listed_name
+        is_unheard |= word.is_listed_name and (is_fair or word.is_local_name)
         return _guess(token.capital or (is_unheard and not is_typo(token.lower)))
     if token.capital:
         is_either = kind is WordKind.WORD_OR_NAME
         return _guess((is_fair or is_either) and (word.is_local_name or (is_fair and is_either)))
     is_last = word.is_local_first_name and not token.following and kind is not WordKind.FUNCTION
-    is_name = kind is WordKind.WORD_OR_NAME and word.is_listed_name and not word.is_vocabulary
-    return _guess(is_fair and (is_name or is_last))
+    is_name = kind is WordKind.WORD_OR_NAME and not word.is_vocabulary
+    is_unusual = word.is_listed_name or (token.in_german and word.frequency < 3.6)
+    return _guess(is_fair and (is_last or (is_name and is_unusual)))
 
 
 def _by_itself(token: Token) -> Belief:
@@ -134,7 +135,9 @@ def _by_itself(token: Token) -> Belief:
     if token.is_acronym or kind <= WordKind.WORD:
         return Belief.NONE
     if not token.capital:
-        limit = 3.4 if word.is_first_name else 2.8
+        limit = (
+            2.8 if not word.is_first_name else 4.5 if abs(word.german - word.english) < 1 else 3.4
+        )
         is_rare = max(word.german, word.english) < limit and len(token.text) > 3
         is_given = word.is_local_first_name and (token.in_german or not token.has_article)
         is_given &= word.german < max(4.7, word.english + 1.5)
@@ -193,7 +196,11 @@ def _is_odd_in_lower_case(token: Token) -> bool:
             is_shared and word.frequency < (3.5 if token.cue else 2.8)
         )
         return is_rare and not is_typo(token.lower)
-    if token.has_article or not word.is_listed_name or kind <= WordKind.WORD:
+    if token.has_article or kind <= WordKind.WORD:
+        return False
+    if token.cue and token.in_german and not word.is_vocabulary:
+        return word.is_local_name or word.frequency < 3.6
+    if not word.is_listed_name:
         return False
     if kind is WordKind.NAME:
         return is_shared or word.frequency < 2.5 or word.is_first_name
@@ -241,7 +248,8 @@ def _joins(name: Token, token: Token, forwards: bool) -> bool:
     # After a first name, a surname may mean anything.
     if not name.capital:
         ends_clause = not token.following and word.is_listed_name and word.frequency < 5.7
-        return token.may_be_surname or (ends_clause and name.cue > Cue.WEAK)
+        is_rare = token.in_other_language and word.frequency < 3.7
+        return token.may_be_surname or is_rare or (ends_clause and name.cue > Cue.WEAK)
     if kind is WordKind.WORD and not (token.in_german and "-" in token.text):
         is_introduced = name.word.is_first_name or name.cue is Cue.STRONG
         return word.is_local_name or (is_introduced and token.previous is name)
@@ -263,7 +271,7 @@ def _spread_over_lists(tokens: list[Token]) -> None:
         is_filed_under = name.gap == ", " and name.word.is_first_name and not other.previous
         is_surname = is_filed_under and other.text.istitle() and other.word.is_local_name
         is_listed = other.word.is_local_first_name and other.word.kind > WordKind.WORD
-        is_listed &= other.capital or not other.word.is_vocabulary
+        is_listed &= other.capital or other.word.frequency < 4.5
         is_likely = is_listed or other.word.kind is WordKind.NAME or other.lower in SUFFIXES
         is_likely |= bool(other.belief) and (other.capital or other.may_be_surname)
         is_likely &= not other.word.is_place and not other.is_acronym

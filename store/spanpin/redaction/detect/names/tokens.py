@@ -75,7 +75,7 @@ class Token:
     @property
     def has_article(self) -> bool:
         if not self.in_german:
-            return self.gap == " " and self.follows(cues.ENGLISH_ARTICLES)
+            return not self.in_other_language and self.follows(cues.ENGLISH_ARTICLES)
         before = self.previous
         is_declined = before and not before.capital and re.search("(?<=...)e[mnrs]?$", before.text)
         has_adjective = before and is_declined and before.follows(cues.GERMAN_ARTICLES)
