@@ -154,7 +154,7 @@ _RULES = [
     ),
     (MAYBE_PERSON, _ending(rf"{_PEOPLE}|to|from|cc|bcc|by|display name|attn")),
     (THING, _ending(rf"(?:{_THINGS})e?s?(?: ?(?:{_NUMBER}|name|title))?|origin|destination")),
-    (THEIRS, _ending(rf"(?:{_THEIR_THINGS})(?:en)?")),
+    (THEIRS, _ending(rf"(?!licen)(?:{_THEIR_THINGS})(?:en)?")),
     (ANY_ID, _ending("id|uuid|ref|reference")),
     (
         TECHNICAL,

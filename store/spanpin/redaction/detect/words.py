@@ -205,7 +205,9 @@ def _is_derived(word: str) -> bool:
     """An inflection of an ordinary word, or a compound that ends in one."""
     stem = _INFLECTION.sub("", word)
     for base in {stem, word.removesuffix("s"), word.removesuffix("n")} - {word}:
-        if _is_native(base) and not lexicon().look_up(base).listed & _NAME:
+        listed, german, english = lexicon().look_up(base)
+        is_genitive = word == base + "s" and english < german < 4.5
+        if _is_native(base) and not listed & _NAME and not is_genitive:
             return True
     if len(word) < (8 if word in lexicon().german and word not in lexicon().english else 10):
         return False

@@ -123,7 +123,7 @@ def _by_cue(token: Token) -> Belief:
         return _guess((is_fair or is_either) and (word.is_local_name or (is_fair and is_either)))
     is_last = word.is_local_first_name and not token.following and kind is not WordKind.FUNCTION
     is_name = kind is WordKind.WORD_OR_NAME and not word.is_vocabulary
-    is_unusual = word.is_listed_name or (token.in_german and word.frequency < 3.6)
+    is_unusual = word.is_listed_name or word.english < word.german < 3.6
     return _guess(is_fair and (is_last or (is_name and is_unusual)))
 
 
