@@ -136,6 +136,13 @@ def field_names(leaves: dict[KeyPath, Leaf]) -> Iterator[str]:
             yield leaf.text
 
 
+def attribute_names(evidence: object) -> Iterator[str]:
+    """The namespaces of the trace's attributes, which name the software that wrote it."""
+    for attributes in evidence if isinstance(evidence, list) else ():
+        if isinstance(attributes, dict):
+            yield from (key.partition(".")[0] for key in attributes if "." in key)
+
+
 def where(data: dict[str, Any], path: KeyPath) -> str:
     """A label for a place in the case, such as `customer message` or `get_profile result`."""
     field = field_of(path)

@@ -13,6 +13,7 @@ from spanpin.cases.case_file import dump_case
 from spanpin.cases.grading.graders import grade
 from spanpin.cases.review.fields import (
     as_data,
+    attribute_names,
     case_leaves,
     field_names,
     is_free_text,
@@ -85,7 +86,14 @@ class Review:
             if not leaf.fixed and not can_judge(leaf.text, is_prose=leaf.author == "customer"):
                 self._leaves[path] = leaf._replace(fixed=True)  # a guess would take every word
                 self._foreign.update({leaf.text} - self._read)
-        self._redactor = _redactor_for(case, self._leaves, settings, case.fakes, self._read, common)
+        self._redactor = _redactor_for(
+            case,
+            self._leaves,
+            settings,
+            case.fakes,
+            {*self._read, *attribute_names(evidence)},
+            common,
+        )
         self._redactor.learn(self._leaves.values())
         self._redactor.learn_evidence(evidence)
         self._passages: list[Passage] = []

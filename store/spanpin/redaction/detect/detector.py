@@ -14,8 +14,8 @@ from spanpin.redaction.detect.names.finder import names_in
 from spanpin.redaction.detect.names.spacy_names import spacy_names_in
 from spanpin.redaction.detect.pattern_checks import digits_in
 from spanpin.redaction.detect.patterns import (
-    SURE_SHAPES,
     OPAQUE_SHAPES,
+    SURE_SHAPES,
     UNCERTAIN_SHAPES,
     Shape,
 )

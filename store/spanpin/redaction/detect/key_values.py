@@ -63,6 +63,10 @@ def fields_in(plain: Unescaped) -> tuple[list[KeyValue], list[tuple[int, int]]]:
                 close()
         else:
             key, value_at = match["quoted"] or match["bare"] or match["tag"], match.end()
+            if match["bare"] and key.lower() in ("id", "number"):  # `Flight Number: `
+                key = " ".join(
+                    [*plain.text[max(0, match.start() - 30) : match.start()].split(" ")[-2:-1], key]
+                )
             if match["quoted"]:
                 keys.append(match.span("quoted"))
             is_open_ended = bool(match["tag"] or (match["bare"] and "=" not in match[0]))

@@ -12,7 +12,6 @@ from spanpin.cases.review.review import Leak, Review, VerdictChanged, unreviewed
 from spanpin.config.redaction import RedactionSettings
 from spanpin.errors import SpanpinError
 from spanpin.messages import Message, ToolDefinition
-from spanpin.redaction.findings import Finding
 
 SETTINGS = RedactionSettings()
 EMAIL = "ute.kranzler@firma.de"

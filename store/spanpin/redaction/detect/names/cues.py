@@ -34,7 +34,8 @@ PRONOUNS = _words("i you u we they he she it someone ich du er sie es wir man")
 
 RELATIVES = (
     r"wife|husband|partner|spouse|son|daughter|kid|child|baby|mother|mom|mum|father|dad|brother"
-    r"|sister|(?<=my )nana?|gran|grand\w{2,8}|aunt|uncle|cousin|niece|nephew|(?:boy|girl)?friend|fianc[eé]e?|ex"
+    r"|sister|(?<=my )nana?|gran"
+    r"|grand\w{2,8}|aunt|uncle|cousin|niece|nephew|(?:boy|girl)?friend|fianc[eé]e?|ex"
     r"|(?:ehe)?mann|(?:ehe)?frau|sohn|tochter|kind|mutter|mama|vater|papa|bruder|schwester"
     r"|oma|opa|tante|onkel|nichte|neffe|(?:enkel|freund)(?:in)?|schwieger\w{4,7}|schwager"
 )

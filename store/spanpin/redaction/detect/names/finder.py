@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
-from spanpin.redaction.detect.names.cues import PARTICLES, SUFFIXES, TITLES, Cue
+from spanpin.redaction.detect.names.cues import TITLES, Cue
+from spanpin.redaction.detect.names.growth import grow_names
 from spanpin.redaction.detect.names.tokens import Belief, Token, tokens_of
 from spanpin.redaction.detect.patterns import MONTHS, is_date
 from spanpin.redaction.detect.words import WordKind, has_no_forms, is_typo, look_up
 from spanpin.redaction.findings import PERSON, WORD, TextRange, stretches_around
 from spanpin.redaction.spelling import CHUNK
 
+_AIRPORT_CODE = re.compile(r"(?: [A-Z][\w']+)? \([A-Z]{3}\)")
 _LONG_TEXT = 1000
 _CONTEXT = 50
 _MONTH = re.compile(MONTHS)
@@ -52,11 +53,7 @@ def _names(tokens: list[Token], text: str, by_machine: bool) -> Iterator[TextRan
         belief = max(_by_cue(token), _by_itself(token), _doubt(token))
         if belief and not token.is_structure and not _is_something_else(token, text):
             token.belief = belief
-    for token in tokens:
-        _grow(token, forwards=True)
-    for token in reversed(tokens):
-        _grow(token, forwards=False)
-    _spread_over_lists(tokens)
+    grow_names(tokens)
     return _spans(tokens)
 
 
@@ -79,9 +76,14 @@ def _is_something_else(token: Token, text: str) -> bool:
     if _MONTH.fullmatch(token.lower):
         return is_date(text, token.start, token.end) or token.follows(_OF_TIMES)
     opens_place = token.lower in _PLACE_OPENINGS or token.follows(_PLACE_OPENINGS)
+    if (before := token.previous) and before.word.is_city and not before.word.is_local_name:
+        opens_place |= not word.is_local_name and before.word.frequency > 4
     if token.capital and opens_place:
         return True
-    if not word.is_place or _has_surname(token) or (token.cue is Cue.FAIR and word.is_listed_name):
+    if _AIRPORT_CODE.match(text, token.end) and not word.is_local_name:
+        return True
+    is_full_name = _has_surname(token) and (word.is_local_name or word.frequency < 4)
+    if not word.is_place or is_full_name or (token.cue is Cue.FAIR and word.is_listed_name):
         return False
     goes_there = token.follows(_OF_PLACES - {"at"}) or text.startswith(" (", token.end)
     return goes_there or not word.is_local_name or word.frequency > 4.75
@@ -115,7 +117,10 @@ def _by_cue(token: Token) -> Belief:
     if token.cue is Cue.NONE or token.has_article or token.is_acronym:
         return Belief.NONE
     if kind >= WordKind.RARE:
-        is_unheard = word.frequency < (3.2 if is_fair or word.is_listed_name else 2)
+        is_shared = abs(word.german - word.english) < 1
+        is_unheard = word.frequency < (
+            3.2 if word.is_listed_name or (is_fair and is_shared) else 2.3
+        )
         is_unheard |= word.is_listed_name and (is_fair or word.is_local_name)
         return _guess(token.capital or (is_unheard and not is_typo(token.lower)))
     if token.capital:
@@ -172,16 +177,24 @@ def _doubt(token: Token) -> Belief:
 
 def _is_odd_capital(token: Token) -> bool:
     word, kind = token.word, token.word.kind
+    if token.text.isupper() and not word.is_listed_name:
+        return word.frequency < 2.5 and kind is WordKind.RARE
     if kind >= WordKind.RARE:
         is_noun = token.has_article and token.in_german and not word.english
         return kind is WordKind.NAME or not is_noun or not word.german
     if token.has_article or token.text.isupper():
-        return False
+        is_shared = token.in_german and word.english > word.german - 0.5
+        return is_shared and word.is_listed_name and not word.is_vocabulary
     if token.in_other_language and not token.starts_sentence:
         return True
+    is_owner = token.text.endswith("s") and token.following and token.following.capital
+    if token.in_german and is_owner and not token.starts_sentence and word.frequency < 4.6:
+        return True  # `Hennings Konto`
     if token.starts_sentence and (kind is WordKind.FUNCTION or word.is_vocabulary):
         return False
-    if word.is_local_name:
+    if word.is_local_name or (
+        word.is_listed_name and token.in_german and word.english > word.german - 1
+    ):
         return kind is WordKind.WORD_OR_NAME or not token.starts_sentence
     if word.is_vocabulary or word.frequency > 4.2:
         return False
@@ -210,73 +223,6 @@ def _is_odd_in_lower_case(token: Token) -> bool:
 
 def _guess(is_likely: bool) -> Belief:
     return Belief.GUESS if is_likely else Belief.NONE
-
-
-def _grow(name: Token, *, forwards: bool) -> None:
-    """Extend a name over its other words, and the initials and particles between them."""
-    between: list[Token] = []
-    token = name.following if forwards else name.previous
-    while name.belief >= Belief.GUESS and token and token.may_be_name and len(between) < 4:
-        is_filler = token.lower in PARTICLES or (token.is_initial and token.capital == name.capital)
-        if token.belief >= Belief.GUESS or (not is_filler and _joins(name, token, forwards)):
-            for part in (*between, token):
-                part.belief = max(part.belief, name.belief)
-            return
-        if not is_filler:
-            return
-        is_dotted = token.following is not None and token.following.gap.startswith(".")
-        is_marked = token.capital and token.text not in "AI" and not token.starts_sentence
-        if is_marked or (token.is_initial and is_dotted):
-            token.belief = name.belief
-        between.append(token)
-        token = token.following if forwards else token.previous
-
-
-def _joins(name: Token, token: Token, forwards: bool) -> bool:
-    word, kind = token.word, token.word.kind
-    if token.lower in SUFFIXES:
-        return forwards
-    if token.capital != name.capital or token.text.isupper() != name.text.isupper():
-        return False
-    if token.is_structure or kind >= WordKind.RARE:
-        return not token.is_structure
-    if not forwards:
-        is_marked = token.capital and not token.has_article and not token.starts_sentence
-        if kind is WordKind.WORD_OR_NAME:
-            return word.is_local_first_name or (token.capital and not word.is_vocabulary)
-        return is_marked and word.is_first_name
-    # After a first name, a surname may mean anything.
-    if not name.capital:
-        ends_clause = not token.following and word.is_listed_name and word.frequency < 5.7
-        is_rare = token.in_other_language and word.frequency < 3.7
-        return token.may_be_surname or is_rare or (ends_clause and name.cue > Cue.WEAK)
-    if kind is WordKind.WORD and not (token.in_german and "-" in token.text):
-        is_introduced = name.word.is_first_name or name.cue is Cue.STRONG
-        return word.is_local_name or (is_introduced and token.previous is name)
-    return word.is_listed_name or kind is WordKind.WORD_OR_NAME
-
-
-def _spread_over_lists(tokens: list[Token]) -> None:
-    """What is listed beside a name is one too, as in `Ann and Rose` or `Short, Emily`."""
-    items = [token for token in tokens if token.lower not in ("and", "und", "or", "oder")]
-    pairs = [
-        (left, right)
-        for left, right in pairwise(items)
-        if (left.capital == right.capital or right.lower in SUFFIXES)
-        and (right.gap in (", ", " & ", "/") or right.previous not in (None, left))
-    ]
-    for name, other in (*pairs, *(pair[::-1] for pair in reversed(pairs))):
-        if name.belief < Belief.GUESS or other.belief >= Belief.GUESS or not other.may_be_name:
-            continue
-        is_filed_under = name.gap == ", " and name.word.is_first_name and not other.previous
-        is_surname = is_filed_under and other.text.istitle() and other.word.is_local_name
-        is_listed = other.word.is_local_first_name and other.word.kind > WordKind.WORD
-        is_listed &= other.capital or other.word.frequency < 4.5
-        is_likely = is_listed or other.word.kind is WordKind.NAME or other.lower in SUFFIXES
-        is_likely |= bool(other.belief) and (other.capital or other.may_be_surname)
-        is_likely &= not other.word.is_place and not other.is_acronym
-        if (is_surname or is_likely) and not other.is_structure:
-            other.belief = Belief.GUESS
 
 
 def _spans(tokens: list[Token]) -> Iterator[TextRange]:

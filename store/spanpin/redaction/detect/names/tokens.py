@@ -68,7 +68,13 @@ class Token:
         if is_verb and self.word.kind is WordKind.FUNCTION:
             return True
         is_first_name = self.word.kind is WordKind.NAME and self.word.is_local_first_name
-        if self.cue is Cue.STRONG or (is_first_name and self.text.istitle()):
+        is_out_of_place = (
+            not self.in_german
+            and not self.starts_sentence
+            and self.word.is_local_name
+            and self.word.english < self.word.german
+        )
+        if self.cue is Cue.STRONG or ((is_first_name or is_out_of_place) and self.text.istitle()):
             return False
         return self.lower in cues.ARTICLES or bool(cues.CUE_WORD.fullmatch(self.lower))
 
