@@ -144,6 +144,10 @@ class Redactor:
         self._user_fakes[finding] = text
         self._fakes = None
 
+    def redraw(self) -> None:
+        """Draw all fakes anew."""
+        self._key, self._fakes = secrets.token_bytes(32), None
+
     def fake_of(self, finding: Finding, spelling: str) -> str:
         if (chosen := self._user_fakes.get(finding)) is not None:
             return chosen if spelling == finding.original else in_case_of(spelling, chosen)

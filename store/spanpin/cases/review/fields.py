@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from spanpin.cases.case import Case
-from spanpin.redaction.leaves import KEY, KeyPath, Leaf, Rewrite, map_leaves
+from spanpin.redaction.leaves import KEY, KeyPath, Leaf, Rewrite, leaves_of, map_leaves
 
 
 def _fields(names: str) -> frozenset[str]:
@@ -104,6 +104,16 @@ def case_leaves(data: dict[str, Any]) -> dict[KeyPath, Leaf]:
     leaves: dict[KeyPath, Leaf] = {}
     map_case(data, lambda leaf, path: leaves.setdefault(path, leaf).text)
     return leaves
+
+
+def all_values(case: Case) -> Iterator[Leaf]:
+    """The leaves of a case, and the values of the fields that redaction does not rewrite."""
+    data = as_data(case)
+    leaves = case_leaves(data)
+    yield from leaves.values()
+    for leaf, path in leaves_of(data):
+        if path not in leaves and path[-1] != KEY and path[0] not in ("fakes", "kept"):
+            yield leaf._replace(fixed=True)
 
 
 def as_data(case: Case) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from spanpin.cases.case import Case
 from spanpin.cases.case_file import dump_case
 from spanpin.cases.grading.graders import grade
 from spanpin.cases.review.fields import (
+    all_values,
     as_data,
     attribute_names,
     case_leaves,
@@ -28,11 +29,12 @@ from spanpin.redaction.blobs import with_placeholders
 from spanpin.redaction.detect.languages import can_judge
 from spanpin.redaction.escapes import Unescaped
 from spanpin.redaction.findings import SPECIAL_CATEGORIES, Finding, Occurrence
-from spanpin.redaction.leaves import KEY, KeyPath, Leaf, leaves_of
+from spanpin.redaction.leaves import KEY, KeyPath, Leaf
 from spanpin.redaction.redactor import Redactor
 from spanpin.redaction.spelling import key_of
 from spanpin.units import counted
 
+_MOST_DRAWS = 5
 _MAX_ID_LENGTH = 160
 
 
@@ -125,14 +127,11 @@ class Review:
         if changed["developer"]:
             values = counted(len(changed["developer"]), "value")
             warnings.append(
-                f"The system prompt or tool catalogue changes ({values}), which replay reports."
+                f"The system prompt or catalogue changes ({values}); replay will differ."
             )
-        if words := [
-            one for one in changed["customer"] if one.uncertain or one.label in SPECIAL_CATEGORIES
-        ]:
-            warnings.append(
-                f"The request changes: {counted(len(words), 'replaced word')} may matter."
-            )
+        words = sum(one.uncertain or one.label in SPECIAL_CATEGORIES for one in changed["customer"])
+        if words:
+            warnings.append(f"The request changes: {counted(words, 'replaced word')} may matter.")
         if self._blobs:
             warnings.append(f"Binary data is left out of {counted(self._blobs, 'text')}.")
         return warnings
@@ -201,21 +200,7 @@ class Review:
 
         The file's name is the case's id, which is scanned with the rest.
         """
-        case = self.redacted()
-        data = as_data(case)
-        leaves = case_leaves(data)
-        untouched = [
-            leaf._replace(fixed=True)
-            for leaf, path in leaves_of(data)
-            if path not in leaves and path[-1] != KEY and path[0] not in ("fakes", "kept")
-        ]
-        if kinds := sorted(
-            {one.label for one in self._redactor.survivors([*leaves.values(), *untouched])}
-        ):
-            raise Leak(
-                f"nothing was written: an original value ({', '.join(kinds)}) is still in the "
-                "case; in the preview, change its fake, rewrite the text or keep it"
-            )
+        case = self._without_survivors()
         if not accept_changed_verdict:
             _require_same_verdict(self._case_of({}), case)
         # Lint has no export to show that a prompt's value is everyone's, and to lint a fake can
@@ -226,6 +211,21 @@ class Review:
         for finding in unreviewed_findings(case, self._settings):
             (case.kept if finding.original in instructions else case.fakes).append(finding.original)
         return case, dump_case(case)
+
+    def _without_survivors(self) -> Case:
+        """The fake of `Suite 135` may be another address of the case, so this tries other fakes."""
+        for attempt in range(_MOST_DRAWS):
+            if attempt:
+                self._redactor.redraw()
+                self._refresh()
+            case = self.redacted()
+            kinds = {finding.label for finding in self._redactor.survivors(all_values(case))}
+            if not kinds:
+                return case
+        raise Leak(
+            f"nothing was written: an original value ({', '.join(sorted(kinds))}) is still in the "
+            "case; in the preview, change its fake, rewrite the text or keep it"
+        )
 
     def _case_of(self, texts: dict[KeyPath, str]) -> Case:
         data = map_case(self._data, lambda _, path: texts.get(path, self._leaves[path].text))

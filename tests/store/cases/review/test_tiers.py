@@ -9,6 +9,7 @@ from spanpin.cases.recording import Recording, ToolResult
 from spanpin.cases.review.review import Review, unreviewed_findings
 from spanpin.config.redaction import RedactionSettings
 from spanpin.messages import Message, ToolDefinition
+from spanpin.redaction.replace.keyed_random import KeyedRandom
 
 SETTINGS = RedactionSettings()
 
@@ -169,6 +170,13 @@ def test_a_fake_that_spells_a_short_original_by_chance_is_no_leak(name, monkeypa
     ).gate()
     assert case.recorded.steps[0].result["order_id"] == f"{name}-7315"
     assert case.recorded.steps[0].result["last_name"] != name
+
+
+def test_a_fake_that_equals_another_original_is_drawn_again(monkeypatch):
+    numbers = iter(["135", "510"])
+    monkeypatch.setattr(KeyedRandom, "number", lambda *_: next(numbers, "777"))
+    case, _ = review_of(result={"address": ["Suite 135", "Suite 510"]}).gate()
+    assert case.recorded.steps[0].result == {"address": ["Suite 777", "Suite 777"]}
 
 
 @pytest.mark.parametrize("message", ["a\u202eb\x9bc", "one\u202e\ntwo\n"])
