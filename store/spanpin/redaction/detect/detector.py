@@ -110,7 +110,6 @@ def detect(leaf: Leaf, plain: Unescaped, settings: RedactionSettings) -> Detecti
     by_machine &= not _NOTE.search(leaf.key)
     if not leaf.fixed or leaf.author == "developer":
         text.take(special_categories_in(text.rest, by_customer=by_customer))
-    if not leaf.fixed:
         text.take_shapes(OPAQUE_SHAPES, uncertain=True)
         text.blank(match.span() for match in _PATH_OR_IDENTIFIER.finditer(text.rest))
         text.take_shapes(UNCERTAIN_SHAPES, uncertain=True)

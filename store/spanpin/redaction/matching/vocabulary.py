@@ -12,7 +12,8 @@ _LIKE_THINGS = (labels.ID, labels.PERSON)
 _OF_CUSTOMER = re.compile(
     r"(?i)(?:\b(?:user|customer|client|patient|caller|member|guest|kund(?:e|in)|nutzer(?:in)?)"
     r"(?:['’]?s)?(?:[ _]?(?:name|e-?mail|phone|address|id|number|is|ist|heißt|named|called)){0,3}"
-    r"|(?:talking|speaking|chatting) (?:to|with)|assisting|helping|sprichst mit)\W{1,4}\Z"
+    r"|(?:talking|speaking|chatting) (?:to|with)|assisting|helping|sprichst mit"
+    r"|(?:signed|logged) in as|angemeldet als)\W{1,4}\Z"
 )
 _OF_BUSINESS = re.compile(
     r"(?i)(?:\b(?:such as|e\.g|examples?|looks? like|format|z\. ?b|beispiel\w*|hotline|escalate"
@@ -75,7 +76,9 @@ class Vocabulary:
             if span.label in labels.SPECIAL_CATEGORIES and not span.by_key:
                 if _SAID_OF_CUSTOMER.search(before):  # and not a policy on pregnant passengers
                     personal.append(span)
-            elif _OF_CUSTOMER.search(before) and (not span.uncertain or value.istitle()):
+            elif _OF_CUSTOMER.search(before) and (
+                span.label != labels.PERSON or not value.islower()
+            ):
                 personal.append(span._replace(uncertain=False))
             elif span.label != labels.SECRET and (
                 is_shared or is_role or _OF_BUSINESS.search(before)

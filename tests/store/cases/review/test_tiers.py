@@ -98,6 +98,10 @@ def test_a_customer_in_the_prompt_goes():
     ] == []
 
 
+def test_the_id_of_who_is_signed_in_goes_from_the_prompt():
+    assert "63208dfa" not in review_of(system="They are signed in as usr_63208dfa.").gate()[1]
+
+
 def test_a_value_in_everyones_prompt_stays_and_passes_lint():
     system = "Returns go to returns@nordlicht.de."
     case, _ = review_of(system=system, common={"returns", "nordlicht", "de"}).gate()
