@@ -7,6 +7,8 @@ from spanpin.db.store import Store
 
 _SAMPLE = 120
 _FEWEST_CUSTOMERS = 5
+_CONVERSATIONS_PER_CUSTOMER = 4
+"""Without a user id, several conversations may be one customer's, whose name they all share."""
 _SPANS_EACH = 3
 _CHARACTERS_EACH = 60_000
 _ESCAPE = re.compile(rb"\\+(?:u([0-9a-f]{4})|[nrt])")
@@ -16,14 +18,14 @@ _ONLY_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code i
 # longest spans of a customer's last run hold the conversation so far.
 _QUERY = rf"""
 WITH runs AS (
-    SELECT trace_id, start_ns, coalesce(
-        nullif(regexp_extract(facets, '(?i)\n[\w.]*(?:user|customer)[._]?id=(.+)', 1), ''),
-        nullif(conversation, ''),
-        trace_id
-    ) AS customer
+    SELECT trace_id, start_ns,
+        nullif(regexp_extract(facets, '(?i)\n[\w.]*(?:user|customer)[._]?id=(.+)', 1), '')
+            AS user_id,
+        coalesce(user_id, nullif(conversation, ''), trace_id) AS customer
     FROM (FROM run_rows ORDER BY trace_id = $run DESC, hash(trace_id) LIMIT {_SAMPLE * 10})
 ), sample AS (
-    SELECT arg_max(trace_id, start_ns) AS trace_id FROM runs GROUP BY customer
+    SELECT arg_max(trace_id, start_ns) AS trace_id, count(user_id) > 0 AS has_id
+    FROM runs GROUP BY customer
     HAVING NOT bool_or(trace_id = $run) ORDER BY hash(customer) LIMIT {_SAMPLE}
 ), longest AS (
     SELECT step_rows.rowid AS id FROM step_rows SEMI JOIN sample USING (trace_id)
@@ -31,17 +33,23 @@ WITH runs AS (
         PARTITION BY trace_id ORDER BY strlen(attributes) + coalesce(strlen(events), 0) DESC
     ) <= {_SPANS_EACH}
 )
-SELECT encode(string_agg(right(concat(events, attributes), {_CHARACTERS_EACH}), ' '))
-FROM step_rows WHERE rowid IN (FROM longest) GROUP BY trace_id
+SELECT encode(string_agg(right(concat(events, attributes), {_CHARACTERS_EACH}), ' ')),
+    bool_or(has_id)
+FROM step_rows JOIN sample USING (trace_id)
+WHERE step_rows.rowid IN (FROM longest) GROUP BY trace_id
 """
 
 
 def common_words(store: Store, trace_id: str) -> frozenset[str]:
     """In lower case, from a sample of the other customers. A small export has none."""
-    texts = [text for (text,) in store.rows(_QUERY, {"run": trace_id})]
-    customers = Counter(word for text in texts for word in _words(text))
-    needed = max(_FEWEST_CUSTOMERS, len(texts) // 20)
-    return frozenset(word for word, count in customers.items() if count >= needed)
+    sample = store.rows(_QUERY, {"run": trace_id})
+    conversations: Counter[str] = Counter()
+    for text, has_id in sample:
+        conversations.update(
+            dict.fromkeys(_words(text), _CONVERSATIONS_PER_CUSTOMER if has_id else 1)
+        )
+    needed = max(_FEWEST_CUSTOMERS, len(sample) // 20) * _CONVERSATIONS_PER_CUSTOMER
+    return frozenset(word for word, count in conversations.items() if count >= needed)
 
 
 def _words(text: bytes) -> set[str]:

@@ -10,9 +10,17 @@ def asking(number, text, attributes=None):
 
 def test_a_word_is_common_once_five_other_customers_use_it(load):
     own = asking(0, "zorblat quuxer")
-    five = [asking(n, "Hi,\nZorblat Größe" + " quuxer" * (n > 1)) for n in range(1, 6)]
+    five = [
+        asking(n, "Hi,\nZorblat Größe" + " quuxer" * (n > 1), {"user.id": f"u-{n}"})
+        for n in range(1, 6)
+    ]
     words = common_words(load(export("runs.jsonl", own, *five)), own.trace_id)
     assert words & {"zorblat", "größe", "quuxer"} == {"zorblat", "größe"}
+
+
+def test_a_few_conversations_without_a_user_id_may_be_one_customers(load):
+    own, *others = (asking(n, "Is Tjarksen on the parcel?") for n in range(8))
+    assert "tjarksen" not in common_words(load(export("runs.jsonl", own, *others)), own.trace_id)
 
 
 def test_one_customer_or_conversation_counts_once(load):

@@ -17,6 +17,7 @@ from spanpin.redaction.findings import (
     ID,
     IP,
     LOCATION,
+    PERSON,
     PHONE,
     SECRET,
     USERNAME,
@@ -109,6 +110,8 @@ class Shape:
 
 _CONTACTS_AND_SECRETS = [
     Shape(SECRET, "-----begin", r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----\s*+([^-]++)"),
+    # As on a ticket: MUELLER/HANS MR
+    Shape(PERSON, "/", r"\b([A-Z][A-Z'-]{1,30}/[A-Z][A-Z -]{1,40}?) (?:MRS?|MS|MISS|MSTR|DR)\b"),
     Shape(SECRET, "://", r"://[^\s:/@]{0,80}+:([^\s/]{1,200})@(?=[\w\[])"),
     Shape(USERNAME, "://", r"://([^\s:/@\0]{1,80}+)(?::\0+)?@", checks.is_somebodys),
     Shape(

@@ -8,12 +8,13 @@ from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.findings import TextRange
 from spanpin.redaction.spelling import CHUNK, TOKEN, key_of
 
+_BESIDE = 20
 _LIKE_THINGS = (labels.ID, labels.PERSON)
 _OF_CUSTOMER = re.compile(
     r"(?i)(?:\b(?:user|customer|client|patient|caller|member|guest|kund(?:e|in)|nutzer(?:in)?)"
     r"(?:['’]?s)?(?:[ _]?(?:name|e-?mail|phone|address|id|number|is|ist|heißt|named|called)){0,3}"
     r"|(?:talking|speaking|chatting) (?:to|with)|assisting|helping|sprichst mit"
-    r"|(?:signed|logged) in as|angemeldet als)\W{1,4}\Z"
+    r"|(?:signed|logged) in(?: as)?|(?:angemeldet|eingeloggt)(?: als| ist)?)\W{1,4}\Z"
 )
 _OF_BUSINESS = re.compile(
     r"(?i)(?:\b(?:such as|e\.g|examples?|looks? like|format|z\. ?b|beispiel\w*|hotline|escalate"
@@ -67,11 +68,11 @@ class Vocabulary:
 
         The others are examples, the agent's own name, or how to reach the business.
         """
-        self.add_words(text)
-        personal = []
+        personal, guessed_names = [], []
         for span in spans:
             before, value = text[max(0, span.start - 80) : span.start], text[span.start : span.end]
-            is_shared = all(word in self._common for word in CHUNK.findall(value.lower()))
+            words = CHUNK.findall(value.lower())
+            is_shared = span.label != labels.DOB and all(word in self._common for word in words)
             is_role = value.lower().partition("@")[0] in labels.ROLE_MAILBOXES
             if span.label in labels.SPECIAL_CATEGORIES and not span.by_key:
                 if _SAID_OF_CUSTOMER.search(before):  # and not a policy on pregnant passengers
@@ -86,4 +87,23 @@ class Vocabulary:
                 self._of_business.add(key_of(value))
             elif not span.uncertain:
                 personal.append(span)
-        return personal
+            elif span.label == labels.PERSON:
+                guessed_names.append(span)
+        # A name beside a customer's address or number is that customer's.
+        personal += [
+            name._replace(uncertain=False)
+            for name in guessed_names
+            if any(_distance(name, other) <= _BESIDE for other in personal)
+        ]
+        self.add_words(_without(text, personal))
+        return sorted(personal)
+
+
+def _distance(one: TextRange, other: TextRange) -> int:
+    return max(one.start - other.end, other.start - one.end)
+
+
+def _without(text: str, spans: Iterable[TextRange]) -> str:
+    for span in spans:
+        text = text[: span.start] + " " * (span.end - span.start) + text[span.end :]
+    return text

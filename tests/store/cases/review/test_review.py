@@ -229,3 +229,10 @@ def test_a_product_that_a_tool_names_is_not_guessed_to_be_a_person():
     step = ToolResult("mark_done", {}, {"plan": "Zwiebelberg"})
     case, _ = review_of(message, recorded=Recording(steps=[step])).gate()
     assert case.input.messages[0].text == message
+
+
+def test_a_customer_in_the_prompt_is_not_vocabulary():
+    case = case_of("Onno hat in Dornum am Deichweg nachgesehen.")
+    case.input.system = "Sei nett. Wiebke Tjarksen, w.tjarksen@web.de, Deichweg 9, 26553 Dornum."
+    _, text = Review(case, None, RedactionSettings()).gate()
+    assert [word for word in ("Wiebke", "Tjarksen", "Dornum", "Deichweg") if word in text] == []
