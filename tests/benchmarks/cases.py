@@ -31,7 +31,7 @@ EXPECT = Expect(
 )
 MEASURED = """
 from collections import Counter
-from spanpin.cases.graders import grade
+from spanpin.cases.grading.graders import grade
 from spanpin.cases.suite import load_cases
 from spanpin.config import Project
 

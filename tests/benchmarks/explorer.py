@@ -166,6 +166,7 @@ def suite():
     root.mkdir()
     options = (
         "--run r-970502 --incident INC-0 --failure-mode routing/x --forbid-tool delete_account"
+        " --require-tool unsubscribe_marketing"
     )
     report("case new", [timed("case", "new", SAMPLE, *options.split(), "--yes", cwd=root)])
     [first] = root.rglob("*.yaml")
