@@ -53,7 +53,7 @@ async def test_a_kind_or_a_field_is_kept_at_once_but_not_its_certain_values(expl
 
 
 async def test_a_word_of_many_customers_is_not_asked_about(explore):
-    runs = [run_of("my zorblat broke", number=number) for number in range(1, 7)]
+    runs = [run_of("my zorblat broke", number=number) for number in range(1, 22)]
     async with explore(export("runs.jsonl", *runs), "r-1") as user:
         await user.press(*TO_THE_PREVIEW)
         await user.sees("No personal data was found")
