@@ -82,11 +82,12 @@ def _with_required_tool(
 ) -> Proposal:
     """Also require a tool. If the case only bars one, an agent that calls nothing passes."""
     called = [call.name for call in run.tool_calls]
-    good = _similar_good_run(store, run, wrong_tool) if store else None
+    needs_replacement = bool(proposal.draft.forbid_tools)
+    good = _similar_good_run(store, run, wrong_tool) if store and needs_replacement else None
     offered = {tool.name for tool in transcribe(run).tools}
     instead = [call.name for call in good.tool_calls if call.name not in called] if good else []
     instead = [name for name in instead if name in offered or offered <= set(called)]
-    if good and instead and proposal.draft.forbid_tools:
+    if good and instead:
         tool, reason = instead[0], f"{short_id(good.run_id)}, a similar run, called {instead[0]}"
     elif called and called[0] != wrong_tool:
         tool, reason = called[0], f"The run began with {called[0]}"
@@ -98,12 +99,14 @@ def _with_required_tool(
 
 def _similar_good_run(store: Store, run: Run, wrong_tool: str) -> Run | None:
     """The run that `diff` would compare with, if its customer asked for the same thing."""
+    # Later in a conversation, "please proceed with this booking" says little of what is wanted.
+    if not _is_first_turn(run):
+        return None
     try:
         good = similar_healthy_run(store, run, without_tool=wrong_tool)
     except NoSuchRun:
         return None
-    # Later in a conversation, "please proceed with this booking" says little of what is wanted.
-    if good.agent != run.agent or not (_is_first_turn(run) and _is_first_turn(good)):
+    if good.agent != run.agent or not _is_first_turn(good):
         return None
     ours, theirs = _stems(first_words(run)), _stems(first_words(good))
     needed = max(_MIN_SHARED_STEMS, _MIN_SHARE * min(len(ours), len(theirs)))

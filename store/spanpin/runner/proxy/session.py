@@ -131,13 +131,15 @@ class ProxySession:
         return request
 
     def _refuse_calls_in_text(self, answer: Message) -> None:
+        if answer.tool_calls:  # beside a real call, the text only announces it
+            return
         tools = sorted(self._case.known_tools | self.policy.offered.keys())
         named = [
             name
             for name in calls_in_text(answer.text, tools)
             if not self.policy.is_safe_without_proxy(name)
         ]
-        if named and not answer.tool_calls:  # beside a real call, the text only announces it
+        if named:
             raise ProxyError(
                 f"the model calls {named[0]} in the text of its answer, where the proxy cannot "
                 "answer the call; the agent did not get that text. Use the API's tool calls, or "
