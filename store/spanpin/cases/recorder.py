@@ -13,6 +13,7 @@ from spanpin.cases.recording import (
 )
 from spanpin.conventions.content import LOSSES, damage_of, stopped_for_tools
 from spanpin.conventions.facts import run_labels
+from spanpin.conventions.history import Histories
 from spanpin.messages import Content, Message
 from spanpin.runs.call_content import call_content
 from spanpin.runs.run import Call, Run, Step
@@ -149,7 +150,8 @@ def evidence_of(run: Run) -> list[object]:
     """Every attribute of the trace, for redaction to learn from. None of it enters a case."""
     spans = [*run.records, *(step.span for step in run.steps)]
     evidence: list[object] = list({id(span.resource): span.resource for span in spans}.values())
+    histories = Histories()
     for span in spans:
-        evidence += [span.attributes, span.status_message]
+        evidence += [histories.new_attributes(span.name, span.attributes), span.status_message]
         evidence += [event.attributes for event in span.events]
     return [item for item in evidence if item]

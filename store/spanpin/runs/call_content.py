@@ -1,10 +1,11 @@
 """What a call was given and what it gave back, from whichever of its spans records it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from spanpin.conventions.content import arguments_of, content_of, inputs_of, outputs_of
 from spanpin.messages import Content, Message, ToolCall
-from spanpin.runs.run import Call
+from spanpin.runs.run import Call, Step
 
 
 def call_inputs(call: Call) -> list[Message]:
@@ -22,12 +23,12 @@ def call_arguments(call: Call) -> Any:
     return call_content(call).arguments if found is None else found
 
 
-def call_content(call: Call) -> Content:
+def call_content(call: Call, read: Callable[[Step], Content] = content_of) -> Content:
     """Merge the content of all spans of a call. In ADK, only the outer one has the messages."""
     if call.from_messages:
         return call.from_messages
-    content = content_of(call.step)
-    for outer in map(content_of, call.outer):
+    content = read(call.step)
+    for outer in map(read, call.outer):
         for field in Content.__struct_fields__:
             if getattr(content, field) in (None, "", [], {}, False):
                 setattr(content, field, getattr(outer, field))

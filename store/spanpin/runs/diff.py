@@ -1,16 +1,15 @@
 """Compares two runs: how they were set up, and where their steps diverge."""
 
-import difflib
 from itertools import zip_longest
 from typing import Literal
 
 from msgspec import Struct, structs
 
+from spanpin.conventions.history import shared_length
+from spanpin.runs.alignment import stretches
 from spanpin.runs.run import Run
 from spanpin.runs.transcript import Transcript, Turn, transcribe
 from spanpin.values import as_text
-
-_MAX_EXACT_ALIGNMENT = 1_000_000  # pairs of steps; aligning repetitive runs exactly is quadratic
 
 
 class SetupChange(Struct):
@@ -137,16 +136,15 @@ def _event(turn: Turn) -> RunEvent:
 
 
 def _align(a: list[RunEvent], b: list[RunEvent]) -> list[AlignedStep]:
-    matcher = difflib.SequenceMatcher(
-        a=[event.summary for event in a],
-        b=[event.summary for event in b],
-        autojunk=len(a) * len(b) > _MAX_EXACT_ALIGNMENT,
-    )
-    steps = []
-    for _, a_start, a_end, b_start, b_end in matcher.get_opcodes():
-        pairs = zip_longest(a[a_start:a_end], b[b_start:b_end], fillvalue=RunEvent())
-        steps += [AlignedStep(one, other) for one, other in pairs]
-    return steps
+    """Pair as many steps as can be. Equal details at both ends decide among equal actions."""
+    head = shared_length(a, b)
+    tail = shared_length(a[head:][::-1], b[head:][::-1])
+    rest_a, rest_b = a[head : len(a) - tail], b[head : len(b) - tail]
+    pairs = [(event, event) for event in a[:head]]
+    for in_a, in_b, _ in stretches([e.summary for e in rest_a], [e.summary for e in rest_b]):
+        pairs += zip_longest(rest_a[in_a], rest_b[in_b], fillvalue=RunEvent())
+    pairs += [(event, event) for event in a[len(a) - tail :]]
+    return [AlignedStep(one, other) for one, other in pairs]
 
 
 def _first_divergence(steps: list[AlignedStep]) -> int | None:

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from spanpin.conventions.content import HIDDEN_CONTENT, content_of
 from spanpin.conventions.dialect import AGENT_KINDS
+from spanpin.conventions.history import Histories, shared_length
 from spanpin.messages import Content, Message, ToolCall, ToolDefinition
 from spanpin.runs.arguments import is_masked
 from spanpin.runs.call_content import call_content
@@ -42,6 +43,8 @@ class Turn(Struct):
     """The tool that took this step, such as a sub-agent that is offered as a tool."""
     earlier: bool = False
     """It was said before this run, and is known from the history that the model was given."""
+    repeated: int = 0
+    """How many of its inputs, from the first on, the model call before it had too."""
 
     @property
     def requests(self) -> list[ToolCall]:
@@ -82,15 +85,18 @@ def transcribe(run: Run) -> Transcript:
 
 
 def _actions(run: Run) -> list[Turn]:
-    turns = []
+    turns, histories = [], Histories()
+    history: list[Message] = []
     for call in run.calls:
-        content = call_content(call)
+        content = call_content(call, histories.content_of)
         if call.kind == "tool":
             content.tools = [tool for tool in content.tools if tool.name == call.name]
             turns.append(Turn("tool", call.step, "", call.name, call, content))
         else:
             text = "\n".join(message.text for message in content.outputs if message.text)
             turns.append(Turn("assistant", call.step, text, call.name, call, content))
+            if not continues_history(call):
+                turns[-1].repeated, history = shared_length(history, content.inputs), content.inputs
     others = [step for step in run.steps if step.kind in ("policy", "retrieval")]
     others.sort(key=_place_in_time, reverse=True)
     merged = []
@@ -149,7 +155,7 @@ def _take_results_from_messages(turns: list[Turn]) -> None:
     for turn in turns:
         if turn.speaker == "tool" and turn.content.call_id:
             waiting[turn.content.call_id] = turn.content
-        for message in reversed(turn.content.inputs if waiting else ()):
+        for message in reversed(turn.content.inputs[turn.repeated :] if waiting else ()):
             if message.role != "tool" or not (content := waiting.pop(message.call_id, None)):
                 continue
             is_hidden = message.result is None or message.result == HIDDEN_CONTENT
@@ -193,6 +199,9 @@ def _with_new_messages(turns: list[Turn], opening: Opening, nested: dict[int, st
     request = opening.messages[-1].as_sent if opening.request else ""
     conversation = []
     for turn in turns:
+        if all(m.role not in ("system", "user") for m in turn.content.inputs[turn.repeated :]):
+            conversation.append(turn)
+            continue
         in_this_call: Counter[tuple[str, str]] = Counter()
         after_request = after_reply = bool(turn.call and continues_history(turn.call))
         if after_reply:  # all of its input is new, even words that were said before

@@ -1,8 +1,8 @@
 """Two runs side by side."""
 
-import difflib
 from collections.abc import Iterator
 
+from spanpin.runs.alignment import stretches
 from spanpin.runs.diff import Diff, RunEvent, SetupChange
 from spanpin.runs.ids import short_id
 from spanpin_tui.views.styled import (
@@ -70,11 +70,10 @@ def _change(change: SetupChange, width: int) -> Iterator[Line]:
         return
     yield styled(f"  {change.what}:")
     old, new = change.a.splitlines(), change.b.splitlines()
-    matcher = difflib.SequenceMatcher(a=old, b=new)
-    for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if operation != "equal":
-            yield from _changed_lines("-", old[old_start:old_end], width, BAD)
-            yield from _changed_lines("+", new[new_start:new_end], width, GOOD)
+    for in_old, in_new, is_equal in stretches(old, new):
+        if not is_equal:
+            yield from _changed_lines("-", old[in_old], width, BAD)
+            yield from _changed_lines("+", new[in_new], width, GOOD)
 
 
 def _changed_lines(sign: str, texts: list[str], width: int, style: str) -> Iterator[Line]:
