@@ -2,11 +2,16 @@
 
 import os
 import secrets
+import time
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 
 from spanpin.errors import SpanpinError
+
+_PARTIAL_FILES = f".{'[0-9a-f]' * 16}.partial"
+_ABANDONED_AFTER_S = 60
 
 
 def state_folder() -> Path:
@@ -29,11 +34,12 @@ def read_text(path: Path) -> str:
 
 
 def write_atomically(
-    path: Path, data: bytes, *, private: bool = False, replace: bool = True
+    path: Path, data: bytes, *, private: bool = False, replace: bool = True, sync: bool = True
 ) -> None:
     """Write a file so that an interruption leaves either the old one or the whole new one.
 
     `private` lets only the user read it. Without `replace`, an existing file is an error.
+    Without `sync` it does not wait for the disk, so only a power cut can lose the file.
     """
     target = Path(os.path.realpath(path))  # a link stays a link
     partial = target.parent / f".{secrets.token_hex(8)}.partial"
@@ -43,11 +49,20 @@ def write_atomically(
             path.write_bytes(data)
             return
         target.parent.mkdir(mode=0o700 if private else 0o777, parents=True, exist_ok=True)
+        unnamed = _unnamed_file(target.parent, mode)
+        if unnamed is None:
+            _remove_abandoned(target.parent)
         try:
-            with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+            descriptor = os.open(partial, flags, mode) if unnamed is None else unnamed
+            with os.fdopen(descriptor, "wb") as file:
                 file.write(data)
                 file.flush()
-                os.fsync(file.fileno())
+                if sync:
+                    os.fsync(file.fileno())
+                if unnamed is not None:
+                    # Python follows the link in /proc only if it is given a descriptor.
+                    os.link(f"/proc/self/fd/{unnamed}", partial, src_dir_fd=unnamed)
             if replace:
                 partial.replace(target)
             else:
@@ -56,3 +71,19 @@ def write_atomically(
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise SpanpinError(f"cannot write {path}: {error.strerror}") from None
+
+
+def _unnamed_file(folder: Path, mode: int) -> int | None:
+    """A new file that vanishes if the process is killed. None where the system has no such."""
+    if hasattr(os, "O_TMPFILE") and Path("/proc/self/fd").is_dir():
+        with suppress(OSError):
+            return os.open(folder, os.O_TMPFILE | os.O_WRONLY, mode)
+    return None
+
+
+def _remove_abandoned(folder: Path) -> None:
+    """Remove what killed processes have left half written."""
+    for partial in folder.glob(_PARTIAL_FILES):
+        with suppress(OSError):
+            if time.time() - partial.stat().st_mtime > _ABANDONED_AFTER_S:
+                partial.unlink()

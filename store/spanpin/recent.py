@@ -24,4 +24,6 @@ class Recent:
             others = [old for old in self.entries if old != entry]
             self.entries = [*others, entry][-_MAX_ENTRIES:]
             with suppress(SpanpinError):
-                write_atomically(self._path, msgspec.json.encode(self.entries), private=True)
+                write_atomically(
+                    self._path, msgspec.json.encode(self.entries), private=True, sync=False
+                )

@@ -1,5 +1,9 @@
 """Copy from a run what a case needs. Nothing that is not copied here can enter a case."""
 
+from typing import Any, TypeVar
+
+import msgspec
+
 from spanpin.cases.case import Input, Source
 from spanpin.cases.recording import (
     Agent,
@@ -14,11 +18,15 @@ from spanpin.cases.recording import (
 from spanpin.conventions.content import LOSSES, damage_of, stopped_for_tools
 from spanpin.conventions.facts import run_labels
 from spanpin.conventions.history import Histories
+from spanpin.formats.limits import NESTING
 from spanpin.messages import Content, Message
 from spanpin.runs.call_content import call_content
 from spanpin.runs.run import Call, Run, Step
 from spanpin.runs.transcript import Turn, transcribe
 from spanpin.units import moment
+from spanpin.values import as_text
+
+T = TypeVar("T")
 
 
 def record(run: Run) -> tuple[Input, Recording]:
@@ -46,7 +54,24 @@ def record(run: Run) -> tuple[Input, Recording]:
         agents=list({agent.name: agent for agent in agents.values()}.values()),
         steps=[step for turn in turns if (step := _recorded_step(turn, agents))],
     )
-    return given, recording
+    return _within_nesting_limit(given), _within_nesting_limit(recording)
+
+
+def _within_nesting_limit(part: T) -> T:
+    """Turn what lies too deep into JSON text, since YAML is read and written by recursion."""
+    data = msgspec.to_builtins(part)
+    level: list[Any] = [data]
+    for depth in range(1, NESTING + 1):
+        places = [
+            (parent, key)
+            for parent in level
+            for key, value in (parent.items() if isinstance(parent, dict) else enumerate(parent))
+            if isinstance(value, dict | list)
+        ]
+        level = [parent[key] for parent, key in places]
+        for parent, key in places if depth == NESTING else ():
+            parent[key] = as_text(parent[key])
+    return msgspec.convert(data, type(part)) if level else part
 
 
 def _system_prompt(messages: list[Message]) -> str:

@@ -26,9 +26,19 @@ RECORD_VALUES = 8_000_000
 NESTING = 100
 """Levels within one attribute value. A deeper value is kept as JSON text."""
 
-EXPANSION = 500
+EXPANSION = 10_000
 FREE_EXPANSION_BYTES = 128 * MB
-"""Compressed input may unpack to this much, or to `EXPANSION` times its size if that is more."""
+"""Compressed input may unpack to this much, or to `EXPANSION` times its size if that is more.
 
-TOO_COMPRESSED = f"it unpacks to over {EXPANSION} times its size; the rest was not read"
+Model calls repeat the history, so zstd shrinks a run about 1.4 times for each call that it has.
+"""
+
+FILLER_EXPANSION = 500
+"""The same limit for output that is one stretch over and over. Real spans differ in their ids."""
+
+TOO_COMPRESSED = f"it unpacks to over {EXPANSION:,} times its size; the rest was not read"
+TOO_REPETITIVE = (
+    f"it unpacks to over {FILLER_EXPANSION} times its size of the same bytes over and over; "
+    "the rest was not read"
+)
 TOO_LARGE = f"a record is larger than the limit of {RECORD_BYTES // MB} MB"

@@ -236,10 +236,22 @@ def test_a_record_of_endless_values_is_refused_and_the_next_is_read():
     assert "8,000,000 values" in batch.skipped[0].reason
 
 
-def test_a_compression_bomb_is_refused(monkeypatch):
+@pytest.mark.parametrize("compress", [zstandard.compress, gzip.compress])
+@pytest.mark.parametrize("filler", [b"\n", b'{"span_id": "1"}\n'])
+def test_a_compression_bomb_is_refused(monkeypatch, compress, filler):
     monkeypatch.setattr(unpacking, "FREE_EXPANSION_BYTES", MB)
-    batch = read(zstandard.compress(b"\n" * 20 * MB))
+    batch = read(compress(compress(filler * (20 * MB // len(filler)))))
     assert "unpacks to over" in batch.skipped[-1].reason
+
+
+def test_a_long_history_that_every_span_repeats_is_no_bomb(monkeypatch):
+    monkeypatch.setattr(unpacking, "FREE_EXPANSION_BYTES", MB)
+    history = " ".join(f"step {number}" for number in range(10_000))
+    lines = "\n".join(json.dumps(otlp(otlp_span(n, history))) for n in range(1, 600))
+    packed = zstandard.compress(lines.encode(), 9)
+    assert len(lines) > unpacking.FILLER_EXPANSION * len(packed)
+    batch = read(packed)
+    assert (len(batch.spans), batch.skipped) == (599, [])
 
 
 def test_a_pipe_gives_each_record_before_it_closes():

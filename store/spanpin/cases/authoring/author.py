@@ -11,6 +11,7 @@ from msgspec import Struct
 from spanpin import yaml_editing, yaml_files
 from spanpin.cases.authoring.draft import Draft, apply_draft, default_title
 from spanpin.cases.case import VERSION, Case, Expect
+from spanpin.cases.case_file import dump_case
 from spanpin.cases.editing import edited_text, replace_text
 from spanpin.cases.grading.soundness import expectation_problems
 from spanpin.cases.recorder import evidence_of, record, source_of
@@ -190,12 +191,15 @@ class Author(Struct, dict=True):
         return case, text
 
     def write(self, case: Case, text: str) -> Path:
-        path = self.path_of(case)
+        """If another case has taken a new case's id since its review, the id gets a number."""
         if self.stored:
             replace_text(self.stored, text)
-        else:
-            write_atomically(path, text.encode(), replace=False)
-        return path
+            return self.stored.path
+        if (free := free_id(case.id, self.folder, self.project)) != case.id:
+            case.id = free
+            text = dump_case(case)
+        write_atomically(self.path_of(case), text.encode(), replace=False)
+        return self.path_of(case)
 
 
 def _identity(case: Case) -> object:

@@ -48,7 +48,8 @@ class SavedDrafts:
             return
         if saved.marked or saved.edits:
             self.all[key] = saved
-            write_atomically(self._path(key), msgspec.json.encode(saved), private=True)
+            data = msgspec.json.encode(saved)
+            write_atomically(self._path(key), data, private=True, sync=False)  # on every key
         else:
             self.forget(key)
 

@@ -13,10 +13,12 @@ from spanpin.formats.framing.window import Blocks, Window
 from spanpin.formats.limits import (
     CHUNK_BYTES,
     EXPANSION,
+    FILLER_EXPANSION,
     FREE_EXPANSION_BYTES,
     RECORD_BYTES,
     TOO_COMPRESSED,
     TOO_LARGE,
+    TOO_REPETITIVE,
 )
 
 OnProblem = Callable[[str], None]
@@ -27,6 +29,7 @@ _SKIPPABLE_ZSTD = b"\x50\x2a\x4d\x18"
 _DEFLATE = b"\x78\x9c"
 _GZIP_OR_ZLIB = zlib.MAX_WBITS | 32  # zlib tells the two by their header
 _PREFIX_BYTES = 4
+_USUAL_EXPANSION = 100  # up to this, output is not searched for filler
 
 
 class _Codec(NamedTuple):
@@ -43,7 +46,7 @@ class Unpacker:
     def __init__(self, report: OnProblem, bytes_read: Callable[[], int]) -> None:
         self._report = report
         self._bytes_read = bytes_read
-        self._bytes_in = self._bytes_out = 0
+        self._bytes_out = self._filler_bytes = 0
         self.refused = False
 
     def decompressed(self, window: Window) -> Blocks:
@@ -65,7 +68,8 @@ class Unpacker:
                         yield b"".join(output)
                         self._report(f"damaged {codec.name} data; the rest cannot be read")
                         return
-                    if not self._allows(len(unpacked)):
+                    is_filler = _is_filler(unpacked, len(packed) - len(frame.unused_data))
+                    if not self._allows(len(unpacked), is_filler):
                         return
                     output.append(unpacked)
                     output_size += len(unpacked)
@@ -74,21 +78,32 @@ class Unpacker:
                     if not within_frame:
                         frame = codec.new_decompressor()
                 # What looks like a bomb is held back, so that refusing it costs no parsing.
-                plausible = self._bytes_out <= EXPANSION * (self._bytes_in + end)
-                if (output_size >= CHUNK_BYTES and plausible) or end >= len(data):
+                if (output_size >= CHUNK_BYTES and not is_filler) or end >= len(data):
                     yield b"".join(output)
                     output, output_size = [], 0
-            self._bytes_in += len(data)
         if within_frame:
             self._report(f"the {codec.name} data is cut off")
 
-    def _allows(self, size: int) -> bool:
-        """Count more output. False once the source has unpacked to more than its limit."""
+    def _allows(self, size: int, is_filler: bool) -> bool:
+        """Count more output. False once the source has unpacked to more than a limit."""
         self._bytes_out += size
-        if self._bytes_out > max(FREE_EXPANSION_BYTES, EXPANSION * self._bytes_read()):
-            self._report(TOO_COMPRESSED)
-            self.refused = True
+        if is_filler:
+            self._filler_bytes += size
+        for count, factor, problem in (
+            (self._filler_bytes, FILLER_EXPANSION, TOO_REPETITIVE),
+            (self._bytes_out, EXPANSION, TOO_COMPRESSED),
+        ):
+            if not self.refused and count > max(FREE_EXPANSION_BYTES, factor * self._bytes_read()):
+                self._report(problem)
+                self.refused = True
         return not self.refused
+
+
+def _is_filler(unpacked: bytes, packed_size: int) -> bool:
+    """Whether the output only repeats itself: its second half also begins somewhere earlier."""
+    middle = len(unpacked) // 2
+    is_unusual = len(unpacked) > _USUAL_EXPANSION * packed_size
+    return is_unusual and unpacked.find(unpacked[middle:]) < middle
 
 
 def is_compressed(head: bytes) -> bool:

@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from io import FileIO
 from pathlib import Path
 
@@ -20,6 +21,9 @@ from spanpin.formats.sources.files import (
 )
 
 POLL_SECONDS = 0.2
+_MANY_FILES = 500
+_PAUSE_FACTOR = 100  # the pause after listing all files, as a multiple of the CPU time it took
+_MAX_PAUSE_SECONDS = 10
 _MAX_OPEN_FILES = 64
 _MAX_MOVED_FILES = 16
 _FINGERPRINT_BYTES = 256
@@ -37,29 +41,68 @@ def follow_chunks(paths: Sequence[str]) -> Iterator[Chunk | None]:
     pipes = [source for source in find_sources(paths) if _is_pipe(source)]
     piped = [iter(Framer(pipe, read_blocks(pipe, blocking=False))) for pipe in pipes]
     watched = [path for path in paths if path not in pipes]
-    tails: dict[_FileId, _Tail] = {}
+    files = _Files(watched)
     while True:
         for chunks in piped:
             yield from _until_pause(chunks)
-        present = _files(watched)
+        yield from files.read_on()
+        yield None
+        time.sleep(POLL_SECONDS)
+
+
+class _Files:
+    """Follows the files below some paths.
+
+    Listing thousands of them is slow. So most polls look only at the files that were written last
+    and at their folders, and all are listed when such a folder changes or a pause has passed.
+    """
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self._paths = paths
+        self._tails: dict[_FileId, _Tail] = {}
+        self._moved: list[_Tail] = []
+        self._recent: list[str] = []
+        self._folder_times: dict[str, int] = {}
+        self._next_listing = 0.0
+
+    def read_on(self) -> Iterator[Chunk]:
+        folders = {
+            *filter(os.path.isdir, self._paths),
+            *(str(Path(f).parent) for f in self._recent),
+        }
+        times = {folder: status.st_mtime_ns for folder, status in _statuses(folders)}
+        if times != self._folder_times or time.monotonic() >= self._next_listing:
+            self._folder_times = times
+            yield from self._read_all()
+            return
+        for tail in self._moved:
+            yield from tail.read_on()
+        for path, status in _statuses(self._recent):
+            if known := self._tails.get((status.st_dev, status.st_ino)):
+                yield from known.advance(path, status)
+
+    def _read_all(self) -> Iterator[Chunk]:
+        began, tails = time.thread_time(), self._tails
+        present = _files(self._paths)
+        pause = min(_PAUSE_FACTOR * (time.thread_time() - began), _MAX_PAUSE_SECONDS)
         moved = [file_id for file_id in tails if file_id not in present]
-        latest = set(moved[-_MAX_MOVED_FILES:])
+        latest, self._moved = set(moved[-_MAX_MOVED_FILES:]), []
         for file_id in moved:
             if file_id in latest and tails[file_id].still_exists():
-                yield from tails[file_id].read_on()  # its writer may not have let go of it
+                self._moved.append(tails[file_id])  # its writer may not have let go of it
+                yield from tails[file_id].read_on()
             else:
                 yield from tails.pop(file_id).finish()
-        recent = sorted(present, key=lambda file_id: present[file_id][1].st_mtime_ns)
-        kept_open = set(recent[-_MAX_OPEN_FILES:])
+        by_time = sorted(present, key=lambda file_id: present[file_id][1].st_mtime_ns)
+        kept_open = set(by_time[-_MAX_OPEN_FILES:])
         for file_id, (path, status) in present.items():
             if file_id not in tails:
                 tails[file_id] = _Tail(path)
-            tail = tails[file_id]
-            yield from tail.advance(path, status)
+            yield from tails[file_id].advance(path, status)
             if file_id not in kept_open:
-                tail.close()
-        yield None
-        time.sleep(POLL_SECONDS)
+                tails[file_id].close()
+        self._recent = [path for file_id, (path, _) in present.items() if file_id in kept_open]
+        self._next_listing = time.monotonic() + (pause if len(present) > _MANY_FILES else 0)
 
 
 class _Tail:
@@ -141,12 +184,13 @@ def _is_pipe(source: str) -> bool:
 
 
 def _files(paths: Sequence[str]) -> dict[_FileId, tuple[str, os.stat_result]]:
-    files = {}
+    listed = (
+        one for path in paths for one in (files_under(path) if Path(path).is_dir() else [path])
+    )
+    return {(status.st_dev, status.st_ino): (path, status) for path, status in _statuses(listed)}
+
+
+def _statuses(paths: Iterable[str]) -> Iterator[tuple[str, os.stat_result]]:
     for path in paths:
-        for source in files_under(path) if Path(path).is_dir() else [path]:
-            try:
-                status = Path(source).stat()
-            except OSError:
-                continue  # between a rotation's rename and its new file
-            files[status.st_dev, status.st_ino] = source, status
-    return files
+        with suppress(OSError):  # between a rotation's rename and its new file
+            yield path, os.stat(path)  # noqa: PTH116 (twice as fast as through Path)

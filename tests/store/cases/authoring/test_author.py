@@ -1,3 +1,4 @@
+import json
 import stat
 
 import pytest
@@ -197,3 +198,25 @@ def test_a_call_that_the_agent_had_to_correct_is_its_own_fault():
     run = trace.run()
     draft = propose(run, run.tool_calls[0].step).draft
     assert (draft.kind, draft.status) == ("incident", ("ok",))
+
+
+def author_and_file(project, result):
+    trace = Trace()
+    trace.model(asked="Clean up")
+    trace.tool("danger", result=result)
+    author = Author.of_run(project, trace.run(), None)
+    draft = Draft(incident="I-1", failure_mode="a/b", forbid_tools=("danger",))
+    return author, author.file_text(author.review(draft))
+
+
+def test_a_case_whose_name_was_taken_during_its_review_gets_the_next(project):
+    reviewed = [author_and_file(project, result) for result in ("first", "second")]
+    cases = {path.stem: read_case(path) for path in (a.write(*file) for a, file in reviewed)}
+    found = [(name, case.id, case.recorded.tool_results[0].result) for name, case in cases.items()]
+    assert found == [("i-1-b", "i-1-b", "first"), ("i-1-b-2", "i-1-b-2", "second")]
+
+
+def test_a_deeply_nested_result_is_written_with_its_depths_as_text(project):
+    author, file = author_and_file(project, json.loads("[" * 400 + "7" + "]" * 400))
+    result = read_case(author.write(*file)).recorded.tool_results[0].result
+    assert json.dumps(result).replace('"', "") == "[" * 400 + "7" + "]" * 400

@@ -1,4 +1,5 @@
 import gzip
+import os
 from pathlib import Path
 
 import pytest
@@ -77,3 +78,23 @@ def test_a_writer_may_go_on_with_a_file_that_was_renamed(follow):
         assert (news(), news()) == ([2], [])
         writer.write(line(3))
         assert (news(), news()) == ([3], [])
+
+
+def test_many_idle_files_are_listed_again_only_on_a_change_or_after_a_pause(follow, monkeypatch):
+    monkeypatch.setattr(following, "_MANY_FILES", 10)
+    monkeypatch.setattr(following, "_PAUSE_FACTOR", 10**9)
+    monkeypatch.setattr(following.time, "monotonic", lambda: 0)
+    for number in range(100):
+        append(f"logs/{number:03}", line(number))
+    os.utime("logs/000", (0, 0))
+    os.utime("logs", (0, 0))
+    news = follow("logs")
+    assert (len(news()), news()) == (100, [])
+    append("logs/099", line(100))
+    assert news() == [100]
+    append("logs/000", line(101))
+    assert news() == []
+    monkeypatch.setattr(following.time, "monotonic", lambda: following._MAX_PAUSE_SECONDS)
+    assert news() == [101]
+    append("logs/new", line(102))
+    assert news() == [102]
