@@ -2,7 +2,10 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, Literal
+
+import msgspec
 
 from spanpin.conventions.content_shapes import read_hits, read_schema, read_settings, read_tools
 from spanpin.conventions.dialect import ContentField
@@ -12,7 +15,7 @@ from spanpin.conventions.facts import Facts, lost_attributes
 from spanpin.conventions.hosted_calls import mentions_hosted_call
 from spanpin.conventions.message_shapes import read_messages
 from spanpin.conventions.salvage import is_cut_off, salvaged
-from spanpin.messages import Content, Message, Role, ToolDefinition
+from spanpin.messages import Content, Message, Role, ToolDefinition, last_user_text
 from spanpin.values import as_text, decoded
 
 HOW_TO_CAPTURE = (
@@ -25,6 +28,7 @@ HIDDEN_CONTENT = "__REDACTED__"  # OpenInference's stand-in when it is told to h
 _NO_CONTENT = (None, "", HIDDEN_CONTENT)
 _EMPTY_OBJECTS: tuple[object, ...] = ("{}", {})
 _PARTS_OPENINGS = ('[{"text"', '[{"type"', '[{"tool')
+_USER_OPENINGS = ('{"role": "user"', '{"role":"user"')
 _KINDS_WITH_MESSAGES = ("model", "agent", "wrapper")
 _SERVICE_TIER = re.compile(r'"service_tier": ?"(\w+)"')
 
@@ -119,6 +123,21 @@ def inputs_of(facts: Facts) -> list[Message]:
             messages = _messages(facts, "system", "system") + messages
         facts.inputs = messages
     return facts.inputs
+
+
+def latest_inputs(facts: Facts) -> list[Message]:
+    """The inputs from the last user message on, if that can be had without decoding the history."""
+    sources = facts.layout.content.get("inputs")
+    history = facts.mapped.attributes.get(sources[0][1]) if sources and not sources[0][2] else None
+    if type(history) is not str or not history.startswith("[{"):
+        return []
+    for opening in _USER_OPENINGS:
+        # Cut at a nested object, the rest would be no valid JSON. In a string, quotes are escaped.
+        if (start := history.rfind(opening)) > 0:
+            with suppress(ValueError, RecursionError):
+                messages = read_messages(msgspec.json.decode("[" + history[start:]), "user")
+                return messages if last_user_text(messages) not in _NO_CONTENT else []
+    return []
 
 
 def outputs_of(facts: Facts) -> list[Message]:

@@ -11,6 +11,7 @@ _CONVERSATIONS_PER_CUSTOMER = 4
 """Without a user id, several conversations may be one customer's, whose name they all share."""
 _SPANS_EACH = 3
 _CHARACTERS_EACH = 60_000
+_PIECES_EACH = 400
 _ESCAPE = re.compile(rb"\\+(?:u([0-9a-f]{4})|[nrt])")
 _ONLY_WORDS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
 
@@ -27,16 +28,21 @@ WITH runs AS (
     SELECT arg_max(trace_id, start_ns) AS trace_id, count(user_id) > 0 AS has_id
     FROM runs GROUP BY customer
     HAVING NOT bool_or(trace_id = $run) ORDER BY hash(customer) LIMIT {_SAMPLE}
-), longest AS (
-    SELECT step_rows.rowid AS id FROM step_rows SEMI JOIN sample USING (trace_id)
-    QUALIFY row_number() OVER (
-        PARTITION BY trace_id ORDER BY strlen(attributes) + coalesce(strlen(events), 0) DESC
-    ) <= {_SPANS_EACH}
+), longest AS MATERIALIZED (
+    SELECT rowid AS span, trace_id, attributes, events, pieces[-{_PIECES_EACH}:] AS pieces
+    FROM step_rows WHERE rowid IN (
+        SELECT step_rows.rowid FROM step_rows SEMI JOIN sample USING (trace_id)
+        QUALIFY row_number() OVER (PARTITION BY trace_id ORDER BY size DESC) <= {_SPANS_EACH})
+), rejoined AS (
+    SELECT span, string_agg(right(piece, {_CHARACTERS_EACH}), '' ORDER BY place) AS long_values
+    FROM (SELECT span, unnest(pieces) AS id, generate_subscripts(pieces, 1) AS place FROM longest)
+    JOIN piece_rows USING (id) GROUP BY span
 )
-SELECT encode(string_agg(right(concat(events, attributes), {_CHARACTERS_EACH}), ' ')),
-    bool_or(has_id)
-FROM step_rows JOIN sample USING (trace_id)
-WHERE step_rows.rowid IN (FROM longest) GROUP BY trace_id
+SELECT encode(string_agg(text, ' ')), bool_or(has_id)
+FROM (
+    SELECT trace_id, right(concat(events, attributes, long_values), {_CHARACTERS_EACH}) AS text
+    FROM longest LEFT JOIN rejoined USING (span)
+) JOIN sample USING (trace_id) GROUP BY trace_id
 """
 
 

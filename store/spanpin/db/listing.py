@@ -7,9 +7,9 @@ import msgspec
 from arro3.core import Table
 from msgspec import Struct
 
+from spanpin.db.arrow import tuples_of
 from spanpin.db.filter.hints import why_empty
 from spanpin.db.filter.sql import FIGURES, condition
-from spanpin.db.rows import tuples_of
 from spanpin.db.store import Store
 from spanpin.runs.ignorance import explanations
 from spanpin.runs.run import STATUSES, Status, Totals

@@ -4,11 +4,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from arro3.core import Table
-
+from spanpin.db.fetching import TraceGroup, fetch
 from spanpin.db.filter.sql import Condition
-from spanpin.db.rows import spans_of
-from spanpin.db.schema import RECORDED_COLUMNS
 from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
 from spanpin.runs.building import build_runs
@@ -49,16 +46,6 @@ class _Candidate(NamedTuple):
     is_exact: bool
 
 
-def recorded_spans(store: Store, trace_ids: Sequence[str], since_batch: int = 0) -> Table:
-    columns = ", ".join(RECORDED_COLUMNS).replace("resource_id", "resource")
-    among = "= $ids[1]" if len(trace_ids) == 1 else "IN (SELECT unnest($ids))"
-    query = f"""
-        SELECT {columns} FROM step_rows
-        JOIN (SELECT DISTINCT resource_id, resource FROM resource_rows) USING (resource_id)
-        WHERE batch >= $since AND trace_id {among}"""
-    return store.table(query, {"ids": list(trace_ids), "since": since_batch})
-
-
 def read_runs(store: Store, trace_ids: Sequence[str]) -> list[Run]:
     """Like `read_traces`, but one call of a tool loop without a root span gives the whole loop."""
     return [_with_rest_of_loop(store, run) for run in read_traces(store, trace_ids)]
@@ -83,7 +70,7 @@ def read_traces(store: Store, trace_ids: Sequence[str]) -> list[Run]:
     """Rebuild runs from their stored spans, in the order asked for."""
     if not trace_ids:
         return []
-    built = build_runs(spans_of(recorded_spans(store, trace_ids)), store.trace_settings)
+    built = build_runs(fetch(store, TraceGroup(list(trace_ids))).spans(), store.trace_settings)
     runs = {run.trace_id: run for run in built}
     return [runs[trace_id] for trace_id in trace_ids if trace_id in runs]
 

@@ -1,41 +1,27 @@
-"""Convert runs to Arrow tables for the store, and stored rows back to spans."""
+"""Build runs, and turn them into the rows that the store keeps."""
 
-import hashlib
-import io
-from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
 
 import msgspec
-from arro3.core import Array, DataType, Table
-from arro3.io import read_ipc_stream, write_ipc_stream
 from msgspec import Struct
 
 from spanpin.config.traces import TraceSettings
+from spanpin.db import recorded
+from spanpin.db.arrow import Row, table_of, to_stream
 from spanpin.db.filter.facets import Facets
+from spanpin.db.payloads import Packer, content_id
 from spanpin.db.schema import RECORDED_COLUMNS, TABLES
 from spanpin.runs.building import build_runs
 from spanpin.runs.failures import error_label, failure_group_of
 from spanpin.runs.ignorance import not_understood
-from spanpin.runs.merging import by_trace
 from spanpin.runs.request import first_words, last_answer
 from spanpin.runs.run import Call, Run, Step
-from spanpin.spans import Attributes, Event, Skipped, Span
+from spanpin.spans import Attributes, Skipped, Span
 
 FIRST_WORDS = 240
-_ARROW_TYPES = {
-    "VARCHAR": DataType.string(),
-    "JSON": DataType.binary(),
-    "BIGINT": DataType.int64(),
-    "DOUBLE": DataType.float64(),
-    "BOOLEAN": DataType.bool(),
-}
 _NOTHING_DERIVED = (None,) * (len(TABLES["step_rows"]) - len(RECORDED_COLUMNS))
 _encode = msgspec.json.Encoder().encode
-_decode = msgspec.json.Decoder().decode
-_decode_events = msgspec.json.Decoder(tuple[Event, ...]).decode
-
-Row = tuple[Any, ...]
+_resource_id = lru_cache(maxsize=256)(content_id)  # most formats repeat the resource on each span
 
 
 class RowBatch(Struct):
@@ -44,69 +30,106 @@ class RowBatch(Struct):
     tables: dict[str, memoryview] = {}
     """Arrow streams by table."""
     trace_ids: list[str] = []
+    """The traces that were built."""
     skipped: list[Skipped] = []
     bytes_read: int = 0
     caught_up: bool = False
+    accepted: int = 0
+    """The spans that were read from a request to the listener, and what could not be read."""
+    refused: list[Skipped] = []
+
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.tables.values()))
 
 
-def rows_of(spans: list[Span], trace_settings: TraceSettings) -> RowBatch:
-    """Build the runs and their rows. A trace that cannot be built is reported as skipped."""
-    try:
-        return _rows(build_runs(spans, trace_settings))
-    except Exception as error:
-        traces = by_trace(spans)
-        if len(traces) == 1:
+class RowMaker:
+    """Collects the rows of one trace after another, and gives them out in batches."""
+
+    def __init__(self, trace_settings: TraceSettings) -> None:
+        self._trace_settings = trace_settings
+        self._packer = Packer()
+        self._begin_batch()
+
+    def _begin_batch(self) -> None:
+        self._batch = RowBatch()
+        self._steps: list[Row] = []
+        self._runs: list[Row] = []
+        self._unsettled: list[Row] = []
+        self._keys: set[str] = set()
+        self._facets = Facets()
+        self._resources: dict[int, bytes] = {}
+        self._resource: Attributes | None = None
+        self._resource_id = 0
+
+    def add(self, spans: list[Span]) -> None:
+        """Add one trace. If it breaks a rule's assumptions, that must not cost the others."""
+        try:
+            for run in build_runs(spans, self._trace_settings):
+                steps = self._step_rows(run)
+                if run.steps:
+                    self._runs.append(_run_row(run, self._facets))
+                self._steps += steps
+                self._keys.update(run.attributes)
+                self._batch.trace_ids.append(run.trace_id)
+        except Exception as error:
             reason = f"cannot be worked out ({type(error).__name__})"
-            return RowBatch(skipped=[Skipped(f"trace {next(iter(traces))}", 0, reason)])
-    # One trace that breaks a rule's assumptions must not cost the others.
-    problems = {
-        trace_id: rows_of([*trace.spans.values(), *trace.records], trace_settings).skipped
-        for trace_id, trace in traces.items()
-    }
-    usable = [span for span in spans if not problems[span.trace_id]]
-    rows = _rows(build_runs(usable, trace_settings))
-    rows.skipped = [skipped for found in problems.values() for skipped in found]
-    return rows
+            self._batch.skipped.append(Skipped(f"trace {spans[0].trace_id}", 0, reason))
 
+    def set_aside(self, spans: list[Span]) -> None:
+        """Add some spans of one trace, to be built together with the others later."""
+        self._unsettled.append((spans[0].trace_id, *recorded.compressed(spans)))
 
-def _rows(runs: list[Run]) -> RowBatch:
-    resources = _Resources()
-    keys: set[str] = set()
-    facets = Facets()
-    run_rows, step_rows = [], []
-    for run in runs:
-        keys.update(run.attributes)
-        step_rows += _step_rows(run, resources)
-        if run.steps:
-            run_rows.append(_run_row(run, facets))
-    tables: dict[str, Sequence[Row]] = {
-        "step_rows": step_rows,
-        "run_rows": run_rows,
-        "resource_rows": list(resources.rows.items()),
-        "key_rows": [(key, key in facets.long_keys) for key in keys],
-    }
-    streams = {name: _as_arrow(TABLES[name], rows) for name, rows in tables.items() if rows}
-    return RowBatch(streams, [run.trace_id for run in runs])
+    def take(self) -> RowBatch:
+        batch = self._batch
+        tables = {
+            "step_rows": self._steps,
+            "run_rows": self._runs,
+            "piece_rows": self._packer.new_pieces,
+            "unsettled": self._unsettled,
+            "resource_rows": list(self._resources.items()),
+            "key_rows": [(key, key in self._facets.long_keys) for key in self._keys],
+        }
+        for name, rows in tables.items():
+            if rows:
+                batch.tables[name] = to_stream(table_of(TABLES[name], rows))
+        self._packer.new_pieces = []
+        self._begin_batch()
+        return batch
 
+    def _step_rows(self, run: Run) -> list[Row]:
+        calls, without_span = {}, []
+        for call in run.calls:
+            if call.from_messages:
+                without_span.append(_message_call_row(run, call))
+            else:
+                calls[call.step.index] = call
+        rows = [
+            self._recorded(step.span) + _derived(step, calls.get(step.index))
+            for step in run.steps
+            if step.kind != "gap"
+        ]
+        if run.records:
+            rows += [self._recorded(record) + _NOTHING_DERIVED for record in run.records]
+        return rows + without_span
 
-class _Resources:
-    """Gives each distinct resource an id, so that it is stored once and not with every span."""
-
-    def __init__(self) -> None:
-        self.rows: dict[int, bytes] = {}
-        self._ids: dict[int, int] = {}
-
-    def id_of(self, resource: Attributes) -> int:
-        if (known := self._ids.get(id(resource))) is None:
-            encoded = _encode(resource)
-            known = self._ids[id(resource)] = _resource_id(encoded)
-            self.rows[known] = encoded
-        return known
-
-
-@lru_cache(maxsize=256)  # most formats repeat the resource on each span
-def _resource_id(encoded: bytes) -> int:
-    return int.from_bytes(hashlib.blake2b(encoded, digest_size=8).digest(), signed=True)
+    def _recorded(self, span: Span) -> Row:
+        if span.resource is not self._resource:
+            encoded = _encode(span.resource)
+            self._resource, self._resource_id = span.resource, _resource_id(encoded)
+            self._resources[self._resource_id] = encoded
+        return (
+            span.trace_id,
+            span.span_id,
+            span.parent_id,
+            span.name,
+            span.start_ns,
+            span.end_ns,
+            span.error_status,
+            span.status_message,
+            self._resource_id,
+            *self._packer.pack(span),
+        )
 
 
 def _run_row(run: Run, facets: Facets) -> Row:
@@ -146,28 +169,12 @@ def _run_row(run: Run, facets: Facets) -> Row:
     )
 
 
-def _step_rows(run: Run, resources: _Resources) -> list[Row]:
-    calls, without_span = {}, []
-    for call in run.calls:
-        if call.from_messages:
-            without_span.append(_message_call_row(run, call))
-        else:
-            calls[call.step.index] = call
-    rows = [
-        _recorded(step.span, resources) + _derived(step, calls.get(step.index))
-        for step in run.steps
-        if step.kind != "gap"
-    ]
-    if run.records:
-        rows += [_recorded(record, resources) + _NOTHING_DERIVED for record in run.records]
-    return rows + without_span
-
-
 def _message_call_row(run: Run, call: Call) -> Row:
     """The row of a tool call that has no span."""
     values = {
         "trace_id": run.trace_id,
         "start_ns": call.step.end_ns,
+        "pieces": b"",
         "kind": "tool",
         "is_error": False,
         "error_type": error_label(call) if call.failed else None,
@@ -177,22 +184,6 @@ def _message_call_row(run: Run, call: Call) -> Row:
         "recovered": call.recovered,
     }
     return tuple(map(values.get, TABLES["step_rows"]))
-
-
-def _recorded(span: Span, resources: _Resources) -> Row:
-    return (
-        span.trace_id,
-        span.span_id,
-        span.parent_id,
-        span.name,
-        span.start_ns,
-        span.end_ns,
-        span.error_status,
-        span.status_message,
-        _encode(span.attributes),
-        _encode(span.events) if span.events else None,
-        resources.id_of(span.resource),
-    )
 
 
 def _derived(step: Step, call: Call | None) -> Row:
@@ -215,42 +206,3 @@ def _derived(step: Step, call: Call | None) -> Row:
         amount,
         currency,
     )
-
-
-def _as_arrow(columns: dict[str, str], rows: Sequence[Row]) -> memoryview:
-    arrays = [
-        Array(values, _ARROW_TYPES[kind])
-        for kind, values in zip(columns.values(), zip(*rows, strict=True), strict=True)
-    ]
-    return to_stream(Table.from_arrays(arrays, names=list(columns)))
-
-
-def to_stream(table: Table) -> memoryview:
-    buffer = io.BytesIO()
-    write_ipc_stream(table, buffer, compression=None)
-    return buffer.getbuffer()
-
-
-def from_streams(streams: Iterable[memoryview]) -> Table:
-    batches = [batch for stream in streams for batch in read_ipc_stream(io.BytesIO(stream))]
-    return Table.from_batches(batches)
-
-
-def tuples_of(table: Table) -> Iterator[Row]:
-    return zip(*(column.to_pylist() for column in table.columns), strict=True)
-
-
-def spans_of(recorded: Table) -> list[Span]:
-    """Read spans from the recorded columns, with the resource's JSON in place of its id."""
-    resources: dict[str, Attributes] = {}
-    spans = []
-    for *plain, attributes, events, resource in tuples_of(recorded):
-        span = Span(*plain)
-        span.attributes = _decode(attributes)
-        if resource not in resources:
-            resources[resource] = _decode(resource)
-        span.resource = resources[resource]
-        if events:
-            span.events = _decode_events(events)
-        spans.append(span)
-    return spans

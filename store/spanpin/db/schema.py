@@ -1,6 +1,6 @@
 """The tables, and the views that `spanpin sql` documents."""
 
-VERSION = 2
+VERSION = 3
 
 RECORDED_COLUMNS = {
     "trace_id": "VARCHAR",
@@ -11,11 +11,13 @@ RECORDED_COLUMNS = {
     "end_ns": "BIGINT",
     "error_status": "BOOLEAN",
     "status_message": "VARCHAR",
+    "resource_id": "BIGINT",
     "attributes": "JSON",
     "events": "JSON",
-    "resource_id": "BIGINT",
+    "pieces": "BIGINT[]",
+    "size": "BIGINT",
 }
-"""A span as it was recorded. All other columns can be derived from these."""
+"""A span as it was recorded, packed by `payloads`. All other columns can be derived from these."""
 
 TABLES = {
     # A row is a span, a trace record (span_id ''), or a call read from messages (span_id NULL).
@@ -67,10 +69,28 @@ TABLES = {
         "trouble": "VARCHAR",  # the name of the run's failure group
         "facets": "VARCHAR",
     },
+    "piece_rows": {"id": "BIGINT", "piece": "JSON"},
+    # The runs that are stale. A row may hold some of their spans, which no run has yet.
+    "unsettled": {"trace_id": "VARCHAR", "spans": "BLOB", "size": "BIGINT"},
     "resource_rows": {"resource_id": "BIGINT", "resource": "JSON"},
     "key_rows": {"key": "VARCHAR", "is_long": "BOOLEAN"},
 }
-"""The tables that workers fill, with the columns in row order. Each also has a `batch` column."""
+"""The tables that loading fills, with the columns in row order. Each also has a `batch` column."""
+
+MESSAGE_TABLES = {
+    # A run's transcript. Each run has a row at position 0, which may be empty, once that is known.
+    "message_rows": {
+        "trace_id": "VARCHAR",
+        "position": "BIGINT",
+        "span_id": "VARCHAR",
+        "role": "VARCHAR",
+        "name": "VARCHAR",
+        "earlier": "BOOLEAN",
+        "text_id": "BIGINT",
+    },
+    "text_rows": {"id": "BIGINT", "text": "VARCHAR"},
+}
+"""The tables that are filled on demand. A message's `batch` is that of its run at the time."""
 
 
 def _table(name: str, columns: dict[str, str]) -> str:
@@ -81,9 +101,12 @@ def _table(name: str, columns: dict[str, str]) -> str:
     return f"CREATE TABLE {name} ({', '.join(definitions)}, batch INTEGER);"
 
 
+def _tables(*names: str) -> str:
+    return "".join(_table(name, (TABLES | MESSAGE_TABLES)[name]) for name in names)
+
+
 CREATE_TABLES = f"""
-{"".join(_table(name, columns) for name, columns in TABLES.items())}
-CREATE TABLE unsettled (trace_id VARCHAR);
+{_tables(*TABLES, *MESSAGE_TABLES)}
 CREATE TABLE sources (path VARCHAR, stamp VARCHAR, skipped VARCHAR);
 CREATE TABLE spanpin (version INTEGER, rules VARCHAR);
 INSERT INTO spanpin VALUES ({VERSION}, '');
@@ -91,15 +114,26 @@ INSERT INTO spanpin VALUES ({VERSION}, '');
 
 UPGRADE = f"""
 BEGIN;
-INSERT INTO unsettled SELECT trace_id FROM run_rows;
+ALTER TABLE step_rows ADD pieces BIGINT[];
+ALTER TABLE step_rows ADD size BIGINT;
+UPDATE step_rows SET size = strlen(attributes) + coalesce(strlen(events), 0);
 DROP TABLE run_rows;
-{_table("run_rows", TABLES["run_rows"])}
-UPDATE spanpin SET version = {VERSION};
+DROP TABLE unsettled;
+{_tables("run_rows", "piece_rows", "unsettled", *MESSAGE_TABLES)}
+UPDATE spanpin SET version = {VERSION}, rules = '';
 COMMIT;
 """
-"""Earlier versions differ only in `run_rows`, which loading rebuilds from the stored spans."""
+"""From versions 1 and 2. With no rules on record, loading rebuilds each run from its spans."""
 
-CREATE_VIEWS = """
+MESSAGES = """(
+SELECT trace_id, position, span_id, role, name, text
+FROM message_rows JOIN text_rows ON text_id = id
+WHERE NOT earlier OR trace_id IN (
+    SELECT trace_id FROM run_rows QUALIFY conversation = ''
+        OR row_number() OVER (PARTITION BY conversation ORDER BY start_ns, trace_id) = 1))"""
+"""The history that a run was given counts only where no earlier run stands for it."""
+
+CREATE_VIEWS = f"""
 CREATE TEMP VIEW runs AS SELECT
     trace_id, run_id, make_timestamp(nullif(start_ns, 0) // 1000) AS start, agent, agent_version,
     prompt_version, use_case, conversation, status, needed_person, duration_ms, spans, errors,
@@ -112,7 +146,7 @@ CREATE TEMP VIEW spans AS SELECT
     make_timestamp(nullif(start_ns, 0) // 1000) AS start, duration_ms, is_error, error_type,
     status_message, model, tokens_in, tokens_out, tokens_cached, cost, currency,
     attributes::JSON AS attributes, events::JSON AS events, resource::JSON AS resource
-FROM step_rows
+FROM whole_step_rows
 LEFT JOIN (SELECT DISTINCT resource_id, resource FROM resource_rows) USING (resource_id)
 WHERE span_id <> '';
 
@@ -120,4 +154,7 @@ CREATE TEMP VIEW calls AS SELECT
     trace_id, span_id, kind, call AS name, make_timestamp(nullif(start_ns, 0) // 1000) AS start,
     duration_ms, failed, error_type, retry, recovered, tokens_in, tokens_out, cost, currency
 FROM step_rows WHERE call IS NOT NULL;
+
+CREATE TEMP VIEW messages AS FROM {MESSAGES};
 """
+"""They need `whole_step_rows`, which `whole_spans` provides."""

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -33,6 +33,8 @@ class Store:
     def __init__(self, trace_settings: TraceSettings, path: Path | None, spill_folder: str) -> None:
         self.trace_settings = trace_settings
         self.path = path
+        self.fill_messages: Callable[[], None] = lambda: None
+        """Call it before reading the message tables. Whoever loads the store provides it."""
         self._open_cursors: dict[Cursor, int] = {}
         """Each with the id of the thread that uses it."""
         self._cursors_changed = threading.Condition()

@@ -28,6 +28,8 @@ class Chunk(Struct, gc=False):
     """Its number, if it is one of the pieces of a large document."""
     earlier: dict[int, int] = {}
     """For each line that earlier chunks of its source had too, how often they had it."""
+    part_start: int = 0
+    """The offset in the source at which reading began, and from which `line` is counted."""
 
 
 class Batch(Struct):

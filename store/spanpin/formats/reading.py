@@ -5,6 +5,7 @@ into pieces, and `parse_chunk` turns any one piece into spans. Neither raises on
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from math import isqrt
 
 from spanpin.formats.chunks import Batch, Chunk
 from spanpin.formats.containers.chat_log import Unnamed
@@ -17,6 +18,7 @@ from spanpin.formats.framing.json_records import NOT_JSON, RecordsByLine, read_j
 from spanpin.formats.framing.parquet_tables import read_parquet
 from spanpin.formats.repeats import Repeats
 from spanpin.formats.sources.files import find_sources, read_blocks
+from spanpin.formats.sources.parts import Part, lines_before
 from spanpin.spans import Skipped, Span
 
 __all__ = ["Batch", "Chunk", "find_sources", "parse_chunk", "read_chunks", "read_spans"]
@@ -40,7 +42,18 @@ def read_spans(paths: Sequence[str]) -> Batch:
 
 def read_chunks(source: str) -> Iterator[Chunk]:
     """Cut a source into chunks: a regular file the same way every time, a pipe as data arrives."""
-    return filter(None, Framer(source, read_blocks(source)))
+    return filter(None, read_part(Part(source)))
+
+
+def read_part(part: Part) -> Iterator[Chunk | None]:
+    """The chunks of one worker's part of a source, and None whenever a pipe pauses."""
+    chunks = Framer(part.source, read_blocks(part.source, part.start, part.end))
+    for number, chunk in enumerate(chunks):
+        # Turns grow longer, so that few runs are divided and yet the workers end together.
+        if isqrt(4 * number) % part.turns == part.turn:
+            if chunk:
+                chunk.part_start = part.start
+            yield chunk
 
 
 def parse_chunk(chunk: Chunk) -> Iterator[Batch]:
@@ -64,7 +77,7 @@ def parse_chunk(chunk: Chunk) -> Iterator[Batch]:
             if found.is_log_bundle:
                 found.name = chunk.source.encode(errors="replace").decode()
             any_children = any_children or bool(found.parent_id)
-            # A run that lies in two batches has to be worked out again.
+            # A run that lies in two batches may have to be built again.
             if len(spans) >= _BATCH_SPANS and found.trace_id != spans[-1].trace_id:
                 yield Batch(spans)
                 spans = []
@@ -77,7 +90,7 @@ def parse_chunk(chunk: Chunk) -> Iterator[Batch]:
     else:
         faults.pop(PLAIN_LOGS, None)
     if spans or faults:
-        yield Batch(spans, [_skipped(chunk.source, *fault) for fault in faults.items()])
+        yield Batch(spans, [_skipped(chunk, *fault) for fault in faults.items()])
 
 
 def _with_conversations(chunk: Chunk) -> Iterator[tuple[int, Iterable[SpanOrSkip]]]:
@@ -129,8 +142,11 @@ def _as_whole_file(chunk: Chunk, faults: dict[str, list[int]]) -> dict[str, list
     return faults
 
 
-def _skipped(source: str, reason: str, lines: list[int]) -> Skipped:
+def _skipped(chunk: Chunk, reason: str, lines: list[int]) -> Skipped:
     """One report for all records that were skipped for the same reason."""
+    source = chunk.source
+    if chunk.part_start:
+        lines = [line + lines_before(source, chunk.part_start) if line else 0 for line in lines]
     if len(lines) == 1:
         return Skipped(source, lines[0], reason)
     first, *others = dict.fromkeys(lines)

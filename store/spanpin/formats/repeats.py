@@ -11,15 +11,19 @@ from collections.abc import Iterable, Iterator
 from spanpin.formats.chunks import Chunk
 from spanpin.formats.containers.conversation import digest
 
-_SPAN_ID = re.compile(rb"(?i)span_?id|run_type|observation_?id")
+_SPAN_ID = re.compile(rb"(?i)span_?id|resource_?spans|run_type|observation_?id")
 _HEAD_BYTES = 4096
+
+
+def has_span_ids(text: bytes) -> bool:
+    return _SPAN_ID.search(text, 0, _HEAD_BYTES) is not None
 
 
 def with_earlier_counts(chunks: Iterable[Chunk | None]) -> Iterator[Chunk | None]:
     """Tell each chunk which of its lines came before, since it is parsed on its own."""
     seen: Counter[int] = Counter()
     for chunk in chunks:
-        if chunk and not chunk.piece and not _SPAN_ID.search(chunk.data, 0, _HEAD_BYTES):
+        if chunk and not chunk.piece and not has_span_ids(chunk.data):
             lines = [hash(line.rstrip()) for line in chunk.data.split(b"\n")]
             numbered = enumerate(lines, chunk.line)
             chunk.earlier = {number: seen[line] for number, line in numbered if line in seen}

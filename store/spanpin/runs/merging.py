@@ -85,6 +85,32 @@ def _merged(one: Span, other: Span) -> Span:
     )
 
 
+def with_reloaded(stored: list[Span], arriving: list[Span]) -> list[Span]:
+    """Both sets of spans. Where one arrives again from a changed export, its new record wins."""
+    if not stored:
+        return arriving
+    older = {(span.trace_id, span.span_id): span for span in stored if not span.is_log_bundle}
+    spans = [span for span in stored if span.is_log_bundle]
+    for span in arriving:
+        old = None if span.is_log_bundle else older.get((span.trace_id, span.span_id))
+        if old and (span.end_ns or not old.end_ns):
+            del older[span.trace_id, span.span_id]
+            # The old record may have more, such as the log records of another file.
+            names = {event.name for event in span.events}
+            others = [event for event in old.events if event.name not in names]
+            span = structs.replace(
+                span,
+                parent_id=span.parent_id or old.parent_id,
+                name=span.name or old.name,
+                start_ns=span.start_ns or old.start_ns,
+                attributes=old.attributes | span.attributes,
+                resource=old.resource | span.resource,
+                events=_united([others, span.events]),
+            )
+        spans.append(span)
+    return [*older.values(), *spans]
+
+
 def _united(sequences: Iterable[Sequence[Event]]) -> tuple[Event, ...]:
     """The events by time, each as often as any one sequence has it: a user may say "yes" twice."""
     filled = [events for events in sequences if events]

@@ -8,6 +8,7 @@ from spanpin.conventions.content import (
     LOSSES,
     damage_of,
     inputs_of,
+    latest_inputs,
     outputs_of,
     raw_values,
     value_of,
@@ -41,7 +42,7 @@ class Opening(Struct):
 def first_words(run: Run) -> str:
     """The request of `opening_of`. Mostly it can be had without decoding the agent's own input."""
     if (first := _acting_first_call(run)) and _is_whole(first.step):
-        text = _request_in(call_inputs(first))
+        text = _request_in(latest_inputs(first.step) or call_inputs(first))
         if text and _agent_was_given(run, text):
             return text
     return opening_of(run).request

@@ -110,7 +110,7 @@ def _wait(url: str) -> int:
 def _summarise(out: Path, project: Project) -> None:
     from spanpin.db.listing import count_loaded
 
-    with loaded([str(out.absolute())], project) as loading:
+    with loaded([str(out.absolute())], project, in_process=False) as loading:
         counts = count_loaded(loading.store)
     warn(f"recorded {counted(counts.runs, 'run')} with {counted(counts.spans, 'span')} in {out}")
     if counts.lacks_content:

@@ -1,15 +1,18 @@
 """Run the user's own SQL: a single SELECT, which can change nothing and read no file."""
 
+import re
 from typing import Any
 
 import duckdb
 from msgspec import Struct
 
 from spanpin.db.schema import CREATE_VIEWS
-from spanpin.db.store import Store
+from spanpin.db.store import Cursor, Store
+from spanpin.db.whole_spans import query_whole_spans
 from spanpin.errors import SpanpinError
 
-VIEWS = ("runs", "spans", "calls")
+VIEWS = ("runs", "spans", "calls", "messages")
+_NAMES_MESSAGES = re.compile(r"(?i)(?<!put\.)\bmessages\b")  # not `gen_ai.input.messages`
 
 
 class QueryResult(Struct):
@@ -20,20 +23,29 @@ class QueryResult(Struct):
 
 
 def run_query(store: Store, query: str, limit: int | None = None) -> QueryResult:
-    with store.cursor() as cursor:
-        statements = cursor.extract_statements(query)
-        if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-            raise SpanpinError(f"give one SELECT over the views {', '.join(VIEWS)}")
-        cursor.execute("SET TimeZone = 'UTC'")  # that of `start`, for comparisons with now()
-        cursor.execute(CREATE_VIEWS)
-        cursor.execute("BEGIN TRANSACTION READ ONLY")
-        cursor.execute(statements[0])
-        columns: list[str] = []
-        for name, *_ in cursor.description:
-            columns.append(f"{name}_{len(columns) + 1}" if name in columns else name)
-        rows = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
+    if _NAMES_MESSAGES.search(query):
+        store.fill_messages()
+    return query_whole_spans(store, lambda cursor: _run(cursor, query, limit))
+
+
+def _run(cursor: Cursor, query: str, limit: int | None) -> QueryResult:
+    statements = cursor.extract_statements(query)
+    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+        raise SpanpinError(f"give one SELECT over the views {', '.join(VIEWS)}")
+    cursor.execute("SET TimeZone = 'UTC'")  # that of `start`, for comparisons with now()
+    cursor.execute(CREATE_VIEWS)
+    cursor.execute("BEGIN TRANSACTION READ ONLY")
+    cursor.execute(statements[0])
+    columns: list[str] = []
+    for name, *_ in cursor.description:
+        columns.append(f"{name}_{len(columns) + 1}" if name in columns else name)
+    rows = cursor.fetchall() if limit is None else cursor.fetchmany(limit + 1)
     return QueryResult(columns, rows[:limit], limit is not None and len(rows) > limit)
 
 
 def view_columns(store: Store) -> dict[str, list[str]]:
-    return {view: run_query(store, f"FROM {view} LIMIT 0").columns for view in VIEWS}
+    def columns(cursor: Cursor) -> dict[str, list[str]]:
+        cursor.execute(CREATE_VIEWS)
+        return {view: cursor.sql(f"FROM {view}").columns for view in VIEWS}
+
+    return query_whole_spans(store, columns)

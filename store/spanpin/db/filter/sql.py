@@ -12,7 +12,9 @@ from msgspec import Struct
 
 from spanpin import units
 from spanpin.db.filter.syntax import AllOf, FilterError, Node, Not, Term, parse
+from spanpin.db.schema import MESSAGES
 from spanpin.db.store import Store
+from spanpin.db.whole_spans import MAY_BE_IN_PIECES, query_whole_spans
 from spanpin.runs.run import STATUSES
 
 COLUMNS = {
@@ -36,7 +38,14 @@ FIGURES = {
 }
 FACETS = ("tool", "failed", "error", "failure", "model", "loop", "span", "decision")
 TIMES = ("since", "until", "time")
-OWN_KEYS = (*COLUMNS, *FACETS, *FIGURES, *TIMES)
+ROLES = {
+    "customer": "customer",
+    "answer": "assistant",
+    "args": "call",
+    "result": "result",
+    "system": "system",
+}
+OWN_KEYS = (*COLUMNS, *FACETS, *FIGURES, *TIMES, *ROLES)
 
 
 class Condition(Struct):
@@ -80,6 +89,8 @@ def _term(store: Store, term: Term) -> Condition:
         return _attribute(store, term)
     if term.operator not in ("", "="):
         raise ValueError(f"`{term.key}` is not a number")
+    if term.key in ROLES:
+        return _message(store, term)
     if term.key in COLUMNS:
         if term.key == "status" and not _matches_a_status(term):
             raise ValueError(f"a status is one of {', '.join(STATUSES)}")
@@ -127,10 +138,18 @@ def _attribute(store: Store, term: Term) -> Condition:
     found = _facet(term.key, _glob(term) + float_suffix)
     has_long_values = keys[term.key]
     if has_long_values:  # those are not among the facets
-        pointer = "/" + term.key.replace("/", "~1")
-        among = "SELECT trace_id FROM step_rows WHERE regexp_full_match(attributes ->> ?, ?, 'is')"
-        found |= Condition(f"trace_id IN ({among})", [pointer, _glob(term)])
+        found |= _long_value(store, term)
     return found
+
+
+def _long_value(store: Store, term: Term) -> Condition:
+    parameters = ["/" + term.key.replace("/", "~1"), _glob(term)]
+    among = "SELECT trace_id FROM {} WHERE regexp_full_match(attributes ->> ?, ?, 'is')"
+    if not store.rows(f"SELECT 1 FROM step_rows WHERE {MAY_BE_IN_PIECES} LIMIT 1", parameters[:1]):
+        return Condition(f"trace_id IN ({among.format('step_rows')})", parameters)
+    query = f"{among.format('whole_step_rows')} GROUP BY trace_id"
+    rows = query_whole_spans(store, lambda cursor: cursor.execute(query, parameters).fetchall())
+    return Condition("trace_id IN (SELECT unnest(?::VARCHAR[]))", [[row[0] for row in rows]])
 
 
 def _number(text: str) -> float:
@@ -202,7 +221,17 @@ def _text(term: Term) -> Condition:
         " OR ".join(f"regexp_matches({column}, ?)" for column in columns)
         for columns in (of_run, of_span)
     )
+    in_piece = """
+        SELECT trace_id FROM (SELECT trace_id, unnest(pieces) AS id FROM step_rows)
+        SEMI JOIN (SELECT id FROM piece_rows WHERE regexp_matches(piece, ?)) USING (id)"""
     return Condition(
-        f"({in_run} OR trace_id IN (SELECT trace_id FROM step_rows WHERE {in_span}))",
-        [pattern] * (len(of_run) + len(of_span)),
+        f"""({in_run} OR trace_id IN (
+            SELECT trace_id FROM step_rows WHERE {in_span} UNION ALL {in_piece}))""",
+        [pattern] * (len(of_run) + len(of_span) + 1),
     )
+
+
+def _message(store: Store, term: Term) -> Condition:
+    store.fill_messages()
+    among = f"SELECT trace_id FROM {MESSAGES} WHERE role = ? AND regexp_matches(text, ?, 'is')"
+    return Condition(f"trace_id IN ({among})", [ROLES[term.key], _glob(term, _any_encoding)])

@@ -1,41 +1,41 @@
 """Load sources into a store in the background, so that the first runs can be used at once."""
 
 import os
-import queue
 import stat
 import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct, structs
 
 from spanpin.config import Project
-from spanpin.db.ingest import manifest
-from spanpin.db.ingest.workers import Job, Worker
+from spanpin.db.ingest import manifest, tasks
+from spanpin.db.ingest.byte_queue import ByteQueue
+from spanpin.db.ingest.workers import Worker
+from spanpin.db.rows import RowBatch
 from spanpin.errors import SpanpinError
+from spanpin.formats.limits import MB
 from spanpin.formats.reading import find_sources
+from spanpin.formats.receiving.request import ExportRequest
 from spanpin.formats.sources.files import STDIN
+from spanpin.formats.sources.parts import divide
+from spanpin.runs.run import Run
 from spanpin.spans import Skipped
 
 if TYPE_CHECKING:  # these load DuckDB, which can wait until the workers are parsing
     from spanpin.db.ingest.writer import Writer
-    from spanpin.db.rows import RowBatch
     from spanpin.db.store import Store
-    from spanpin.formats.receiving.request import ExportRequest
-    from spanpin.runs.run import Run
 
 _BYTES_PER_WORKER = 2_000_000
 _MAX_WORKERS = 4
 _GATHER_S = 0.2  # an insert has a fixed cost, so batches go in together
 _REBUILD_EVERY_S = 0.5
 _PAUSE_FACTOR = 8  # the pause after a rebuild, as a multiple of the time that it took
-_INBOX_SIZE = 12
-_RECEIVED_PER_BATCH = 4000
+_INBOX_BYTES = 8 * MB
 
 
 class LoadProgress(Struct, frozen=True):
@@ -72,7 +72,7 @@ class Loading:
         self._trace_settings, self._db, self._follow = project.settings.traces, db, follow
         self._sources = self.paths if follow else find_sources(paths)
         self._sizes, self._stamps = _measure([] if follow else self._sources)
-        self._inbox: queue.Queue[RowBatch | BaseException] = queue.Queue(_INBOX_SIZE)
+        self._inbox: ByteQueue[RowBatch | SpanpinError] = ByteQueue(_INBOX_BYTES)
         self._stopping, self._finished = threading.Event(), threading.Event()
         self._cleanup = ExitStack()
 
@@ -80,8 +80,9 @@ class Loading:
         with suppress(OSError):  # without one, all has to fit in memory
             spill = tempfile.TemporaryDirectory(prefix="spanpin-", ignore_cleanup_errors=True)
             self._spill_folder = self._cleanup.enter_context(spill)
-        all_files = len(self._sizes) == len(self._sources) and not in_process
-        wanted = sum(self._sizes.values()) // _BYTES_PER_WORKER if all_files else 1
+        self._has_known_size = len(self._sizes) == len(self._sources) and not self.is_live
+        size = sum(self._sizes.values()) + (db.stat().st_size if db and db.is_file() else 0)
+        wanted = size // _BYTES_PER_WORKER if self._has_known_size and not in_process else 1
         count = max(1, min(wanted, os.cpu_count() or 1, _MAX_WORKERS))
         self._workers = [
             Worker(self._trace_settings, self._spill_folder, in_process=in_process)
@@ -98,24 +99,26 @@ class Loading:
             raise
 
     def _open(self, listen: int | None) -> None:
+        from spanpin.db.ingest.transcribing import Transcriber
         from spanpin.db.ingest.writer import Writer
         from spanpin.db.store import Store
 
         self.store = Store(self._trace_settings, self._db, self._spill_folder)
         self._cleanup.callback(self.store.close)
+        self.store.fill_messages = Transcriber(self.store, self._workers).fill
         writer = Writer(self.store)
         if self._db:
-            complete = manifest.already_loaded(self.store, self._stamps)
+            complete, skipped = manifest.already_loaded(self.store, self._stamps)
             self._sources = [source for source in self._sources if source not in complete]
             for source in complete:
                 del self._sizes[source], self._stamps[source]
             unfinished = manifest.begin(self.store, self._stamps)
-            self._publish(skipped=tuple(chain(unfinished, *complete.values())))
+            self._publish(skipped=(*unfinished, *skipped))
             self._assign()
         if listen is not None:
             from spanpin.formats.receiving.listener import Listener
 
-            listener = self._cleanup.enter_context(Listener(listen, self._accept))
+            listener = self._cleanup.enter_context(Listener(listen, self._report, self._receive))
             self.url = listener.url
             if listener.notice:
                 notice = Skipped(self.url, 0, listener.notice)
@@ -126,35 +129,30 @@ class Loading:
         self._writing.start()
 
     def _assign(self) -> None:
-        for share, worker in enumerate(self._workers):
-            worker.assign(Job(self._sources, share, len(self._workers), self._follow))
+        sizes = {source: self._sizes.get(source, 0) for source in self._sources}
+        for worker, parts in zip(self._workers, divide(sizes, len(self._workers)), strict=True):
+            worker.assign(tasks.Job(parts, self._follow))
 
-    def _accept(self, export: "ExportRequest") -> None:
-        from spanpin.db.rows import RowBatch, rows_of
+    def _receive(self, export: ExportRequest, source: str) -> None:
+        rows = self._workers[0].call(tasks.receive, export, source)
+        export.accepted, export.batch.skipped = rows.accepted, rows.refused
+        self._hand_over(rows)
 
-        spans = export.batch.spans
-        if export.batch.skipped:
-            self._hand_over(RowBatch(skipped=export.batch.skipped))
-        for start in range(0, len(spans), _RECEIVED_PER_BATCH):
-            self._hand_over(
-                rows_of(spans[start : start + _RECEIVED_PER_BATCH], self._trace_settings)
-            )
+    def _report(self, export: ExportRequest) -> None:
+        self._hand_over(RowBatch(skipped=export.batch.skipped))
 
-    def _hand_over(self, rows: "RowBatch") -> None:
-        """Wait for room in the inbox, but only while the writer is there to make some."""
-        while not self._finished.is_set():
-            with suppress(queue.Full):
-                return self._inbox.put(rows, timeout=_GATHER_S)
-        raise SpanpinError("loading has stopped")
+    def _hand_over(self, rows: RowBatch) -> None:
+        if not self._inbox.put(rows, rows.size):
+            raise SpanpinError("loading has stopped")
 
     def _collect(self, worker: Worker) -> None:
         try:
             while True:
-                self._inbox.put(rows := worker.receive())
+                self._hand_over(rows := worker.receive())
                 if rows.caught_up and not self._follow:
                     return
-        except (OSError, SpanpinError) as error:
-            self._inbox.put(error)
+        except SpanpinError as error:
+            self._inbox.put(error, 0)
 
     def _write(self, writer: "Writer") -> None:
         try:
@@ -163,6 +161,7 @@ class Loading:
             if not self._stopping.is_set():
                 self._publish(error=str(error), caught_up=True)
         finally:
+            self._inbox.close()
             self._finished.set()
 
     def _write_until_done(self, writer: "Writer") -> None:
@@ -177,10 +176,12 @@ class Loading:
             read += sum(rows.bytes_read for rows in batches)
             skipped += [entry for rows in batches for entry in rows.skipped]
             began = time.monotonic()
-            is_due = began > rebuild_at or (busy <= 0 and not self.progress.caught_up)
+            # The rest of a run may lie anywhere in a file, so building it before the end is wasted.
+            is_time = began > rebuild_at and not self._has_known_size
+            is_due = is_time or (busy <= 0 and not self.progress.caught_up)
             rebuilding = is_due and writer.has_stale_runs
             if rebuilding:
-                skipped += writer.rebuild_stale_runs(self._workers[0].rebuild)
+                skipped += writer.rebuild_stale_runs(self._workers)
                 # One huge run that keeps growing must not take all the time.
                 now = time.monotonic()
                 rebuild_at = now + max(_REBUILD_EVERY_S, _PAUSE_FACTOR * (now - began))
@@ -198,19 +199,17 @@ class Loading:
                     skipped=(*skipped, *unjoined),
                 )
 
-    def _gather(self, busy: int, *, at_once: bool) -> list["RowBatch"]:
+    def _gather(self, busy: int, *, at_once: bool) -> list[RowBatch]:
         batches: list[RowBatch] = []
         deadline = time.monotonic() + _GATHER_S
-        with suppress(queue.Empty):
-            while len(batches) < self._inbox.maxsize:
-                item = self._inbox.get(timeout=max(deadline - time.monotonic(), 0))
-                if isinstance(item, BaseException):
+        while items := self._inbox.take_all(max(deadline - time.monotonic(), 0)):
+            for item in items:
+                if isinstance(item, SpanpinError):
                     raise item
                 batches.append(item)
-                if item.caught_up:
-                    busy -= 1
-                if at_once or not busy:
-                    deadline = 0
+                busy -= item.caught_up
+            if at_once or not busy or sum(rows.size for rows in batches) >= _INBOX_BYTES:
+                break
         return batches
 
     def _publish(self, **changes: object) -> None:
@@ -240,8 +239,7 @@ class Loading:
         for worker in self._workers:
             worker.stop()
         self.store.cancel()
-        with suppress(queue.Full):
-            self._inbox.put_nowait(SpanpinError("closed"))  # wakes the writer
+        self._inbox.close()
         self._writing.join()
         self._cleanup.close()
 
@@ -273,8 +271,8 @@ def loaded(
         loading.close()
 
 
-def load_run(paths: Sequence[str], run_id: str, project: Project) -> "Run":
+def load_run(paths: Sequence[str], run_id: str, project: Project) -> Run:
     from spanpin.db.lookup import find_run
 
-    with loaded(paths, project) as loading:
+    with loaded(paths, project, in_process=False) as loading:
         return find_run(loading.store, run_id)

@@ -17,15 +17,17 @@ Stamps = dict[str, str]
 """Source → a text that changes when the file does."""
 
 
-def already_loaded(store: "Store", stamps: Stamps) -> dict[str, list[Skipped]]:
-    """The sources that were loaded and have not changed since, with what was skipped in each."""
-    stored = {row[:2]: row[2] for row in store.rows("SELECT path, stamp, skipped FROM sources")}
-    loaded = {}
-    for source, stamp in stamps.items():
-        skipped = stored.get((_uri(source), stamp))
-        if skipped is not None:
-            loaded[source] = msgspec.json.decode(skipped, type=list[Skipped])
-    return loaded
+def already_loaded(store: "Store", stamps: Stamps) -> tuple[set[str], list[Skipped]]:
+    """The sources that have not changed, and what was skipped in all that are not read again."""
+    named = {_uri(source): source for source in stamps}
+    unchanged, skipped = set(), []
+    for uri, stamp, reports in store.rows("SELECT path, stamp, skipped FROM sources ORDER BY path"):
+        if uri in named:
+            if stamps[named[uri]] != stamp:
+                continue
+            unchanged.add(named[uri])
+        skipped += msgspec.json.decode(reports, type=list[Skipped])
+    return unchanged, skipped
 
 
 def begin(store: "Store", stamps: Stamps) -> list[Skipped]:

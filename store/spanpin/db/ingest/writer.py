@@ -1,58 +1,62 @@
-"""The only code that changes the store.
+"""Write spans and runs to the store.
 
 A worker builds each run from the spans that it has at hand. When more spans of a stored run
-arrive, the run is *stale* until it has been rebuilt from all of them. A `--db` file lists its
-stale runs in the table `unsettled`.
+arrive, the run is *stale* until it has been rebuilt from all of them. The table `unsettled` lists
+the stale runs.
 """
 
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Sequence
 from functools import cached_property
 from hashlib import sha256
 
 import msgspec
 
-from spanpin.db.lookup import recorded_spans
-from spanpin.db.rows import RowBatch, from_streams, to_stream, tuples_of
+from spanpin.db.arrow import from_streams, selection, tuples_of
+from spanpin.db.fetching import TraceGroup, fetch, groups_of
+from spanpin.db.ingest import tasks
+from spanpin.db.ingest.workers import Worker, share_out
+from spanpin.db.rows import RowBatch
 from spanpin.db.schema import TABLES
 from spanpin.db.store import Cursor, Store
 from spanpin.runs.merging import missing_spans
 from spanpin.spans import Skipped
 from spanpin.version import VERSION
 
-_RUNS_PER_REBUILD = 2000
-_HAS_LISTED_ID = "trace_id IN (SELECT unnest($ids::VARCHAR[]))"
-
 
 class Writer:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._stale: set[str] = set()
+        self.has_stale_runs = False
         self._batch = 0
         self._written: set[tuple[object, ...]] = set()
+        self._replacing = threading.Lock()
         if store.path:
             self._resume()
+        self._earlier_load = self._batch
 
     def _resume(self) -> None:
         """Continue with a `--db` file. A new release or new settings make all its runs stale."""
         rules = sha256(msgspec.json.encode([VERSION, self._store.trace_settings])).hexdigest()
         if self._store.rows("SELECT rules FROM spanpin") != [(rules,)]:
             with self._store.transaction() as cursor:
-                cursor.execute("INSERT INTO unsettled SELECT trace_id FROM run_rows")
+                cursor.execute("""
+                    INSERT INTO unsettled (trace_id, batch)
+                    SELECT trace_id, min(batch) FROM step_rows GROUP BY trace_id""")
                 cursor.execute("UPDATE spanpin SET rules = ?", [rules])
                 # What an older release skipped in a file, this one may be able to read.
-                cursor.execute("DELETE FROM sources WHERE skipped <> '[]'")
-        self._stale = {row[0] for row in self._store.rows("SELECT trace_id FROM unsettled")}
-        [(self._batch,)] = self._store.rows("SELECT coalesce(max(batch), 0) FROM step_rows")
+                cursor.execute("UPDATE sources SET stamp = 'outdated' WHERE skipped <> '[]'")
+        self.has_stale_runs = bool(self._store.rows("FROM unsettled LIMIT 1"))
+        query = (
+            "SELECT max(batch) FROM (SELECT batch FROM step_rows UNION SELECT batch FROM unsettled)"
+        )
+        self._batch = self._store.rows(query)[0][0] or 0
 
     @cached_property
-    def _first_batch(self) -> dict[str, int]:
-        """Trace id → the earliest batch with one of its rows, so that scans can skip the rest."""
-        query = "SELECT trace_id, min(batch) FROM step_rows GROUP BY ALL"
-        return dict(self._store.rows(query)) if self._batch else {}
-
-    @property
-    def has_stale_runs(self) -> bool:
-        return bool(self._stale)
+    def _known(self) -> set[str]:
+        """The ids of the traces that were built."""
+        query = "SELECT DISTINCT trace_id FROM step_rows"
+        return {row[0] for row in self._store.rows(query)} if self._batch else set()
 
     def unjoined_logs(self) -> list[Skipped]:
         """A report for each source with log records whose span has not arrived."""
@@ -62,45 +66,41 @@ class Writer:
         return [missing_spans(*row) for row in self._store.rows(query)]
 
     def add(self, batches: Sequence[RowBatch]) -> None:
-        if not any(rows.trace_ids for rows in batches):
+        if not any(rows.tables for rows in batches):
             return
-        first_batch = self._first_batch
-        self._batch += 1
-        seen_before = set()
-        for trace_id in (trace_id for rows in batches for trace_id in rows.trace_ids):
-            if trace_id in first_batch:
-                seen_before.add(trace_id)
-            else:
-                first_batch[trace_id] = self._batch
+        known, seen_before = self._known, set()
+        for rows in batches:
+            seen_before |= known.intersection(rows.trace_ids)
+            known.update(rows.trace_ids)
         with self._store.transaction() as cursor:
-            self._insert(cursor, batches, without_runs=seen_before)
-            if self._store.path and (new := list(seen_before - self._stale)):
-                cursor.execute("INSERT INTO unsettled SELECT unnest(?::VARCHAR[])", [new])
-        self._stale |= seen_before
+            self._insert(cursor, batches, without_runs=list(seen_before))
+            if seen_before:
+                query = "INSERT INTO unsettled (trace_id, batch) SELECT unnest(?), ?"
+                cursor.execute(query, [list(seen_before), self._batch])
+        if seen_before or any("unsettled" in rows.tables for rows in batches):
+            self.has_stale_runs = True
 
-    def rebuild_stale_runs(self, rebuild: Callable[[memoryview], RowBatch]) -> list[Skipped]:
-        skipped = []
-        waiting = sorted(self._stale, key=lambda trace_id: self._first_batch[trace_id])
-        for start in range(0, len(waiting), _RUNS_PER_REBUILD):
-            ids = waiting[start : start + _RUNS_PER_REBUILD]
-            since = self._first_batch[ids[0]]
-            rows = rebuild(to_stream(recorded_spans(self._store, ids, since)))
-            self._batch += 1
-            with self._store.transaction() as cursor:
-                for table in ("step_rows", "run_rows"):
-                    cursor.execute(
-                        f"DELETE FROM {table} WHERE batch >= $since AND {_HAS_LISTED_ID}",
-                        {"since": since, "ids": rows.trace_ids},
-                    )
-                if self._store.path:
-                    cursor.execute(f"DELETE FROM unsettled WHERE {_HAS_LISTED_ID}", {"ids": ids})
-                self._insert(cursor, [rows], without_runs=set())
-            self._first_batch.update(dict.fromkeys(rows.trace_ids, self._batch))
-            self._stale.difference_update(ids)
-            skipped += rows.skipped
+    def rebuild_stale_runs(self, workers: Sequence[Worker]) -> list[Skipped]:
+        skipped: list[Skipped] = []
+
+        def rebuild(worker: Worker, group: TraceGroup) -> None:
+            rows = worker.call(tasks.rebuild, fetch(self._store, group, self._earlier_load))
+            # A run that cannot be built again keeps its old rows.
+            built = TraceGroup(rows.trace_ids, group.first_batch, group.last_batch)
+            with self._replacing, self._store.transaction() as cursor:
+                for table in ("step_rows", "run_rows") if rows.trace_ids else ():
+                    cursor.execute(f"DELETE FROM {table} WHERE {built.sql}", built.parameters)
+                cursor.execute(f"DELETE FROM unsettled WHERE {group.sql}", group.parameters)
+                self._known.update(rows.trace_ids)
+                self._insert(cursor, [rows], without_runs=[])
+                skipped.extend(rows.skipped)
+
+        share_out(workers, groups_of(self._store, "SELECT trace_id FROM unsettled"), rebuild)
+        self.has_stale_runs = False
         return skipped
 
-    def _insert(self, cursor: Cursor, batches: Sequence[RowBatch], without_runs: set[str]) -> None:
+    def _insert(self, cursor: Cursor, batches: Sequence[RowBatch], without_runs: list[str]) -> None:
+        self._batch += 1
         for name, columns in TABLES.items():
             streams = [rows.tables[name] for rows in batches if name in rows.tables]
             if not streams:
@@ -112,12 +112,20 @@ class Writer:
                 if entries <= self._written:
                     continue
                 self._written |= entries
-            values = (
-                f'decode("{c}")' if kind == "JSON" else f'"{c}"' for c, kind in columns.items()
-            )
-            query = f"INSERT INTO {name} SELECT {', '.join(values)}, {self._batch} FROM arriving"
             cursor.register("arriving", arriving)
-            if name == "run_rows" and without_runs:
-                cursor.execute(f"{query} WHERE NOT {_HAS_LISTED_ID}", {"ids": list(without_runs)})
+            query = f"""
+                INSERT INTO {name} BY NAME
+                SELECT {selection(columns)}, {self._batch} AS batch FROM arriving"""
+            if name == "piece_rows":
+                cursor.execute(f"{query} {only_new('piece_rows')}")
+            elif name == "run_rows" and without_runs:
+                cursor.execute(f"{query} WHERE trace_id NOT IN (SELECT unnest(?))", [without_runs])
             else:
                 cursor.execute(query)
+
+
+def only_new(table: str) -> str:
+    """The end of a query on `arriving` that keeps one row for each id which the table lacks."""
+    return f"""
+        ANTI JOIN (SELECT id FROM {table} SEMI JOIN arriving USING (id)) USING (id)
+        QUALIFY row_number() OVER (PARTITION BY id) = 1"""

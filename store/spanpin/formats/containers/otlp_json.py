@@ -4,6 +4,7 @@ A document that does not fit these types goes to `otlp`, which takes it span by 
 """
 
 import re
+from sys import intern
 from typing import Annotated, Any
 
 import msgspec
@@ -169,7 +170,9 @@ def _spans(records: tuple[_Span, ...], resource: Attributes) -> list[Span]:
         attributes = {}
         for pair in record.attributes:  # `_attributes`, inlined for speed
             value = pair.value
-            attributes[pair.key] = value.string_value or value.int_value or _unwrapped(value)
+            attributes[intern(pair.key)] = (
+                value.string_value or value.int_value or _unwrapped(value)
+            )
         if record.kind in SPAN_KINDS:
             attributes.setdefault("span.kind", SPAN_KINDS[record.kind])
         if record.dropped_attributes_count:

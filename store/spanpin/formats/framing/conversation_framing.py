@@ -28,12 +28,19 @@ def starts_conversation(window: Window) -> Waiting:
             return window.data.startswith((b'{"parentUuid"', b'{"role"'))
         if not (yield from window.more(len(window.data))):
             return False
-    scan, start = Scanner(window.data), 0
+    return is_conversation(window.data)
+
+
+def is_conversation(head: bytes) -> bool:
+    """Whether one of the first whole records is a line of a conversation."""
+    if _NEVER_A_LINE.match(head):
+        return False
+    scan, start = Scanner(head), 0
     for _ in range(_LINES_TRIED):
         if (end := scan.value_end(start)) < 0:
             break
         with suppress(ValueError, RecursionError):
-            if as_line(lenient_json(window.data[start:end])):
+            if as_line(lenient_json(head[start:end])):
                 return True
         start = end
     return False

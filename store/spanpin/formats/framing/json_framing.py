@@ -9,19 +9,30 @@ from spanpin.formats.framing.window import Window
 from spanpin.formats.limits import CHUNK_BYTES
 
 _LINES_TRIED = 50
+_LONG_LINE_BYTES = 4 * CHUNK_BYTES
 _LOOK_BEHIND_BYTES = 200
 
 
 def frame_json(window: Window) -> Iterator[Chunk | None]:
+    has_lines = False
     while True:
+        # In JSON lines, reading on to the end of a long line is quicker than splitting it.
+        while has_lines and _is_part_of_long_line(window.data):
+            if not (yield from window.more(len(window.data))):
+                break
         if end := _whole_records_end(window.data):
+            has_lines = True
             yield Chunk("json", line=window.line, data=window.take_text(end))
-        if len(window.data) >= CHUNK_BYTES:
+        if len(window.data) >= CHUNK_BYTES and not (end and _is_part_of_long_line(window.data)):
             yield from DocumentSplitter(window).pieces()
         elif not (yield from window.more()):
             break
     if window.data:
         yield Chunk("json", line=window.line, data=window.take_text(len(window.data)))
+
+
+def _is_part_of_long_line(data: bytes) -> bool:
+    return CHUNK_BYTES <= len(data) < _LONG_LINE_BYTES and b"\n" not in data
 
 
 def _whole_records_end(data: bytes) -> int:

@@ -30,11 +30,17 @@ class Listener:
 
     `on_export` is called by one thread at a time, and the sender has its answer only afterwards:
     once an exporter has flushed, its spans have arrived. If it raises `SpanpinError`, the sender
-    is told to try again. A refused request reaches it too, as a skip.
+    is told to try again. A refused request reaches it too, as a skip. `parse` reads a request
+    before that, and may raise `SpanpinError` too.
     """
 
-    def __init__(self, port: int, on_export: Callable[[ExportRequest], None]) -> None:
-        self._on_export = on_export
+    def __init__(
+        self,
+        port: int,
+        on_export: Callable[[ExportRequest], None],
+        parse: Callable[[ExportRequest, str], None] = parse,
+    ) -> None:
+        self._on_export, self._parse = on_export, parse
         self._lock = threading.Lock()
         self._stopped = self._has_seen_tls = False
         self._grpc: GrpcServer | None = None
@@ -103,26 +109,26 @@ class Listener:
     def _receive(self, export: ExportRequest) -> None:
         if export.signal == "metrics":
             return
-        parse(export, self.url)
-        if export.batch.spans or export.batch.skipped:
-            self._deliver(export)
+        try:
+            self._parse(export, self.url)
+            if export.batch.spans or export.batch.skipped:
+                self._deliver(export)
+        except SpanpinError as error:
+            raise _AlreadyReportedError(HTTPStatus.SERVICE_UNAVAILABLE, str(error)) from None
         if export.is_refused:
             raise _AlreadyReportedError(HTTPStatus.BAD_REQUEST, export.problem)
 
     def _report(self, reason: str) -> None:
-        with suppress(HttpError):
+        with suppress(SpanpinError):
             self._deliver(
                 ExportRequest("traces", b"", False, Batch([], [Skipped(self.url, 0, reason)]))
             )
 
     def _deliver(self, export: ExportRequest) -> None:
-        try:
-            with self._lock:
-                if self._stopped:
-                    raise SpanpinError("the listener has stopped")
-                self._on_export(export)
-        except SpanpinError as error:
-            raise _AlreadyReportedError(HTTPStatus.SERVICE_UNAVAILABLE, str(error)) from None
+        with self._lock:
+            if self._stopped:
+                raise SpanpinError("the listener has stopped")
+            self._on_export(export)
 
 
 class _AlreadyReportedError(HttpError):

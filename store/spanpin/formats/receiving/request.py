@@ -23,11 +23,13 @@ class ExportRequest(Struct):
     """Decompressed."""
     is_protobuf: bool
     batch: Batch = msgspec.field(default_factory=Batch)
+    accepted: int = 0
+    """How many spans were read. They are not in `batch` if another process read them."""
 
     @property
     def is_refused(self) -> bool:
         """Whether the request as a whole is bad. What could be read of it is kept all the same."""
-        if not (self.batch.skipped and self.batch.spans):
+        if not (self.batch.skipped and self.accepted):
             return bool(self.batch.skipped)
         if self.is_protobuf:
             return whole_fields_end(self.body, len(self.body)) < len(self.body)
@@ -64,6 +66,7 @@ def parse(export: ExportRequest, source: str) -> None:
     for chunk in whole if export.is_protobuf else filter(None, Framer(source, [export.body])):
         for batch in parse_chunk(chunk):
             export.batch.spans += batch.spans
+            export.accepted += len(batch.spans)
             export.batch.skipped += [
                 skipped for skipped in batch.skipped if not skipped.reason.startswith(_NO_FAULTS)
             ]

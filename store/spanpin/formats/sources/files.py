@@ -60,7 +60,9 @@ def files_under(folder: str, seen: set[tuple[int, int]] | None = None) -> Iterat
             yield entry.path
 
 
-def read_blocks(source: str, *, blocking: bool = True) -> Blocks:
+def read_blocks(
+    source: str, start: int = 0, end: int | None = None, *, blocking: bool = True
+) -> Blocks:
     """Read a source. A file's first block is small, so that the first runs show early.
 
     A pipe yields None at a pause. Then it waits for more data, unless `blocking` is off.
@@ -70,7 +72,8 @@ def read_blocks(source: str, *, blocking: bool = True) -> Blocks:
             yield from _pipe_blocks(file, blocking)
             return
         size = FIRST_BLOCK_BYTES
-        while block := file.read(size):
+        file.seek(file.tell() + start)
+        while block := file.read(size if end is None else min(size, end - file.tell())):
             yield block
             size = CHUNK_BYTES
 

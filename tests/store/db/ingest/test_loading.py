@@ -1,10 +1,15 @@
+import gzip
 import json
 import os
+import signal
 import stat
+import subprocess
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import urlopen
 
 import duckdb
@@ -197,13 +202,81 @@ def test_the_real_exporter_reaches_the_listener(project):
 
 
 def test_quitting_does_not_wait_for_a_request_that_fills_the_inbox(project, monkeypatch):
-    monkeypatch.setattr("spanpin.db.ingest.loading._RECEIVED_PER_BATCH", 1)
-    body = otlp_line(Trace(f"r-{number}").root for number in range(5000)).encode()
+    monkeypatch.setattr("spanpin.db.ingest.loading._INBOX_BYTES", 0)
     loading = Loading([], project, listen=0, in_process=True)
-    arrived = threading.Event()
-    loading.on_progress = lambda: loading.has_runs and arrived.set()
+    arrived, put = threading.Event(), loading._inbox.put
+    monkeypatch.setattr(loading._inbox, "put", lambda *item: arrived.set() or put(*item))
     with ThreadPoolExecutor() as pool:
-        sending = pool.submit(urlopen, loading.url, body, timeout=60)
+        sending = pool.submit(urlopen, loading.url, otlp_line(Trace().spans).encode(), timeout=60)
         assert arrived.wait(60)
         loading.close()
     assert sending.exception().status == 503
+
+
+def test_a_bad_request_is_refused_and_listed_once(project):
+    loading = Loading([], project, listen=0)
+    try:
+        with pytest.raises(HTTPError) as refusal:
+            urlopen(loading.url, otlp_line(Trace().spans).encode()[:-40], timeout=60)
+        assert refusal.value.status == 400
+        eventually(lambda: loading.progress.skipped)
+        assert len(loading.progress.skipped) == 1
+    finally:
+        loading.close()
+
+
+def test_a_changed_export_replaces_its_spans_in_a_db_file(project, tmp_path):
+    for tokens, error in ((900, "timeout"), (100, ""), (5000, "")):
+        trace = Trace()
+        trace.model({"tokens.in": tokens, "tokens.out": 1000 - tokens // 10})
+        trace.tool("mail").error_status = bool(error)
+        path = export("run.jsonl", trace)
+        [run] = listed([path], project, db=tmp_path / "x.db")
+        assert [run] == listed([path], project)
+
+
+def test_a_db_file_remembers_what_was_skipped(project, tmp_path):
+    path = Path(export("run.jsonl", Trace()))
+    path.write_text(path.read_text() + '{"resourceSpans": [{"sco\n')
+    for paths in ([str(path)], [str(path)], []):
+        with loaded(paths, project, db=tmp_path / "x.db") as loading:
+            assert [skipped.line for skipped in loading.progress.skipped] == [2]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
+def test_a_signal_to_the_whole_group_leaves_nothing_on_disk(number, tmp_path):
+    (temporary := tmp_path / "tmp").mkdir()
+    command = [sys.executable, "-c", "from spanpin_tui.cli import main; main()", "runs", "-"]
+    environment = os.environ | {"TMPDIR": str(temporary)}
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, env=environment, start_new_session=True
+    ) as process:
+        process.stdin.write(b" " * 2_000_000)  # more than a pipe holds, so the worker is reading
+        process.stdin.flush()
+        [folder] = temporary.iterdir()
+        (folder / "spilled").touch()
+        os.killpg(process.pid, number)
+    eventually(lambda: not folder.exists())
+
+
+def long_runs(count, steps):
+    traces = [Trace(f"r-{number}", at_s=number) for number in range(count)]
+    for trace in traces:
+        for step in range(steps):
+            trace.model({"tokens.in": 10}, asked=f"question {step} " * 300, says="fine")
+            trace.tool("mail", {"to": step}, error="timeout" if step == 3 else "")
+    return traces
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_runs_that_are_spread_over_a_whole_file_load_whole(packed, project, monkeypatch):
+    monkeypatch.setattr("spanpin.db.ingest.assembly._WINDOW_BYTES", 500_000)
+    monkeypatch.setattr("spanpin.db.fetching._GROUP_BYTES", 500_000)
+    monkeypatch.setattr("spanpin.db.ingest.loading._BYTES_PER_WORKER", 1)
+    traces = long_runs(40, steps=20)
+    path = Path(export("turns.jsonl", *zip(*(reversed(t.spans) for t in traces), strict=True)))
+    if packed:
+        path.write_bytes(gzip.compress(path.read_bytes()))
+    in_order = listed([export("plain.jsonl", *traces)], project)
+    assert listed([path], project) == listed([path], project, in_process=False) == in_order
+    assert [run.spans for run in in_order] == [41] * 40

@@ -1,0 +1,79 @@
+"""Fetch the recorded spans of traces, in groups that are small enough to hold in memory."""
+
+from collections.abc import Iterator
+
+from arro3.core import Table
+from msgspec import Struct
+
+from spanpin.db.arrow import to_stream, tuples_of
+from spanpin.db.recorded import Recorded
+from spanpin.db.schema import RECORDED_COLUMNS
+from spanpin.db.store import Cursor, Store
+from spanpin.formats.limits import MB
+
+_GROUP_BYTES = 8 * MB
+_SPAN_BYTES = 500  # what a span needs in memory, apart from its text
+_LAST_BATCH = 2**31 - 1
+
+
+class TraceGroup(Struct):
+    trace_ids: list[str]
+    first_batch: int = 0
+    """All their rows lie in this range of batches, so that a scan can skip the rest."""
+    last_batch: int = _LAST_BATCH
+
+    @property
+    def sql(self) -> str:
+        """The condition for their rows, in any table."""
+        among = "= $ids[1]" if len(self.trace_ids) == 1 else "IN (SELECT unnest($ids))"
+        return f"batch BETWEEN {self.first_batch} AND {self.last_batch} AND trace_id {among}"
+
+    @property
+    def parameters(self) -> dict[str, list[str]]:
+        return {"ids": self.trace_ids}
+
+
+def groups_of(store: Store, trace_ids: str) -> Iterator[TraceGroup]:
+    """Divide the traces that a query selects. A group is larger only if one trace is."""
+    query = f"""
+        SELECT trace_id, coalesce(sum(size + {_SPAN_BYTES}), 0)::BIGINT, min(batch), max(batch)
+        FROM (SELECT trace_id, size, batch FROM step_rows
+              UNION ALL SELECT trace_id, size, batch FROM unsettled)
+        WHERE trace_id IN ({trace_ids}) GROUP BY trace_id ORDER BY min(batch), trace_id"""
+    group, held = TraceGroup([]), 0
+    for trace_id, size, first, last in tuples_of(store.table(query)):
+        if group.trace_ids and held + size > _GROUP_BYTES:
+            yield group
+            group, held = TraceGroup([]), 0
+        if not group.trace_ids:
+            group.first_batch, group.last_batch = first, last
+        group.trace_ids.append(trace_id)
+        group.last_batch = max(group.last_batch, last)
+        held += size
+    if group.trace_ids:
+        yield group
+
+
+def fetch(store: Store, group: TraceGroup, earlier_load: int = 0) -> Recorded:
+    """`earlier_load` is the last batch that a `--db` file held when it was opened."""
+    query = f"""
+        SELECT {", ".join(RECORDED_COLUMNS)}, batch <= {earlier_load} FROM step_rows
+        WHERE span_id IS NOT NULL AND {group.sql}"""
+    with store.cursor() as cursor:
+        cursor.begin()  # one snapshot, though loading may go on
+        rows = Table.from_arrow(cursor.sql(query, params=group.parameters))
+        query = "SELECT resource_id, encode(resource) FROM resource_rows"
+        cursor.register("fetched", rows)
+        resources = cursor.execute(f"{query} SEMI JOIN fetched USING (resource_id)").fetchall()
+        pieces = pieces_of(cursor, "fetched")
+        query = f"SELECT spans FROM unsettled WHERE spans IS NOT NULL AND {group.sql}"
+        set_aside = [spans for (spans,) in cursor.execute(query, group.parameters).fetchall()]
+    return Recorded(bytes(to_stream(rows)), pieces, dict(resources), set_aside)
+
+
+def pieces_of(cursor: Cursor, rows: str) -> dict[int, bytes]:
+    """The pieces that the rows of that table refer to, by id."""
+    query = (
+        f"SELECT id, encode(piece) FROM piece_rows WHERE id IN (SELECT unnest(pieces) FROM {rows})"
+    )
+    return dict(cursor.execute(query).fetchall())

@@ -1,0 +1,91 @@
+"""What a worker does: read its share of the sources, and answer calls."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct, structs
+
+from spanpin.config.traces import TraceSettings
+from spanpin.db.ingest.assembly import Assembler
+from spanpin.db.recorded import Recorded
+from spanpin.db.rows import RowBatch, RowMaker
+from spanpin.formats.chunks import Chunk
+from spanpin.formats.limits import MB
+from spanpin.formats.reading import parse_chunk, read_part
+from spanpin.formats.receiving.request import ExportRequest, parse
+from spanpin.formats.sources.parts import Part
+from spanpin.spans import Skipped, Span
+
+_LOOK_EVERY_BYTES = MB // 5  # of input; then the runs that are due are built
+_SEND_EVERY_BYTES = 4 * MB
+_LEAST_SPAN_BYTES = 200  # a compressed chunk holds more than its size says
+
+
+class Job(Struct):
+    parts: list[Part]
+    follow: bool = False
+
+
+def read_job(job: Job, trace_settings: TraceSettings) -> Iterator[RowBatch]:
+    maker = RowMaker(trace_settings)
+    assembler = Assembler(maker)
+    skipped: list[Skipped] = []
+    position = looked_at = sent_at = on_disk = 0
+
+    def take(*, caught_up: bool = False) -> RowBatch:
+        nonlocal skipped, sent_at, on_disk
+        rows = maker.take()
+        rows.skipped += skipped
+        rows.bytes_read, rows.caught_up = on_disk, caught_up
+        skipped, sent_at, on_disk = [], position, 0
+        return rows
+
+    is_idle = False
+    for chunk in _chunks_of(job):
+        if chunk is None:
+            if not is_idle:
+                assembler.pass_on_all()
+                yield take(caught_up=job.follow)
+        else:
+            on_disk += chunk.size
+            position += len(chunk.data)
+            for batch in parse_chunk(chunk):
+                skipped += batch.skipped
+                position += len(batch.spans) * _LEAST_SPAN_BYTES
+                assembler.add(batch.spans, position)
+                if position - looked_at >= _LOOK_EVERY_BYTES:
+                    assembler.pass_on_due(looked_at, position)
+                    looked_at = position
+                    # The first runs are sent at once, so that the list can appear.
+                    if not sent_at or position - sent_at >= _SEND_EVERY_BYTES:
+                        yield take()
+        is_idle = chunk is None
+    assembler.pass_on_all()
+    yield take(caught_up=True)
+
+
+def _chunks_of(job: Job) -> Iterable[Chunk | None]:
+    """None among them means that no input is waiting."""
+    if job.follow:
+        from spanpin.formats.sources.following import follow_chunks
+
+        return follow_chunks([part.source for part in job.parts])
+    return (chunk for part in job.parts for chunk in read_part(part))
+
+
+def rebuild(recorded: Recorded, trace_settings: TraceSettings) -> RowBatch:
+    return _rows_of(recorded.spans(), trace_settings)
+
+
+def receive(export: ExportRequest, source: str, trace_settings: TraceSettings) -> RowBatch:
+    """The rows of a request to the listener. Only `refused` concerns the sender."""
+    parse(export, source)
+    rows = _rows_of(export.batch.spans, trace_settings)
+    return structs.replace(rows, accepted=export.accepted, refused=export.batch.skipped)
+
+
+def _rows_of(spans: list[Span], trace_settings: TraceSettings) -> RowBatch:
+    maker = RowMaker(trace_settings)
+    assembler = Assembler(maker)
+    assembler.add(spans, position=0)
+    assembler.pass_on_all()
+    return maker.take()
