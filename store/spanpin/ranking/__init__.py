@@ -1,0 +1,1 @@
+"""Rank conversations by how likely they went wrong, offline and with no model."""
