@@ -9,9 +9,12 @@ import os
 import random
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 import zlib
+from importlib.metadata import distributions
+from itertools import accumulate
 from pathlib import Path
 
 from wordfreq import top_n_list
@@ -141,6 +144,19 @@ def document(rng):
     return {"pages": [" ".join(rng.choices(words, k=280)) + "." for _ in range(2100)]}
 
 
+def source_code(_):
+    """Four megabytes of Python's standard library."""
+    paths = sorted(Path(sysconfig.get_path("stdlib")).glob("*.py"))
+    files = [path.read_text(encoding="utf-8") for path in paths]
+    sizes = accumulate(map(len, files))
+    return {"files": [file for file, size in zip(files, sizes, strict=True) if size < 3_800_000]}
+
+
+def readmes(_):
+    """Those of the installed packages, which are dense with names, links and code."""
+    return {"files": [package.read_text("METADATA") for package in distributions()]}
+
+
 def time_previews():
     """The work between ctrl+s and the preview, which the explorer does in a thread."""
     lines = {
@@ -152,6 +168,8 @@ def time_previews():
             lambda rng: {"png": base64.b64encode(rng.randbytes(3 * 10**6)).decode()},
         ),
         "document": run_line("document", 1, document),
+        "source code": run_line("source code", 1, source_code),
+        "READMEs": run_line("READMEs", 1, readmes),
         "5,000 orders": run_line("5,000 orders", 1, lambda rng: orders(rng, 5000)),
     }
     with tempfile.TemporaryDirectory() as folder:

@@ -28,17 +28,16 @@ def redact(value: Any = None, /, *, data: Any = None, params: Any = None, **_: A
     It fits Weave's `postprocess_inputs`, Langfuse's `mask`, which passes `data=`, and its
     `mask_otel_spans`, which passes `params=`.
     """
+    if params is not None:
+        langfuse = import_module("langfuse.types")
+        batch = redact([span.attributes for span in params.spans.values()])
+        patches = (langfuse.OtelSpanPatch(set_attributes=attributes) for attributes in batch)
+        return langfuse.MaskOtelSpansResult(
+            span_patches=dict(zip(params.spans, patches, strict=True))
+        )
     redactor = Redactor(_project_settings(), key=_PROCESS_KEY)
-    if params is None:
-        return redact_with(redactor, data if value is None else value)
-    langfuse = import_module("langfuse.types")
-    batch = redact_with(redactor, [span.attributes for span in params.spans.values()])
-    patches = (langfuse.OtelSpanPatch(set_attributes=attributes) for attributes in batch)
-    return langfuse.MaskOtelSpansResult(span_patches=dict(zip(params.spans, patches, strict=True)))
-
-
-def redact_with(redactor: Redactor, value: Any) -> Any:
     try:
+        value = data if value is None else value
         value = map_leaves(value, lambda leaf, _: with_placeholders(leaf.text))
         redactor.learn(leaf for leaf, _ in leaves_of(value))
         return map_leaves(value, lambda leaf, _: redactor.redact(leaf)[0])

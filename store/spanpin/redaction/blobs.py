@@ -9,6 +9,7 @@ _BLOB = re.compile(
     r"|(?<!\\)(?:\\++x[\da-f]{2}[^\\\n\"]{0,8}+){64,}+",
     re.ASCII,
 )
+_ENCODED = re.compile(r"(?<![\w+/\\-])(?=[\w+/\\-]{60})[_+/\\-]*+[^\W_]")
 
 
 def with_placeholders(text: str) -> str:
@@ -16,5 +17,7 @@ def with_placeholders(text: str) -> str:
         is_ruler = not re.search(r"[A-Z\d]", match[0])
         return match[0] if is_ruler else f"[binary data of {len(match[0]) * 3 // 4000 + 1} KB]"
 
-    is_prose = max(map(len, text.split()), default=0) < 60 and "\\x" not in text
-    return text if is_prose and ";base64," not in text else _BLOB.sub(placeholder, text)
+    # Most texts need no search, since they have no long word of the right characters.
+    has_long_word = any(_ENCODED.search(word) for word in text.split() if len(word) >= 60)
+    is_suspect = has_long_word or text.count("\\x") >= 64 or ";base64," in text
+    return _BLOB.sub(placeholder, text) if is_suspect else text

@@ -11,7 +11,7 @@ from bisect import bisect_left
 from urllib.parse import quote, unquote
 
 _ESCAPES = r"""
-    (?P<verbatim>:\\++(?:Users|Benutzer)\\++)
+    (?P<verbatim>(?<=:)\\++(?:Users|Benutzer)\\++)
   | (?P<code>\\++u[dD][89abAB]\w\w\\++u[dD][c-fC-F]\w\w|\\++u[0-9a-fA-F]{4}|\\++U000[0-9a-fA-F]{5})
   | (?P<bytes>\\++x[cC][2-9a-fA-F]\\++x[89abAB][0-9a-fA-F])
   | (?P<byte>\\++x[0-9a-fA-F]{2})
@@ -59,41 +59,21 @@ def _decoded(kind: str | None, escape: str) -> str:
 class Unescaped:
     """A text with its escapes decoded. It maps offsets in `text` back to offsets in `raw`."""
 
-    def __init__(self, raw: str, *, is_pattern: bool = False) -> None:
+    def __init__(self, raw: str, *, is_pattern: bool = False, layers: int = _MAX_LAYERS) -> None:
         self.raw = self.text = raw
-        self._layers: list[_Layer] = []
-        while len(self._layers) < _MAX_LAYERS and _MAY_ESCAPE.search(self.text):
-            layer = _Layer(self.text, _IN_PATTERN if is_pattern else _IN_TEXT)
-            if layer.text == self.text:
-                break
-            self._layers.insert(0, layer)
-            self.text = layer.text
-
-    def raw_offset(self, offset: int) -> int:
-        for layer in self._layers:
-            offset = layer.raw_offset(offset)
-        return offset
-
-    def raw_width(self, offset: int) -> int:
-        """How many characters the one at `offset` is written with."""
-        return self.raw_offset(offset + 1) - self.raw_offset(offset)
-
-    def escaped_like(self, start: int, end: int, replacement: str) -> str:
-        """`replacement`, escaped as `text[start:end]` was."""
-        for layer in self._layers:
-            replacement = layer.escaped_like(start, end, replacement)
-            start, end = layer.raw_offset(start), layer.raw_offset(end)
-        return replacement
-
-
-class _Layer:
-    """One pass of decoding. JSON inside a URL takes two."""
-
-    def __init__(self, raw: str, escapes: re.Pattern[str]) -> None:
-        self._raw = raw
         self._positions: list[int] = []
         self._shifts = [0]  # by how much the raw text is ahead after each escape
-        self.text = escapes.sub(self._decode, raw)
+        self._inner: Unescaped | None = None  # JSON inside a URL takes two passes
+        escapes, pieces, read = _IN_PATTERN if is_pattern else _IN_TEXT, [], 0
+        for sign in _MAY_ESCAPE.finditer(raw) if layers else ():
+            start = sign.start() - bool(unicodedata.combining(sign[0]))
+            if start >= read and (escape := escapes.match(raw, start)):
+                pieces += [raw[read:start], self._decode(escape)]
+                read = escape.end()
+        if self._positions:
+            decoded = "".join(pieces) + raw[read:]
+            self._inner = Unescaped(decoded, is_pattern=is_pattern, layers=layers - 1)
+            self.text = self._inner.text
 
     def _decode(self, match: re.Match[str]) -> str:
         character = _decoded(match.lastgroup, match[0])
@@ -107,20 +87,28 @@ class _Layer:
         return character
 
     def raw_offset(self, offset: int) -> int:
+        return self._shifted(self._inner.raw_offset(offset)) if self._inner else offset
+
+    def _shifted(self, offset: int) -> int:
         return offset + self._shifts[bisect_left(self._positions, offset)]
 
+    def raw_width(self, offset: int) -> int:
+        """How many characters the one at `offset` is written with."""
+        return self.raw_offset(offset + 1) - self.raw_offset(offset)
+
     def escaped_like(self, start: int, end: int, replacement: str) -> str:
-        first, last = bisect_left(self._positions, start), bisect_left(self._positions, end)
-        positions = self._positions[first:last]
-        if not positions:
+        """`replacement`, escaped as `text[start:end]` was."""
+        if not (inner := self._inner):
             return replacement
+        first, last = (bisect_left(self._positions, inner.raw_offset(at)) for at in (start, end))
         written = {
-            self.text[at]: self._raw[self.raw_offset(at) : self.raw_offset(at + 1)]
-            for at in positions
+            inner.raw[at]: self.raw[self._shifted(at) : self._shifted(at + 1)]
+            for at in self._positions[first:last]
         }
         example = next((raw for character, raw in written.items() if not character.isascii()), "")
         return "".join(
-            written.get(character) or _escaped_like(example, character) for character in replacement
+            written.get(character) or _escaped_like(example, character)
+            for character in inner.escaped_like(start, end, replacement)
         )
 
 

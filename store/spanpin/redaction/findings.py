@@ -31,6 +31,8 @@ UNION = "UNION"
 CRIMINAL = "CRIMINAL"
 SPECIAL_CATEGORIES = (HEALTH, RELIGION, SEXUALITY, ETHNICITY, POLITICS, UNION, CRIMINAL)
 
+BLANK = "\0"
+"""Stands where an earlier rule has taken a value."""
 ROLE_MAILBOXES = {"info", "support", "help", "service", "kontakt", "contact", "billing", "noreply"}
 
 
@@ -87,6 +89,15 @@ def disjoint(spans: Iterable[TextRange], text: str) -> list[TextRange]:
             covered[span.start : span.end] = b"\1" * (span.end - span.start)
             chosen.append(span)
     return sorted(chosen)
+
+
+def blanked(text: str, ranges: Iterable[tuple[int, int]]) -> str:
+    pieces, at = [], 0
+    for start, end in sorted(ranges):
+        if end > at:
+            pieces += [text[at:start], BLANK * (end - max(start, at))]
+            at = end
+    return "".join(pieces) + text[at:]
 
 
 def stretches_around(ranges: Iterable[tuple[int, int]], margin: int) -> list[list[int]]:

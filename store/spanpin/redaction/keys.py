@@ -23,6 +23,7 @@ MAYBE_PERSON = "maybe person"
 ANY_ID = "any id"
 """The id of something that need not be a person's."""
 
+_NO_LABELS = (None, TECHNICAL, THING, THEIRS, MAYBE_PERSON, ANY_ID)
 _KEY_TAIL = 80  # the rules match a key's end, so a very long key is cut to this many characters
 _PEOPLE = (
     "user|enduser|customer|client|kunde|kundin|kunden|patient|patienten|member|mitglied|mitglieds"
@@ -56,118 +57,79 @@ def _ending(words: str) -> re.Pattern[str]:
     return re.compile(rf"(?:^| )(?:{words})(?:e?s)?(?: \d+)*(?: value)?$")
 
 
-_RULES = [
-    (
-        TECHNICAL,
-        _ending(
-            r"(?:max|input|output|total|prompt|completion|cached|reasoning|num|usage) tokens?"
-            r"|tokens|(?:trace|span|run|parent|call|tool use|response|model|agent|prompt) id"
-            r"|(?:status|error|exit|country|currency|language|reason|http) code"
-        ),
+_OF_SOFTWARE = _ending(
+    r"(?:max|input|output|total|prompt|completion|cached|reasoning|num|usage) tokens?"
+    r"|tokens|(?:trace|span|run|parent|call|tool use|response|model|agent|prompt) id"
+    r"|(?:status|error|exit|country|currency|language|reason|http) code"
+)
+"""They end like a secret or an id, and are neither."""
+_ENDINGS = {
+    labels.SECRET: (
+        r"pass ?(?:word|wort|wd|phrase|code)|pwd?|kennwort|puk|secret|token|credential"
+        r"|cookie|pin|(?:seed|recovery) phrase|mnemonic|memorable word"
+        r"|(?:api|access|private|secret|license|subscription|signing|auth|account) ?key"
+        r"|authorization|cvv|cvc|otp|tan|(?:security|verification|recovery|auth) code"
+        r"|(?:security|secret|challenge) (?:answer|question)|sicherheits(?:antwort|frage)"
+        r"|password hash|(?:jwt|hash|password) salt|first (?:pet|school|car)"
+        r"|erste\w (?:haustier|schule)|signature|(?:db|smtp|mail|ftp|admin|user|root) pass"
     ),
-    (
-        labels.SECRET,
-        _ending(
-            r"pass ?(?:word|wort|wd|phrase|code)|pwd?|kennwort|puk|secret|token|credential"
-            r"|cookie|pin|(?:seed|recovery) phrase|mnemonic|memorable word"
-            r"|(?:api|access|private|secret|license|subscription|signing|auth|account) ?key"
-            r"|authorization|cvv|cvc|otp|tan|(?:security|verification|recovery|auth) code"
-            r"|(?:security|secret|challenge) (?:answer|question)|sicherheits(?:antwort|frage)"
-            r"|password hash|(?:jwt|hash|password) salt"
-            r"|signature|(?:db|smtp|mail|ftp|admin|user|root) pass"
-        ),
+    labels.HEALTH: (
+        r"diagnos[ei]s?|disabilit(?:y|ie)|medication|medikament|allerg(?:y|ie|ien)|symptom"
+        r"|prescription|icd(?: 10)?(?: code)?|blood (?:type|group)|pregnan(?:t|cy)|befund"
+        r"|(?:medical|health|chronic|clinical) (?:condition|history|note|need|issue)"
+        r"|special (?:need|assistance)|krankheit|erkrankung|behinderung|pflegegrad"
     ),
-    (
-        labels.HEALTH,
-        _ending(
-            r"diagnos[ei]s?|disabilit(?:y|ie)|medication|medikament|allerg(?:y|ie|ien)|symptom"
-            r"|prescription|icd(?: 10)?(?: code)?|blood (?:type|group)|pregnan(?:t|cy)|befund"
-            r"|(?:medical|health|chronic|clinical) (?:condition|history|note|need|issue)"
-            r"|special (?:need|assistance)|krankheit|erkrankung|behinderung|pflegegrad"
-        ),
+    labels.RELIGION: r"religion|religious \w+|faith|konfession",
+    labels.SEXUALITY: r"sexual(?:ity|e? orient\w+)|gender identity",
+    labels.ETHNICITY: r"ethnicity|ethnic \w+|^race|ethnie",
+    labels.POLITICS: r"political \w+|party (?:affiliation|membership)|partei",
+    labels.UNION: r"(?:trade|labou?r) union|union member(?:ship)?|gewerkschaft",
+    labels.CRIMINAL: r"criminal \w+|conviction|offen[cs]e|vorstrafen?",
+    EMAIL: r"e? ?mail(?: ?address| ?adresse)?",
+    labels.IP: r"ip(?: ?addr(?:ess)?)?|ipv|forwarded for|(?:client|peer|remote) addr(?:ess)?",
+    PHONE: (
+        r"(?:(?!head|ear|micro|smart|i)\w*phone|tel|telefon|mob|mobile?|handy|fax|cell|ruf|festnetz|whatsapp)"
+        r"(?: ?(?:number|n[or]|nummer))?|msisdn"
     ),
-    (labels.RELIGION, _ending(r"religion|religious \w+|faith|konfession")),
-    (labels.SEXUALITY, _ending(r"sexual(?:ity|e? orient\w+)|gender identity")),
-    (labels.ETHNICITY, _ending(r"ethnicity|ethnic \w+|^race|ethnie")),
-    (labels.POLITICS, _ending(r"political \w+|party (?:affiliation|membership)|partei")),
-    (labels.UNION, _ending(r"(?:trade|labou?r) union|union member(?:ship)?|gewerkschaft")),
-    (labels.CRIMINAL, _ending(r"criminal \w+|conviction|offen[cs]e|vorstrafen?")),
-    (EMAIL, _ending(r"e? ?mail(?: ?address| ?adresse)?")),
-    (
-        labels.IP,
-        _ending(r"ip(?: ?addr(?:ess)?)?|ipv|forwarded for|(?:client|peer|remote) addr(?:ess)?"),
+    IBAN: r"iban",
+    labels.LOCATION: r"lat|lon|lng|(?:lat|long)itude|coord(?:inate)?|breitengrad|laengengrad",
+    CARD: (
+        r"(?:card|karten|kreditkarten|cc) ?(?:number|num|no|nummer)|credit card|pan"
+        r"|last ?(?:4|four)(?: digits)?"
     ),
-    (
-        PHONE,
-        _ending(
-            r"(?:(?!head|ear|micro|smart|i)\w*phone|tel|telefon|mob|mobile?|handy|fax|cell|ruf|festnetz|whatsapp)"
-            r"(?: ?(?:number|n[or]|nummer))?|msisdn"
-        ),
+    DOB: r"dob|birth ?(?:date|day)|date of birth|born|geb(?:urts)? ?(?:datum|tag)|geb(?:oren)?",
+    labels.USERNAME: (
+        r"user ?name|login|benutzer(?:name)?|nick ?name|handle|screen name"
+        r"|process owner|host ?name|device name"
     ),
-    (IBAN, _ending(r"iban")),
-    (
-        labels.LOCATION,
-        _ending(r"lat|lon|lng|(?:lat|long)itude|coord(?:inate)?|breitengrad|laengengrad"),
+    PERSON: (
+        r"(?:first|last|middle|given|family|maiden|full|legal|sur|vor|nach|familien|geburts"
+        rf"|preferred|f|l|{_PEOPLE}) ?name|name on card|(?:account|card) ?holder|kontoinhaber"
     ),
-    (
-        CARD,
-        _ending(
-            r"(?:card|karten|kreditkarten|cc) ?(?:number|num|no|nummer)|credit card|pan"
-            r"|last ?(?:4|four)(?: digits)?"
-        ),
+    ID: (
+        rf"(?:{_PEOPLE}|{_THEIR_THINGS}) ?(?:{_NUMBER})|ssn|nino|mrn|imei|imsi|iccid|udid|idfa"
+        r"|vin|pnr|fingerprint|serial|mac(?: address)?|(?:licen[sc]e|number) plate|kennzeichen"
+        r"|passport|sort code|uid|aktenzeichen"
     ),
-    (
-        DOB,
-        _ending(
-            r"dob|birth ?(?:date|day)|date of birth|born|geb(?:urts)? ?(?:datum|tag)|geb(?:oren)?"
-        ),
+    ADDRESS: (
+        r"(?:street|strasse)(?: name| number| address)?|(?:house|haus) ?(?:number|no|nr|nummer)"
+        r"|zip(?: ?code)?|post(?:al)? ?code|plz|postleitzahl|address line|wohnort"
+        r"|place of birth|geburtsort"
+        r"|(?<!server )(?<!url )(?<!base )(?:address|addr|\w*adresse|anschrift)"
     ),
-    (
-        labels.USERNAME,
-        _ending(
-            r"user ?name|login|benutzer(?:name)?|nick ?name|handle|screen name"
-            r"|process owner|host ?name|device name"
-        ),
+    MAYBE_PERSON: rf"{_PEOPLE}|to|from|cc|bcc|by|display name|attn",
+    THING: rf"(?:{_THINGS})e?s?(?: ?(?:{_NUMBER}|name|title))?|origin|destination",
+    THEIRS: rf"(?!licen)(?:{_THEIR_THINGS})(?:en)?",
+    ANY_ID: "id|uuid|ref|reference",
+    TECHNICAL: (
+        r"status|type|kind|role|model|version|currency|amount|price|total|cost|balance|limit"
+        r"|count|quantity|qty|level|method|format|language|lang|locale|region|unit"
+        r"|time ?zone|category|priority|severity|code|ms|seconds|eur|usd|cents|size|score"
+        r"|timestamp|time|created|updated|at|colou?r"
+        r"|country|betrag|preis|summe|menge|finish reason|class|enum"
     ),
-    (
-        PERSON,
-        _ending(
-            r"(?:first|last|middle|given|family|maiden|full|legal|sur|vor|nach|familien|geburts"
-            rf"|preferred|f|l|{_PEOPLE}) ?name|name on card|(?:account|card) ?holder|kontoinhaber"
-        ),
-    ),
-    (
-        ID,
-        _ending(
-            rf"(?:{_PEOPLE}|{_THEIR_THINGS}) ?(?:{_NUMBER})|ssn|nino|mrn|imei|imsi|iccid|udid|idfa"
-            r"|vin|pnr|fingerprint|serial|mac(?: address)?|(?:licen[sc]e|number) plate|kennzeichen"
-            r"|passport|sort code|uid|aktenzeichen"
-        ),
-    ),
-    (
-        ADDRESS,
-        _ending(
-            r"(?:street|strasse)(?: name| number| address)?|(?:house|haus) ?(?:number|no|nr|nummer)"
-            r"|zip(?: ?code)?|post(?:al)? ?code|plz|postleitzahl|address line|wohnort"
-            r"|place of birth|geburtsort"
-            r"|(?<!server )(?<!url )(?<!base )(?:address|addr|\w*adresse|anschrift)"
-        ),
-    ),
-    (MAYBE_PERSON, _ending(rf"{_PEOPLE}|to|from|cc|bcc|by|display name|attn")),
-    (THING, _ending(rf"(?:{_THINGS})e?s?(?: ?(?:{_NUMBER}|name|title))?|origin|destination")),
-    (THEIRS, _ending(rf"(?!licen)(?:{_THEIR_THINGS})(?:en)?")),
-    (ANY_ID, _ending("id|uuid|ref|reference")),
-    (
-        TECHNICAL,
-        _ending(
-            r"status|type|kind|role|model|version|currency|amount|price|total|cost|balance|limit"
-            r"|count|quantity|qty|level|method|format|language|lang|locale|region|unit"
-            r"|time ?zone|category|priority|severity|code|ms|seconds|eur|usd|cents|size|score"
-            r"|timestamp|time|created|updated|at|colou?r"
-            r"|country|betrag|preis|summe|menge|finish reason|class|enum"
-        ),
-    ),
-]
+}
+_RULES = [(TECHNICAL, _OF_SOFTWARE), *zip(_ENDINGS, map(_ending, _ENDINGS.values()), strict=True)]
 _PERSON_OWNER = _ending(_PEOPLE)
 _ID_OWNER = _ending(f"{_PEOPLE}|{_THEIR_THINGS}")
 _PLACE = re.compile(rf"\b(?:{_PLACES})(?:e?s)?\b")
@@ -181,7 +143,7 @@ _WRITTEN = re.compile(r"(?i)text|note|notiz|message|comment|grav|personal|gift|f
 _THING_OWNER = _ending(f"{_THINGS}|file")
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=50_000)
 def meaning_of(key: str, owner: str = "") -> str | None:
     """The kind of value under a key: a label, `TECHNICAL`, `MAYBE_PERSON`, `ANY_ID` or None.
 
@@ -204,6 +166,8 @@ def meaning_of(key: str, owner: str = "") -> str | None:
             return meaning
         if _ID_OWNER.search(owner):
             return ID
+    if owner:
+        return meaning_of(key)
     return next((meaning for meaning, rule in _RULES if rule.search(words)), None)
 
 
@@ -214,14 +178,7 @@ def describes_thing(key: str, owner: str) -> bool:
 
 def is_personal_key(key: object) -> bool:
     is_key = isinstance(key, str) and len(key) < 40 and key.count(" ") < 3
-    return is_key and meaning_of(str(key)) not in (
-        None,
-        TECHNICAL,
-        THING,
-        THEIRS,
-        MAYBE_PERSON,
-        ANY_ID,
-    )
+    return is_key and meaning_of(str(key)) not in _NO_LABELS
 
 
 def owner_of(key: str, inner_keys: Iterable[str]) -> str:

@@ -28,15 +28,10 @@ _LONG_TEXT = 200  # a shorter text is read again under each key, which may chang
 _NO_CHANCE = 8  # a fake does not spell so many characters of an original by accident
 
 
-def _read(leaf: Leaf, settings: RedactionSettings) -> tuple[Unescaped, Detection]:
-    source = Unescaped(leaf.text, is_pattern=leaf.is_pattern)
-    return source, detect(leaf, source, settings)
-
-
 @lru_cache(maxsize=8192)
-def _read_in_suite(leaf: Leaf, settings: bytes) -> tuple[Unescaped, Detection]:
+def _detect_in_suite(leaf: Leaf, settings: bytes) -> Detection:
     """Cached, since the cases of a suite share their prompts and tools. Not for raw traces."""
-    return _read(leaf, msgspec.json.decode(settings, type=RedactionSettings))
+    return detect(leaf, msgspec.json.decode(settings, type=RedactionSettings))
 
 
 class Redactor:
@@ -64,13 +59,9 @@ class Redactor:
     ) -> None:
         self._settings = settings
         self._key = key or secrets.token_bytes(32)
-        protected = list(protected)
-        self._allow_list = AllowList(settings.allow, [*protected, *references])
-        self._allow_list_for_names = AllowList(settings.allow, protected)
-        self._names: KnownValues[Finding] = KnownValues()
+        self._allow_list = AllowList(settings.allow, protected, references)
         self._vocabulary = Vocabulary([*settings.vocabulary, *vocabulary], common)
-        for thing in things:
-            self._vocabulary.add_thing(thing)
+        self._vocabulary.add_things(things)
         self._stems: dict[str, str] = {}
         self._inflected: dict[str, str] = {}
         """The key of an inflected name → that name, whose fake it gets."""
@@ -96,31 +87,26 @@ class Redactor:
             self._fake_keys.update((key_of(fake), *map(fold, TOKEN.findall(fake))))
 
     def learn(self, leaves: Iterable[Leaf]) -> None:
-        new = {
-            leaf: _read(leaf, self._settings)
-            for leaf in dict.fromkeys(leaves)
-            if leaf not in self._detected
-        }
-        for leaf, source, spans in self._sifted(new):
+        new = (leaf for leaf in dict.fromkeys(leaves) if leaf not in self._detected)
+        for leaf, source, spans in self._sifted({one: detect(one, self._settings) for one in new}):
             self._detected[leaf] = source, spans
             for span in spans:
                 self._record(source.text[span.start : span.end], span.label, span.uncertain)
 
     def _sifted(
-        self, read: dict[Leaf, tuple[Unescaped, Detection]]
+        self, read: dict[Leaf, Detection]
     ) -> Iterator[tuple[Leaf, Unescaped, list[TextRange]]]:
         """Learn the vocabulary from all the texts, and then yield the spans that it leaves."""
-        found = {}
-        for leaf, (source, (spans, things)) in read.items():
-            for thing in things:
-                self._vocabulary.add_thing(thing)
+        found = []
+        for leaf, (source, spans, things) in read.items():
+            self._vocabulary.add_things(things)
             if leaf.author == "developer":
                 spans = self._vocabulary.learn_instructions(spans, source.text)
             elif leaf.author == "reviewer":
                 spans = [span for span in spans if span.label in scope.NAMING_LABELS]
-            found[leaf] = spans
-        for leaf, (source, _) in read.items():
-            yield leaf, source, self._without_exempt(found[leaf], source.text)
+            found.append((leaf, source, spans))
+        for leaf, source, spans in found:
+            yield leaf, source, self._without_exempt(spans, source.text)
 
     def learn_evidence(self, evidence: object) -> None:
         """Learn from data that will not be written. Only certain findings count, not guesses."""
@@ -186,27 +172,25 @@ class Redactor:
         Values as short or ordinary as `Mark` count only in a fake that the user chose.
         """
         kept = AllowList(finding.original for finding in self._findings.values() if finding.kept)
-        invented = AllowList(self._invented)
+        invented = AllowList(self._invented).known
         chosen = [Leaf(text) for finding, text in self._user_fakes.items() if not finding.kept]
         for leaf in dict.fromkeys([*chosen, *leaves]):
             text = Unescaped(leaf.text, is_pattern=leaf.is_pattern).text
             for span in kept.outside(self._known_occurrences(leaf, text), text):
                 value = text[span.start : span.end]
-                is_chance = len(key_of(value)) < _NO_CHANCE and invented.touches(span, text)
+                is_chance = len(key_of(value)) < _NO_CHANCE and any(
+                    start < span.end and span.start < end for start, end, _ in invented.find(text)
+                )
                 if leaf in chosen or (scope.scope_of(value) is Scope.EVERYWHERE and not is_chance):
                     yield self._finding(value, span.label, span.uncertain)
-
-    def occurs_in(self, leaves: Iterable[Leaf]) -> bool:
-        """Whether any known value stands in the texts."""
-        return any(self._known_occurrences(leaf, Unescaped(leaf.text).text) for leaf in leaves)
 
     def findings_in(self, leaves: Iterable[Leaf]) -> list[Finding]:
         """The certain findings of each text by itself, which is much quicker than redacting."""
         found: dict[str, Finding] = {}
         settings = msgspec.json.encode(self._settings)
-        read = {leaf: _read_in_suite(leaf, settings) for leaf in leaves}
+        read = {leaf: _detect_in_suite(leaf, settings) for leaf in leaves}
         for leaf, source, spans in self._sifted(read):
-            denied = self._without_exempt(_recognised(self._known, leaf, source.text), source.text)
+            denied = self._without_exempt(self._known_occurrences(leaf, source.text), source.text)
             for span in (*spans, *denied):
                 if not span.uncertain:
                     value = source.text[span.start : span.end]
@@ -214,7 +198,7 @@ class Redactor:
         return list(found.values())
 
     def _is_taken(self, key: str) -> bool:
-        return key in self._known or key in self._earlier_fakes or key in self._allow_list
+        return key in self._known or key in self._earlier_fakes or key in self._allow_list.known
 
     def _without_exempt(self, spans: list[TextRange], text: str) -> list[TextRange]:
         """Drop the spans that are fakes, vocabulary or allowed values."""
@@ -284,37 +268,26 @@ class Redactor:
             and not look_up(value).has(Listed.LOCAL_FIRST_NAME)
         ):
             return  # she may be black, and still want the black shoes
-        reach = scope.scope_of(value)
-        self._known.add(value, finding, reach)
-        if label == labels.PERSON and (not uncertain or " " in value):
-            self._names.add(value, finding, reach)
-            if value.isalpha() and (stem := scope.stem_of(value)):
-                self._stems[stem] = value
+        self._known.add(value, finding, scope.scope_of(value))
+        if label == labels.PERSON and not uncertain and value.isalpha() and scope.stem_of(value):
+            self._stems[scope.stem_of(value)] = value
 
     def _known_occurrences(self, leaf: Leaf, text: str) -> list[TextRange]:
-        """Where known values occur in the text, outside what the allow lists cover."""
-        spans = _recognised(self._known, leaf, text)
+        """Where known values occur in the text, outside what the allow list covers."""
+        spans = [
+            TextRange(start, end, entry.item.label, entry.item.uncertain)
+            for start, end, entry in self._known.find(text)
+            if scope.applies(entry, leaf, text, start, end)
+        ]
         for start, end, name in () if leaf.fixed else scope.inflected_names(text, self._stems):
             own = self._findings.get(key_of(text[start:end]))
             if own is None or own.uncertain or key_of(own.original) in self._inflected:
                 self._inflected[key_of(text[start:end])] = name
                 spans.append(TextRange(start, end, labels.PERSON))
-        not_allowed = self._allow_list.outside(spans, text)
-        if len(not_allowed) == len(spans):
-            return not_allowed
-        names = self._allow_list_for_names.outside(_recognised(self._names, leaf, text), text)
-        return disjoint([*not_allowed, *names], text)
+        return disjoint(self._allow_list.outside(spans, text), text)
 
 
 def _is_ordinary(value: str) -> bool:
     """A wrong guess must not take an ordinary word with it everywhere, nor `Álbum` `album`."""
     word = look_up(fold(value))
     return value.isalpha() and word.kind < WordKind.RARE and not word.has(Listed.LOCAL)
-
-
-def _recognised(known: KnownValues[Finding], leaf: Leaf, text: str) -> list[TextRange]:
-    return [
-        TextRange(start, end, entry.item.label, entry.item.uncertain)
-        for start, end, entry in known.find(text)
-        if scope.applies(entry, leaf, text, start, end)
-    ]

@@ -18,6 +18,13 @@ _TRANSLITERATED = str.maketrans(
     {"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"}
     | {"ø": "o", "æ": "ae", "ł": "l", "đ": "d", "ð": "d", "þ": "th", "ı": "i"}
 )
+_BLANKS = bytes(code if code > 127 or chr(code).isalnum() else 32 for code in range(256))
+
+
+def spaced(text: str) -> str:
+    """The text between two spaces, and with a space for each ASCII sign: quick to split."""
+    encoded = f" {text} ".encode(errors="surrogatepass")
+    return encoded.translate(_BLANKS).decode(errors="surrogatepass")
 
 
 def unaccented(text: str) -> str:
@@ -45,7 +52,7 @@ def in_case_of(model: str, word: str) -> str:
     return word.upper() if model.isupper() else word
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=50_000)
 def words_of_key(key: str) -> str:
     """`billingAddress.line_1` becomes `billing address line 1`."""
     return " ".join(map(fold, TOKEN.findall(key)))

@@ -30,6 +30,7 @@ from spanpin.redaction.detect.languages import can_judge
 from spanpin.redaction.escapes import Unescaped
 from spanpin.redaction.findings import SPECIAL_CATEGORIES, Finding, Occurrence
 from spanpin.redaction.leaves import KEY, KeyPath, Leaf
+from spanpin.redaction.matching.known import KnownValues
 from spanpin.redaction.redactor import Redactor
 from spanpin.redaction.spelling import key_of
 from spanpin.units import counted
@@ -155,8 +156,9 @@ class Review:
     def add(self, phrase: str) -> Finding:
         """Redact a phrase that detection missed."""
         phrase = Unescaped(phrase.strip()).text
-        probe = Redactor(RedactionSettings(deny=[phrase]))
-        if not key_of(phrase) or not probe.occurs_in(set(self._leaves.values())):
+        probe: KnownValues[None] = KnownValues()
+        probe.add(phrase, None)
+        if not any(any(probe.find(Unescaped(leaf.text).text)) for leaf in self._leaves.values()):
             raise SpanpinError(f"`{phrase}` does not occur in the case; give whole words")
         finding = self._redactor.add(phrase)
         self._refresh()

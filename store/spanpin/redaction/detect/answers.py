@@ -10,7 +10,6 @@ from spanpin.redaction.spelling import CHUNK
 
 _LONGEST_ANSWER = 5
 _QUESTION_WORDS = 25
-_SECURITY_QUESTION = re.compile(r"(?i)first (?:pet|school|car)|erste\w (?:haustier|schule)|expiry")
 
 
 def answers_in(text: str, question: str) -> Iterator[TextRange]:
@@ -26,7 +25,6 @@ def answers_in(text: str, question: str) -> Iterator[TextRange]:
 
 def _asked_for(question: str) -> str | None:
     asked = CHUNK.findall(question)[-_QUESTION_WORDS:]
-    if _SECURITY_QUESTION.search(" ".join(asked)):
-        return SECRET
     labels = {meaning_of(" ".join(asked[max(0, end - 3) : end])) for end in range(len(asked) + 1)}
+    labels.update([CARD] if "expiry" in asked else [])
     return next((one for one in (SECRET, DOB, CARD, PHONE, ADDRESS, ID) if one in labels), None)

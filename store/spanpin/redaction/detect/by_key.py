@@ -6,12 +6,10 @@ from spanpin.redaction import findings as labels
 from spanpin.redaction.detect.key_values import KeyValue
 from spanpin.redaction.detect.pattern_checks import digits_in, looks_like_id
 from spanpin.redaction.detect.words import WordKind, look_up
-from spanpin.redaction.findings import TextRange, tight
+from spanpin.redaction.findings import BLANK, TextRange, tight
 from spanpin.redaction.keys import ANY_ID, MAYBE_PERSON, TECHNICAL, THEIRS, THING
 from spanpin.redaction.spelling import words_of_key
 
-BLANK = "\0"
-"""Stands where an earlier rule has taken a value."""
 PLACEHOLDER = re.compile(
     r"(?i)none|null|nil|no|yes|keine?|n/?a|true|false|undefined|unknown|anonymous|default|string|str|int|integer"
     r"|redacted|masked|hidden|required|optional|missing|invalid|expired|user|me|system|assistant"
@@ -38,8 +36,8 @@ _FITS = {
 }
 
 
-def span_by_key(field: KeyValue, meaning: str | None, text: str) -> TextRange | None:
-    if meaning is None or meaning in (TECHNICAL, THING) or field.end - field.start > _LONGEST:
+def span_by_key(field: KeyValue, meaning: str, text: str) -> TextRange | None:
+    if meaning in (TECHNICAL, THING) or field.end - field.start > _LONGEST:
         return None
     start = field.start
     if meaning == labels.SECRET and (scheme := _SCHEME.match(text, start, field.end)):
@@ -47,7 +45,7 @@ def span_by_key(field: KeyValue, meaning: str | None, text: str) -> TextRange | 
     value = text[start : field.end].rstrip()
     if not field.delimited:
         value = _first_word(value, meaning)
-    if BLANK in value or PLACEHOLDER.fullmatch(value) or is_label(value, field.key):
+    if BLANK in value or PLACEHOLDER.fullmatch(value):
         return None
     if meaning == labels.LOCATION:
         fine = _COORDINATE.fullmatch(value)
@@ -77,7 +75,7 @@ def span_by_key(field: KeyValue, meaning: str | None, text: str) -> TextRange | 
 def is_label(value: str, key: str) -> bool:
     """`username = form.username` and `"first_name": "First name"` repeat their key."""
     words, of_key = set(words_of_key(value[:80]).split()), set(words_of_key(key).split())
-    is_variable = re.fullmatch(r"[a-z_]+(?:\.[a-z_]+)+", value) and not words.isdisjoint(of_key)
+    is_variable = re.match(r"[a-z_]+(?:\.[a-z_]+)+(?!\S)", value) and not words.isdisjoint(of_key)
     return words <= of_key or bool(is_variable)
 
 

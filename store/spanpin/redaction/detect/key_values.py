@@ -9,7 +9,8 @@ from spanpin.redaction.keys import NAMING_KEYS, VALUE_KEYS, is_personal_key, own
 
 _LONGEST_VALUE = 2000
 _SYNTAX = re.compile(
-    r"""(?P<open>[{\[(]) | (?P<close>[}\])])
+    r"""(?P<keyless>\b[a-z][a-z\ ]{20,200}\ (?!=) | [(\[][^(){}\[\]:=<]*+[)\]])  # skipped at once
+      | (?P<open>[{\[(]) | (?P<close>[}\])])
       | (?P<quote>["'])(?P<quoted>[^"'\n{}\[\]]{1,80}+)(?P=quote)\s{0,9}+:\s{0,40}+
       | (?<![\w.-])(?P<bare>[^\W\d][\w.-]{0,60}+)(?:\*\*)?(?:\ ?=>?\ ?|:(?:\*\*)?[ \t]{1,20}+)
       | <(?P<tag>[\w:-]{1,40}+)>""",
@@ -33,6 +34,11 @@ class KeyValue(NamedTuple):
     end: int
     delimited: bool
     """False after `Name: `, where only the look of the value tells where it ends."""
+
+    def is_one_term(self, text: str) -> bool:
+        """A sentence under `status` is still a sentence."""
+        is_short = self.end - self.start < 60 and text.count(" ", self.start, self.end) < 2
+        return self.delimited and is_short
 
 
 class _Object(NamedTuple):
@@ -61,7 +67,7 @@ def fields_in(plain: Unescaped) -> tuple[list[KeyValue], list[tuple[int, int]]]:
         elif match.lastgroup == "close":
             if len(stack) > 1:
                 close()
-        else:
+        elif match.lastgroup != "keyless":
             key, value_at = match["quoted"] or match["bare"] or match["tag"], match.end()
             if match["bare"] and key.lower() in ("id", "number"):  # `Flight Number: `
                 key = " ".join(

@@ -1,12 +1,10 @@
 """Tell the language of each sentence, so that its words are judged by its own frequencies."""
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 
-from spanpin.redaction.detect.lexicon import Listed
-from spanpin.redaction.detect.lexicon_cache import lexicon
+from spanpin.redaction.detect.lexicon import Listed, lexicon
 from spanpin.redaction.detect.words import look_up
 from spanpin.redaction.spelling import CASELESS
 
@@ -14,20 +12,6 @@ _SENTENCE = re.compile(r"(?s).+?(?:(?<=\w{3})[.!?]\s|\n|\Z)")
 _PROSE_WORD = re.compile(r"(?<![\w./\\-])[^\W\d_]{2,}+(?![\w/=(]|\.\w)")
 _JOINS_JARGON = re.compile(r"\b(?:the|and|with|for|from|into|to|install|und|mit)\b")
 _FEWEST_WORDS = 5
-
-
-@cache
-def _languages_of_words() -> dict[str, list[str]]:
-    languages = defaultdict(list)
-    for language, words in lexicon().other_languages.items():
-        for word in words.split():
-            languages[word].append(language)
-    return dict(languages)
-
-
-def is_foreign_word(word: str) -> bool:
-    """Whether it is among the commonest words of another language, such as `bonjour`."""
-    return word in _languages_of_words()
 
 
 def sentences_of(text: str) -> Iterator[tuple[int, int, str]]:
@@ -42,9 +26,8 @@ def language_of(text: str, before: str = "en") -> str:
     words = _PROSE_WORD.findall(text)[:60]
     common = [word for word in map(look_up, words) if word.frequency > 4.2]
     if len(common) < 0.7 * len(words):
-        votes = Counter(
-            language for word in words for language in _languages_of_words().get(word.lower(), ())
-        )
+        foreign = lexicon().foreign
+        votes = Counter(one for word in words for one in foreign.get(word.lower(), "").split())
         if re.match("[А-я]", words[0]):
             votes["ru"] += 1
         # Related languages share many words, so it takes a clear lead to change.

@@ -1,9 +1,22 @@
 """What is known of a word: whether it is a name or a place, and how common it is."""
 
+import contextlib
+import threading
+import zlib
 from collections.abc import Mapping
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 
 import msgspec
+
+from spanpin.errors import SpanpinError
+from spanpin.files import cache_folder, write_atomically
+
+_BUILDER = "spanpin.redaction.detect.lexicon_sources"  # slow to import
+_SOURCES = ("faker", "mimesis", "simplemma", "wordfreq", _BUILDER, __name__)
+_LOADING = threading.Lock()
 
 
 class Listed:
@@ -32,10 +45,29 @@ class Lexicon(msgspec.Struct):
     listed: dict[str, int]
     german: dict[str, int]
     english: dict[str, int]
-    other_languages: dict[str, str]
-    """The commonest words of each, by which it is recognised."""
+    foreign: dict[str, str]
+    """The commonest words of other languages, each with its languages: `de` is `"es fr …"`."""
     pools: dict[str, list[str]]
     """What fakes are drawn from."""
+
+
+def lexicon() -> Lexicon:
+    with _LOADING:
+        return _loaded()
+
+
+@cache
+def _loaded() -> Lexicon:
+    """It is built on first use, and again when one of its sources is reinstalled."""
+    files = [Path(spec.origin) for spec in map(find_spec, _SOURCES) if spec and spec.origin]
+    stamp = zlib.crc32(repr([file.stat().st_mtime_ns for file in files]).encode())
+    path = cache_folder() / f"lexicon-{stamp:08x}.msgpack"
+    with contextlib.suppress(OSError, msgspec.DecodeError):
+        return msgspec.msgpack.decode(path.read_bytes(), type=Lexicon)
+    built: Lexicon = import_module(_BUILDER).build()
+    with contextlib.suppress(SpanpinError):  # a read-only home only costs time
+        write_atomically(path, msgspec.msgpack.encode(built), private=True)
+    return built
 
 
 @cache

@@ -26,17 +26,8 @@ _SUPPORT_WORDS = (
     " mysql postgres xoxo upsell triage google microsoft facebook amazon gemini copilot python"
 )
 """Words of support chats that the lists lack. Replacing them would change what a case is about."""
-_FAKER_LISTS = {
-    "first_names_female": Listed.FEMALE,
-    "first_names_male": Listed.MALE,
-    "first_romanized_names_female": Listed.FEMALE,
-    "first_romanized_names_male": Listed.MALE,
-    "last_names": Listed.SURNAME,
-    "last_names_female": Listed.SURNAME,
-    "last_names_male": Listed.SURNAME,
-    "last_romanized_names": Listed.SURNAME,
-}
-_UNGENDERED_LISTS = {"first_names": Listed.FIRST_NAME, "last_names": Listed.SURNAME}
+_GENDERS = {"female": Listed.FEMALE, "male": Listed.MALE}
+_FAKER_LIST = re.compile(r"(first|last)(?:_romanized)?_names(?:_(female|male))?")
 
 
 def build() -> Lexicon:
@@ -45,7 +36,7 @@ def build() -> Lexicon:
         for word in " ".join(phrases).casefold().replace("-", " ").split():
             listed[word] |= flags
     listed |= dict.fromkeys(_SUPPORT_WORDS.split(), Listed.WORD | Listed.VOCABULARY)
-    lexicon = Lexicon(dict(listed), frequencies("de"), frequencies("en"), _other_languages(), {})
+    lexicon = Lexicon(dict(listed), frequencies("de"), frequencies("en"), _foreign_words(), {})
     german = _faker("person", "de_DE")
     for pool, words in {
         "female": german.first_names_female,
@@ -69,8 +60,8 @@ def _is_plain_name(word: str, lexicon: Lexicon) -> bool:
     return bool(_POOL_WORD.fullmatch(word)) and is_familiar and not is_word
 
 
-def _other_languages() -> dict[str, str]:
-    commonest = {}
+def _foreign_words() -> dict[str, str]:
+    languages: defaultdict[str, str] = defaultdict(str)
     for language, path in wordfreq.available_languages("small").items():
         by_centibel = wordfreq.read_cBpack(path)[:480]  # down to Zipf 4.2
         words = [
@@ -80,8 +71,8 @@ def _other_languages() -> dict[str, str]:
             if word.isalpha() and frequencies("en").get(word, 0) < 90 - at / 10  # no loan word
         ]
         if language not in ("de", "en") and not CASELESS.search("".join(words[:20])):
-            commonest[language] = " ".join(words)
-    return commonest
+            languages.update({word: f"{languages[word]} {language}" for word in words})
+    return dict(languages)
 
 
 def _faker(topic: str, locale: str) -> Any:
@@ -104,14 +95,16 @@ def _strings(value: object) -> Iterator[str]:
 def _names() -> Iterator[tuple[int, Iterable[str]]]:
     for module in pkgutil.iter_modules(faker.providers.person.__path__):
         provider = _faker("person", module.name)
-        lists = _FAKER_LISTS if hasattr(provider, "first_names_female") else _UNGENDERED_LISTS
-        for name, flag in lists.items():
-            if not isinstance(words := getattr(provider, name, ()), property):
+        is_gendered = hasattr(provider, "first_names_female")
+        for name in filter(None, map(_FAKER_LIST.fullmatch, dir(provider))):
+            flag = Listed.SURNAME if name[1] == "last" else _GENDERS.get(name[2], Listed.FIRST_NAME)
+            words = getattr(provider, name[0])
+            if not isinstance(words, property) and not (is_gendered and flag == Listed.FIRST_NAME):
                 yield _in_locale(flag, module.name), words
     for folder in (files("mimesis") / "datasets").iterdir():
         person = _mimesis(folder.name, "person")
         yield _in_locale(Listed.SURNAME, folder.name), _strings(person.get("surnames"))
-        for gender, flag in (("female", Listed.FEMALE), ("male", Listed.MALE)):
+        for gender, flag in _GENDERS.items():
             yield _in_locale(flag, folder.name), person.get("names", {}).get(gender, ())
 
 

@@ -4,8 +4,7 @@ import base64
 import re
 from contextlib import suppress
 
-from spanpin.redaction.detect.lexicon import Listed
-from spanpin.redaction.detect.words import WordKind, look_up
+from spanpin.redaction.detect.words import WordKind, is_full_name, look_up
 
 PASSWORD_WORD = "(?i)passwor|kennwort|zugangsdaten|credentials"
 
@@ -198,9 +197,7 @@ def is_encoded_text(match: re.Match[str]) -> bool:
 
 def is_login(match: re.Match[str]) -> bool:
     """`ute.kranz`, and not `user.name` or `max_tokens`."""
-    first, *others = map(look_up, re.findall("[a-z]+", match[match.lastindex or 0].lower()))
-    is_given = first.kind is WordKind.NAME and first.has(Listed.FIRST_NAME)
-    return is_given and all(one.kind >= WordKind.RARE or one.has(Listed.LOCAL) for one in others)
+    return is_full_name(*re.findall("[a-z]+", match[0]))
 
 
 def is_passphrase(match: re.Match[str]) -> bool:

@@ -39,7 +39,6 @@ ID_CUE = (
     r"|\w{0,24}(?:nummer|nr|code)|number|id|employee|badge|meter|social|iban|card|karte"
 )
 
-_ID_CLUE = re.sub(r"\\w\{.*?\}", "", ID_CUE)
 _DAY = r"\d{1,2}(?:\.|st|nd|rd|th)?"
 _DATE = (
     r"\d{4}(?:[-/.]|, )\d\d?(?:[-/.]|, )\d\d?|\d\d?[./ -] ?\d\d?[./ -] ?(?:\d{4}|\d\d)|\d{8}|\d{6}"
@@ -64,12 +63,10 @@ _SPACED_CODE = (
 )
 _START = r"(?<![\w+])(?<!\w[-./])(?<!\d[,:])"
 _END = r"(?!\w|[-./,:]\d)"
-_DOCUMENT = r"\.(?:pdf|docx?|jpe?g|png|heic)\b"
-_DIGITS = r"(?:\d[\s().–/-]*){6}"
 _DEGREES = r"-?[1-9]\d{0,2}\.\d"
 _AMERICAN = r"(?:1[ .-])?\d{3}[ .-]\d{3}[ .-]\d{4}"
 _PHONE = (
-    r"\(?\d{1,15}+\)?(?:(?:[ \u00a0.-]| ?[/–-] ?)?\(?\d{1,12}+\)?){0,9}"
+    r"\(?\d{1,15}+\)?(?:(?:[ \xa0.-]| ?[/–-] ?)?\(?\d{1,12}+\)?){0,9}"
     r"(?: ?(?:x|ext\.? ?)\d{1,5})?"
 )
 SPOKEN_DIGITS = (
@@ -95,25 +92,19 @@ def is_date(text: str, start: int, end: int) -> bool:
 
 
 _CONTACTS_AND_SECRETS = [
-    Rule(SECRET, "-----begin", r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----\s*+([^-]++)"),
+    Rule(SECRET, r"-----BEGIN [A-Z ]{0,20}PRIVATE KEY[A-Z ]{0,9}-----\s*+([^-]++)"),
     # As on a ticket: MUELLER/HANS MR
-    Rule(
-        PERSON,
-        r"/.* (?:m[rsi]|dr)",
-        r"\b([A-Z][A-Z'-]{1,30}/[A-Z][A-Z -]{1,40}?) (?:MRS?|MS|MISS|MSTR|DR)\b",
-    ),
-    Rule(SECRET, r"://[^\s/]*:", r"://[^\s:/@]{0,80}+:([^\s/]{1,200})@(?=[\w\[])"),
-    Rule(USERNAME, r"://[^\s/]*@", r"://([^\s:/@\0]{1,80}+)(?::\0+)?@", checks.is_somebodys),
+    Rule(PERSON, r"\b([A-Z][A-Z'-]{1,30}/[A-Z][A-Z -]{1,40}?) (?:MRS?|MS|MISS|MSTR|DR)\b"),
+    Rule(SECRET, r"://[^\s:/@]{0,80}+:([^\s/]{1,200})@(?=[\w\[])"),
+    Rule(USERNAME, r"://([^\s:/@\0]{1,80}+)(?::\0+)?@", checks.is_somebodys, clue=r"://[^\s/]*@"),
     Rule(
         EMAIL,
-        r"\S ?@",
         r"(?<![\w.+%-])\w[\w.+%-]{0,80}+(?:'\w[\w.+-]{0,40}+)?"
         r"(?:@@?(?![\d.]{1,20}(?![\w.]))| ?@ (?=[\w-]{1,62}\.[a-z]))"
         r"\w[\w-]{0,62}+(?:\.\.?\w[\w-]{0,62}+|,(?:com|de|net|org)\b){0,6}",
     ),
     Rule(
         EMAIL,
-        r"[\[(](?:at|ät)[\])]| (?:dot|punkt) ",
         r"(?i)(?<![\w.+-])(?!(?:me|us|him|her|them|is|it) at )\w[\w.+-]{0,64}+"
         r"(?: (?:dot|punkt) \w{1,30}){0,3}"
         r"(?: ?[\[(](?:at|ät)[\])] ?[\w-]{1,40}+"
@@ -122,28 +113,21 @@ _CONTACTS_AND_SECRETS = [
     ),
     Rule(
         EMAIL,
-        "mail",
         r"(?i)\be?-?mail(?: is| ist| an| to|:)? ([\w.-]{2,60}+ at [\w-]{1,40}+\.[a-z]{2,6})\b",
         lambda match: look_up(match[1].split()[0]).kind is not WordKind.FUNCTION,
     ),
     Rule(
         SECRET,
-        r"[_-][\w-]{8}|eyj|a[ks]ia|aiza|sg\.|ya29",
         r"(?<![\w-])(?:eyJ[\w-]{8,}+(?:\.[\w-]*+){1,4}|A[KS]IA[A-Z0-9]{12,}+|AIza[\w-]{20,}+"
         r"|(?:[sprw]k[_-](?:live|test|proj|ant|lf|or)|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf"
         r"|pypi|whsec|shpat|gsk|lsv2|dop_v1|sk)[_-][\w-]{8,}+|(?:SG|ya29)\.[\w.-]{20,}+"
         r"|npm_\w{30,}+)",
     ),
-    Rule(SECRET, "bearer|basic", r"\b(?:[Bb]earer|Basic) ([\w.~+/=-]{8,}+)", checks.is_password),
+    Rule(SECRET, r"\b(?:[Bb]earer|Basic) ([\w.~+/=-]{8,}+)", checks.is_password),
+    Rule(SECRET, r" (?:-u|--user|--password)[ =]([^\s\0]{1,80}:[^\s\0]{3,80}|(?<=word.)\S+)"),
+    Rule(SECRET, r"\b(?:mysql|mariadb)\w{0,5} [^\n]{0,80}?(?<= )-p(\S{3,80})"),
     Rule(
         SECRET,
-        " -u|--user|--pass",
-        r" (?:-u|--user|--password)[ =]([^\s\0]{1,80}:[^\s\0]{3,80}|(?<=word.)\S+)",
-    ),
-    Rule(SECRET, "mysql|mariadb", r"\b(?:mysql|mariadb)\w{0,5} [^\n]{0,80}?(?<= )-p(\S{3,80})"),
-    Rule(
-        SECRET,
-        "secur|secret|memorable|antwort|phrase| (?:pet|school|teacher|haustier)",
         r"(?i)\b(?:(?:security|secret|memorable) (?:answer|word)|(?:sicherheits|geheim)antwort"
         r"|answer to (?:my|the) security question|security question[^\n.]{0,60}? answer"
         r"|(?:seed|recovery) phrase"
@@ -154,27 +138,23 @@ _CONTACTS_AND_SECRETS = [
     ),
     Rule(
         SECRET,
-        "pass|kennw",
         r"(?i)(?:pass ?(?:wor[dt]|phrase)|kennwort)(?: is| ist| lautet|(?<!your password):) "
         rf"(?=\w+ \w)({_WORDS}(?: \d{{1,6}}+!?)?)(?=[.,]?(?:\n|\Z)|[.,] | (?:and|but|und|aber) )",
         checks.is_passphrase,
     ),
-    Rule(SECRET, "hooks", r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{12,}+)"),
-    Rule(SECRET, "cookie", r"(?i)\bcookie: ([\w-]{1,60}=[^\n\"']{1,4000})"),
+    Rule(SECRET, r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{12,}+)"),
+    Rule(SECRET, r"(?i)\bcookie: ([\w-]{1,60}=[^\n\"']{1,4000})"),
     Rule(
         SECRET,
-        "pass|kennw",
         rf"(?=(?i:\w{{0,9}}(?:pass|kennw))){_PASSWORD}[\"'„“`]([^\n\"'“”`\0]{{3,80}})[\"'“”`]",
     ),
     Rule(
         SECRET,
-        r"pass[wcp]|kennw|schl|(?:pwd?|pin|puk|secret|token|key|pincode)\b",
         rf"{_PASSWORD}[\"'„“`]?([^\s\"'“”`\0]{{4,200}}?)(?=[\"'“”`]|[.,;)]?(?:\s|\Z))",
         checks.is_password,
     ),
     Rule(
         SECRET,
-        r"(?:cv[vc]|otp|tan|2fa|sms|prüf|code)\D*\d\d",
         r"(?i)\b(?:cv[vc]2?|otp|tan|2fa|sms|prüf(?:ziffer|nummer)|(?:security|verification|sms"
         r"|one-time|sicherheits|bestätigungs|einmal|zugangs|door|gate|safe|alarm|tür)"
         rf"[ -]?code){_LINK}"
@@ -182,14 +162,12 @@ _CONTACTS_AND_SECRETS = [
     ),
     Rule(
         USERNAME,
-        "home|users|benutzer",
         r"(?:(?<!\w)/(?:home|Users)/|:\\++(?:Users|Benutzer)\\++|:/Users/)"
         r"([^\W\d][\w.-]{0,40}+(?: [^\W\d][\w.-]{0,40}+(?=\\))?)",
         checks.is_somebodys,
     ),
     Rule(
         USERNAME,
-        r"\.com/",
         r"(?:linkedin\.com/in|(?:facebook|instagram|twitter|\bx)\.com|xing\.com/profile)"
         r"/([\w.-]{3,60}+)",
     ),
@@ -197,70 +175,46 @@ _CONTACTS_AND_SECRETS = [
 _NUMBERS = [
     Rule(
         IBAN,
-        r"\b[a-z]{2} ?\d\d[ -]?\w{4}",
         r"(?<![\w-])(?:[A-Z]{2} ?\d\d(?:[ -]?[A-Z\d]{4}){2,7}(?:[ -]?[A-Z\d]{0,2}\d[A-Z]?)?"
         r"(?! \d\d)|[A-Za-z]{2}\d\d(?: ?[a-z]{4})?(?: ?\d){8,28})(?!\w)",
         checks.is_iban,
     ),
-    Rule(ID, r"[:-]\w\w[:-]", r"(?i)(?<![\w:-])(?:[\da-f]{2}[:-]){5}[\da-f]{2}(?![\w:-])"),
-    Rule(
-        IP, r"\d\.\d+\.\d+\.\d", r"(?<![\w.])(?:[0-2]?\d?\d\.){3}\d{1,3}(?!\w|\.\d)", checks.is_ipv4
-    ),
-    Rule(
-        IP,
-        r":\w{0,4}:",
-        r"(?i)(?<![\w:])(?:[\da-f]{0,4}:){2,7}[\da-f]{0,4}(?![\w:])",
-        checks.is_ipv6,
-    ),
+    Rule(ID, r"(?i)(?<![\w:-])(?:[\da-f]{2}[:-]){5}[\da-f]{2}(?![\w:-])"),
+    Rule(IP, r"(?<![\w.])(?:[0-2]?\d?\d\.){3}\d{1,3}(?!\w|\.\d)", checks.is_ipv4),
+    Rule(IP, r"(?i)(?<![\w:])(?:[\da-f]{0,4}:){2,7}[\da-f]{0,4}(?![\w:])", checks.is_ipv6),
     Rule(
         DOB,
-        r"\b(?:born|birth|bday|d\.?o\.?b|geb|jahrg)",
         r"(?i)\b(?:born|birth(?:day|date)?|bday|d\.?o\.?b|geb(?:oren|urts\w{0,9})?|jahrgang)\b"
         rf"[^\d\0]{{0,40}}?(?<!\w)({_DATE}|(?:19|20)\d\d)(?!\d)",
     ),
-    Rule(
-        DOB,
-        " geb[ou]|zur welt",
-        rf"(?i)(?<![\w.])({_DATE})(?: in [\w-]{{1,30}})? (?:geboren|geburtstag|zur welt)",
-    ),
+    Rule(DOB, rf"(?i)(?<![\w.])({_DATE})(?: in [\w-]{{1,30}})? (?:geboren|geburtstag|zur welt)"),
     *(
-        Rule(LOCATION, r"\.\d{4}", rf"(?<![\w.])(?<!\d, )(?<!\d,)(?<!-){pair}")
+        Rule(LOCATION, rf"(?<![\w.])(?<!\d, )(?<!\d,)(?<!-){pair}", clue=r"\.\d{4}")
         for pair in (
             rf"{_DEGREES}(\d{{3,15}}+)(?=, ?{_DEGREES}\d{{3,15}}+(?!, ?-?\d+\.))",
             rf"{_DEGREES}\0{{3,15}}+, ?{_DEGREES}(\d{{3,15}}+)",
         )
     ),
-    Rule(DOB, r"\* ?\d", r"(?<![\w*])\* ?(\d\d?\.\d\d?\.(?:19|20)\d\d)"),
+    Rule(DOB, r"(?<![\w*])\* ?(\d\d?\.\d\d?\.(?:19|20)\d\d)"),
     Rule(
         CARD,
-        r"\d{4}[ -]?\d{4}",
         rf"{_START}(?:[1-9]\d{{3}}(?:[ -]\d{{4,6}}){{2,3}}(?:[ -]\d{{1,3}})?"
         rf"|[2-6]\d{{13,18}}){_END}",
         checks.is_card,
     ),
-    Rule(
-        CARD, r"[*x• -]{4}\d{4}", rf"(?i){_START}\d{{4}}[ -]?\d{{0,2}}[*x• -]{{4,14}}\d{{4}}{_END}"
-    ),
+    Rule(CARD, rf"(?i){_START}\d{{4}}[ -]?\d{{0,2}}[*x• -]{{4,14}}\d{{4}}{_END}"),
     Rule(
         CARD,
-        r"(?:\bend|last|letzt|[*x•…]|\.\.\.)[a-z4 :-]*\d{4}",
         r"(?i)(?:\b(?:end(?:ing|s|e[dt]|ung|ziffern)|last (?:4|four)|letzten (?:4|vier))"
         r"(?: [^\W\d]{2,8}){0,3}?[ :]{1,2}|[*x•]{4}[ -]?|(?<= )(?:x|…|\.\.\.))"
         r"(?!20[2-4]\d)(\d{4})\b(?![.,-]\d)",
     ),
-    Rule(
-        CARD, r"\d/\d", r"(?i)\b(?:exp\w{0,7}\.?|gültig bis|valid thru):? ([01]\d/\d{2,4})\b(?!/)"
-    ),
-    Rule(ID, r"\d-\d\d-\d{4}", rf"{_START}\d{{3}}-\d\d-\d{{4}}{_END}"),
-    Rule(
-        ID,
-        r"\d\d ?\d\d ?\d\d ?[a-z]",
-        r"\b(?:\d\d ?\d{6} ?[A-Z] ?\d\d ?\d|[A-Z]{2}(?: ?\d\d){3} ?[A-D])\b",
-    ),
-    Rule(PHONE, r"\+ ?\d", rf"(?<![\w+])\(?\+ ?{_PHONE}(?!\w)", checks.is_long_phone),
+    Rule(CARD, r"(?i)\b(?:exp\w{0,7}\.?|gültig bis|valid thru):? ([01]\d/\d{2,4})\b(?!/)"),
+    Rule(ID, rf"{_START}\d{{3}}-\d\d-\d{{4}}{_END}"),
+    Rule(ID, r"\b(?:\d\d ?\d{6} ?[A-Z] ?\d\d ?\d|[A-Z]{2}(?: ?\d\d){3} ?[A-D])\b"),
+    Rule(PHONE, rf"(?<![\w+])\(?\+ ?(?!\(\d+\.){_PHONE}(?!\w)", checks.is_long_phone),
     Rule(
         PHONE,
-        _DIGITS,
         r"(?i)\b(?:tel|\w{0,6}(?:phone|fon|ruf)\w{0,8}|mobile?\w{0,6}|handy\w{0,6}|cell|fax|call"
         r"|text|whatsapp|sms|reach|erreich\w{0,4}|festnetz\w{0,6}|durchwahl"
         r"|my number|meine nummer)\b"
@@ -269,68 +223,49 @@ _NUMBERS = [
     ),
     Rule(
         PHONE,
-        _DIGITS,
         rf"{_START}(?<!\d )(?=\(?0 ?[1-9]|00[1-9]|(?:1 )?\(\d{{2,4}}\)|{_AMERICAN})"
         rf"{_PHONE}{_END}",
         checks.is_long_phone,
+        clue=r"(?:\d[\s().–/-]*){8}",
     ),
-    Rule(
-        PHONE,
-        r"(?:null|eins|zwei|drei|zero|one|two|three),? [aefnostvzd]",
-        rf"(?i)\b(?:{_SPOKEN})(?:,? (?:{_SPOKEN})){{6,20}}\b",
-    ),
+    Rule(PHONE, rf"(?i)\b(?:{_SPOKEN})(?:,? (?:{_SPOKEN})){{6,20}}\b"),
     Rule(
         ID,
-        rf"(?:{_ID_CLUE})\D*\d|(?-i:\b[A-Z]{{6}}\b)",
         rf"(?<!\w)(?i:(?:{ID_CUE})(?![^\W_]){_LINK})(?<![^\W_])({_SPACED_CODE})",
         checks.is_cued_id,
+        clue=rf"(?i:(?:{ID_CUE}){_LINK})(?:[A-Z]+ )*(?:[\w/.-]*(?: [A-Z]*)*\d|[A-Z]{{6}}\b)",
     ),
-    Rule(
-        ID,
-        r"#[a-z-]*\d{3}",
-        rf"(?<![\w&\[(])#(?=[A-Z-]{{0,5}}\d{{3}})({_CODE})",
-        checks.is_no_figure,
-    ),
+    Rule(ID, rf"(?<![\w&\[(])#(?=[A-Z-]{{0,5}}\d{{3}})({_CODE})", checks.is_no_figure),
 ]
 SURE_SHAPES = Rules(*_CONTACTS_AND_SECRETS, *_NUMBERS)
 
 _guess = partial(Rule, uncertain=True)
 OPAQUE_SHAPES = Rules(
-    _guess(  # in the name of a document, which unlike a source file is often someone's
-        PERSON,
-        _DOCUMENT,
-        rf"(?i)(?<![a-z])(?=([a-z]{{3,20}}[_-][a-z]{{3,20}})[\w-]{{0,40}}{_DOCUMENT})[a-z]+",
-        checks.is_login,
-    ),
     _guess(
         USERNAME,
-        r"[a-z][._][a-z]",
         r"(?<![\w./@-])(?=[a-z]{3,20}[._][a-z]{4})[a-z._]++\d{0,4}(?![\w/(@=-])",
         checks.is_login,
+        clue=r"[a-z][._][a-z]{4}",
     ),
-    _guess(SECRET, r"[\w+/-]{24}", r"(?<![\w+/-])[A-Za-z\d+/_-]{24,}+={0,2}", checks.is_random),
+    _guess(SECRET, r"(?<![\w+/-])[A-Za-z\d+/_-]{24,}+={0,2}", checks.is_random),
     _guess(
         SECRET,
-        r"(?-i:[A-Z\d][\w+/]{10}|[\w+/]{10}[A-Z\d])",
         r"(?<![\w+/-])[A-Za-z\d+/]{11,}+={0,2}",
         checks.is_encoded_text,
+        clue=r"[A-Z\d][\w+/]{10}|[\w+/]{10}[A-Z\d]",
     ),
 )
 """Guesses that go before the rule that leaves paths and identifiers alone."""
 UNCERTAIN_SHAPES = Rules(
-    _guess(
-        ID, r"\w{8}-\w{4}-", r"(?i)(?<![a-z\d])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?![a-z\d])"
-    ),
+    _guess(ID, r"(?i)(?<![a-z\d])[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}(?![a-z\d])"),
     _guess(  # number plates
         ID,
-        r"-[a-z]{1,2}[ -]?\d|\b[a-z]{2}\d\d ?[a-z]{3}\b",
         r"(?<![\w-])(?:[A-ZÄÖÜ]{1,3}-[A-Z]{1,2}[ -]?\d{1,4}[EH]?|[a-zäöü]{1,3}-[a-z]{1,2} \d{2,4}"
         r"|(?i:[a-z]{2}\d\d ?[a-z]{3}))\b",
         lambda match: look_up(match[0][-3:]).frequency < 4.5 or match[0][-1].isdigit(),
     ),
     _guess(
         DOB,
-        r"19\d\d|200\d|\d[./][4-9]\d",
         rf"(?i){_START}(?:(?:\d\d?[./-]\d\d?[./-]|{_DAY} (?:{MONTHS}) |(?:{MONTHS}) {_DAY},? )"
         rf"{_BIRTH_YEAR}|{_BIRTH_YEAR}-[01]\d-[0-3]\d(?! \d\d:)"
         rf"|[0-3]?\d[./][0-3]?\d[./][4-9]\d){_END}",
@@ -338,60 +273,50 @@ UNCERTAIN_SHAPES = Rules(
     ),
     _guess(
         DOB,
-        r"[./]20[12]\d",
         r"(?i)\b(?:son|daughter|child|kid|baby|sohn|tochter|kind|enkel(?:in)?)(?: [\w-]{2,20}){0,2}"
         rf"(?: \(|, )(\d\d?[./]\d\d?[./]20[12]\d){_END}",
     ),
-    _guess(SECRET, r"\d{3}", rf"{_START}(?:\d{{3}} \d{{3}}|\d{{3,8}}){_END}", checks.is_typed_code),
+    _guess(SECRET, rf"{_START}(?:\d{{3}} \d{{3}}|\d{{3,8}}){_END}", checks.is_typed_code),
     _guess(
         SECRET,
-        checks.PASSWORD_WORD,
         r"(?<![^\s\"'„“`(])[^\s\"'“”`\0]{5,64}?(?=[\"'“”`]|[.,;)]?(?:\s|\Z))",
         checks.is_password_nearby,
+        clue=checks.PASSWORD_WORD,
     ),
     _guess(
         ID,
-        r"\x00.*\d{4}",
         r"(?<=\0),?(?: and| und| or| oder| &|(?<=,)) #?"
         rf"(?=[A-Z-]{{0,5}}\d{{4}})({_CODE})(?![,:]\d)",
         checks.is_cued_id,
+        clue=r"\x00.*\d{4}",
     ),
     _guess(
         ID,
-        _DIGITS,
         rf"{_START}(?:[A-Z]{{2,4}} )?\d{{2,5}}(?:[ ./-]\d{{2,8}}){{1,5}}{_END}",
         checks.is_number_in_groups,
     ),
     _guess(
         ID,
-        r"\d{3}|\d[a-z]+\d|[a-z]\d+[a-z]{2}",
         r"(?<![^\W_])(?<!\d[.,:])(?<![^\W_][-_])[A-Za-z\d]++(?:[-_]{1,2}[A-Za-z\d]++)*+"
         r"(?![^\W_]|[.,:]\d)",
         checks.is_bare_id,
+        clue=r"(?i)\d{3}|\d[a-z]+\d|[a-z]\d+[a-z]{2}",
     ),
     _guess(
         ID,
-        r"num[mb]er\D*\d{4}",
         r"(?i)(?:nummer|number(?! of))\b[^\d\n\0.!?]{1,30}?(?<![\w-])(?!(?:19|20)\d\d\b)(\d{4,12})"
         + _END,
         checks.is_no_figure,
     ),
-    _guess(
-        SECRET,
-        r"-\w{4,6}-",
-        r"(?<![\w-])[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,7}(?![\w-])",
-        checks.is_voucher,
-    ),
+    _guess(SECRET, r"(?<![\w-])[A-Z\d]{4,6}(?:-[A-Z\d]{4,6}){2,7}(?![\w-])", checks.is_voucher),
     _guess(  # a word with a number on it is a login or a password
         SECRET,
-        r"[a-z]{5}[a-z_]*\d",
         r"(?<![\w./@=-])[^\W\d_]{5,}+(?:_[a-z]++)?_?\d{1,4}!?(?![\w/(=-]|\.\w)",
         checks.is_made_up,
     ),
-    _guess(USERNAME, "@", r"(?<![\w@/.\0`])(?<!  )@([^\W\d][\w.]{2,30}+)(?![(/])"),
+    _guess(USERNAME, r"(?<![\w@/.\0`])(?<!  )@([^\W\d][\w.]{2,30}+)(?![(/])"),
     _guess(
         USERNAME,
-        "r ?name|(?:log|sign)(?:ged|ed)? ?in|handle|meldet",
         r"(?i)\b(?:user ?name|(?:be)?nutzername|(?:log|sign)(?:ged|ed)? ?in(?: ?name)?|handle"
         r"|angemeldet)(?: (?:is|ist|lautet|as|als)|:)"
         r" [\"']?([^\W\d][\w.-]{1,40}\w)",

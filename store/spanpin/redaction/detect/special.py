@@ -72,13 +72,7 @@ _TERMS = {
         r"|convicted|arrested|verurteilt|verhaftet"
     ),
 }
-_LOOKAHEAD = re.compile(r"\(\?!(?:[^()]|\([^()]*\))*\)")
-_RULES = Rules(
-    *(
-        Rule(label, _LOOKAHEAD.sub("", terms), rf"(?i)\b(?:{terms})\b")
-        for label, terms in _TERMS.items()
-    )
-)
+_RULES = Rules(*(Rule(label, rf"(?i)\b(?:{terms})\b") for label, terms in _TERMS.items()))
 _SOMEONE = re.compile(
     r"(?i)\b(?:i|im|my|me|we|our|your?|s?he|his|her|patient(?:in)?|customer|passenger|ich|mein\w*|mi(?:r|ch)"
     rf"|wir|unser\w*|du|dein\w*|(?-i:Sie|Ihre?\w?)|kund(?:e|in)|{RELATIVES})\b"

@@ -5,8 +5,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from spanpin.redaction.detect.lexicon import Listed, dictionary, frequencies
-from spanpin.redaction.detect.lexicon_cache import lexicon
+from spanpin.redaction.detect.lexicon import Listed, dictionary, frequencies, lexicon
 
 _LONGEST_NAME = 15
 _WORD_ENDING = re.compile(
@@ -97,6 +96,14 @@ def _is_derived(word: str, *, may_be_german: bool) -> bool:
         if is_word and (modifier & Listed.WORD or len(word) - at > 6):
             return True
     return False
+
+
+def is_full_name(*words: str) -> bool:
+    """`Ute Kranz` and `ute.kranz` are one. `Yoga Mat` and `max_tokens` are not."""
+    first, *others = map(look_up, words or [""])
+    if not others or first.kind is not WordKind.NAME or not first.has(Listed.FIRST_NAME):
+        return False
+    return all(one.kind >= WordKind.RARE or one.has(Listed.LOCAL) for one in others)
 
 
 def is_typo(word: str) -> bool:

@@ -1,17 +1,19 @@
 """Values that were found once, and the search for them in every other spelling."""
 
 import re
+from bisect import bisect_left, insort
 from collections.abc import Iterator
 from enum import IntEnum
 from functools import cache
 from itertools import accumulate, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
-from spanpin.redaction.spelling import TOKEN, UNSPACED, fold, key_of, unaccented
+from spanpin.redaction.spelling import TOKEN, UNSPACED, fold, key_of, spaced, unaccented
 
 T = TypeVar("T")
 
-_PREFIX_LENGTH = 4
+_SHORTEST_IN_WORD = 5
+_OVERLAP = 200  # without a limit, a long value that repeats itself would take quadratic time
 _MAX_SEPARATORS = 4
 _SURNAME_IN_LOGIN = 6
 _SEPARATORS = frozenset(" \u00a0\u202f-\u2011\u2013./_()+")
@@ -41,8 +43,8 @@ class KnownValues(Generic[T]):
 
     def __init__(self) -> None:
         self._entries: dict[str, KnownEntry[T]] = {}
-        self._longest: dict[str, int] = {}
-        """The start of a key → the length of the longest key that has it."""
+        self._keys: list[str] = []
+        """Sorted, to tell whether a key begins with what has been read so far."""
         self._first_tokens: set[str] = set()
         self._openings = cache(self._openings_in)
 
@@ -57,59 +59,49 @@ class KnownValues(Generic[T]):
         for key in {key_of(value), key_of(unaccented(value))} - {""}:
             if key not in self._entries or scope >= self._entries[key].scope:
                 self._entries[key] = entry
-                prefix = key[:_PREFIX_LENGTH]
-                self._longest[prefix] = max(len(key), self._longest.get(prefix, 0))
+                insort(self._keys, key)
         self._openings.cache_clear()
 
     def find(self, text: str) -> Iterator[tuple[int, int, KnownEntry[T]]]:
-        """The longest match at each place, in reading order."""
-        done = 0
-        word_at = -1
+        """Every match, in reading order. They may overlap."""
+        words, word_at, done = spaced(text), -1, 0
         # Few words of a text hold a token with which a value begins.
-        for word in filter(self._openings, text.split()) if self._entries else ():
-            word_at = _next_word(text, word, word_at + 1)
+        for word in filter(self._openings, words.split(" ")) if self._entries else ():
+            word_at = words.index(f" {word} ", word_at + 1)
             for start in (word_at + offset for offset in self._openings(word)):
-                if start >= done and (found := self._find_at(text, start)):
-                    done = found[1]
+                for found in self._find_at(text, start) if start >= done else ():
+                    done = max(done, found[1] - _OVERLAP)
                     yield found
 
     def _openings_in(self, word: str) -> list[int]:
         return [token.start() for token in TOKEN.finditer(word) if self._may_open(fold(token[0]))]
 
     def _may_open(self, token: str) -> bool:
-        forms = (token, token[:-1], token[1:], token[2:])
-        is_known = token in self._first_tokens or not self._entries.keys().isdisjoint(forms)
-        return is_known or token.isdigit()
+        if token.isdigit():  # a number may be grouped in any way
+            return self._begins_key(token)
+        forms = (token[:-1], token[1:], token[2:], token)
+        return token in self._first_tokens or not self._entries.keys().isdisjoint(forms)
 
-    def _find_at(self, text: str, start: int) -> tuple[int, int, KnownEntry[T]] | None:
-        key, tokens, found = "", [], None
+    def _begins_key(self, start: str) -> bool:
+        at = bisect_left(self._keys, start)
+        return at < len(self._keys) and self._keys[at].startswith(start)
+
+    def _find_at(self, text: str, start: int) -> Iterator[tuple[int, int, KnownEntry[T]]]:
+        key, tokens = "", []
         for token in TOKEN.finditer(text, start):
             key += fold(token[0])
             tokens.append(token)
-            if len(key) > self._longest.get(key[:_PREFIX_LENGTH], _PREFIX_LENGTH):
+            if not self._begins_key(key):
                 break
             if (entry := self._entries.get(key)) and _is_spelling(entry, text, tokens):
-                found = start, token.end(), entry
-        return found or self._find_with_affix(tokens[0])
-
-    def _find_with_affix(self, match: re.Match[str]) -> tuple[int, int, KnownEntry[T]] | None:
-        """Find a value before a German genitive `s`, or after the initials of a login."""
-        token = fold(match[0])
-        for before, after in ((0, 1), (1, 0), (2, 0)) if token.isalpha() else ():
-            entry = self._entries.get(token[before : len(token) - after])
-            is_affixed = token.endswith("s") if after else len(token) - before >= _SURNAME_IN_LOGIN
-            if entry and entry.scope is Scope.EVERYWHERE and is_affixed:
-                return match.start() + before, match.end() - after, entry
-        return None
-
-
-def _next_word(text: str, word: str, start: int) -> int:
-    """Where the word next stands between spaces."""
-    while True:
-        at = text.index(word, start)
-        if not (text[at - 1 : at] + text[at + len(word) : at + len(word) + 1]).strip():
-            return at
-        start = at + 1
+                yield start, token.end(), entry
+        # A value may stand before a German genitive `s`, or after the initials of a login.
+        word = fold(tokens[0][0])
+        for before, after in ((0, 1), (1, 0), (2, 0)) if word not in self._entries else ():
+            entry = self._entries.get(word[before : len(word) - after])
+            is_affixed = word.endswith("s") if after else len(word) - before >= _SURNAME_IN_LOGIN
+            if entry and entry.scope is Scope.EVERYWHERE and is_affixed and word.isalpha():
+                yield start + before, tokens[0].end() - after, entry
 
 
 def _is_spelling(entry: KnownEntry[T], text: str, tokens: list[re.Match[str]]) -> bool:
@@ -125,4 +117,4 @@ def _is_spelling(entry: KnownEntry[T], text: str, tokens: list[re.Match[str]]) -
             return False
     neighbours = UNSPACED.sub("", text[start - 1 : start] + text[end : end + 1])
     inside_word = any(map(str.isalnum, neighbours)) and not UNSPACED.match(text, start)
-    return not inside_word or (entry.scope is Scope.EVERYWHERE and end - start > _PREFIX_LENGTH)
+    return not inside_word or (entry.scope is Scope.EVERYWHERE and end - start >= _SHORTEST_IN_WORD)

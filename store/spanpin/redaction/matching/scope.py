@@ -14,7 +14,7 @@ from spanpin.redaction.findings import Finding
 from spanpin.redaction.keys import TECHNICAL, THING, meaning_of
 from spanpin.redaction.leaves import Leaf
 from spanpin.redaction.matching.known import KnownEntry, Scope
-from spanpin.redaction.spelling import CHUNK, TOKEN, UNSPACED, fold, key_of
+from spanpin.redaction.spelling import CHUNK, TOKEN, UNSPACED, fold, key_of, spaced
 
 NAMING_LABELS = (labels.PERSON, labels.EMAIL, labels.USERNAME, labels.PHRASE)
 """All that is replaced in what the reviewer typed as the incident and the failure mode."""
@@ -23,7 +23,7 @@ _COMMON_ZIPF = 4.5
 _COMMON_NAME_ZIPF = 4.3
 _RARE_ZIPF = 3.5
 _CONTEXT_LENGTH = 48
-_CASE_ENDING = re.compile("[aeiouy]m?|o[uv]i?|owi|ie|[аеиоуыяю][имю]?")
+_STEM = re.compile("([a-z]{5,30}?|[^a-z]{3,30}?)(?:[aeiouy]m?|o[vw]|[аеиоуыяюь]м?){0,3}")
 _ID_CUE = re.compile(rf"(?i)(?:\b(?:{ID_CUE})s?(?:[ _]id)?\W{{1,4}}|#)\Z")
 _AMOUNT = re.compile(r"[.,]\d| ?(?:[€$£%]|(?:euro?|usd|ms)\b)", re.IGNORECASE)
 _OPENS = re.compile(r"""(?:\A|[\n"'>;,|\t(=]) ?\Z""")
@@ -74,27 +74,19 @@ def parts_of(value: str, label: str) -> Iterator[tuple[str, str]]:
         yield from ((chunk, label) for chunk in chunks if not chunk.isalpha())
 
 
-def stem_of(name: str) -> str:
+@lru_cache(maxsize=100_000)
+def stem_of(word: str) -> str:
     """What the grammatical cases of a name share in a language such as Polish or Russian."""
-    stem = key_of(name).rstrip("aeiouyаеиоуыяюь")
-    return stem if len(stem) > (4 if stem.isascii() else 2) else ""
+    stem = _STEM.fullmatch(fold(word))
+    return stem[1] if stem else ""
 
 
 def inflected_names(text: str, stems: Mapping[str, str]) -> Iterator[tuple[int, int, str]]:
     """Where a name stands with another ending, and that name. `stems` maps a stem to its name."""
-    for word, stem in set().union(*map(_possible_stems, text.split())) if stems else ():
-        for match in re.finditer(rf"\b{word}\b", text) if stem in stems else ():
-            yield *match.span(), stems[stem]
-
-
-@lru_cache(maxsize=100_000)
-def _possible_stems(words: str) -> list[tuple[str, str]]:
-    return [
-        (word, key[:-cut])
-        for word in CHUNK.findall(words)
-        for cut in (1, 2, 3)
-        if _CASE_ENDING.fullmatch((key := fold(word))[-cut:]) and look_up(key).kind is WordKind.RARE
-    ]
+    for word in CHUNK.findall(" ".join(set(spaced(text).split()))) if stems else ():
+        name = stems.get(stem_of(word))
+        if name and fold(word) != fold(name) and look_up(fold(word)).kind is WordKind.RARE:
+            yield from ((*match.span(), name) for match in re.finditer(rf"\b{word}\b", text))
 
 
 def _is_name_part(word: str, label: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 from spanpin.redaction import findings as labels
 from spanpin.redaction.detect.lexicon import Listed
 from spanpin.redaction.detect.words import WordKind, look_up
-from spanpin.redaction.findings import TextRange
+from spanpin.redaction.findings import TextRange, blanked
 from spanpin.redaction.spelling import CHUNK, TOKEN, key_of
 
 _BESIDE = 20
@@ -43,10 +43,11 @@ class Vocabulary:
     def add_words(self, text: str) -> None:
         self._words.update(map(str.lower, {*CHUNK.findall(text), *TOKEN.findall(text)}))
 
-    def add_thing(self, value: str) -> None:
+    def add_things(self, values: Iterable[str]) -> None:
         """A product or its number stays one wherever it stands, unless a key says otherwise."""
-        self.add_words(value)
-        self._things.add(key_of(value))
+        for value in values:
+            self.add_words(value)
+            self._things.add(key_of(value))
 
     def has_words(self, value: str) -> bool:
         def is_known(word: str) -> bool:
@@ -97,15 +98,9 @@ class Vocabulary:
             for name in guessed_names
             if any(_distance(name, other) <= _BESIDE for other in personal)
         ]
-        self.add_words(_without(text, personal))
+        self.add_words(blanked(text, (span[:2] for span in personal)))
         return sorted(personal)
 
 
 def _distance(one: TextRange, other: TextRange) -> int:
     return max(one.start - other.end, other.start - one.end)
-
-
-def _without(text: str, spans: Iterable[TextRange]) -> str:
-    for span in spans:
-        text = text[: span.start] + " " * (span.end - span.start) + text[span.end :]
-    return text

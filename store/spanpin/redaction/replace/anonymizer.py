@@ -36,9 +36,10 @@ class FakeOperator(Operator):
     def operate(self, text: str, params: Any = None) -> str:
         # `text` still has its escapes, which only the whole source can decode reliably.
         source: Unescaped = params["source"]
-        make_fake: MakeFake = params["make_fake"]
-        finding, start, end = params["located"]
-        return source.escaped_like(start, end, make_fake(finding, source.text[start:end]))
+        finding, start, end = params["found"][int(params["entity_type"])]
+        if finding.kept:
+            return text
+        return source.escaped_like(start, end, params["make_fake"](finding, source.text[start:end]))
 
     def validate(self, params: Any = None) -> None:
         """Only this module sets the parameters, so there is nothing to check."""
@@ -64,40 +65,24 @@ def anonymize(
 
     `found` must be in reading order and must not overlap: Presidio would duplicate text.
     """
+    params = {"source": source, "found": found, "make_fake": make_fake}
+    operators = {"DEFAULT": OperatorConfig(FakeOperator.NAME, params)}
+    ranges = [(source.raw_offset(one.start), source.raw_offset(one.end)) for one in found]
     sections: list[str] = []
     occurrences: list[Occurrence] = []
     read = written = 0
     for first in range(0, len(found), _BATCH_SIZE):
-        batch = found[first : first + _BATCH_SIZE]
-        raw_ranges = [(source.raw_offset(one.start), source.raw_offset(one.end)) for one in batch]
-        section_end = raw_ranges[-1][1]
-        # Presidio picks an operator by entity type, so each occurrence is a type of its own.
+        batch = ranges[first : first + _BATCH_SIZE]
+        # An operator is told only the entity's type, so that is the number of the occurrence.
         entities = [
             RecognizerResult(str(index), start - read, end - read, score=1)
-            for index, (start, end) in enumerate(raw_ranges)
+            for index, (start, end) in enumerate(batch, first)
         ]
-        operators = {
-            str(index): _operator(source, one, make_fake) for index, one in enumerate(batch)
-        }
-        result = _engine().anonymize(
-            source.raw[read:section_end], entities, operators, merge_entities_with_spaces=False
-        )
+        section, read = source.raw[read : batch[-1][1]], batch[-1][1]
+        result = _engine().anonymize(section, entities, operators, merge_entities_with_spaces=False)
         for item in reversed(result.items):  # Presidio works from right to left
-            index = int(item.entity_type)
-            start, end = raw_ranges[index]
-            occurrences.append(
-                Occurrence(
-                    batch[index].finding, start, end, written + item.start, written + item.end
-                )
-            )
+            index, start, end = int(item.entity_type), written + item.start, written + item.end
+            occurrences.append(Occurrence(found[index].finding, *ranges[index], start, end))
         sections.append(result.text)
-        read = section_end
         written += len(result.text)
     return "".join(sections) + source.raw[read:], occurrences
-
-
-def _operator(source: Unescaped, located: Located, make_fake: MakeFake) -> OperatorConfig:
-    if located.finding.kept:
-        return OperatorConfig("keep")
-    params = {"source": source, "located": located, "make_fake": make_fake}
-    return OperatorConfig(FakeOperator.NAME, params)

@@ -7,8 +7,7 @@ from itertools import pairwise
 
 from spanpin.redaction import findings as labels
 from spanpin.redaction.detect.addresses.vocabulary import GENERIC_WORD, STREET_ENDINGS
-from spanpin.redaction.detect.lexicon import Listed
-from spanpin.redaction.detect.lexicon_cache import lexicon
+from spanpin.redaction.detect.lexicon import Listed, lexicon
 from spanpin.redaction.detect.names.cues import PARTICLES, SUFFIXES, TITLES
 from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.findings import Finding
@@ -65,7 +64,6 @@ class Fakes:
         self._existing_fakes = existing_fakes
         self._words: dict[str, str] = {}
         self._codes: dict[str, tuple[str, str]] = {}
-        self._domains: dict[str, str] = {}
         self._details: dict[str, int] = {}
         self._used: set[str] = set()
         self._names: set[str] = set()
@@ -248,19 +246,9 @@ class Fakes:
         """A reserved domain, which is as malformed as the original."""
         if not domain or _RESERVED_DOMAIN.fullmatch(domain):
             return domain
-        if domain.lower() not in self._domains:
-            pool = lexicon().pools["city"]
-
-            def make(random: KeyedRandom, attempt: int) -> str:
-                name = pool[random.below(len(pool), domain.lower())].lower()
-                if attempt < _ATTEMPTS_PER_WORD:
-                    return name
-                return name + str(random.below(10**6, domain.lower()))
-
-            last_dot = re.search(r"([.,]{1,2}| ?\W?(?:dot|punkt)\W? ?)\w+\Z", domain)
-            ending = last_dot[1] + "example" if last_dot else ""
-            self._domains[domain.lower()] = self._unused(make) + ending
-        return in_case_of(domain, self._domains[domain.lower()])
+        last_dot = re.search(r"([.,]{1,2}| ?\W?(?:dot|punkt)\W? ?)\w+\Z", domain)
+        name = self._word(transliterated(domain.lower()), "city")
+        return in_case_of(domain, name + (f"{last_dot[1]}example" if last_dot else ""))
 
 
 def _draw_code(value: str, label: str, random: KeyedRandom, attempt: int) -> str:

@@ -223,6 +223,11 @@ def test_a_name_goes_from_the_ids_that_tie_a_case_to_its_incident():
     assert unreviewed_findings(case, SETTINGS) == []
 
 
+def test_a_name_goes_from_a_run_id_that_is_also_guessed_to_be_a_code():
+    source = Source(trace_id=TRACE, run_id="kranzler-44719")
+    assert "kranzler" not in review_of("see kranzler-44719", source=source).gate()[1].lower()
+
+
 def test_a_product_that_a_tool_names_is_not_guessed_to_be_a_person():
     message = "Bitte Zwiebelberg pausieren."
     assert "Zwiebelberg" not in review_of(message).gate()[1]

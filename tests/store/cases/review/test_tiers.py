@@ -47,6 +47,10 @@ def test_a_rare_word_is_replaced_and_asked_about():
         {"tools": [ToolDefinition("fix", "Repairs a zorblat.")]},
         {"result": {"items": [{"name": "Zorblat"}]}},
         {"result": {"zorblat_count": 1}},
+        {"result": "ModuleNotFoundError: No module named 'zorblat'"},
+        {"result": "flask==3.0\nzorblat>=1.26"},
+        {"result": "import zorblat as zb"},
+        {"answer": "Run `pip install -U zorblat` first."},
         {"settings": RedactionSettings(vocabulary=["Zorblat"])},
     ],
 )
@@ -77,6 +81,7 @@ def test_a_thing_of_the_tools_is_that_thing_in_the_chat():
         ("Please tell me your PIN.", "it's 7391", ["7391"]),
         ("Your security question: what was your first car?", "hatchback", ["hatchback"]),
         ("And the CVV?", "318", ["318"]),
+        ("And the card's expiry?", "09/28", ["09/28"]),
         ("Ihre Postleitzahl?", "79098", ["79098"]),
         ("Name of your first pet?", "biscuit", ["biscuit"]),
         ("What is your password?", "I don't remember", []),

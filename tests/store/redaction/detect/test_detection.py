@@ -7,7 +7,7 @@ import pytest
 
 from spanpin.config.redaction import RedactionSettings
 from spanpin.errors import SpanpinError
-from spanpin.redaction.detect import special
+from spanpin.redaction.detect import paths, special, things
 from spanpin.redaction.detect.addresses import finder as addresses
 from spanpin.redaction.detect.patterns import OPAQUE_SHAPES, SURE_SHAPES, UNCERTAIN_SHAPES
 from spanpin.redaction.leaves import Leaf
@@ -38,11 +38,12 @@ def test_replaces_what_is_marked_and_no_other_word(line):
 @pytest.mark.parametrize("line", MESSAGES)
 def test_no_clue_hides_a_value_wherever_it_stands_in_a_long_text(line):
     text = re.sub("[⟦⟧]", "", line.replace("⏎", "\n"))
-    for rules in (SURE_SHAPES, OPAQUE_SHAPES, UNCERTAIN_SHAPES, addresses._RULES, special._RULES):
+    shapes = (SURE_SHAPES, OPAQUE_SHAPES, UNCERTAIN_SHAPES, addresses._RULES, special._RULES)
+    for rules in (*shapes, paths.PATHS_AND_IDENTIFIERS, paths._PATHS, things._NAMED):
         for padding in (0, 170, 395):
             padded = "\n" * padding + text + "\n" * 400
             everywhere = [[0, len(padded)]]
-            wanted = [span for rule in rules._rules for span in rule.find(padded, everywhere)]
+            wanted = [span for rule in rules.rules for span in rule.find(padded, everywhere)]
             assert list(rules.find(padded)) == wanted
 
 
@@ -69,6 +70,18 @@ def test_in_source_code_only_written_out_values_go(leaf):
     _, marks = Redactor(RedactionSettings()).redact(leaf)
     replaced = [mark.finding.original for mark in marks]
     assert replaced == ["Ute Kranz", "ute@firma.de", "hunterzwei"]
+
+
+def test_a_lone_name_in_source_code_goes_unless_the_program_uses_the_word():
+    source = (
+        "import os\n\n"
+        "def load(jennifer):\n"
+        "    # TODO(annika): ask Frau Zwiebelberg why Jennifer is None\n"
+        "    return read('wiebke', '/srv/maria_lopez/in.csv')\n"
+    )
+    _, marks = Redactor(RedactionSettings()).redact(Leaf(source, author="machine"))
+    replaced = [mark.finding.original for mark in marks]
+    assert replaced == ["annika", "Zwiebelberg", "wiebke", "maria_lopez"]
 
 
 def test_a_guess_is_flagged_and_a_plain_case_is_not():

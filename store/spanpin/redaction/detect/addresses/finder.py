@@ -46,10 +46,7 @@ def _is_compound_street(match: re.Match[str]) -> bool:
     """`Lindenweg 4` is a street, `Monitoring 4` and `Marktplatz 2.0` need more."""
     name = match["name"]
     is_rare = look_up(name).frequency < 3.4 or name.endswith(("straße", "strasse"))
-    is_named = is_rare and not name.endswith(("ering", "oring", "uring"))
-    return bool(re.search(rf"(?i)...(?:{STREET_ENDINGS})$", name)) and (
-        is_named or _is_backed(match)
-    )
+    return (is_rare and not name.endswith(("ering", "oring", "uring"))) or _is_backed(match)
 
 
 def _is_two_word_street(match: re.Match[str]) -> bool:
@@ -113,84 +110,56 @@ def _follows_place(match: re.Match[str]) -> bool:
 _rule = partial(Rule, ADDRESS)
 _NAME = rf"(?P<name>{WORD})"
 _NUMBER = rf"{START}(?<!\d[.,:])"
-_ENDS_STREET = rf"(?:{STREET_ENDINGS})\.? ?(?:nr\.? ?)?\d"
-_OPENS_STREET = rf"\b(?:{STREET_OPENINGS})\.? "
 _RULES = Rules(
-    _rule(_ENDS_STREET, rf"{START}{_NAME}\.? ?(?i:nr\.? ?)?{HOUSE}", _is_compound_street),
     _rule(
-        _ENDS_STREET,
-        rf"{START}{_NAME} (?i:(?:land)?(?:{STREET_ENDINGS}))\.? ?{HOUSE}",
-        _is_two_word_street,
+        rf"{START}(?P<name>[^\W\d_](?:[^\W\d_]|['’.-]){{2,60}}?(?i:{STREET_ENDINGS}))"
+        rf"\.? ?(?i:nr\.? ?)?{HOUSE}",
+        _is_compound_street,
     ),
+    _rule(rf"{START}{_NAME} (?i:(?:land)?(?:{STREET_ENDINGS}))\.? ?{HOUSE}", _is_two_word_street),
     _rule(
-        r"\b(?:am|im|zu[mr]|beim|hinterm|alter?|de[rmns]) (?:\S+ ){1,3}\d",
         rf"{START}(?i:am|im|zu[mr]|beim|hinterm|alter?"
         r"|(?:an|auf|in|unter|hinter|vor|bei|platz|straße) de[rmns]) "
         rf"(?:\d\d?\. )?(?P<name>(?:{WORD} ){{1,2}}){HOUSE}",
         _is_german_place,
     ),
     _rule(
-        rf"\d\S* (?:\S+ ){{1,4}}(?:{STREET_TYPES})\b",
         rf"{_NUMBER}\d{{1,6}}[a-zA-Z]?,? (?P<name>(?:(?:{WORD}|\d{{1,3}}[a-z]{{2}})\.? ){{1,4}}?)"
         rf"(?P<type>(?i:{STREET_TYPES}))\b",
         _is_english_street,
     ),
     _rule(
-        _OPENS_STREET,
         rf"{START}(?:\d{{1,5}},? )?(?i:{STREET_OPENINGS})\.? "
         r"(?:(?:d[eiaou]\w{0,3}|l[ae]s?) ){0,2}"
         rf"(?:[dl]['’])?{CAPITAL}(?: (?:d[eiaou]l? )?{CAPITAL}){{0,3}}(?:,? {HOUSE})?",
         lambda match: re.search(r"\d", match[0]),
     ),
+    _rule(rf"{START}(?i:{STREET_OPENINGS})\.? (?:(?!or |oder ){WORD} ){{1,3}}{HOUSE}", _is_backed),
+    _rule(rf"\b(?i:(?:the )?corner of|ecke) [^\n,;]{{3,50}}? (?:and|und|&)(?: {CAPITAL}){{1,3}}"),
+    _rule(rf"{START}{WORD} (?i:(?:sok|sokak|cad|caddesi|mah)\.? no)[.:]? ?{HOUSE}"),
+    _rule(rf"\b(?:ул|улица|проспект)\.? {WORD},? (?:д\.? ?)?{HOUSE}"),
+    _rule(rf"{_NUMBER}\d{{1,4}}[a-zA-Z]? (?i:the) {_NAME}(?=,)", _is_backed),
     _rule(
-        _OPENS_STREET,
-        rf"{START}(?i:{STREET_OPENINGS})\.? (?:(?!or |oder ){WORD} ){{1,3}}{HOUSE}",
-        _is_backed,
-    ),
-    _rule(
-        "corner of|ecke",
-        rf"\b(?i:(?:the )?corner of|ecke) [^\n,;]{{3,50}}? (?:and|und|&)(?: {CAPITAL}){{1,3}}",
-    ),
-    _rule(
-        r" no[.:]? ?\d", rf"{START}{WORD} (?i:(?:sok|sokak|cad|caddesi|mah)\.? no)[.:]? ?{HOUSE}"
-    ),
-    _rule("ул|проспект", rf"\b(?:ул|улица|проспект)\.? {WORD},? (?:д\.? ?)?{HOUSE}"),
-    _rule(
-        r"\d\w? the ",
-        rf"{_NUMBER}\d{{1,4}}[a-zA-Z]? (?i:the) {_NAME}(?=,)",
-        lambda match: _is_backed(match) or re.fullmatch(STREET_TYPES, match["name"].lower()),
-    ),
-    _rule(
-        r" apt| suite|, \w\w \d{5}",
         rf"{_NUMBER}\d{{1,6}}(?: {CAPITAL}){{1,3}}"
-        rf"(?=,? (?:Apt|Suite)\b|(?:, |\n)(?:{CAPITAL} ){{0,2}}{CAPITAL}, [A-Z]{{2}} \d{{5}})",
+        rf"(?=,? (?:Apt|Suite)\b|(?:, |\n)(?:{CAPITAL} ){{0,2}}{CAPITAL}, [A-Z]{{2}} \d{{5}})"
     ),
-    _rule(BOXES, rf"\b(?i:{BOXES})\.? ?\d{{1,6}}(?: \d{{2,3}}\b){{0,3}}"),
+    _rule(rf"\b(?i:{BOXES})\.? ?\d{{1,6}}(?: \d{{2,3}}\b){{0,3}}"),
+    _rule(r"(?i)\b(?:(?:apt\.?|suite|unit(?= \d{1,5},? box)) ?#?\d{1,5}\b|[adf]po a[aep] \d{5})"),
+    _rule(rf"\b(?i:flat|apartment|wohnung) \d{{1,4}}[a-zA-Z]?, {CAPITAL}(?: {CAPITAL}){{0,3}}"),
     _rule(
-        r"(?:apt|suite|unit|po a\w)\W*\d",
-        r"(?i)\b(?:(?:apt\.?|suite|unit(?= \d{1,5},? box)) ?#?\d{1,5}\b|[adf]po a[aep] \d{5})",
-    ),
-    _rule(
-        r"\d\w?, ",
-        rf"\b(?i:flat|apartment|wohnung) \d{{1,4}}[a-zA-Z]?, {CAPITAL}(?: {CAPITAL}){{0,3}}",
-    ),
-    _rule(
-        r"\d\w? \d[a-z]",
         r"(?<=, )[a-z]{1,2}\d[a-z\d]? \d(?!st|nd|rd|th)[abd-hjlnp-uw-z]{2}\b"
-        rf"|{START}(?:[A-Z]{{1,2}}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{{2}}|[A-Z]\d[A-Z] \d[A-Z]\d)\b",
+        rf"|{START}(?:[A-Z]{{1,2}}\d[A-Z\d]? \d[ABD-HJLNP-UW-Z]{{2}}|[A-Z]\d[A-Z] \d[A-Z]\d)\b"
     ),
-    _rule(r", \w\w \d{5}", rf"{START}{CAPITAL}, [A-Z]{{2}} \d{{5}}(?:-\d{{4}})?\b"),
-    _rule(r"\d{4} [a-z]", rf"{_NUMBER}(?:[DA]-|CH-)?(?P<code>\d{{4,5}}) {_NAME}", _is_town),
+    _rule(rf"{START}{CAPITAL}, [A-Z]{{2}} \d{{5}}(?:-\d{{4}})?\b"),
+    _rule(rf"{_NUMBER}(?:[DA]-|CH-)?(?P<code>\d{{4,5}}) {_NAME}", _is_town),
     _rule(
-        "zip|post|plz",
         r"(?i)\b(?:zip|post(?:al)? ?code|plz|postleitzahl)(?: code)?(?: ist?| lautet)?[ :]{1,3}"
-        r"(\d{3,6}(?:-\d{3,4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2})\b",
+        r"(\d{3,6}(?:-\d{3,4})?|[a-z]{1,2}\d[a-z\d]? ?\d[a-z]{2})\b"
     ),
-    _rule(r"\d [a-z]", rf"{_NUMBER}\d{{1,6}} {_NAME}", _is_unmarked_street, uncertain=True),
-    _rule(r"[a-z]\.? \d", rf"{START}{_NAME}\.? {HOUSE}", _is_unmarked_street, uncertain=True),
-    _rule(r"[a-z] \d{5}", rf"{START}{_NAME} (\d{{5}}){NUMBER_END}", _follows_place, uncertain=True),
+    _rule(rf"{_NUMBER}\d{{1,6}} {_NAME}", _is_unmarked_street, uncertain=True),
+    _rule(rf"{START}{_NAME}\.? {HOUSE}", _is_unmarked_street, uncertain=True),
+    _rule(rf"{START}{_NAME} (\d{{5}}){NUMBER_END}", _follows_place, uncertain=True),
     _rule(
-        "(?-i: (?:Street|Road|Lane|Avenue))",
         rf"{START}(?:(?P<name>{CAPITAL}) ){{1,2}}(?:Street|Road|Lane|Avenue)\b",
         lambda match: look_up(match["name"]).kind > WordKind.FUNCTION,
         uncertain=True,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from spanpin.redaction.detect.languages import language_of
 from spanpin.redaction.detect.lexicon import Listed
@@ -21,17 +22,20 @@ from spanpin.redaction.findings import PERSON, WORD, TextRange, stretches_around
 _LONG_TEXT = 1000
 _CONTEXT = 30
 _CAPITALISED = re.compile(r"[^\W\d_a-zß-ÿ](?<![\w.].)[^\W\d_]++(?![\w(=\[])")
+_OPENS_FULL_NAME = re.compile(_CAPITALISED.pattern + r"(?=[.,]? (?:[a-z]{2,3} ){0,2}[A-ZÀ-Þ])")
 
 
-def names_in(text: str, opening: Cue = Cue.NONE, *, by_machine: bool) -> Iterator[TextRange]:
+def names_in(
+    text: str, opening: Cue = Cue.NONE, *, by_machine: bool, is_code: bool = False
+) -> Iterator[TextRange]:
     """`opening` is what a key has said about the first word. A machine capitalises its names."""
     if not by_machine or len(text) < _LONG_TEXT:
         yield from _spans(scored(tokens_of(text, opening), by_machine=by_machine))
         return
     # Documents can be megabytes long, and most of their words are far from any possible name.
-    possible = set(filter(_is_possible, set(_CAPITALISED.findall(text))))
-    places = (match.span() for match in _CAPITALISED.finditer(text) if match[0] in possible)
-    language = language_of(text[:_LONG_TEXT]) if possible else ""
+    words = (_OPENS_FULL_NAME if is_code else _CAPITALISED).finditer(text)
+    places = [word.span() for word in words if _is_possible(word[0])]
+    language = language_of(text[:_LONG_TEXT]) if places and not is_code else "en"
     for start, end in stretches_around(places, _CONTEXT):
         start = text.rfind(" ", max(0, start - _CONTEXT), start) + 1 or start
         part = text[start : max(text.find(" ", end, end + _CONTEXT), end)]
@@ -39,6 +43,7 @@ def names_in(text: str, opening: Cue = Cue.NONE, *, by_machine: bool) -> Iterato
         yield from (name.moved(start) for name in names)
 
 
+@lru_cache(maxsize=100_000)
 def _is_possible(word: str) -> bool:
     about = look_up(word)
     is_rare = about.kind is WordKind.RARE and word.istitle()

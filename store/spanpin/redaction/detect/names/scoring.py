@@ -2,8 +2,7 @@
 
 import re
 
-from spanpin.redaction.detect.languages import is_foreign_word
-from spanpin.redaction.detect.lexicon import Listed
+from spanpin.redaction.detect.lexicon import Listed, lexicon
 from spanpin.redaction.detect.names.cues import PARTICLES, Cue
 from spanpin.redaction.detect.names.tokens import Token
 from spanpin.redaction.detect.patterns import MONTHS, is_date
@@ -73,11 +72,10 @@ def _is_quoted_word(token: Token) -> bool:
     """A code such as `ATL` among other words, or a foreign word such as `Bonjour`."""
     if token.is_acronym:
         return not any(one and one.text.isupper() for one in (token.previous, token.following))
-    if token.word.has(Listed.FIRST_NAME) or not is_foreign_word(token.lower):
-        return False
     is_exclaimed = token.starts_sentence and token.source.startswith(("!", ","), token.span[1])
+    is_foreign = token.lower in lexicon().foreign and not token.word.has(Listed.FIRST_NAME)
     is_unmarked = not (token.capital or token.word.has(Listed.NAME) or token.cue)
-    return is_exclaimed or (is_unmarked and token.source[0].isupper())
+    return is_foreign and (is_exclaimed or (is_unmarked and token.source[0].isupper()))
 
 
 def _is_given_name(token: Token | None) -> bool:
@@ -172,7 +170,7 @@ def _is_odd(token: Token) -> bool:
     if any(is_name(beside(token, forwards=way)) for way in (False, True)):
         is_noun = token.has_article or token.starts_sentence
         return word.frequency < 5.5 and not (is_noun and has(Listed.VOCABULARY))
-    if has(Listed.PLACE) or (token.has_article and has(Listed.VOCABULARY)):
+    if has(Listed.PLACE) or (token.has_article and has(Listed.WORD | Listed.VOCABULARY)):
         return False
     if token.language == "de" and word.german < min(word.english, 4):
         return True  # an English word that German has not borrowed
