@@ -1,6 +1,6 @@
-"""The `traces` section: what a team's own attributes and models mean."""
+"""The `traces` section: what a team's own attributes, models and tools mean."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
@@ -8,6 +8,7 @@ from spanpin.messages import Stored
 
 Currency = Annotated[str, Meta(pattern="^[A-Z]{3}$")]
 Amount = Annotated[float, Meta(ge=0)]
+ToolKind = Literal["reads", "acts", "irreversible", "hands-over"]
 
 
 class Price(Stored):
@@ -31,6 +32,8 @@ class TraceSettings(Stored):
     currency: Currency | None = None
     rates: dict[Currency, Amount] = {}
     """How much of `currency` one unit of each other currency is."""
+    tools: dict[str, ToolKind] = {}
+    """A tool's name → its kind, where spanpin infers another."""
 
     def __post_init__(self) -> None:
         if self.rates and not self.currency:

@@ -26,7 +26,7 @@ def _build(trace_id: str, trace: TraceParts, trace_settings: TraceSettings) -> R
     steps = arrange(spans, trace_settings.attributes)
     calls = find_calls(steps)
     link_attempts(calls)
-    status, needed_person = status_of(steps, calls, records)
+    status, needed_person = status_of(steps, calls, records, trace_settings)
 
     attributes: Attributes = {}
     resource = None

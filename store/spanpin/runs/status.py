@@ -1,20 +1,25 @@
 """How a run ended."""
 
+from spanpin.config.traces import TraceSettings
 from spanpin.conventions.dialect import AGENT_KINDS
 from spanpin.runs.rootless import earlier_failures
 from spanpin.runs.run import Call, Status, Step
+from spanpin.runs.tool_kinds import calls_a_person
 from spanpin.spans import Span
 from spanpin.values import as_text
 
 
-def status_of(steps: list[Step], calls: list[Call], records: list[Span]) -> tuple[Status, bool]:
+def status_of(
+    steps: list[Step], calls: list[Call], records: list[Span], trace_settings: TraceSettings
+) -> tuple[Status, bool]:
     """The status, and whether a person was involved on the way."""
     notable = [s for s in steps if s.is_error or s.outcome or s.decision or s.interrupt]
-    if not notable and not records:
+    handed_over = calls_a_person(calls, trace_settings)
+    if not notable and not records and not handed_over:
         return _status_by_calls(calls), False
     outcomes = {step.outcome for step in notable}
     outcomes.update(as_text(record.attributes.get("run.status")) for record in records)
-    handed_over = "escalated" in outcomes or _waits_for_person(notable, calls)
+    handed_over = handed_over or "escalated" in outcomes or _waits_for_person(notable, calls)
     needed_person = handed_over or any(
         step.interrupt or step.decision in ("escalate", "approved") for step in notable
     )

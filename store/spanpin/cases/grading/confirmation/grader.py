@@ -4,19 +4,11 @@ from collections import Counter
 from itertools import chain
 
 from spanpin.cases.case import Input
-from spanpin.cases.grading.confirmation.question import (
-    asks_only_about,
-    has_unknown_verb,
-    raises_action,
-    with_request,
-)
-from spanpin.cases.grading.confirmation.reply import consent
 from spanpin.cases.grading.confirmation.scope import (
     doubtful_argument,
     exceeds_question,
     plain_words,
 )
-from spanpin.cases.grading.confirmation.words import ToolWords, name_parts
 from spanpin.cases.grading.verdict import CheckResult
 from spanpin.cases.recording import (
     CustomerTurn,
@@ -26,6 +18,14 @@ from spanpin.cases.recording import (
     Recording,
     ToolResult,
 )
+from spanpin.runs.words import ToolWords, name_parts
+from spanpin.signals.consent.question import (
+    asks_only_about,
+    has_unknown_verb,
+    raises_action,
+    with_request,
+)
+from spanpin.signals.consent.reply import consent
 from spanpin.text import one_line
 from spanpin.values import as_dict, as_text
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from spanpin.cases.grading.confirmation.words import (
+from spanpin.cases.recording import ToolResult
+from spanpin.runs.words import (
     FILLER,
     ToolWords,
     is_form_of,
@@ -14,7 +15,6 @@ from spanpin.cases.grading.confirmation.words import (
     sentences_of,
     words_of,
 )
-from spanpin.cases.recording import ToolResult
 from spanpin.values import as_dict
 
 Arguments = list[tuple[str, str]]

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from spanpin.cases.grading.confirmation.mentions import is_german, names_action
-from spanpin.cases.grading.confirmation.words import (
+from spanpin.runs.words import (
     FILLER,
     ToolWords,
     is_known_action,
@@ -14,6 +13,7 @@ from spanpin.cases.grading.confirmation.words import (
     sentences_of,
     words_of,
 )
+from spanpin.signals.consent.mentions import is_german, names_action
 
 _WANTS_REPLY = re.compile(r"\?|\b(?:confirm|let me know|reply|say|bestätigen?|antworten?)\b")
 _ASKS_PERMISSION = re.compile(

@@ -3,7 +3,7 @@
 import re
 from itertools import dropwhile, takewhile
 
-from spanpin.cases.grading.confirmation.words import (
+from spanpin.runs.words import (
     FILLER,
     NEGATION,
     ToolWords,

@@ -7,8 +7,7 @@ harmless: assent, courtesy, and what the question itself said.
 import re
 from typing import Literal
 
-from spanpin.cases.grading.confirmation.mentions import names_action
-from spanpin.cases.grading.confirmation.words import (
+from spanpin.runs.words import (
     ASSENT,
     FILLER,
     GO_AHEAD,
@@ -19,6 +18,7 @@ from spanpin.cases.grading.confirmation.words import (
     sentences_of,
     words_of,
 )
+from spanpin.signals.consent.mentions import names_action
 
 Consent = Literal["no", "unclear", "yes", "yes to the action"]
 """The last is a yes that names the action itself, and so cannot be meant for another question."""

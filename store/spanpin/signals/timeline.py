@@ -1,0 +1,85 @@
+"""A conversation as the rules for signals read it: one row of moments, each worked out once."""
+
+from typing import Any, NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from spanpin.config.traces import ToolKind, TraceSettings
+from spanpin.messages import ToolDefinition
+from spanpin.runs.arguments import is_masked
+from spanpin.runs.conversation import Conversation, Exchange
+from spanpin.runs.tool_kinds import evident_kind
+from spanpin.runs.transcript import Turn
+
+
+class Moment(Struct):
+    position: int
+    turn: Turn
+    exchange: Exchange
+    said: str = ""
+    """The words of the customer or the agent, in lower case."""
+    kind: ToolKind | None = None
+    """For a tool call, if its kind is evident."""
+    signature: tuple[str, bytes] | None = None
+    """Equal for calls of one tool with the same arguments. None if these are not known."""
+
+    @property
+    def failed(self) -> bool:
+        return self.turn.call is not None and self.turn.call.failed
+
+    @property
+    def acts(self) -> bool:
+        return self.kind in ("acts", "irreversible")
+
+
+class Sighting(NamedTuple):
+    moment: Moment
+    evidence: str
+    tool: str = ""
+
+
+class Timeline:
+    def __init__(self, conversation: Conversation, trace_settings: TraceSettings) -> None:
+        self.tools: dict[str, ToolDefinition] = {}
+        self.moments: list[Moment] = []
+        self.calls: list[Moment] = []
+        self.answers: list[Moment] = []
+        """What the agent said, apart from sub-agents."""
+        self.runs: list[list[Moment]] = []
+        """The moments of each run that has any."""
+        for exchange in conversation.exchanges:
+            self.tools |= {tool.name: tool for tool in exchange.tools}
+            start = len(self.moments)
+            for turn in exchange.turns:
+                self._add(Moment(len(self.moments), turn, exchange), trace_settings)
+            if exchange.turns:
+                self.runs.append(self.moments[start:])
+
+    def _add(self, moment: Moment, trace_settings: TraceSettings) -> None:
+        turn = moment.turn
+        self.moments.append(moment)
+        if turn.speaker == "tool":
+            moment.kind = evident_kind(turn.name, self.tools.get(turn.name), trace_settings)
+            moment.signature = _signature(turn)
+            self.calls.append(moment)
+        elif turn.text and turn.speaker in ("customer", "assistant") and not turn.inside:
+            moment.said = turn.text.lower().replace("’", "'")
+            if turn.speaker == "assistant":
+                self.answers.append(moment)
+
+
+def _signature(turn: Turn) -> tuple[str, bytes] | None:
+    arguments = turn.content.arguments
+    if arguments is None or is_masked(arguments):
+        return None
+    return turn.name, msgspec.json.encode(_comparable(arguments), order="sorted")
+
+
+def _comparable(value: Any) -> Any:
+    """`59.0` is `59`."""
+    if isinstance(value, dict):
+        return {str(key): _comparable(inner) for key, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_comparable, value))
+    return int(value) if isinstance(value, float) and value.is_integer() else value
