@@ -1,7 +1,8 @@
 """Time the explorer and the commands: `python -m tests.benchmarks.explorer [PART...]`.
 
-The parts are peer, large, keys, commands and suite. Linux only. For `peer`, set OTEL_TUI to the
-otel-tui program. Generated exports are kept in BENCH_DATA, by default a temporary folder.
+The parts are peer, large, list_keys, keys, commands and suite. Linux only. For `peer`, set OTEL_TUI
+to the otel-tui program. `keys` needs the generators in SHARED, by default ../shared. Generated
+exports are kept in BENCH_DATA, by default a temporary folder.
 """
 
 import json
@@ -12,6 +13,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import chdir, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 
@@ -28,6 +31,12 @@ QUERIES = {
 }
 PASTE = "\x1b[200~{}\x1b[201~"
 PAGE_UP, PAGE_DOWN, ESCAPE, CLEAR_LINE = "\x1b[5~", "\x1b[6~", "\x1b", "\x15"
+DOWN, UP, BACKSPACE, CTRL_S = "\x1b[B", "\x1b[A", "\x7f", "\x13"
+MOVES = "jjjkkk" * 7
+TYPING = [*"abcdefghij", *[BACKSPACE] * 10] * 2
+PAGES = [PAGE_DOWN] * 10 + [PAGE_UP] * 10
+SHARED = Path(os.environ.get("SHARED") or HERE.parents[2] / "shared")
+SHAPES = {"coding": 300, "rag": 300, "wide": 20_000, "deep": 3000, "retries": 2000}
 
 
 def script(name, *arguments):
@@ -75,13 +84,13 @@ def peer():
     print(f"otel-tui did not finish {crashes} of {REPEATS + 2} times")
 
 
-def key_figures(probe, what, count=120):
-    moves = [probe.press("j" if n % 40 < 30 else "k") for n in range(count)]
-    pages = [probe.press(key) for key in [PAGE_DOWN] * 10 + [PAGE_UP] * 10]
-    for kind, presses in (("move", moves), ("page", pages)):
-        report(f"{what}: {kind}, p95", [quantiles([p[0] for p in presses], n=20)[-1] * 1000], "ms")
-        report(f"{what}: {kind}, median", [sent for _, sent in presses], "bytes")
-        report(f"{what}: {kind}, most", [max(sent for _, sent in presses)], "bytes")
+def key_figures(probe, what, keys=MOVES):
+    """Each key must change the screen, or the probe waits for a redraw in vain."""
+    probe.drain(0.3)
+    seconds, sizes = zip(*map(probe.press, keys), strict=True)
+    p95 = quantiles(seconds, n=20, method="inclusive")[-1] * 1000
+    times = f"{p95:5.0f} ms p95 {median(seconds) * 1000:5.0f} ms median"
+    print(f"{what:<52}{times} {median(sizes):7,.0f} bytes", flush=True)
 
 
 def large():
@@ -120,15 +129,16 @@ def large():
     report("1,000,000 spans: reopen with --db", reopened)
 
 
-def keys():
+def list_keys():
     path, spans = generated(1_000_000)
     with Probe("spanpin", path) as probe:
         probe.until(r"1 of [\d,]{5}")
-        key_figures(probe, "list while loading", count=40)
+        key_figures(probe, "list while loading")
     with Probe("spanpin", path) as probe:
         probe.until(loaded(spans))
         probe.drain(1)
-        key_figures(probe, "list of 78,000 runs")
+        key_figures(probe, "list of 78,000 runs: move")
+        key_figures(probe, "list of 78,000 runs: page", PAGES)
         report("idle for 3 s", [probe.drain(3)], "bytes")
     for size in (10_000, 30_000):
         with Probe("spanpin", generated(size, "--one-run")[0]) as probe:
@@ -139,7 +149,88 @@ def keys():
                 probe.drain(0.3)
                 opened.append(probe.until("Summary", "\r"))
             report(f"run of {size:,} spans: open from the list", opened)
-            key_figures(probe, f"run of {size:,} spans")
+            key_figures(probe, f"run of {size:,} spans: move")
+            key_figures(probe, f"run of {size:,} spans: page", PAGES)
+
+
+def shared_export(name):
+    """The real conversations or one of SHAPES, from the generators in SHARED."""
+    path = DATA / f"{name}{SHAPES.get(name, '')}.jsonl"
+    arguments = ["conversation_traces.py", SHARED / "conversations/airline.json", path]
+    if name in SHAPES:
+        arguments = ["make_shapes.py", name, str(SHAPES[name]), path]
+    if not path.exists():
+        subprocess.run([sys.executable, *arguments], cwd=SHARED / "bench", check=True)
+    return path
+
+
+@contextmanager
+def screen(probe, what, key, drawn):
+    """Open a screen, report how long its content took, and leave it afterwards."""
+    probe.drain(0.3)
+    report(f"{what}: open", [probe.until(drawn, key) * 1000], "ms")
+    yield partial(key_figures, probe)
+    probe.press(ESCAPE)
+
+
+def run_keys(probe, name):
+    """The screens of the selected run."""
+    with screen(probe, f"{name}, tree", "\r", "Summary") as measure:
+        probe.press("G")
+        measure(f"{name}, tree: move", "kkkjjj" * 7)
+        measure(f"{name}, tree: tabs", "23451" * 4)
+        probe.press("k"), probe.press("2")
+        if name in ("conversations", "coding", "rag"):
+            measure(f"{name}, tree: scroll the details", "JK" * 10)
+        with screen(probe, f"{name}, full tab", "f", r"spanpin +Messages"):
+            pass
+        with screen(probe, f"{name}, transcript", "t", "system"):
+            measure(f"{name}, transcript: move")
+        with screen(probe, f"{name}, diff", "d", "What differs|no healthy"):
+            if name in ("coding", "wide", "deep"):
+                measure(f"{name}, diff: page", PAGES)
+        with screen(probe, f"{name}, form", "c", "Incident"):
+            measure(f"{name}, form: type at once", TYPING)
+            probe.drain(3)
+            measure(f"{name}, form: type", TYPING)
+            measure(f"{name}, form: next field", [DOWN, DOWN, UP, UP] * 5)
+            probe.press(PASTE.format("INC-1"))
+            with screen(probe, f"{name}, preview", CTRL_S, "REDACTED"):
+                measure(f"{name}, preview: move")
+                measure(f"{name}, preview: next finding", "nN" * 10)
+                measure(f"{name}, preview: keep", " " * 20)
+
+
+def export_keys(probe):
+    """The screens about all runs and about the suite."""
+    key_figures(probe, "list: move")
+    key_figures(probe, "list: page", PAGES)
+    with screen(probe, "filter", "/", "history") as measure:
+        measure("filter: type", TYPING)
+    for name, key, drawn, moves in (
+        ("overview", "o", "1ST TRY FAILED", MOVES),
+        ("SQL", "S", "trace_id", TYPING),
+        ("cases", "C", "inc-1", MOVES),
+        ("help", "?", "Quit", "jk" * 10),
+        ("palette", ":", "type to filter", [DOWN, UP] * 10),
+    ):
+        with screen(probe, name, key, drawn):
+            key_figures(probe, f"{name}: keys", moves)
+
+
+def keys():
+    """Every screen, in a project of 2,000 cases. Name exports after `keys` to time only those."""
+    names = ["conversations", *SHAPES]
+    with chdir(suite_of(2000)):
+        for name in [name for name in names if name in sys.argv] or names:
+            shutil.rmtree(DATA / "state", ignore_errors=True)
+            chosen = "" if name in SHAPES else "tool:get_user_details"
+            with Probe("spanpin", shared_export(name), "--filter", chosen) as probe:
+                probe.until(r"  [\d,]+ runs · [\d,]+ spans")  # without `loading` before it
+                run_keys(probe, name)
+                if name == "conversations":
+                    probe.press(ESCAPE)
+                    export_keys(probe)
 
 
 def timed(*arguments, cwd=None):
@@ -161,7 +252,8 @@ def commands():
         report(what, [timed(*arguments) for _ in range(REPEATS)])
 
 
-def suite():
+def suite_of(size):
+    """A new project with so many cases."""
     shutil.rmtree(root := DATA / "suite", ignore_errors=True)
     root.mkdir()
     options = (
@@ -171,12 +263,17 @@ def suite():
     report("case new", [timed("case", "new", SAMPLE, *options.split(), "--yes", cwd=root)])
     [first] = root.rglob("*.yaml")
     text = first.read_text().replace("reviewed: false", "reviewed: true")
-    for number in range(1000):
+    for number in range(size):
         # Each case gets words of its own, so that no cache serves one from another.
         own = text.replace("inc-0", f"inc-{number}").replace(
             "viele Mails", f"viele ({number}) Mails"
         )
         first.with_name(f"inc-{number}-x.yaml").write_text(own)
+    return root
+
+
+def suite():
+    root = suite_of(1000)
     report("suite lint, 1,000 cases", [timed("suite", "lint", cwd=root) for _ in range(3)])
 
 
@@ -184,6 +281,6 @@ if __name__ == "__main__":
     DATA.mkdir(exist_ok=True)
     os.environ["XDG_STATE_HOME"] = str(DATA / "state")
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for part in (peer, large, keys, commands, suite):
+    for part in (peer, large, list_keys, keys, commands, suite):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

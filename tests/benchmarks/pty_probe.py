@@ -34,7 +34,7 @@ class Probe:
         os.write(self._terminal, keys.encode())
         sent = b""
         while not re.search(pattern.encode(), _ESCAPES.sub(b"", sent)):
-            assert time.monotonic() - began < timeout, f"{pattern} was not drawn"
+            assert time.monotonic() - began < timeout, f"{pattern} was not drawn: {sent[-999:]!r}"
             sent = sent[-4000:] + self._read(0.05)
             if time.monotonic() - self._sampled > 0.1:
                 self.peak_mb()

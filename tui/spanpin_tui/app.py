@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import sys
 import traceback
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -21,7 +22,7 @@ from spanpin.cases.authoring.saved_drafts import SavedDraft
 from spanpin.db.ingest.loading import LoadProgress
 from spanpin.db.listing import LoadedCounts, count_loaded
 from spanpin.db.lookup import NoSuchRun, find_run, loaded_among, only_run
-from spanpin.errors import SpanpinError
+from spanpin.errors import OUT_OF_MEMORY, SpanpinError
 from spanpin.runs.run import Run
 from spanpin.text import visible
 from spanpin_tui import keys
@@ -270,7 +271,9 @@ class Explorer(App[str]):
 
     def panic(self, *renderables: object) -> None:
         """Exit with a plain traceback of the exception that is being handled."""
-        super().panic(Text(visible(traceback.format_exc())))
+        is_memory = isinstance(sys.exception(), MemoryError)
+        report = f"spanpin: {OUT_OF_MEMORY}" if is_memory else traceback.format_exc()
+        super().panic(Text(visible(report)))
 
     def _fatal_error(self) -> None:
         # Textual's report prints local variables, which hold customers' messages. It has no public

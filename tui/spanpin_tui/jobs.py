@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import TypeVar
@@ -10,10 +11,12 @@ from textual.widget import Widget
 from textual.worker import Worker, get_current_worker
 
 from spanpin.db.store import Cancelled, Store
-from spanpin.errors import SpanpinError
+from spanpin.errors import OUT_OF_MEMORY, SpanpinError
 
 T = TypeVar("T")
 ErrorHandler = Callable[[SpanpinError], object]
+
+_POLL_S = 0.002
 
 
 class Jobs:
@@ -49,11 +52,19 @@ class Jobs:
                 callback = partial(on_result, await self._in_thread(job))
             except Cancelled:
                 callback = None
+            except MemoryError:
+                callback = partial(on_error or self._on_error, SpanpinError(OUT_OF_MEMORY))
             except SpanpinError as error:
                 callback = partial(on_error or self._on_error, error)
             self._screen.call_later(self._finish, get_current_worker(), callback)
 
         self._workers[name] = self._screen.run_worker(work, group=name, exclusive=True)
+
+    async def wait_for(self, name: str, seconds: float) -> None:
+        """Wait until no job of this name is unfinished, but no longer than that."""
+        deadline = time.monotonic() + seconds
+        while name in self and time.monotonic() < deadline:
+            await asyncio.sleep(_POLL_S)
 
     def cancel(self, name: str) -> None:
         if worker := self._workers.pop(name, None):

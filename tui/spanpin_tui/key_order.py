@@ -12,6 +12,10 @@ from textual import events
 from textual.app import App
 from textual.message_pump import MessagePump
 
+from spanpin_tui.screens.page import Page
+
+_MAX_HOLD_S = 2
+
 
 async def feed_in_order(
     app: App[Any],
@@ -21,10 +25,14 @@ async def feed_in_order(
     while True:
         event = await typed.get()
         screen, focused = app.screen, app.focused
+        idle = [one for one in app.screen_stack if isinstance(one, Page) and "open" not in one.jobs]
         await dispatch(event)
         for node in (focused or screen).ancestors_with_self:
             if node.is_running:
                 await _caught_up(node)
+        # Keys typed ahead are meant for the screen that this key opens.
+        for page in idle:
+            await page.jobs.wait_for("open", _MAX_HOLD_S)
         if app.screen is not screen:
             await _caught_up(app.screen)
         typed.task_done()

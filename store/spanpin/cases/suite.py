@@ -1,6 +1,7 @@
 """The cases of a project, on disk."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
@@ -46,6 +47,11 @@ def load_case(path: Path) -> StoredCase:
     return StoredCase(path, parse_case(text, str(path)), text)
 
 
+@lru_cache(maxsize=10_000)
+def _parsed_once(path: Path, text: str) -> StoredCase:
+    return StoredCase(path, parse_case(text, str(path)), text)
+
+
 def load_cases(paths: Sequence[str | Path], project: Project) -> list[StoredCase]:
     """Load the cases. A broken one is an error, as a gate must not pass by leaving it out."""
     return [load_case(path) for path in case_paths(paths, project)]
@@ -59,11 +65,14 @@ def load_one_case(path: str | Path, project: Project) -> StoredCase:
 
 
 def readable_cases(project: Project) -> tuple[list[StoredCase], list[str]]:
-    """For browsing: the cases that load, and why the others do not."""
+    """For browsing: the cases that load, and why the others do not.
+
+    A file is parsed again only when its text has changed, so callers must not change the cases.
+    """
     cases, problems = [], []
     for path in case_paths((), project):
         try:
-            cases.append(load_case(path))
+            cases.append(_parsed_once(path, read_text(path)))
         except SpanpinError as error:
             problems.append(str(error))
     return cases, problems

@@ -1,12 +1,14 @@
 """The frame of every screen: the breadcrumb and load status on top, a notice and keys below."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 from textual.app import ComposeResult
+from textual.reactive import Reactive
 from textual.screen import Screen
+from textual.widget import Widget
 
 from spanpin import units
 from spanpin.db.lookup import find_run
@@ -32,13 +34,19 @@ from spanpin_tui.views.styled import (
 )
 from spanpin_tui.widgets.canvas import Bar, Canvas
 
+T = TypeVar("T")
+
 _MAX_NOTICE_LINES = 5
+_SLOW_OPENING_S = 0.1
+_OPENING = "Opening…"
 
 
 class Page(Screen[Any]):
     """A full screen. Subclasses supply `breadcrumb` and `body`."""
 
     GUIDE = ""
+    # Textual would draw and send the whole screen whenever the focus moves.
+    focused: Reactive[Widget | None] = Reactive(None, repaint=False)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
@@ -169,9 +177,30 @@ class Page(Screen[Any]):
         if self.is_current:  # a slow job must not open its result once the user has moved on
             self.app.push_screen(page)
 
+    def open_after(self, job: Callable[[], T], open_result: Callable[[T], object]) -> None:
+        """Run the job in the background. Later keys wait a moment for what its result opens."""
+
+        def say_if_slow() -> None:
+            if "open" in self.jobs:
+                self.show_notice(_OPENING)
+
+        def done(result: T) -> None:
+            if self._notice.text == _OPENING:
+                self.show_notice("")
+            open_result(result)
+
+        self.jobs.start("open", job, done)
+        self.set_timer(_SLOW_OPENING_S, say_if_slow)
+
     def open_run(self, wanted: str) -> None:
-        """Find a run by its id in the background, and open its span tree."""
-        self.jobs.start("open", lambda: find_run(self.store, wanted), partial(self.open, "tree"))
+        """Find a run by its id, and open its span tree."""
+        self.open_after(lambda: find_run(self.store, wanted), partial(self.open, "tree"))
+
+    def open_form(self, name: str, *arguments: object) -> None:
+        """Prepare a form from the registry, and open it."""
+        self.open_after(
+            lambda: screen_named(name)(self.session, *arguments), lambda form: self.push(form())
+        )
 
     def copy(self, text: str, what: str) -> None:
         self.app.copy_to_clipboard(text)

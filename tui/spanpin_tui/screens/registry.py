@@ -17,8 +17,8 @@ _SCREENS = {
     "why": "explore.overview:WhyPage",
     "drift": "explore.overview:DriftPage",
     "sql": "explore.sql:SqlPage",
-    "new case": "pin.form:FormPage.for_run",
-    "edit case": "pin.form:FormPage.for_case",
+    "new case": "pin.form:form_for_run",
+    "edit case": "pin.form:form_for_case",
     "cases": "suite.cases:CasesPage",
     "triage": "suite.triage:TriagePage",
     "affected runs": "suite.affected_runs:AffectedRunsPage",
@@ -27,5 +27,5 @@ _SCREENS = {
 
 
 def screen_named(name: str) -> Any:
-    """The class or factory of a screen. Its first argument is the session."""
+    """The class of a screen, or a function that prepares one. Its first argument is the session."""
     return pkgutil.resolve_name(f"spanpin_tui.screens.{_SCREENS[name]}")

@@ -1,6 +1,7 @@
 """A screen that shows one report, which is computed in the background."""
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any
 
 from textual.app import ComposeResult
@@ -20,12 +21,14 @@ from spanpin_tui.views.styled import (
     styled,
     text_of,
 )
+from spanpin_tui.widgets.canvas import MIN_WIDTH
 from spanpin_tui.widgets.rows import ReportView
 
 ReportLayout = Callable[[int], Sequence[ReportLine]]
 """Gives a report's lines for a screen width."""
 
 _REFRESH_S = 1
+_MARGIN = 1  # left of the report, as in the stylesheet
 
 
 class ReportPage(Page):
@@ -70,8 +73,15 @@ class ReportPage(Page):
         self.reload()
 
     def reload(self) -> None:
+        def prepare_and_lay_out() -> ReportLayout:
+            layout = lru_cache(maxsize=1)(self.prepare())
+            # Laying out a long report would hold up the keys.
+            layout(max(self.report.size.width or width, MIN_WIDTH))
+            return layout
+
+        width = self.app.size.width - _MARGIN
         self._revision = self.session.loading.progress.revision
-        self.jobs.start("report", self.prepare, self.present, self._failed)
+        self.jobs.start("report", prepare_and_lay_out, self.present, self._failed)
 
     def store_changed(self) -> None:
         is_stale = self._revision != self.session.loading.progress.revision

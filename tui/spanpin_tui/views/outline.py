@@ -74,7 +74,7 @@ class Outline:
         if self._unhidden[max(bisect_right(self._unhidden, index) - 1, 0)] != index:
             self.hide_plain(False)
         ancestor = index
-        while (ancestor := self.parent[ancestor]) >= 0:
+        while self.folded and (ancestor := self.parent[ancestor]) >= 0:
             self.folded.discard(ancestor)
         self._refold()
         return self.row_of(index)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -62,6 +63,18 @@ def _deeply_decoded(value: Any, depth: int = 0) -> Any:
 def _content(tree: SpanTree, step: Step) -> Content:
     calls = tree.calls.get(step.index)
     return call_content(calls[0]) if calls else content_of(step)
+
+
+def recorded_size(tree: SpanTree, step: Step) -> int:
+    """About how many characters the tabs of this step may have to decode."""
+    calls = [*tree.calls.get(step.index, ())]
+    if not step.depth:  # its summary has the request
+        calls += islice((call for call in tree.run.calls if call.kind == "model"), 1)
+    spans = [one.span for call in calls for one in (call.step, *call.outer) if one is not step]
+    spans.append(step.span)
+    values = [value for span in spans for value in span.attributes.values()]
+    values += [event.attributes for span in spans for event in span.events]
+    return sum(len(as_text(value)) for value in values)
 
 
 def _conversation(messages: list[Message], width: int) -> Iterator[Line]:
@@ -174,7 +187,7 @@ def events(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
 
 
 def raw(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
-    return sensitive_lines(msgspec.json.format(as_text(step.span), indent=2), width, indent=0)
+    yield from sensitive_lines(msgspec.json.format(as_text(step.span), indent=2), width, indent=0)
 
 
 TABS: dict[str, Callable[[SpanTree, Step, int], Iterator[Line]]] = {

@@ -1,7 +1,8 @@
 """The rows of a span tree."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from spanpin import units
@@ -59,13 +60,32 @@ class SpanTree:
         for call in run.calls:
             self.calls[call.step.index].append(call)
         self._has_one_root = self.outline.last_child.get(-1) == 0
-        self._totals = lru_cache(maxsize=1024)(lambda index: subtree_totals(run.steps, index))
+        self._totals = lru_cache(maxsize=1024)(self._subtree_totals)
+        self._counted = [step for step in run.steps if step.counted_usage or step.counted_cost]
+        self._ends = list(range(1, len(run.steps) + 1))  # the index after each step's subtree
+        for step in reversed(run.steps):
+            if parent := step.parent:
+                self._ends[parent.index] = max(self._ends[parent.index], self._ends[step.index])
         self._width = 0
         self._widths = _Widths()
+
+    @cached_property
+    def failures(self) -> list[int]:
+        """The steps at which an error began, or a call failed, was retried or looped."""
+        calls = (call for call in self.run.calls if call.failed or call.retry or call.looping)
+        causes = {step.index for step in self.run.steps if step.is_cause}
+        return sorted(causes.union(call.step.index for call in calls))
 
     def totals(self, step: Step) -> Totals:
         whole_run = step.index == 0 and self._has_one_root
         return self.run.totals if whole_run else self._totals(step.index)
+
+    def _subtree_totals(self, index: int) -> Totals:
+        start, end = (
+            bisect_left(self._counted, bound, key=lambda step: step.index)
+            for bound in (index + 1, self._ends[index])
+        )
+        return subtree_totals([self.run.steps[index], *self._counted[start:end]], 0)
 
     def _measure(self, width: int) -> None:
         """Size the columns from a sample: the first rows, and the first failures and retries."""

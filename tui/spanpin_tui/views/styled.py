@@ -18,6 +18,8 @@ FAINT = "dim"
 BOLD = "bold"
 
 _MASKED = re.compile(r"(?<=\S) |\S")
+_ONE_CELL_EACH = re.compile("[ -~\xa1-\xac\xae-\u024f→]*")
+_BLOCK_LENGTH = 20_000
 _MIN_COLUMN = 8
 _COLUMN_GAP = "  "
 _MIN_LEFT_WIDTH = 16
@@ -94,10 +96,16 @@ def fit(line: Line, width: int, *, right: bool = False) -> Line:
     available = width - 1
     for piece in line:
         if (size := cell_len(piece.text)) > available:
-            return [*cut, piece._replace(text=set_cell_size(piece.text, available) + "…")]
+            return [*cut, piece._replace(text=_start_of(piece.text, available) + "…")]
         cut.append(piece)
         available -= size
     return cut
+
+
+def _start_of(text: str, cells: int) -> str:
+    """Rich cuts by graphemes, which is slow, and needed only where a character is not one cell."""
+    start = text[: cells + 1]
+    return start[:cells] if _ONE_CELL_EACH.fullmatch(start) else set_cell_size(text, cells)
 
 
 def justified(left: Line, right: Line, width: int) -> Line:
@@ -141,8 +149,26 @@ def paragraph(
 def sensitive_lines(text: str, width: int, style: str = "", *, indent: int = 2) -> Iterator[Line]:
     """Text from a trace, wrapped to as many lines as it needs. Private mode masks it."""
     margin = Piece(" " * indent)
-    parts = wrapped(without_blobs(text), width - indent)
-    return ([margin, Piece(part, style, True)] for part in parts)
+    for block in _blocks(text):
+        for part in wrapped(without_blobs(block), width - indent):
+            yield [margin, Piece(part, style, True)]
+
+
+def _blocks(text: str) -> Iterator[str]:
+    """A long text in pieces, so that its first lines cost no scan of it all.
+
+    They end at a line break, or within a line that goes on and on, at a space.
+    """
+    start = 0
+    while True:
+        target = start + _BLOCK_LENGTH
+        if (end := text.find("\n", target, target + _BLOCK_LENGTH)) < 0:
+            end = text.find(" ", target + _BLOCK_LENGTH)
+        if end < 0:
+            yield text[start:]
+            return
+        yield text[start:end]
+        start = end + 1
 
 
 def with_bullet(bullet: Line, lines: Iterable[Line]) -> Iterator[Line]:

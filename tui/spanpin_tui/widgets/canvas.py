@@ -13,6 +13,8 @@ from spanpin_tui.session import Session
 from spanpin_tui.views.styled import Line, fit, masked
 
 WHEEL_LINES = 3
+MIN_WIDTH = 20
+"""In a narrower terminal, lines are laid out for this width and then cut."""
 
 
 @cache
@@ -44,7 +46,7 @@ class Canvas(Widget):
     def redraw(self) -> None:
         width, height = self.size
         before = self._shown
-        self._shown = self.visible_lines(width, height) if width else []
+        self._shown = self.visible_lines(max(width, MIN_WIDTH), height) if width else []
         for y in range(height):
             if before[y : y + 1] != self._shown[y : y + 1]:
                 self.refresh(Region(0, y, width, 1))
@@ -81,7 +83,8 @@ class Bar(Canvas):
 
     def redraw(self) -> None:
         before = self._shown
-        self._shown = self.visible_lines(self.size.width or self.app.size.width, 0)
+        width = self.size.width or self.app.size.width
+        self._shown = self.visible_lines(max(width, MIN_WIDTH), 0)
         if len(self._shown) != self._height:
             self.styles.height = self._height = len(self._shown)
         if self._shown != before:

@@ -1,22 +1,25 @@
 """The pane below the span tree."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from textual import events
 
 from spanpin.runs.run import Step
+from spanpin_tui.jobs import Jobs
 from spanpin_tui.session import Session
-from spanpin_tui.views.span_detail import TABS
+from spanpin_tui.views.span_detail import TABS, recorded_size
 from spanpin_tui.views.span_tree import SpanTree
 from spanpin_tui.views.styled import FAINT, Line, joined, styled, width_of
 from spanpin_tui.widgets.canvas import WHEEL_LINES, Canvas
 
 _SEPARATOR = " │ "
+_MAX_SIZE_TO_DECODE_DIRECTLY = 50_000
+_LINES_AHEAD = 200
 
 
 class DetailPane(Canvas):
-    def __init__(self, session: Session, tree: SpanTree) -> None:
+    def __init__(self, session: Session, jobs: Jobs, tree: SpanTree) -> None:
         super().__init__(session)
         self.span_tree = tree
         self.step = tree.run.steps[0]
@@ -24,6 +27,11 @@ class DetailPane(Canvas):
         self.banner: list[Line] = []
         self.revealed = False
         self._top = 0
+        self._jobs = jobs
+        self._made_for: object = None
+        self._made: list[Line] = []
+        self._rest: Iterator[Line] | None = None
+        """The lines after those made so far. None while a job makes the first."""
 
     def show(self, step: Step, banner: list[Line]) -> None:
         """Show a step, with the banner above its summary."""
@@ -41,13 +49,30 @@ class DetailPane(Canvas):
         self.redraw()
 
     def lines(self, width: int) -> Iterator[Line]:
-        if self.tab == "Summary":
-            yield from self.banner
-        yield from TABS[self.tab](self.span_tree, self.step, width)
+        banner = self.banner if self.tab == "Summary" else []
+        return chain(banner, TABS[self.tab](self.span_tree, self.step, width))
+
+    def _start_lines(self, width: int) -> None:
+        def show(first: list[Line]) -> None:
+            self._made, self._rest = first, lines
+            self.redraw()
+
+        lines = self.lines(width)
+        self._jobs.cancel("detail")
+        self._made, self._rest = [], lines
+        if recorded_size(self.span_tree, self.step) > _MAX_SIZE_TO_DECODE_DIRECTLY:
+            self._rest = None
+            self._jobs.start("detail", lambda: list(islice(lines, _LINES_AHEAD)), show)
 
     def visible_lines(self, width: int, height: int) -> list[Line]:
-        lines = list(islice(self.lines(width - 2), self._top + height))
-        self._top = max(min(self._top, len(lines) - height + 1), 0)
+        wanted = self.span_tree, self.step.index, self.tab, self.banner, width
+        if wanted != self._made_for:
+            self._made_for = wanted
+            self._start_lines(width - 2)
+        if self._rest is not None:
+            self._made += islice(self._rest, max(self._top + height - len(self._made), 0))
+            self._top = max(min(self._top, len(self._made) - height + 1), 0)
+        lines = self._made[: self._top + height]
         has_more = len(lines) >= self._top + height
         more = styled(" J scrolls ─", FAINT) if has_more else []
         names = [styled(name, "bold reverse" if name == self.tab else "") for name in TABS]

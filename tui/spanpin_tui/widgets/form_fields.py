@@ -1,11 +1,13 @@
 """The rows of the case form."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.geometry import Region
+from textual.strip import Strip
 from textual.widget import Widget
 
 from spanpin_tui.session import Session
@@ -60,7 +62,6 @@ class FieldRow(Widget):
         field: Field,
         value: Any,
         pick: Callable[["FieldRow", str], object],
-        choices: Sequence[str] = (),
     ) -> None:
         super().__init__(id=field.name)
         self.field, self._value = field, value
@@ -70,12 +71,16 @@ class FieldRow(Widget):
         if field.picks:
             self.control = Pressable(session, self._picked_line, lambda typed: pick(self, typed))
         else:
-            self.control = LineInput(_as_text(value, f"{_SEPARATOR} "), choices=choices)
+            self.control = LineInput(_as_text(value, f"{_SEPARATOR} "))
             self._typed_at_first = self.control.value
 
     def compose(self) -> ComposeResult:
         yield self.label
         yield self.control
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """Its children cover it. Textual would work out every row's background for each key."""
+        return [Strip.blank(crop.width)] * crop.height
 
     def _label_line(self, width: int) -> list[Line]:
         if self.control.has_focus:

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 
 from textual import events
 from textual.binding import Binding
+from textual.geometry import Size
+from textual.reactive import Reactive
 from textual.suggester import SuggestFromList
 from textual.widgets import Input
 
@@ -20,20 +22,25 @@ def _on_one_line(text: str) -> str:
 class LineInput(Input):
     """Shows a line break as ⏎, so that text of several lines can be pasted and edited."""
 
+    # Textual would lay out the whole screen again for each letter.
+    virtual_size = Reactive(Size(0, 0), layout=False)
+
     def __init__(
         self,
         value: str = "",
         placeholder: str = "",
         *,
-        choices: Sequence[str] = (),
         id: str | None = None,
     ) -> None:
-        suggester = (
-            SuggestFromList(map(visible, choices), case_sensitive=False) if choices else None
-        )
         shown = _on_one_line(value)
-        super().__init__(shown, visible(placeholder), suggester=suggester, id=id, compact=True)
+        super().__init__(shown, visible(placeholder), id=id, compact=True)
         self.cursor_blink = False  # blinking sends 2 KB a second
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        """Only the cursor shows the focus, so Textual need not match the stylesheet again."""
+
+    def suggest(self, choices: Sequence[str]) -> None:
+        self.suggester = SuggestFromList(map(visible, choices), case_sensitive=False)
 
     @property
     def text(self) -> str:

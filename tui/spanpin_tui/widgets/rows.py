@@ -1,5 +1,6 @@
 """A virtual list: it draws only the rows on screen, however many there are."""
 
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
 
 from textual import events
@@ -8,7 +9,7 @@ from textual.message import Message
 
 from spanpin_tui.session import Session
 from spanpin_tui.views.styled import KEY, Line, Piece, ReportLine, fit, text_of
-from spanpin_tui.widgets.canvas import WHEEL_LINES, Canvas
+from spanpin_tui.widgets.canvas import MIN_WIDTH, WHEEL_LINES, Canvas
 
 _CACHED_SCREENS = 8
 
@@ -137,16 +138,16 @@ class ReportView(Rows):
         self.entries: Sequence[ReportLine] = []
         self._layout: Callable[[int], Sequence[ReportLine]] = lambda _: []
         self._width = 0
+        self._item_starts: list[int] = []
 
     def lay_out(self, layout: Callable[[int], Sequence[ReportLine]]) -> None:
         was_empty = not self.entries or not self.has_cursor
         self._layout, self._width = layout, self.size.width
-        self.entries = layout(self._width) if self._width else []
-        targets = (i for i, entry in enumerate(self.entries) if entry.target is not None)
-        first = next(targets, None)
-        self.has_cursor = first is not None
+        self.entries = layout(max(self._width, MIN_WIDTH)) if self._width else []
+        self._item_starts = [i for i, entry in enumerate(self.entries) if entry.target is not None]
+        self.has_cursor = bool(self._item_starts)
         if was_empty:
-            self.cursor = first or 0
+            self.cursor = next(iter(self._item_starts), 0)
         self.show(len(self.entries))
 
     def on_resize(self) -> None:
@@ -157,9 +158,10 @@ class ReportView(Rows):
     @property
     def _item(self) -> range:
         """The lines around the cursor that belong to one target."""
-        starts = [i for i, entry in enumerate(self.entries) if entry.target is not None]
-        start = max((i for i in starts if i <= self.cursor), default=0)
-        return range(start, min((i for i in starts if i > self.cursor), default=self.count))
+        starts = self._item_starts
+        after = bisect_right(starts, self.cursor)
+        end = starts[after] if after < len(starts) else self.count
+        return range(starts[after - 1] if after else 0, end)
 
     @property
     def target(self) -> object:

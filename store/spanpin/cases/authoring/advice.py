@@ -4,7 +4,6 @@ from spanpin.cases.authoring.author import Author
 from spanpin.cases.authoring.draft import Draft
 from spanpin.cases.case import Case
 from spanpin.cases.grading.graders import passes_when_idle
-from spanpin.cases.upkeep.duplicates import near_duplicate_of
 from spanpin.cases.upkeep.rules import IDLE_AGENT_PASSES
 from spanpin.conventions.content import Damage
 
@@ -51,5 +50,5 @@ def idle_warning(case: Case) -> str:
 
 
 def duplicate_warning(author: Author, case: Case) -> str:
-    duplicate = near_duplicate_of(case, [other.case for other in author.others])
+    duplicate = author.index.near_duplicate_of(case)
     return f"This nearly duplicates {duplicate.id}." if duplicate else ""

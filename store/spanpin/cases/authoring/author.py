@@ -17,6 +17,7 @@ from spanpin.cases.grading.soundness import expectation_problems
 from spanpin.cases.recorder import evidence_of, record, source_of
 from spanpin.cases.review.review import Review
 from spanpin.cases.suite import StoredCase, free_id, new_cases_folder, readable_cases
+from spanpin.cases.upkeep.duplicates import CaseIndex
 from spanpin.cases.upkeep.rules import case_problems, modes_in_use
 from spanpin.config import FILE_NAME, Project
 from spanpin.conventions.content import Damage, damage_of
@@ -37,7 +38,6 @@ class Author(Struct, dict=True):
     project: Project
     base: Case
     """The case before the draft is applied."""
-    others: list[StoredCase]
     folder: Path
     run: Run | None = None
     stored: StoredCase | None = None
@@ -65,13 +65,20 @@ class Author(Struct, dict=True):
             input=case_input,
             recorded=recording,
         )
-        others, _ = readable_cases(project)
-        return cls(project, base, others, folder or new_cases_folder(project), run, store=store)
+        return cls(project, base, folder or new_cases_folder(project), run, store=store)
 
     @classmethod
     def of_case(cls, project: Project, stored: StoredCase) -> "Author":
-        others = [other for other in readable_cases(project)[0] if other.path != stored.path]
-        return cls(project, stored.case, others, stored.path.parent, stored=stored)
+        return cls(project, stored.case, stored.path.parent, stored=stored)
+
+    @cached_property
+    def others(self) -> list[StoredCase]:
+        own = self.stored.path if self.stored else None
+        return [other for other in readable_cases(self.project)[0] if other.path != own]
+
+    @cached_property
+    def index(self) -> CaseIndex:
+        return CaseIndex(other.case for other in self.others if not other.case.retired)
 
     @cached_property
     def _modes_in_use(self) -> Counter[str]:
@@ -82,6 +89,10 @@ class Author(Struct, dict=True):
         return (
             common_words(self.store, self.run.trace_id) if self.store and self.run else frozenset()
         )
+
+    def read_suite(self) -> None:
+        """Do ahead of time what the failure modes, lint and the search for duplicates need."""
+        _ = self.index, self._modes_in_use
 
     def warm_up(self) -> None:
         """Do ahead of time what a review needs whatever the draft says."""
@@ -140,7 +151,7 @@ class Author(Struct, dict=True):
         """The file in the target folder with the same source run, kind, tags and expectations."""
         folder = self.folder.resolve()
         for other in self.others:
-            if other.path.parent.resolve() == folder and _identity(other.case) == _identity(case):
+            if _identity(other.case) == _identity(case) and other.path.parent.resolve() == folder:
                 return other.path
         return None
 

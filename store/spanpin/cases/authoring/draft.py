@@ -182,7 +182,7 @@ def _put(data: dict[str, Any], path: list[str], value: Any) -> None:
 
 
 def draft_of(case: Case) -> Draft:
-    data = msgspec.to_builtins(case)
+    data = msgspec.to_builtins(msgspec.structs.replace(case, recorded=None))
     values = {name: case.tag(prefix) for name, prefix in _TAGS.items()}
     for name, field in _FIELDS.items():
         if (value := dig(data, *field.path.split("."))) is not None:

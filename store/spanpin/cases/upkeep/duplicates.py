@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from spanpin.cases.case import Case
 from spanpin.cases.grading.graders import expectations
@@ -38,30 +38,38 @@ def _is_similar(one: Case, other: Case, words: frozenset[str], other_words: froz
         return True
     if not words and not other_words:
         return one.tag("failure-mode") == other.tag("failure-mode")
-    return len(words & other_words) >= _MIN_SHARED_WORDS * len(words | other_words)
+    shared = len(words & other_words)
+    return shared >= _MIN_SHARED_WORDS * (len(words) + len(other_words) - shared)
 
 
-def near_duplicate_of(case: Case, others: Sequence[Case]) -> Case | None:
-    keys, words = _expectation_keys(case), _words(case)
-    for other in others:
-        shares_expectation = not other.retired and keys & _expectation_keys(other)
-        if shares_expectation and _is_similar(case, other, words, _words(other)):
-            return other
-    return None
+class CaseIndex:
+    """Cases by what they expect, each with the words of its request."""
+
+    def __init__(self, cases: Iterable[Case] = ()) -> None:
+        self._by_key: dict[str, list[tuple[Case, frozenset[str]]]] = defaultdict(list)
+        for case in cases:
+            self.add(case)
+
+    def add(self, case: Case) -> None:
+        entry = case, _words(case)
+        for key in _expectation_keys(case):
+            self._by_key[key].append(entry)
+
+    def near_duplicate_of(self, case: Case) -> Case | None:
+        words = _words(case)
+        for key in sorted(_expectation_keys(case)):
+            for other, other_words in self._by_key.get(key, ()):
+                if _is_similar(case, other, words, other_words):
+                    return other
+        return None
 
 
 def near_duplicates(cases: Sequence[Case]) -> list[tuple[Case, Case]]:
     """Pairs of a case and the earlier case that it repeats."""
-    by_key: dict[str, list[tuple[Case, frozenset[str]]]] = defaultdict(list)
-    pairs = []
+    index, pairs = CaseIndex(), []
     for case in cases:
-        keys, words = sorted(_expectation_keys(case)), _words(case)
-        candidates = (entry for key in keys for entry in by_key[key])
-        for earlier, earlier_words in candidates:
-            if _is_similar(case, earlier, words, earlier_words):
-                pairs.append((case, earlier))
-                break
+        if earlier := index.near_duplicate_of(case):
+            pairs.append((case, earlier))
         else:
-            for key in keys:
-                by_key[key].append((case, words))
+            index.add(case)
     return pairs

@@ -4,7 +4,7 @@ from functools import partial
 
 from textual.binding import Binding
 
-from spanpin.db.lookup import find_run, similar_healthy_run
+from spanpin.db.lookup import read_runs, resolve, similar_healthy_run
 from spanpin.runs.diff import compare
 from spanpin.runs.ids import short_id
 from spanpin.runs.run import Run
@@ -26,16 +26,20 @@ class DiffPage(ReportPage):
         super().__init__(session)
         self._run = run
         self._other: Run | None = None
-        self._was_named = False
+        self._named = ""
 
     def subtitle(self) -> Line:
         other = short_id(self._other.run_id) if self._other else "…"
-        which = styled("" if self._was_named else ", the most similar healthy run", FAINT)
+        which = styled("" if self._named else ", the most similar healthy run", FAINT)
         return styled(f"{short_id(self._run.run_id)} and {other}") + which
 
     def prepare(self) -> ReportLayout:
-        self._other = self._other or similar_healthy_run(self.store, self._run)
-        return partial(diff, compare(self._run, self._other))
+        if self._named:
+            [other] = read_runs(self.store, [self._named])
+        else:
+            other = similar_healthy_run(self.store, self._run)
+        self._other = other
+        return partial(diff, compare(self._run, other))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "open_other":
@@ -44,11 +48,11 @@ class DiffPage(ReportPage):
 
     def action_pick(self) -> None:
         def use(wanted: str) -> None:
-            self._other, self._was_named = find_run(self.store, wanted), True
+            self._other, self._named = None, resolve(self.store, wanted)
             self.reload()
 
         self.app.push_screen(Prompt(self.session, "Compare with the run", use))
 
     def action_open_other(self) -> None:
         if self._other:
-            self.open_run(self._other.trace_id)
+            self.open("tree", self._other)

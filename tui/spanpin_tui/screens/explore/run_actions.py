@@ -1,5 +1,8 @@
 """The actions on a run that the run list and the span tree share."""
 
+from collections.abc import Callable
+from functools import partial
+
 from textual.binding import Binding
 
 from spanpin.runs.run import Run
@@ -19,31 +22,28 @@ MORE_RUN_BINDINGS = [
 class RunPage(Page):
     """A screen on which one run is selected."""
 
-    def current_run(self) -> Run | None:
+    def with_run(self, use: Callable[[Run], object]) -> None:
+        """Call `use` with the selected run, if there is one, once it has been read."""
+        raise NotImplementedError
+
+    def selected_id(self) -> str:
         raise NotImplementedError
 
     def action_transcript(self) -> None:
-        if run := self.current_run():
-            self.open("transcript", run)
+        self.with_run(partial(self.open, "transcript"))
 
     def action_diff(self) -> None:
-        if run := self.current_run():
-            self.open("diff", run)
+        self.with_run(partial(self.open, "diff"))
 
     def action_share(self) -> None:
-        if run := self.current_run():
-            self.open("share", run)
+        self.with_run(partial(self.open, "share"))
 
     def action_copy_id(self) -> None:
-        if run := self.current_run():
-            self.copy(run.run_id, run.run_id)
+        if run_id := self.selected_id():
+            self.copy(run_id, run_id)
 
-    def why_filter(self) -> str:
-        """The filter for the runs that the why screen should explain, or "" if none."""
-        raise NotImplementedError
-
-    def action_why(self) -> None:
-        if filter_ := self.why_filter():
+    def open_why(self, filter_: str) -> None:
+        if filter_:
             self.open("why", filter_)
         else:
             self.show_notice(

@@ -1,6 +1,8 @@
 """The run list, which is the first screen."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,8 +37,6 @@ from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.filter_bar import FilterBar
 from spanpin_tui.widgets.rows import Rows
 
-# A run up to this size opens without a background job, so keys typed ahead reach its tree.
-_MAX_SPANS_TO_OPEN_DIRECTLY = 1000
 _MIN_REFRESH_S = 1  # while loading, since each refresh sends the whole screen again
 _REFRESH_PAUSE_FACTOR = 3  # the pause after a slow refresh, as a multiple of its duration
 _SAMPLED_RUNS = 30
@@ -209,13 +209,18 @@ class RunsPage(RunPage):
     def selected(self) -> RunSummary | None:
         return self._runs[self.rows.cursor] if self._runs else None
 
-    def current_run(self) -> Run | None:
-        chosen = self.selected()
-        return read_runs(self.store, [chosen.trace_id])[0] if chosen else None
+    def selected_id(self) -> str:
+        return chosen.run_id if (chosen := self.selected()) else ""
 
-    def why_filter(self) -> str:
-        run = None if self.filter else self.current_run()
-        return failure_filter(run) if run else self.filter
+    def with_run(self, use: Callable[[Run], object]) -> None:
+        if chosen := self.selected():
+            self.open_after(lambda: read_runs(self.store, [chosen.trace_id])[0], use)
+
+    def action_why(self) -> None:
+        if self.filter:
+            self.open_why(self.filter)
+        else:
+            self.with_run(lambda run: self.open_why(failure_filter(run)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "resume":
@@ -225,10 +230,7 @@ class RunsPage(RunPage):
         return True
 
     def action_open(self) -> None:
-        if (chosen := self.selected()) and chosen.spans > _MAX_SPANS_TO_OPEN_DIRECTLY:
-            self.open_run(chosen.trace_id)
-        elif run := self.current_run():
-            self.open("tree", run)
+        self.with_run(partial(self.open, "tree"))
 
     def on_rows_chosen(self) -> None:
         self.action_open()
@@ -236,14 +238,17 @@ class RunsPage(RunPage):
     def action_resume(self) -> None:
         from spanpin.cases.suite import load_case
 
+        def open_tree_and_form(run: Run) -> None:
+            self.open("tree", run)
+            self.app.call_later(self.app.run_action, "case", self.app.screen)
+
         draft, self.session.unfinished = self.session.unfinished, None
         if draft is None:
             return
         if Path(draft.key).is_absolute():
-            self.open("edit case", load_case(Path(draft.key)))
+            self.open_form("edit case", load_case(Path(draft.key)))
         else:
-            self.open("tree", find_run(self.store, draft.key))
-            self.app.call_later(self.app.run_action, "case", self.app.screen)
+            self.open_after(partial(find_run, self.store, draft.key), open_tree_and_form)
 
     async def action_filter(self) -> None:
         if not self._filter_bar:

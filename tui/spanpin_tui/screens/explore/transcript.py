@@ -54,9 +54,13 @@ class TranscriptPage(ReportPage):
         return super().check_action(action, parameters)
 
     def action_step(self, direction: int) -> None:
-        [self._run] = read_runs(self.store, [self._conversation[self._run_index + direction]])
-        self.report.go_to(0)
-        self.reload()
+        def show(runs: list[Run]) -> None:
+            [self._run] = runs
+            self.report.go_to(0)
+            self.reload()
+
+        wanted = self._conversation[self._run_index + direction]
+        self.open_after(partial(read_runs, self.store, [wanted]), show)
 
     def choose(self, target: Step) -> None:
         below = self.app.screen_stack[-2]

@@ -1,6 +1,7 @@
 """One run as a span tree, with the selected span's details."""
 
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable
 from itertools import islice
 
 from textual.app import ComposeResult
@@ -73,7 +74,7 @@ class TreePage(RunPage):
         super().__init__(session)
         self.span_tree = SpanTree(run)
         self.rows = Rows(session, self._row, self._show_detail)
-        self.detail = DetailPane(session, self.span_tree)
+        self.detail = DetailPane(session, self.jobs, self.span_tree)
         self._matches: list[int] = []
         self._tools: dict[str, ToolFigures | None] = {}
         self.rows.count = len(run.steps)
@@ -90,11 +91,14 @@ class TreePage(RunPage):
     def step(self) -> Step:
         return self.span_tree.outline.step_at(self.rows.cursor)
 
-    def current_run(self) -> Run:
-        return self.run
+    def selected_id(self) -> str:
+        return self.run.run_id
 
-    def why_filter(self) -> str:
-        return failure_filter(self.run, self.step)
+    def with_run(self, use: Callable[[Run], object]) -> None:
+        use(self.run)
+
+    def action_why(self) -> None:
+        self.open_why(failure_filter(self.run, self.step))
 
     def breadcrumb(self) -> Line:
         return styled("Runs › ", FAINT) + labels.run_title(self.run)
@@ -187,23 +191,17 @@ class TreePage(RunPage):
         self.rows.show(len(self.span_tree.outline.rows))
         self.rows.go_to(row)
 
-    def _go_to_next(self, indexes: Iterable[int], direction: int, otherwise: str) -> None:
-        """Go to the nearest of these steps in a direction, wrapping around at the ends."""
-        here, count = self.step.index, len(self.run.steps)
-        nearest = min(
-            indexes, key=lambda index: ((index - here) * direction - 1) % count, default=None
-        )
-        if nearest is None:
+    def _go_to_next(self, indexes: list[int], direction: int, otherwise: str) -> None:
+        """Go to the nearest of these sorted steps in a direction, wrapping around at the ends."""
+        if not indexes:
             self.show_notice(otherwise)
+        elif direction > 0:
+            self.go_to_step(indexes[bisect_right(indexes, self.step.index) % len(indexes)])
         else:
-            self.go_to_step(nearest)
+            self.go_to_step(indexes[bisect_left(indexes, self.step.index) - 1])
 
     def action_next_error(self, direction: int) -> None:
-        causes = [step.index for step in self.run.steps if step.is_cause]
-        calls = [
-            call.step.index for call in self.run.calls if call.failed or call.retry or call.looping
-        ]
-        self._go_to_next(causes + calls, direction, "No span of this run failed.")
+        self._go_to_next(self.span_tree.failures, direction, "No span of this run failed.")
 
     def action_search(self) -> None:
         from spanpin_tui.screens.dialogs import Prompt
@@ -240,7 +238,7 @@ class TreePage(RunPage):
         span_id = saved.marked
         if not span_id and saved.edits:
             span_id = saved.draft_span
-        self.open("new case", self.run, self._step_with_id(span_id) or self.step)
+        self.open_form("new case", self.run, self._step_with_id(span_id) or self.step)
 
     def action_full_screen(self) -> None:
         def layout(width: int) -> list[ReportLine]:

@@ -1,6 +1,8 @@
 """The case form: say what should have happened, and see the verdict as you type."""
 
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from rich.cells import cell_len
@@ -80,13 +82,7 @@ class FormPage(Page):
         if author.damage:  # what is left may be an earlier turn, so it can be replaced
             del given["message"]
         self._rows = [
-            FieldRow(
-                session,
-                field,
-                getattr(draft, field.name),
-                self._pick,
-                author.failure_modes if field.name == "failure_mode" else (),
-            )
+            FieldRow(session, field, getattr(draft, field.name), self._pick)
             for field in FIELDS
             if not given.get(field.name)
         ]
@@ -95,20 +91,7 @@ class FormPage(Page):
         self._verdict_bar = Bar(session, self._verdict_lines)
         self._verdict: list[Line] = []
         self._choices = Choices()
-
-    @classmethod
-    def for_run(cls, session: Session, run: Run, step: Step) -> "FormPage":
-        proposal = propose(run, step, session.loading.store)
-        proposal.draft = with_defaults(proposal.draft, session.project)
-        author = Author.of_run(session.project, run, step, store=session.loading.store)
-        subject = styled(f"{short_id(run.run_id)} › ") + span_label(step)
-        return cls(session, author, proposal, subject, run.trace_id)
-
-    @classmethod
-    def for_case(cls, session: Session, stored: StoredCase) -> "FormPage":
-        proposal = Proposal(draft_of(stored.case), "Only the fields that you change are rewritten.")
-        author = Author.of_case(session.project, stored)
-        return cls(session, author, proposal, styled(stored.case.id), str(stored.path.resolve()))
+        self._knows_suite = False
 
     def breadcrumb(self) -> Line:
         return styled("Case  ", BOLD) + self._subject
@@ -124,9 +107,15 @@ class FormPage(Page):
         self._regrade()
         if self.app.size.height >= len(self._rows) + _FRAME_LINES:
             self._toggle_more()
-        self.jobs.start("warm up", self._author.warm_up, lambda _: None)
+        self.jobs.start("suite", self._author.read_suite, self._suite_was_read)
         if self.session.drafts.of(self._key).edits:
             self.show_notice("Your unfinished draft is restored. ctrl+r starts over.")
+
+    def _suite_was_read(self, _: None) -> None:
+        self._knows_suite = True
+        self.query_one("#failure_mode LineInput", LineInput).suggest(self._author.failure_modes)
+        self._regrade()
+        self.jobs.start("warm up", self._author.warm_up, lambda _: None)
 
     def _advice_lines(self, width: int) -> list[Line]:
         request = request_of(self._author.base)
@@ -182,17 +171,26 @@ class FormPage(Page):
         self._regrade()
 
     def _regrade(self) -> None:
-        try:
-            case = self._author.compose(self.draft)
-        except SpanpinError as error:
+        def judge() -> tuple[str, list[Line]]:
+            case = self._author.compose(draft)
+            return case.title, [*_verdict_on(case), self._remark(case)]
+
+        def show(judged: tuple[str, list[Line]]) -> None:
+            title, self._verdict = judged
+            room = max(self.app.size.width - LABEL_WIDTH - 2, 2)
+            self.query_one("#title LineInput", LineInput).placeholder = one_line(title, room)
+            self._verdict_bar.redraw()
+
+        def show_error(error: SpanpinError) -> None:
             self._verdict = [styled(" ✗ ", BAD) + sensitive(_with_label(error), BAD)]
-        else:
-            title = self.query_one("#title LineInput", LineInput)
-            title.placeholder = one_line(case.title, max(self.app.size.width - LABEL_WIDTH - 2, 2))
-            self._verdict = [*_verdict_on(case), self._remark(case)]
-        self._verdict_bar.redraw()
+            self._verdict_bar.redraw()
+
+        draft = self.draft
+        self.jobs.start("grade", judge, show, show_error)
 
     def _remark(self, case: Case) -> Line:
+        if not self._knows_suite:
+            return []
         if problem := self._author.lint_problem(case):
             return styled(" ✗ ", BAD) + sensitive(problem, BAD)
         warning = duplicate_warning(self._author, case) or idle_warning(case)
@@ -268,6 +266,23 @@ class FormPage(Page):
         self.session.drafts.change(self._key, edits={})
         fresh = FormPage(self.session, self._author, self._proposal, self._subject, self._key)
         self.app.switch_screen(fresh)
+
+
+def form_for_run(session: Session, run: Run, step: Step) -> Callable[[], FormPage]:
+    """Do the slow part of opening the form, in any thread."""
+    proposal = propose(run, step, session.loading.store)
+    proposal.draft = with_defaults(proposal.draft, session.project)
+    author = Author.of_run(session.project, run, step, store=session.loading.store)
+    _ = author.damage
+    subject = styled(f"{short_id(run.run_id)} › ") + span_label(step)
+    return partial(FormPage, session, author, proposal, subject, run.trace_id)
+
+
+def form_for_case(session: Session, stored: StoredCase) -> Callable[[], FormPage]:
+    proposal = Proposal(draft_of(stored.case), "Only the fields that you change are rewritten.")
+    author = Author.of_case(session.project, stored)
+    key = str(stored.path.resolve())
+    return partial(FormPage, session, author, proposal, styled(stored.case.id), key)
 
 
 def _with_label(error: SpanpinError) -> str:

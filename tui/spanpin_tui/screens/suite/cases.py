@@ -90,7 +90,7 @@ class CasesPage(ReportPage):
         return True
 
     def choose(self, target: StoredCase) -> None:
-        self.open("edit case", target)
+        self.open_form("edit case", target)
 
     def action_run(self) -> None:
         from spanpin.runner.api import run_configured

@@ -11,6 +11,7 @@ from spanpin.db.analysis.failure_groups import FailureGroup
 from spanpin.db.lookup import read_runs
 from spanpin.errors import SpanpinError
 from spanpin.runs.failures import step_to_look_at
+from spanpin.runs.run import Run
 from spanpin_tui.screens.dialogs import Option, Picker, Prompt
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.views import suite as views
@@ -45,8 +46,10 @@ class TriagePage(ReportPage):
         self.open("runs", target.filter)
 
     def action_pin(self) -> None:
-        [run] = read_runs(self.store, [self._selected.example])
-        self.open("new case", run, step_to_look_at(run) or run.steps[0])
+        def pin(runs: list[Run]) -> None:
+            self.open_form("new case", runs[0], step_to_look_at(runs[0]) or runs[0].steps[0])
+
+        self.open_after(partial(read_runs, self.store, [self._selected.example]), pin)
 
     def action_attach(self) -> None:
         group = self._selected.name
@@ -58,14 +61,21 @@ class TriagePage(ReportPage):
                 self.show_error(error)
             self.reload()
 
-        options = [
-            Option(stored, styled(stored.case.id) + styled(f"  {stored.case.title}", FAINT))
-            for stored in readable_cases(self.session.project)[0]
-            if not stored.case.retired
-        ]
-        if not options:
-            raise SpanpinError("There is no case yet. Press c to write one.")
-        self.app.push_screen(Picker(self.session, "Covered by", options, attach))
+        def active_cases() -> list[Option]:
+            options = [
+                Option(stored, styled(stored.case.id) + styled(f"  {stored.case.title}", FAINT))
+                for stored in readable_cases(self.session.project)[0]
+                if not stored.case.retired
+            ]
+            if not options:
+                raise SpanpinError("There is no case yet. Press c to write one.")
+            return options
+
+        def pick(options: list[Option]) -> None:
+            if self.is_current:
+                self.app.push_screen(Picker(self.session, "Covered by", options, attach))
+
+        self.open_after(active_cases, pick)
 
     def action_drop(self) -> None:
         dismiss = partial(triage.dismiss, self._selected.name, project=self.session.project)
