@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 import yaml
+from yaml.emitter import ScalarAnalysis
 
 from spanpin.errors import SpanpinError
 from spanpin.text import visible
@@ -13,6 +14,7 @@ from spanpin.text import visible
 T = TypeVar("T")
 
 _PLAIN_TEXT_TAGS = ("tag:yaml.org,2002:timestamp", "tag:yaml.org,2002:value")
+_WORDS = re.compile(r"[A-Za-z0-9]+(?: [A-Za-z0-9]+)*+")
 _FLOW_WIDTH = 80
 _NO_FOLDING = 2**30
 
@@ -90,6 +92,20 @@ class _Dumper(yaml.SafeDumper):
 
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, indentless=False)
+
+    # PyYAML goes through each text twice, character by character, which takes a second a megabyte.
+
+    def analyze_scalar(self, scalar: str) -> ScalarAnalysis:
+        """Plain words have no bearing on how a text must be quoted."""
+        analysis: ScalarAnalysis = super().analyze_scalar(_WORDS.sub("a", scalar))
+        analysis.scalar = scalar
+        return analysis
+
+    def write_plain(self, text: str, split: bool = True) -> None:
+        """No line is folded, so all but the start goes out as it is."""
+        super().write_plain(text[:1], split)
+        self.stream.write(text[1:])
+        self.column += len(text[1:])
 
     def represent_str(self, data: str) -> yaml.ScalarNode:
         if visible(data) != data:

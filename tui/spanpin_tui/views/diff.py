@@ -1,6 +1,7 @@
 """Two runs side by side."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from spanpin.runs.alignment import stretches
 from spanpin.runs.diff import Diff, RunEvent, SetupChange
@@ -23,6 +24,8 @@ from spanpin_tui.views.styled import (
 )
 
 _SIGNS = {"same": ("=", FAINT), "similar": ("≈", ""), "different": ("≠", f"{BOLD} {WARN}")}
+_LONG_LINE = 2000
+_MAX_CHANGED_LINES = 500
 
 
 def diff(found: Diff, width: int) -> list[ReportLine]:
@@ -69,14 +72,26 @@ def _change(change: SetupChange, width: int) -> Iterator[Line]:
         yield styled(f"  {change.what}: ") + before + styled(" → ") + after
         return
     yield styled(f"  {change.what}:")
-    old, new = change.a.splitlines(), change.b.splitlines()
+    old, new = _comparable_parts(change.a), _comparable_parts(change.b)
     for in_old, in_new, is_equal in stretches(old, new):
         if not is_equal:
             yield from _changed_lines("-", old[in_old], width, BAD)
             yield from _changed_lines("+", new[in_new], width, GOOD)
 
 
+def _comparable_parts(text: str) -> list[str]:
+    """Its lines. A very long one is split into sentences, or a small change would drown in it."""
+    return [
+        part
+        for line in text.splitlines()
+        for part in (line.replace(". ", ".\n").split("\n") if len(line) > _LONG_LINE else [line])
+    ]
+
+
 def _changed_lines(sign: str, texts: list[str], width: int, style: str) -> Iterator[Line]:
     bullet = styled(f"    {sign} ", style)
-    for text in texts:
-        yield from with_bullet(bullet, sensitive_lines(text, width, style, indent=6))
+    wrapped = (sensitive_lines(text, width, style, indent=6) for text in texts)
+    lines = (line for of_text in wrapped for line in with_bullet(bullet, of_text))
+    yield from islice(lines, _MAX_CHANGED_LINES)
+    if next(lines, None):
+        yield bullet + styled("The rest is left out; `spanpin diff --json` has it all.", WARN)
