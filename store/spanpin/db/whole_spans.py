@@ -4,6 +4,7 @@ Joining their pieces in SQL would hold all of them in memory at once. So they ar
 and streamed to the query that needs them.
 """
 
+import re
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -22,12 +23,38 @@ T = TypeVar("T")
 
 _NEEDS_UNPACKING = "a large span has to be unpacked"
 _IS_PACKED = "len(pieces) > 0"
-MAY_BE_IN_PIECES = f"{_IS_PACKED} AND (attributes = '{{}}' OR json_type(attributes, ?) = 'NULL')"
-"""Whether a row may keep in its pieces the attribute at a JSON pointer."""
 _COLUMNS = {name: kind for name, kind in TABLES["step_rows"].items() if name != "pieces"}
 _OTHERS = [name for name in _COLUMNS if name not in ("attributes", "events")]
 _UNPACKED = {name: _COLUMNS[name] for name in (*_OTHERS, "attributes", "events")}
 _CREATE = "CREATE TEMP VIEW whole_step_rows AS"
+
+
+def create_short_view(cursor: Cursor) -> None:
+    """The view as it is stored, for a query that reads only attributes which are not in pieces."""
+    cursor.execute(f"{_CREATE} FROM step_rows")
+
+
+def may_be_in_pieces(store: Store, key: str) -> bool:
+    query = f"""
+        SELECT 1 FROM step_rows WHERE {_IS_PACKED}
+        AND (attributes = '{{}}' OR json_type(attributes, ?) = 'NULL') LIMIT 1"""
+    return bool(store.rows(query, [pointer_to(key)]))
+
+
+def pointer_to(key: str) -> str:
+    return "/" + key.replace("~", "~0").replace("/", "~1")
+
+
+def reads_content(store: Store, prepare: str, query: str) -> bool:
+    """Whether DuckDB's plan for the query reads `attributes` or `events`. True if it has none."""
+    try:
+        with store.cursor() as cursor:
+            _create_quick_view(cursor)
+            cursor.execute(prepare)
+            [(_, plan)] = cursor.execute(f"EXPLAIN (FORMAT json) {query}").fetchall()
+    except SpanpinError:
+        return True
+    return re.search(r"\b(attributes|events)\b", plan) is not None
 
 
 def query_whole_spans(store: Store, query: Callable[[Cursor], T]) -> T:

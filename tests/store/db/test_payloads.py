@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from spanpin.db import whole_spans
 from spanpin.db.analysis.console import run_query
 from spanpin.db.listing import list_runs
 from spanpin.db.lookup import find_run
@@ -99,3 +100,21 @@ def test_sql_and_filters_see_the_values_in_pieces(load):
     assert run_query(store, "SELECT * FROM spans", limit=3).is_cut
     across_pieces = "gen_ai.input.messages:*rules*number?3.*number?30.*"
     assert [run.run_id for run in list_runs(store, across_pieces)] == ["r-1"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "is_unpacked"),
+    [
+        ("attributes ->> 'model', 'Grüße'", False),
+        ("attributes ->> 'gen_ai.input.messages'", True),
+        ("attributes ->> 'model', *", True),
+        ("attributes ->> 'model', spans", True),
+        ("attributes ->> 'model', COLUMNS('^attr')", True),
+    ],
+)
+def test_only_a_query_that_reads_long_values_unpacks(columns, is_unpacked, load, monkeypatch):
+    store, unpacked = load(export("long.jsonl", conversation(as_string, turns=9))), []
+    monkeypatch.setattr(whole_spans, "unpack", lambda *given: unpacked.append(unpack(*given)))
+    rows = run_query(store, f"SELECT {columns} FROM spans WHERE attributes ->> 'model' <> ''").rows
+    assert [("Grüße" in str(row) or "u00fc" in str(row)) for row in rows] == [True] * 9
+    assert bool(unpacked) == is_unpacked

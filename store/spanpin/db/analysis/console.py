@@ -8,10 +8,16 @@ from msgspec import Struct
 
 from spanpin.db.schema import CREATE_VIEWS
 from spanpin.db.store import Cursor, Store
-from spanpin.db.whole_spans import query_whole_spans
+from spanpin.db.whole_spans import (
+    create_short_view,
+    may_be_in_pieces,
+    query_whole_spans,
+    reads_content,
+)
 from spanpin.errors import SpanpinError
 
 VIEWS = ("runs", "spans", "calls", "messages")
+_ONE_ATTRIBUTE = re.compile(r"(?i)\battributes\s*->>?\s*'(\w[\w.-]*)'")
 _NAMES_MESSAGES = re.compile(r"(?i)(?<!put\.)\bmessages\b")  # not `gen_ai.input.messages`
 
 
@@ -23,19 +29,32 @@ class QueryResult(Struct):
 
 
 def run_query(store: Store, query: str, limit: int | None = None) -> QueryResult:
+    with store.cursor() as cursor:
+        statements = cursor.extract_statements(query)
+    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
+        raise SpanpinError(f"give one SELECT over the views {', '.join(VIEWS)}")
     if _NAMES_MESSAGES.search(query):
         store.fill_messages()
-    return query_whole_spans(store, lambda cursor: _run(cursor, query, limit))
+    if not _reads_only_short_attributes(store, query):
+        return query_whole_spans(store, lambda cursor: _run(cursor, query, limit))
+    with store.cursor() as cursor:
+        create_short_view(cursor)
+        return _run(cursor, query, limit)
+
+
+def _reads_only_short_attributes(store: Store, query: str) -> bool:
+    """Most queries do, as in `attributes ->> 'tool.name'`. Then no span has to be unpacked."""
+    keys = set(_ONE_ATTRIBUTE.findall(query))
+    if not keys or any(may_be_in_pieces(store, key) for key in keys):
+        return False
+    return not reads_content(store, CREATE_VIEWS, _ONE_ATTRIBUTE.sub("name", query))
 
 
 def _run(cursor: Cursor, query: str, limit: int | None) -> QueryResult:
-    statements = cursor.extract_statements(query)
-    if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-        raise SpanpinError(f"give one SELECT over the views {', '.join(VIEWS)}")
     cursor.execute("SET TimeZone = 'UTC'")  # that of `start`, for comparisons with now()
     cursor.execute(CREATE_VIEWS)
     cursor.execute("BEGIN TRANSACTION READ ONLY")
-    cursor.execute(statements[0])
+    cursor.execute(query)
     columns: list[str] = []
     for name, *_ in cursor.description:
         columns.append(f"{name}_{len(columns) + 1}" if name in columns else name)

@@ -14,7 +14,7 @@ from spanpin import units
 from spanpin.db.filter.syntax import AllOf, FilterError, Node, Not, Term, parse
 from spanpin.db.schema import MESSAGES
 from spanpin.db.store import Store
-from spanpin.db.whole_spans import MAY_BE_IN_PIECES, query_whole_spans
+from spanpin.db.whole_spans import may_be_in_pieces, pointer_to, query_whole_spans
 from spanpin.runs.run import STATUSES
 
 COLUMNS = {
@@ -143,9 +143,9 @@ def _attribute(store: Store, term: Term) -> Condition:
 
 
 def _long_value(store: Store, term: Term) -> Condition:
-    parameters = ["/" + term.key.replace("/", "~1"), _glob(term)]
+    parameters = [pointer_to(term.key), _glob(term)]
     among = "SELECT trace_id FROM {} WHERE regexp_full_match(attributes ->> ?, ?, 'is')"
-    if not store.rows(f"SELECT 1 FROM step_rows WHERE {MAY_BE_IN_PIECES} LIMIT 1", parameters[:1]):
+    if not may_be_in_pieces(store, term.key):
         return Condition(f"trace_id IN ({among.format('step_rows')})", parameters)
     query = f"{among.format('whole_step_rows')} GROUP BY trace_id"
     rows = query_whole_spans(store, lambda cursor: cursor.execute(query, parameters).fetchall())
