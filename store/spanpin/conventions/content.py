@@ -99,10 +99,11 @@ def _best_messages(
 def _mend_cut_parts(messages: list[Message]) -> bool:
     """Where each message is an attribute of its own, its list of parts may be cut off."""
     any_cut = False
-    for message in messages:
+    for place, message in enumerate(messages):
         if message.text.startswith(_PARTS_OPENINGS) and is_cut_off(message.text):
             whole = {"role": message.role, "content": salvaged(message.text)}
-            message.text = "\n".join(part.text for part in read_messages([whole], "user"))
+            text = "\n".join(part.text for part in read_messages([whole], "user"))
+            messages[place] = msgspec.structs.replace(message, text=text)
             any_cut = True
     return any_cut
 

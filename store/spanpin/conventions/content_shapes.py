@@ -1,5 +1,6 @@
 """Tool catalogues, retrieval hits and sampling settings, in whichever provider's shape."""
 
+from functools import lru_cache
 from typing import Any
 
 from spanpin.messages import Hit, ToolDefinition
@@ -16,6 +17,11 @@ _SCHEMA_KEYS = (
 
 
 def read_tools(value: Any) -> list[ToolDefinition]:
+    """Callers must not change the definitions: every call with the same catalogue shares them."""
+    return [*_catalogue(value)] if isinstance(value, str) else _read_tools(value)
+
+
+def _read_tools(value: Any) -> list[ToolDefinition]:
     tools = []
     for item in map(decoded, as_list(value)):
         if isinstance(item, str):
@@ -25,6 +31,9 @@ def read_tools(value: Any) -> list[ToolDefinition]:
         else:
             tools.append(_tool(item))
     return [tool for tool in tools if tool.name]
+
+
+_catalogue = lru_cache(maxsize=16)(_read_tools)
 
 
 def _tool(item: Any) -> ToolDefinition:

@@ -25,7 +25,7 @@ _COMMA = re.compile(r"\s*,\s*")
 _INDEXED_KEY = re.compile(r"(.+?)\.(\d{1,9})(?:\.|$)")
 _CONTEXT_ITEMS = 3  # left in, since an item's meaning may depend on those just before it
 _MIN_TEXT = 2000
-_MIN_MESSAGES = 16
+_MIN_MESSAGES = 64
 _MAX_AGENTS = 4  # whose calls may take turns
 
 _decode_item = json.JSONDecoder().raw_decode

@@ -5,7 +5,12 @@ OpenAI chat and responses, Anthropic, Gemini, Bedrock, LangChain, Vercel and Ope
 """
 
 import re
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
+
+import msgspec
+from msgspec import structs
 
 from spanpin.conventions.envelopes import bare_result
 from spanpin.conventions.hosted_calls import is_hosted_request, read_hosted, with_real_name
@@ -57,10 +62,16 @@ _REQUEST_KEYS = (
 )  # fmt: skip
 _ROLE_LINE = re.compile(r"^(system|developer|user|human|assistant|ai|tool): ", re.I | re.M)
 _MAX_DEPTH = 12
+_LONG_HISTORY = 1500
+_MAX_CACHED_BYTES = 50_000
+
+_split_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 def read_messages(value: Any, role: Role, depth: int = 0) -> list[Message]:
     """Read messages in any provider's shape. `role` is for content that names none."""
+    if type(value) is str and len(value) > _LONG_HISTORY and (known := _read_history(value, role)):
+        return _with_calls_joined(known)
     found = decoded(value)
     if isinstance(found, list) and depth < _MAX_DEPTH:
         messages = _read_list(found, role, depth + 1)
@@ -70,6 +81,29 @@ def read_messages(value: Any, role: Role, depth: int = 0) -> list[Message]:
         # A structured answer is an answer, but a function's arguments are nobody's words.
         return _text_message(_request_within(found) if role == "user" else value, role)
     return _with_calls_joined(messages) if len(messages) > 1 else messages
+
+
+def _read_history(text: str, role: Role) -> list[Message]:
+    """Read a JSON list of plain messages, most of which an earlier call had too. Else empty."""
+    messages: list[Message] = []
+    with suppress(ValueError, RecursionError):
+        for item in _split_list(text) if text.startswith("[{") else ():
+            read = _read_cached if len(item) < _MAX_CACHED_BYTES else _read_encoded
+            if (own := read(bytes(item), role)) is None:
+                return []
+            messages += own
+        return messages
+    return []
+
+
+def _read_encoded(item: bytes, role: Role) -> list[Message] | None:
+    """None if the item has none of the usual roles, so that it may depend on its neighbours."""
+    fields = msgspec.json.decode(item)
+    is_plain = isinstance(fields, dict) and as_text(fields.get("role")) in _ROLES
+    return _read_list([fields], role, depth=1) if is_plain else None
+
+
+_read_cached = lru_cache(maxsize=512)(_read_encoded)
 
 
 def _request_within(value: Any, depth: int = 0) -> str:
@@ -343,7 +377,8 @@ def _with_calls_joined(messages: list[Message]) -> list[Message]:
     joined: list[Message] = []
     for message in messages:
         if joined and joined[-1].role == "assistant" and message.tool_calls and not message.text:
-            joined[-1].tool_calls = joined[-1].tool_calls + message.tool_calls
+            calls = joined[-1].tool_calls + message.tool_calls
+            joined[-1] = structs.replace(joined[-1], tool_calls=calls)
         else:
             joined.append(message)
     return joined

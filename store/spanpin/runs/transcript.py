@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import islice
 from typing import Literal
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from spanpin.conventions.content import HIDDEN_CONTENT, content_of
 from spanpin.conventions.dialect import AGENT_KINDS
@@ -238,8 +238,12 @@ def _catalogue(run: Run, turns: list[Turn]) -> list[ToolDefinition]:
     for content in (*offered, *agents, *(turn.content for turn in called)):
         for tool in content.tools:
             known = tools.setdefault(tool.name, tool)
-            known.description = known.description or tool.description
-            known.parameters = known.parameters or tool.parameters
+            if known is not tool and not (known.description and known.parameters):
+                tools[tool.name] = structs.replace(
+                    known,
+                    description=known.description or tool.description,
+                    parameters=known.parameters or tool.parameters,
+                )
     for turn in called:
         tools.setdefault(turn.name, ToolDefinition(turn.name))
     return list(tools.values())
