@@ -8,10 +8,10 @@ from msgspec import Struct
 from spanpin.db.arrow import to_stream, tuples_of
 from spanpin.db.recorded import Recorded
 from spanpin.db.schema import RECORDED_COLUMNS
-from spanpin.db.store import Cursor, Store
+from spanpin.db.store import Cursor, Parameters, Store
 from spanpin.formats.limits import MB
 
-_GROUP_BYTES = 8 * MB
+_GROUP_BYTES = 12 * MB
 _SPAN_BYTES = 500  # what a span needs in memory, apart from its text
 _LAST_BATCH = 2**31 - 1
 
@@ -21,6 +21,7 @@ class TraceGroup(Struct):
     first_batch: int = 0
     """All their rows lie in this range of batches, so that a scan can skip the rest."""
     last_batch: int = _LAST_BATCH
+    units: list[str] = []
 
     @property
     def sql(self) -> str:
@@ -33,24 +34,30 @@ class TraceGroup(Struct):
         return {"ids": self.trace_ids}
 
 
-def groups_of(store: Store, trace_ids: str) -> Iterator[TraceGroup]:
-    """Divide the traces that a query selects. A group is larger only if one trace is."""
+def groups_of(store: Store, units: str, parameters: Parameters = ()) -> Iterator[TraceGroup]:
+    """Divide the traces that a query selects, each with the key of the unit that it stays with.
+
+    A group is larger than the limit only if one unit is.
+    """
     query = f"""
-        SELECT trace_id, coalesce(sum(size + {_SPAN_BYTES}), 0)::BIGINT, min(batch), max(batch)
+        SELECT unit, list(DISTINCT trace_id), coalesce(sum(size + {_SPAN_BYTES}), 0)::BIGINT,
+            min(batch), max(batch)
         FROM (SELECT trace_id, size, batch FROM step_rows
               UNION ALL SELECT trace_id, size, batch FROM unsettled)
-        WHERE trace_id IN ({trace_ids}) GROUP BY trace_id ORDER BY min(batch), trace_id"""
+        JOIN (SELECT DISTINCT * FROM ({units}) AS _(trace_id, unit)) USING (trace_id)
+        GROUP BY unit ORDER BY min(batch), unit"""
     group, held = TraceGroup([]), 0
-    for trace_id, size, first, last in tuples_of(store.table(query)):
-        if group.trace_ids and held + size > _GROUP_BYTES:
+    for unit, trace_ids, size, first, last in tuples_of(store.table(query, parameters)):
+        if group.units and held + size > _GROUP_BYTES:
             yield group
             group, held = TraceGroup([]), 0
-        if not group.trace_ids:
+        if not group.units:
             group.first_batch, group.last_batch = first, last
-        group.trace_ids.append(trace_id)
+        group.units.append(unit)
+        group.trace_ids += trace_ids
         group.last_batch = max(group.last_batch, last)
         held += size
-    if group.trace_ids:
+    if group.units:
         yield group
 
 
@@ -66,8 +73,10 @@ def fetch(store: Store, group: TraceGroup, earlier_load: int = 0) -> Recorded:
         cursor.register("fetched", rows)
         resources = cursor.execute(f"{query} SEMI JOIN fetched USING (resource_id)").fetchall()
         pieces = pieces_of(cursor, "fetched")
-        query = f"SELECT spans FROM unsettled WHERE spans IS NOT NULL AND {group.sql}"
-        set_aside = [spans for (spans,) in cursor.execute(query, group.parameters).fetchall()]
+        query = (
+            f"SELECT trace_id, spans, size FROM unsettled WHERE spans IS NOT NULL AND {group.sql}"
+        )
+        set_aside = cursor.execute(query, group.parameters).fetchall()
     return Recorded(bytes(to_stream(rows)), pieces, dict(resources), set_aside)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from spanpin.db.fetching import TraceGroup, fetch
-from spanpin.db.filter.sql import Condition
+from spanpin.db.filter.condition import Condition
 from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
 from spanpin.runs.building import build_runs
@@ -70,9 +70,8 @@ def read_traces(store: Store, trace_ids: Sequence[str]) -> list[Run]:
     """Rebuild runs from their stored spans, in the order asked for."""
     if not trace_ids:
         return []
-    built = build_runs(fetch(store, TraceGroup(list(trace_ids))).spans(), store.trace_settings)
-    runs = {run.trace_id: run for run in built}
-    return [runs[trace_id] for trace_id in trace_ids if trace_id in runs]
+    traces = fetch(store, TraceGroup(list(trace_ids))).traces(trace_ids)
+    return [run for spans, _ in traces for run in build_runs(spans, store.trace_settings)]
 
 
 def resolve(store: Store, wanted: str, *, exactly: bool = False) -> str:
@@ -132,9 +131,11 @@ def loaded_among(store: Store, trace_ids: list[str]) -> list[str]:
 
 def conversation_of(store: Store, run: Run) -> list[str]:
     """The trace ids of the runs of its conversation, oldest first."""
-    query = "SELECT trace_id FROM run_rows WHERE conversation = ? ORDER BY start_ns, trace_id"
-    found = store.rows(query, [run.conversation]) if run.conversation else []
-    return [trace_id for (trace_id,) in found] or [run.trace_id]
+    query = """
+        SELECT trace_id FROM run_rows
+        WHERE thread IN (SELECT thread FROM run_rows WHERE trace_id = ?)
+        ORDER BY start_ns, trace_id"""
+    return [trace_id for (trace_id,) in store.rows(query, [run.trace_id])] or [run.trace_id]
 
 
 def most_similar(

@@ -1,15 +1,17 @@
 """Recorded spans on their way out of the store, to this process or to a worker."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 import msgspec
 import zstandard
 from msgspec import Struct
 
-from spanpin.db.arrow import from_streams, tuples_of
+from spanpin.db.arrow import Row, from_streams, tuples_of
 from spanpin.db.payloads import unpack
 from spanpin.runs.merging import with_reloaded
-from spanpin.spans import Span
+from spanpin.spans import Attributes, Span
 
 # The window reaches back past a whole history, which the next model call repeats.
 _COMPRESSION = zstandard.ZstdCompressionParameters.from_level(1, window_log=22, hash_log=16)
@@ -25,30 +27,44 @@ def compressed(spans: list[Span]) -> tuple[bytes, int]:
     return zstandard.ZstdCompressor(compression_params=_COMPRESSION).compress(encoded), len(encoded)
 
 
-class Recorded(Struct):
+class Recorded(Struct, dict=True):
     """All that is stored of some traces."""
 
     rows: bytes
     """An Arrow stream of the recorded columns, and of whether an earlier load stored the row."""
     pieces: dict[int, bytes]
     resources: dict[int, bytes]
-    set_aside: list[bytes]
+    set_aside: list[tuple[str, bytes, int]]
+    """Rows of the table `unsettled`."""
 
-    def spans(self) -> list[Span]:
-        earlier: list[Span] = []
-        arriving: list[Span] = []
-        for span, is_earlier in self._in_rows():
-            (earlier if is_earlier else arriving).append(span)
-        for blob in self.set_aside:
-            arriving += _decode_spans(zstandard.decompress(blob))
-        return with_reloaded(earlier, arriving)
+    def traces(self, trace_ids: Iterable[str]) -> Iterator[tuple[list[Span], int]]:
+        """The spans of each of these that is stored, and their size. One is unpacked at a time."""
+        rows, set_aside = self._by_trace
+        for trace_id in trace_ids:
+            earlier: list[Span] = []
+            arriving: list[Span] = []
+            total = 0
+            for *plain, resource, attributes, events, pieces, size, is_earlier in rows[trace_id]:
+                span = Span(*plain)
+                span.resource = self._resources[resource]
+                unpack(span, attributes, events, map(self.pieces.__getitem__, pieces or ()))
+                (earlier if is_earlier else arriving).append(span)
+                total += size
+            for _, blob, size in set_aside[trace_id]:
+                arriving += _decode_spans(zstandard.decompress(blob))
+                total += size
+            if earlier or arriving:
+                yield with_reloaded(earlier, arriving), total
 
-    def _in_rows(self) -> Iterator[tuple[Span, bool]]:
-        resources = {key: msgspec.json.decode(text) for key, text in self.resources.items()}
-        piece = self.pieces.__getitem__
-        for row in tuples_of(from_streams([self.rows])):
-            *plain, resource_id, attributes, events, pieces, _, is_earlier = row
-            span = Span(*plain)
-            span.resource = resources[resource_id]
-            unpack(span, attributes, events, map(piece, pieces or ()))
-            yield span, is_earlier
+    @cached_property
+    def _by_trace(self) -> list[dict[str, list[Row]]]:
+        grouped: list[dict[str, list[Row]]] = []
+        for rows in (tuples_of(from_streams([self.rows])), self.set_aside):
+            grouped.append(defaultdict(list))
+            for row in rows:
+                grouped[-1][row[0]].append(row)
+        return grouped
+
+    @cached_property
+    def _resources(self) -> dict[int, Attributes]:
+        return {key: msgspec.json.decode(text) for key, text in self.resources.items()}

@@ -12,6 +12,7 @@ from spanpin.db.filter.facets import Facets
 from spanpin.db.payloads import Packer, content_id
 from spanpin.db.schema import RECORDED_COLUMNS, TABLES
 from spanpin.runs.building import build_runs
+from spanpin.runs.conversation import history_links
 from spanpin.runs.failures import error_label, failure_group_of
 from spanpin.runs.ignorance import not_understood
 from spanpin.runs.request import first_words, last_answer
@@ -136,6 +137,9 @@ def _run_row(run: Run, facets: Facets) -> Row:
     totals = run.totals
     tools = [call.name for call in run.calls if call.kind == "tool"]
     request = first_words(run)
+    answer = last_answer(run, request) or ""
+    links = ("", "") if run.conversation else history_links(run, request, answer)
+    follows, leads = [content_id(text.encode()) if text else None for text in links]
     return (
         run.trace_id,
         run.run_id,
@@ -161,11 +165,14 @@ def _run_row(run: Run, facets: Facets) -> Row:
         totals.cost_estimated,
         totals.cost_partial,
         request[:FIRST_WORDS],
-        (last_answer(run, request) or "")[:FIRST_WORDS],
+        answer[:FIRST_WORDS],
         _encode(not_understood(run, request)),
         max(totals.cost.values(), default=None),
         failure_group_of(run),
         facets.of(run),
+        run.conversation or run.trace_id,
+        follows,
+        leads,
     )
 
 

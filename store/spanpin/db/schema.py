@@ -68,6 +68,10 @@ TABLES = {
         "largest_cost": "DOUBLE",
         "trouble": "VARCHAR",  # the name of the run's failure group
         "facets": "VARCHAR",
+        "thread": "VARCHAR",  # the key of its conversation, which may be this run alone
+        # Without a conversation id: hashes of the messages before it, and of those with its own.
+        "follows": "BIGINT",
+        "leads": "BIGINT",
     },
     "piece_rows": {"id": "BIGINT", "piece": "JSON"},
     # The runs that are stale. A row may hold some of their spans, which no run has yet.
@@ -77,20 +81,33 @@ TABLES = {
 }
 """The tables that loading fills, with the columns in row order. Each also has a `batch` column."""
 
-MESSAGE_TABLES = {
-    # A run's transcript. Each run has a row at position 0, which may be empty, once that is known.
+CONVERSATION_TABLES = {
+    "conversation_rows": {
+        "thread": "VARCHAR",
+        "stamp": "BIGINT",
+        "turns": "BIGINT",
+        "features": "BLOB",
+    },
+    "signal_rows": {
+        "thread": "VARCHAR",
+        "signal": "VARCHAR",
+        "trace_id": "VARCHAR",
+        "span_id": "VARCHAR",
+        "evidence": "VARCHAR",
+        "tool": "VARCHAR",
+    },
     "message_rows": {
+        "thread": "VARCHAR",
         "trace_id": "VARCHAR",
         "position": "BIGINT",
         "span_id": "VARCHAR",
         "role": "VARCHAR",
         "name": "VARCHAR",
-        "earlier": "BOOLEAN",
         "text_id": "BIGINT",
     },
     "text_rows": {"id": "BIGINT", "text": "VARCHAR"},
 }
-"""The tables that are filled on demand. A message's `batch` is that of its run at the time."""
+"""The tables that the analysis fills, after the load or on demand."""
 
 
 def _table(name: str, columns: dict[str, str]) -> str:
@@ -102,11 +119,11 @@ def _table(name: str, columns: dict[str, str]) -> str:
 
 
 def _tables(*names: str) -> str:
-    return "".join(_table(name, (TABLES | MESSAGE_TABLES)[name]) for name in names)
+    return "".join(_table(name, (TABLES | CONVERSATION_TABLES)[name]) for name in names)
 
 
 CREATE_TABLES = f"""
-{_tables(*TABLES, *MESSAGE_TABLES)}
+{_tables(*TABLES, *CONVERSATION_TABLES)}
 CREATE TABLE sources (path VARCHAR, stamp VARCHAR, skipped VARCHAR);
 CREATE TABLE spanpin (version INTEGER, rules VARCHAR);
 INSERT INTO spanpin VALUES ({VERSION}, '');
@@ -119,21 +136,13 @@ ALTER TABLE step_rows ADD size BIGINT;
 UPDATE step_rows SET size = strlen(attributes) + coalesce(strlen(events), 0);
 DROP TABLE run_rows;
 DROP TABLE unsettled;
-{_tables("run_rows", "piece_rows", "unsettled", *MESSAGE_TABLES)}
+{_tables("run_rows", "piece_rows", "unsettled", *CONVERSATION_TABLES)}
 UPDATE spanpin SET version = {VERSION}, rules = '';
 COMMIT;
 """
 """From versions 1 and 2. With no rules on record, loading rebuilds each run from its spans."""
 
-MESSAGES = """(
-SELECT trace_id, position, span_id, role, name, text
-FROM message_rows JOIN text_rows ON text_id = id
-WHERE NOT earlier OR trace_id IN (
-    SELECT trace_id FROM run_rows QUALIFY conversation = ''
-        OR row_number() OVER (PARTITION BY conversation ORDER BY start_ns, trace_id) = 1))"""
-"""The history that a run was given counts only where no earlier run stands for it."""
-
-CREATE_VIEWS = f"""
+CREATE_VIEWS = """
 CREATE TEMP VIEW runs AS SELECT
     trace_id, run_id, make_timestamp(nullif(start_ns, 0) // 1000) AS start, agent, agent_version,
     prompt_version, use_case, conversation, status, needed_person, duration_ms, spans, errors,
@@ -155,6 +164,10 @@ CREATE TEMP VIEW calls AS SELECT
     duration_ms, failed, error_type, retry, recovered, tokens_in, tokens_out, cost, currency
 FROM step_rows WHERE call IS NOT NULL;
 
-CREATE TEMP VIEW messages AS FROM {MESSAGES};
+CREATE TEMP VIEW messages AS SELECT trace_id, position, span_id, role, name, text
+FROM message_rows JOIN text_rows ON text_id = id WHERE role <> 'catalogue';
+
+CREATE TEMP VIEW signals AS SELECT trace_id, span_id, signal, evidence, nullif(tool, '') AS tool
+FROM signal_rows;
 """
 """They need `whole_step_rows`, which `whole_spans` provides."""

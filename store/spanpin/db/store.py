@@ -3,10 +3,11 @@
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 import duckdb
 from arro3.core import Table
@@ -15,6 +16,11 @@ from spanpin.config.traces import TraceSettings
 from spanpin.db import schema
 from spanpin.db.umask import PRIVATE_UMASK
 from spanpin.errors import SpanpinError
+from spanpin.labels import Labels
+from spanpin.spans import Skipped
+
+if TYPE_CHECKING:
+    from spanpin.ranking.ranker import Ranker
 
 Cursor = duckdb.DuckDBPyConnection
 Parameters = Sequence[Any] | dict[str, Any]
@@ -27,14 +33,29 @@ class Cancelled(SpanpinError):
     """A query was interrupted."""
 
 
+class Analysis(Protocol):
+    """Fills the tables of messages and signals. Call it before reading them."""
+
+    problems: list[Skipped]
+    runs_in_background: bool
+    """Then a reader may show what is there, since it will be told of the rest."""
+
+    def transcribe(self, threads: list[str] | None = None) -> None:
+        """Do the work that each conversation needs by itself, for these or for all."""
+
+    def complete(self) -> "Ranker":
+        """Also do the work that compares them."""
+
+
 class Store:
     """A thread-safe database. Any thread may query it, cancel another's query, or close it."""
+
+    analysis: Analysis
+    """Whoever loads the store provides it."""
 
     def __init__(self, trace_settings: TraceSettings, path: Path | None, spill_folder: str) -> None:
         self.trace_settings = trace_settings
         self.path = path
-        self.fill_messages: Callable[[], None] = lambda: None
-        """Call it before reading the message tables. Whoever loads the store provides it."""
         self._open_cursors: dict[Cursor, int] = {}
         """Each with the id of the thread that uses it."""
         self._cursors_changed = threading.Condition()
@@ -73,6 +94,10 @@ class Store:
             if "Could not set lock" in str(error):
                 raise SpanpinError(f"{path} is in use by another spanpin") from None
             raise SpanpinError(f"{path} cannot be opened: {_cause(error)}") from None
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels()
 
     def _check_version(self, path: Path) -> None:
         try:

@@ -100,7 +100,9 @@ class _Unpacked:
         return RecordBatchReader.from_batches(self._schema, self._batches()).__arrow_c_stream__()
 
     def _batches(self) -> Iterator[RecordBatch]:
-        for group in groups_of(self._store, f"SELECT trace_id FROM step_rows WHERE {_IS_PACKED}"):
+        for group in groups_of(
+            self._store, f"SELECT trace_id, trace_id FROM step_rows WHERE {_IS_PACKED}"
+        ):
             query = f"""
                 SELECT {", ".join(_UNPACKED)}, pieces FROM step_rows
                 WHERE {_IS_PACKED} AND {group.sql}"""

@@ -4,9 +4,16 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from spanpin.config.traces import TraceSettings
+from spanpin.conventions.content import raw_values
 from spanpin.messages import ToolDefinition
+from spanpin.runs.building import build_runs
+from spanpin.runs.request import opening_of
+from spanpin.runs.rootless import lone_call, whole_loop
 from spanpin.runs.run import Run
 from spanpin.runs.transcript import Turn, transcribe
+
+_AGENT_ROLES = ("assistant", "model", "AI", '"ai', "'ai", "agent")
 
 
 class Exchange(Struct):
@@ -55,3 +62,48 @@ def _without_known_history(turns: list[Turn], known_requests: int) -> list[Turn]
         if not turn.earlier or requests > known_requests:
             kept.append(turn)
     return kept
+
+
+def with_whole_loops(runs: list[Run], trace_settings: TraceSettings) -> list[Run]:
+    """The runs of one conversation, oldest first, with each tool loop that has no root as one."""
+    lone = [run for run in runs if lone_call(run.steps, run.calls)]
+    joined: set[str] = set()
+    whole = []
+    for run in runs:
+        if run.steps[0].span.span_id in joined:
+            continue
+        if len(lone) > 1 and (spans := whole_loop(run, lone)):
+            joined.update(span.span_id for span in spans)
+            [run] = build_runs(spans, trace_settings)
+        whole.append(run)
+    return whole
+
+
+def history_links(run: Run, request: str, answer: str) -> tuple[str, str]:
+    """Texts that stand for the conversation before the run, and after it. Empty if there is none.
+
+    A run extends another if its first text is the other's second.
+    """
+    if not request:
+        return "", ""
+    requests, before = [request], ""
+    if _may_have_history(run):
+        messages = opening_of(run).messages
+        requests[:0] = [message.text for message in messages[:-1] if message.role == "user"]
+        answers = [m.text for m in messages if m.role == "assistant" and m.text]
+        if len(requests) > 1 and answers:
+            before = _joined(*requests[:-1], answers[-1])
+    return before, _joined(*requests, answer)
+
+
+def _may_have_history(run: Run) -> bool:
+    """A quick test that saves decoding the input of most runs."""
+    for call in run.calls:
+        if call.kind == "model":
+            raw = raw_values(call.step, "inputs")
+            return not raw or any(role in text for text in raw for role in _AGENT_ROLES)
+    return True
+
+
+def _joined(*texts: str) -> str:
+    return "\0".join([text.strip() for text in texts])

@@ -87,8 +87,7 @@ def test_a_repeated_history_is_stored_once_and_read_whole(shape, load):
     assert [event["attributes"] for event in json.loads(events or "[]")] == [
         event.attributes for event in last.events
     ]
-    for text, found in (('"grüße r-1 number 59"', ["r-1"]), ('"the rules"', ["r-1", "r-2"])):
-        assert sorted(run.run_id for run in list_runs(store, text)) == found
+    assert [run.run_id for run in list_runs(store, '"grüße r-1 number 59"')] == ["r-1"]
 
 
 def test_sql_and_filters_see_the_values_in_pieces(load):

@@ -14,6 +14,8 @@ COMMANDS = {
     "explore": "Open exports in the explorer (the default).",
     "demo": "Open the sample exports, with a guide.",
     "runs": "List the runs of an export.",
+    "suspects": "Rank conversations by how likely they went wrong.",
+    "label": "Say that conversations went well or badly, to teach the ranking.",
     "show": "Print one run as a tree or a transcript.",
     "stats": "Print success, cost and latency, per use case, tool and model.",
     "why": "Rank what sets the matching runs apart.",

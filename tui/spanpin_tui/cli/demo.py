@@ -26,4 +26,9 @@ def demo(private: bool, path: bool) -> None:
         click.echo(sample_folder())
         return
     project = Project(Path.cwd())
-    launch(Loading([str(sample_folder())], project), project, private=private, guided=True)
+    launch(
+        Loading([str(sample_folder())], project, analyse=True),
+        project,
+        private=private,
+        guided=True,
+    )

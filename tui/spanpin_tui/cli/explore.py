@@ -49,5 +49,5 @@ def explore(
     """Open trace exports in the explorer. A PATH is a file, a folder, or - for stdin."""
     project = Project.find()
     sources = list(paths) if listen is not None else check_sources(paths, db)
-    loading = Loading(sources, project, db=db, follow=follow, listen=listen)
+    loading = Loading(sources, project, db=db, follow=follow, listen=listen, analyse=True)
     launch(loading, project, filter_=filter_, run_id=run_id, private=private)

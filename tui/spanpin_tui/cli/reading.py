@@ -47,17 +47,17 @@ def check_sources(paths: Sequence[str], db: Path | None) -> list[str]:
 @contextmanager
 def store_of(paths: Sequence[str], project: Project, db: Path | None = None) -> Iterator["Store"]:
     with loaded(check_sources(paths, db), project, db=db, in_process=False) as loading:
-        report_skipped(loading.progress.skipped)
+        report_skipped(loading.progress.skipped, "; the explorer lists them under `!`")
         from spanpin.db.listing import count_loaded  # slow, so only once the workers run
 
         for warning in count_loaded(loading.store).not_understood:
             click.echo(visible(f"spanpin: {warning}"), err=True)
         yield loading.store
+        report_skipped(loading.store.analysis.problems)
 
 
-def report_skipped(skipped: Sequence[Skipped]) -> None:
+def report_skipped(skipped: Sequence[Skipped], advice: str = "") -> None:
     for entry in sorted(skipped, key=lambda entry: (entry.source, entry.line))[:_SKIPPED_SHOWN]:
         click.echo(visible(f"spanpin: skipped {entry}"), err=True)
     if len(skipped) > _SKIPPED_SHOWN:
-        more = len(skipped) - _SKIPPED_SHOWN
-        click.echo(f"spanpin: skipped {more:,} more; the explorer lists them under `!`", err=True)
+        click.echo(f"spanpin: skipped {len(skipped) - _SKIPPED_SHOWN:,} more{advice}", err=True)

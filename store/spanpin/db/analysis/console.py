@@ -16,9 +16,9 @@ from spanpin.db.whole_spans import (
 )
 from spanpin.errors import SpanpinError
 
-VIEWS = ("runs", "spans", "calls", "messages")
+VIEWS = ("runs", "spans", "calls", "messages", "signals")
 _ONE_ATTRIBUTE = re.compile(r"(?i)\battributes\s*->>?\s*'(\w[\w.-]*)'")
-_NAMES_MESSAGES = re.compile(r"(?i)(?<!put\.)\bmessages\b")  # not `gen_ai.input.messages`
+_NEEDS_ANALYSIS = re.compile(r"(?i)(?<!put\.)\b(messages|signals)\b")  # not `gen_ai.input.messages`
 
 
 class QueryResult(Struct):
@@ -33,8 +33,8 @@ def run_query(store: Store, query: str, limit: int | None = None) -> QueryResult
         statements = cursor.extract_statements(query)
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
         raise SpanpinError(f"give one SELECT over the views {', '.join(VIEWS)}")
-    if _NAMES_MESSAGES.search(query):
-        store.fill_messages()
+    if _NEEDS_ANALYSIS.search(query):
+        store.analysis.complete()
     if not _reads_only_short_attributes(store, query):
         return query_whole_spans(store, lambda cursor: _run(cursor, query, limit))
     with store.cursor() as cursor:

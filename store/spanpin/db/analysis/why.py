@@ -11,8 +11,9 @@ from msgspec import Struct
 from spanpin import units
 from spanpin.conventions.layout import RUN_KEYS, is_span_detail
 from spanpin.db.analysis.significance import Contingency, stratified_surprise, surprise
+from spanpin.db.filter.condition import Condition
 from spanpin.db.filter.hints import why_empty
-from spanpin.db.filter.sql import TIMES, Condition, attribute_keys, condition
+from spanpin.db.filter.sql import TIMES, attribute_keys, condition
 from spanpin.db.filter.syntax import AllOf, Term, parse, quote, terms
 from spanpin.db.store import Cursor, Store
 from spanpin.errors import SpanpinError

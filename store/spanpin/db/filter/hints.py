@@ -3,10 +3,9 @@
 import difflib
 import re
 
-from spanpin.db.filter.sql import COLUMNS, FACETS, OWN_KEYS, attribute_keys, condition
+from spanpin.db.filter.sql import CHOICES, COLUMNS, FACETS, OWN_KEYS, attribute_keys, condition
 from spanpin.db.filter.syntax import Term, parse, quote
 from spanpin.db.store import Store
-from spanpin.runs.run import STATUSES
 
 _MAX_COMPLETIONS = 12
 _EXAMPLES = {
@@ -15,6 +14,7 @@ _EXAMPLES = {
     "tokens": [">10k"],
     "errors": [">0"],
     "retries": [">0"],
+    "turns": [">5"],
     "since": ["15m", "2h", "1d"],
 }
 _LAST_WORD = re.compile(r"(?<![^\s(!-])(?:([^\W\d][\w.\-/]*):([^\s()\"]*)|([^\W\d][\w.]*))$")
@@ -24,8 +24,8 @@ def known_values(
     store: Store, key: str, start: str = "", limit: int = _MAX_COMPLETIONS
 ) -> list[str]:
     """The loaded values of a key that begin with `start`, the most frequent first."""
-    if key == "status":
-        return [status for status in STATUSES if status.startswith(start)]
+    if key in CHOICES:
+        return [choice for choice in CHOICES[key] if choice.startswith(start)]
     if key in COLUMNS:
         values, parameters = COLUMNS[key], []
     else:
@@ -65,7 +65,11 @@ def why_empty(store: Store, text: str) -> str:
         if not store.rows(f"SELECT 1 FROM run_rows WHERE {alone.sql} LIMIT 1", alone.parameters):
             if not part.key:
                 return f"no run holds the text {part}"
-            known = [] if part.operator else known_values(store, part.key, limit=500)
+            known = (
+                []
+                if part.operator or part.key in ("signal", "label")
+                else known_values(store, part.key, limit=500)
+            )
             close = difflib.get_close_matches(part.value, known, n=3) or known[:5]
             return f"no run has {part}" + (f"; there is {', '.join(close)}" if close else "")
     return "no run meets all of the filter at once"

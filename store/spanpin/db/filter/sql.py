@@ -5,17 +5,17 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import reduce
-from typing import Any
-from urllib.parse import quote as url_quote
-
-from msgspec import Struct
 
 from spanpin import units
-from spanpin.db.filter.syntax import AllOf, FilterError, Node, Not, Term, parse
-from spanpin.db.schema import MESSAGES
+from spanpin.db.filter.condition import Condition
+from spanpin.db.filter.syntax import ROLE_KEYS, AllOf, FilterError, Node, Not, Term, parse
+from spanpin.db.filter.text_patterns import escaped, glob
+from spanpin.db.filter.text_search import text_condition
+from spanpin.db.labelling import labels_of
 from spanpin.db.store import Store
 from spanpin.db.whole_spans import may_be_in_pieces, pointer_to, query_whole_spans
 from spanpin.runs.run import STATUSES
+from spanpin.signals.signal import SIGNAL_NAMES
 
 COLUMNS = {
     "status": "status",
@@ -38,25 +38,13 @@ FIGURES = {
 }
 FACETS = ("tool", "failed", "error", "failure", "model", "loop", "span", "decision")
 TIMES = ("since", "until", "time")
-ROLES = {
-    "customer": "customer",
-    "answer": "assistant",
-    "args": "call",
-    "result": "result",
-    "system": "system",
+CHOICES: dict[str, tuple[str, ...]] = {
+    "status": STATUSES,
+    "signal": SIGNAL_NAMES,
+    "label": ("bad", "good"),
 }
-OWN_KEYS = (*COLUMNS, *FACETS, *FIGURES, *TIMES, *ROLES)
-
-
-class Condition(Struct):
-    sql: str = "true"
-    parameters: list[Any] = []
-
-    def __and__(self, other: "Condition") -> "Condition":
-        return Condition(f"({self.sql} AND {other.sql})", self.parameters + other.parameters)
-
-    def __or__(self, other: "Condition") -> "Condition":
-        return Condition(f"({self.sql} OR {other.sql})", self.parameters + other.parameters)
+"""The keys that have a fixed set of values."""
+OWN_KEYS = (*COLUMNS, "signal", "label", *ROLE_KEYS, *FACETS, *FIGURES, "turns", *TIMES)
 
 
 def attribute_keys(store: Store) -> dict[str, bool]:
@@ -64,60 +52,69 @@ def attribute_keys(store: Store) -> dict[str, bool]:
     return dict(store.rows("SELECT key, bool_or(is_long) FROM key_rows GROUP BY key ORDER BY key"))
 
 
-def condition(store: Store, filter_: str | Node) -> Condition:
+def condition(store: Store, filter_: str | Node, *, by_conversation: bool = False) -> Condition:
+    """With `by_conversation`, a term holds for all runs of a conversation if it does for one."""
     node = parse(filter_) if isinstance(filter_, str) else filter_
     if isinstance(node, Term):
         try:
-            return _term(store, node)
+            own = _term(store, node)
         except ValueError as error:
             raise FilterError(f"{node}: {error}") from None
+        of_any = f"thread IN (SELECT thread FROM run_rows WHERE {own.sql})"
+        return Condition(of_any, own.parameters) if by_conversation else own
     if isinstance(node, Not):
-        inner = condition(store, node.inner)
-        return Condition(f"NOT coalesce({inner.sql}, false)", inner.parameters)
-    parts = [condition(store, part) for part in node.parts] or [Condition()]
-    return reduce(Condition.__and__ if isinstance(node, AllOf) else Condition.__or__, parts)
+        return ~condition(store, node.inner, by_conversation=by_conversation)
+    parts = [condition(store, part, by_conversation=by_conversation) for part in node.parts]
+    join = Condition.__and__ if isinstance(node, AllOf) else Condition.__or__
+    return reduce(join, parts or [Condition()])
 
 
 def _term(store: Store, term: Term) -> Condition:
     if not term.key:
-        return _text(term)
+        return text_condition(store, term)
     if term.key in FIGURES:
         return _figure(term)
+    if term.key == "turns":
+        store.analysis.transcribe()
+        test = _compare("turns", term, _number)
+        return Condition(
+            f"thread IN (SELECT thread FROM conversation_rows WHERE {test.sql})", test.parameters
+        )
     if term.key in TIMES:
         return _time(store, term)
     if term.key not in OWN_KEYS:
         return _attribute(store, term)
     if term.operator not in ("", "="):
         raise ValueError(f"`{term.key}` is not a number")
-    if term.key in ROLES:
-        return _message(store, term)
+    if term.key in ROLE_KEYS:
+        return text_condition(store, term)
+    if term.key == "signal":
+        store.analysis.complete()
+        among = "SELECT trace_id FROM signal_rows WHERE list_contains(?, signal)"
+        return Condition(f"trace_id IN ({among})", [_chosen(term)])
+    if term.key == "label":
+        verdicts = _chosen(term)
+        threads = [key for key, label in labels_of(store).items() if label.label in verdicts]
+        return Condition("thread IN (SELECT unnest(?::VARCHAR[]))", [threads])
+    if term.key == "status":
+        return Condition("list_contains(?, status)", [_chosen(term)])
     if term.key in COLUMNS:
-        if term.key == "status" and not _matches_a_status(term):
-            raise ValueError(f"a status is one of {', '.join(STATUSES)}")
         prefix = ".*" if term.key in ("run", "trace") else ""
-        return Condition(f"regexp_full_match({COLUMNS[term.key]}, ?, 'i')", [_glob(term) + prefix])
+        return Condition(f"regexp_full_match({COLUMNS[term.key]}, ?, 'i')", [glob(term) + prefix])
     if term.key == "error":  # a class, or words of a message such as `502 upstream_timeout`
-        return _facet("@error", rf"(?:.*[^\w\n])?{_glob(term)}(?:[^\w\n].*)?")
-    return _facet(f"@{term.key}", _glob(term))
+        return _facet("@error", rf"(?:.*[^\w\n])?{glob(term)}(?:[^\w\n].*)?")
+    return _facet(f"@{term.key}", glob(term))
 
 
-def _matches_a_status(term: Term) -> bool:
-    return any(re.fullmatch(_glob(term), status, re.IGNORECASE) for status in STATUSES)
-
-
-def _escaped(text: str) -> str:
-    """Escape ASCII punctuation, for use in a regular expression."""
-    return re.sub(r"[!-/:-@\[-^`{-~]", r"\\\g<0>", text)
-
-
-def _glob(term: Term, escape: Callable[[str], str] = _escaped, anything: str = ".*") -> str:
-    """The term's value as a regular expression, with `*` and `?` as wildcards unless quoted."""
-    wildcards = {} if term.literal else {"*": anything, "?": "."}
-    return "".join(wildcards.get(character) or escape(character) for character in term.value)
+def _chosen(term: Term) -> list[str]:
+    choices = CHOICES[term.key]
+    if chosen := [one for one in choices if re.fullmatch(glob(term), one, re.IGNORECASE)]:
+        return chosen
+    raise ValueError(f"a {term.key} is one of {', '.join(choices)}")
 
 
 def _facet(key: str, pattern: str) -> Condition:
-    return Condition("regexp_matches(facets, ?)", [f"\n{_escaped(key)}=(?i:{pattern})\n"])
+    return Condition("regexp_matches(facets, ?)", [f"\n{escaped(key)}=(?i:{pattern})\n"])
 
 
 def _attribute(store: Store, term: Term) -> Condition:
@@ -132,10 +129,10 @@ def _attribute(store: Store, term: Term) -> Condition:
         values = "regexp_extract_all(facets, ?, 1)"
         return Condition(
             f"len(list_filter({values}, lambda value: {test.sql})) > 0",
-            [f"(?m)^{_escaped(term.key)}=(.*)$", *test.parameters],
+            [f"(?m)^{escaped(term.key)}=(.*)$", *test.parameters],
         )
     float_suffix = r"(?:\.0)?" if term.value.isdigit() else ""
-    found = _facet(term.key, _glob(term) + float_suffix)
+    found = _facet(term.key, glob(term) + float_suffix)
     has_long_values = keys[term.key]
     if has_long_values:  # those are not among the facets
         found |= _long_value(store, term)
@@ -143,7 +140,7 @@ def _attribute(store: Store, term: Term) -> Condition:
 
 
 def _long_value(store: Store, term: Term) -> Condition:
-    parameters = [pointer_to(term.key), _glob(term)]
+    parameters = [pointer_to(term.key), glob(term)]
     among = "SELECT trace_id FROM {} WHERE regexp_full_match(attributes ->> ?, ?, 'is')"
     if not may_be_in_pieces(store, term.key):
         return Condition(f"trace_id IN ({among.format('step_rows')})", parameters)
@@ -193,45 +190,3 @@ def _time(store: Store, term: Term) -> Condition:
         raise ValueError("write a range, as in time:14:00..14:30, or use since: or until:")
     operator = {"since": ">=", "until": "<="}.get(term.key, term.operator)
     return _compare("start_ns", Term(term.key, term.value, operator), read)
-
-
-def _any_encoding(character: str) -> str:
-    """A pattern for a character as stored: in JSON that may hold more JSON, a repr or a URL."""
-    if character.isspace():
-        return r"(?:\s|\\+[nrt])+"
-    if character in '"/\\':
-        return r"\\*" + _escaped(character)
-    if character.isascii():
-        return "(?:@|%40)" if character == "@" else _escaped(character)
-    encodings = [character]
-    for form in {character.lower(), character.upper()}:
-        units16 = form.encode("utf-16-be", "replace").hex(" ", 2).split()
-        encodings += [
-            "".join(rf"\\+u{unit}" for unit in units16),
-            url_quote(form, errors="replace"),
-        ]
-    return f"(?:{'|'.join(encodings)})"
-
-
-def _text(term: Term) -> Condition:
-    pattern = "(?i)" + _glob(term, _any_encoding, anything='[^"]*')
-    of_run = ("run_id", "trace_id", "agent", "status", "first_words")
-    of_span = ("attributes", "events", "name", "status_message", "span_id")
-    in_run, in_span = (
-        " OR ".join(f"regexp_matches({column}, ?)" for column in columns)
-        for columns in (of_run, of_span)
-    )
-    in_piece = """
-        SELECT trace_id FROM (SELECT trace_id, unnest(pieces) AS id FROM step_rows)
-        SEMI JOIN (SELECT id FROM piece_rows WHERE regexp_matches(piece, ?)) USING (id)"""
-    return Condition(
-        f"""({in_run} OR trace_id IN (
-            SELECT trace_id FROM step_rows WHERE {in_span} UNION ALL {in_piece}))""",
-        [pattern] * (len(of_run) + len(of_span) + 1),
-    )
-
-
-def _message(store: Store, term: Term) -> Condition:
-    store.fill_messages()
-    among = f"SELECT trace_id FROM {MESSAGES} WHERE role = ? AND regexp_matches(text, ?, 'is')"
-    return Condition(f"trace_id IN ({among})", [ROLES[term.key], _glob(term, _any_encoding)])

@@ -8,8 +8,17 @@ from spanpin.errors import SpanpinError
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _VALUE = rf'{_QUOTED}|[^\s()",]+'
+ROLE_KEYS = {
+    "customer": ("customer",),
+    "answer": ("assistant",),
+    "args": ("call",),
+    "result": ("result",),
+    "system": ("system", "catalogue"),
+}
+"""The keys that search what was said, each with the roles of those messages."""
 _TOKEN = re.compile(
     rf"""\s*(?:(?P<mark>[()]|[-!](?=\S))
+    |(?:(?P<role>{"|".join(ROLE_KEYS)}):)?/(?P<regex>(?:[^/\\]|\\.)+)/(?=[\s)]|$)
     |(?P<key>[^\W\d][\w.\-/]*):(?P<operator>>=|<=|>|<|=)?(?P<values>(?:{_VALUE})(?:,(?:{_VALUE}))*)?
     |(?P<text>{_QUOTED}|[^\s()"]+))""",
     re.VERBOSE,
@@ -28,9 +37,12 @@ class Term(Struct, frozen=True):
     value: str
     operator: str = ""
     literal: bool = False
+    is_regex: bool = False
 
     def __str__(self) -> str:
         value = quote(self.value) if self.literal else self.value
+        if self.is_regex:
+            value = f"/{value}/"
         return f"{self.key}:{self.operator}{value}" if self.key else value
 
 
@@ -92,7 +104,9 @@ def _tokens(text: str) -> list[Node | str]:
         if not match or text.startswith(':"', match.end() - 1):
             raise FilterError("a quotation mark is not closed")
         position = match.end()
-        if match["key"]:
+        if match["regex"]:
+            tokens.append(Term(match["role"] or "", match["regex"], is_regex=True))
+        elif match["key"]:
             tokens.append(_keyed_terms(match))
         elif match["mark"] or match["text"].lower() in ("or", "not"):
             tokens.append(match["mark"] or match["text"].lower())

@@ -35,6 +35,7 @@ _MAX_WORKERS = 4
 _GATHER_S = 0.2  # an insert has a fixed cost, so batches go in together
 _REBUILD_EVERY_S = 0.5
 _PAUSE_FACTOR = 8  # the pause after a rebuild, as a multiple of the time that it took
+_ANALYSIS_DELAY_S = 0.2  # so that the list is drawn first
 _INBOX_BYTES = 8 * MB
 
 
@@ -46,6 +47,8 @@ class LoadProgress(Struct, frozen=True):
     caught_up: bool = False
     skipped: tuple[Skipped, ...] = ()
     error: str = ""
+    analysed: bool = False
+    """Signals have been worked out. For a live source, the latest runs may still lack theirs."""
 
 
 class Loading:
@@ -65,7 +68,11 @@ class Loading:
         follow: bool = False,
         listen: int | None = None,
         in_process: bool = False,
+        analyse: bool = False,
     ) -> None:
+        """With `analyse`, signals are worked out after the load, and not only on demand."""
+        self._analyse, self._has_changed = analyse, threading.Event()
+        self._publishing = threading.Lock()
         self.paths, self.progress, self.url = list(paths), LoadProgress(), ""
         self.on_progress: Callable[[], object] = lambda: None  # called in the loading thread
         self.is_live = follow or listen is not None
@@ -99,13 +106,13 @@ class Loading:
             raise
 
     def _open(self, listen: int | None) -> None:
-        from spanpin.db.ingest.transcribing import Transcriber
+        from spanpin.db.ingest.analysing import Analyser
         from spanpin.db.ingest.writer import Writer
         from spanpin.db.store import Store
 
         self.store = Store(self._trace_settings, self._db, self._spill_folder)
         self._cleanup.callback(self.store.close)
-        self.store.fill_messages = Transcriber(self.store, self._workers).fill
+        self.store.analysis = Analyser(self.store, self._workers, in_background=self._analyse)
         writer = Writer(self.store)
         if self._db:
             complete, skipped = manifest.already_loaded(self.store, self._stamps)
@@ -127,6 +134,8 @@ class Loading:
             threading.Thread(target=self._collect, args=(worker,), daemon=True).start()
         self._writing = threading.Thread(target=self._write, args=(writer,), daemon=True)
         self._writing.start()
+        if self._analyse:
+            threading.Thread(target=self._keep_analysing, daemon=True).start()
 
     def _assign(self) -> None:
         sizes = {source: self._sizes.get(source, 0) for source in self._sources}
@@ -154,6 +163,21 @@ class Loading:
         except SpanpinError as error:
             self._inbox.put(error, 0)
 
+    def _keep_analysing(self) -> None:
+        pause = _ANALYSIS_DELAY_S
+        while self._has_changed.wait() and not self._stopping.wait(pause):
+            self._has_changed.clear()
+            began = time.monotonic()
+            try:
+                self.store.analysis.complete()
+            except Exception as error:
+                if not self._stopping.is_set():
+                    self.store.analysis.problems.append(Skipped("signals", 0, str(error)))
+                    self._publish(changed=True)
+                return
+            self._publish(changed=True, analysed=True)
+            pause = max(_ANALYSIS_DELAY_S, _PAUSE_FACTOR * (time.monotonic() - began))
+
     def _write(self, writer: "Writer") -> None:
         try:
             self._write_until_done(writer)
@@ -165,6 +189,8 @@ class Loading:
             self._finished.set()
 
     def _write_until_done(self, writer: "Writer") -> None:
+        from spanpin.db.ingest.linking import link_runs
+
         busy, read, total = len(self._workers), 0, sum(self._sizes.values())
         rebuild_at = time.monotonic() + _REBUILD_EVERY_S
         skipped = list(self.progress.skipped)
@@ -185,6 +211,8 @@ class Loading:
                 # One huge run that keeps growing must not take all the time.
                 now = time.monotonic()
                 rebuild_at = now + max(_REBUILD_EVERY_S, _PAUSE_FACTOR * (now - began))
+            if busy <= 0 and (batches or rebuilding):
+                link_runs(self.store)
             if busy <= 0 and not self.progress.caught_up:
                 self.store.use_all_cores()
                 if self._db:
@@ -193,11 +221,13 @@ class Loading:
                 if busy <= 0 and not writer.has_stale_runs:
                     unjoined = writer.unjoined_logs()
                 self._publish(
-                    revision=self.progress.revision + 1,
+                    changed=True,
                     share=min(read / total, 1) if total else None,
                     caught_up=busy <= 0,
                     skipped=(*skipped, *unjoined),
                 )
+                if busy <= 0:
+                    self._has_changed.set()
 
     def _gather(self, busy: int, *, at_once: bool) -> list[RowBatch]:
         batches: list[RowBatch] = []
@@ -212,8 +242,10 @@ class Loading:
                 break
         return batches
 
-    def _publish(self, **changes: object) -> None:
-        self.progress = structs.replace(self.progress, **changes)
+    def _publish(self, *, changed: bool = False, **changes: object) -> None:
+        with self._publishing:
+            revision = self.progress.revision + changed
+            self.progress = structs.replace(self.progress, revision=revision, **changes)
         self.on_progress()
 
     def wait(self, timeout: float | None = None) -> bool:
@@ -236,6 +268,7 @@ class Loading:
 
     def close(self) -> None:
         self._stopping.set()
+        self._has_changed.set()
         for worker in self._workers:
             worker.stop()
         self.store.cancel()

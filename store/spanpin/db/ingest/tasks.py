@@ -13,7 +13,7 @@ from spanpin.formats.limits import MB
 from spanpin.formats.reading import parse_chunk, read_part
 from spanpin.formats.receiving.request import ExportRequest, parse
 from spanpin.formats.sources.parts import Part
-from spanpin.spans import Skipped, Span
+from spanpin.spans import Skipped
 
 _LOOK_EVERY_BYTES = MB // 5  # of input; then the runs that are due are built
 _SEND_EVERY_BYTES = 4 * MB
@@ -72,20 +72,18 @@ def _chunks_of(job: Job) -> Iterable[Chunk | None]:
     return (chunk for part in job.parts for chunk in read_part(part))
 
 
-def rebuild(recorded: Recorded, trace_settings: TraceSettings) -> RowBatch:
-    return _rows_of(recorded.spans(), trace_settings)
+def rebuild(recorded: Recorded, trace_ids: list[str], trace_settings: TraceSettings) -> RowBatch:
+    maker = RowMaker(trace_settings)
+    for spans, _ in recorded.traces(trace_ids):
+        maker.add(spans)
+    return maker.take()
 
 
 def receive(export: ExportRequest, source: str, trace_settings: TraceSettings) -> RowBatch:
     """The rows of a request to the listener. Only `refused` concerns the sender."""
     parse(export, source)
-    rows = _rows_of(export.batch.spans, trace_settings)
-    return structs.replace(rows, accepted=export.accepted, refused=export.batch.skipped)
-
-
-def _rows_of(spans: list[Span], trace_settings: TraceSettings) -> RowBatch:
     maker = RowMaker(trace_settings)
     assembler = Assembler(maker)
-    assembler.add(spans, position=0)
+    assembler.add(export.batch.spans, position=0)
     assembler.pass_on_all()
-    return maker.take()
+    return structs.replace(maker.take(), accepted=export.accepted, refused=export.batch.skipped)

@@ -84,7 +84,8 @@ class Writer:
         skipped: list[Skipped] = []
 
         def rebuild(worker: Worker, group: TraceGroup) -> None:
-            rows = worker.call(tasks.rebuild, fetch(self._store, group, self._earlier_load))
+            recorded = fetch(self._store, group, self._earlier_load)
+            rows = worker.call(tasks.rebuild, recorded, group.trace_ids)
             # A run that cannot be built again keeps its old rows.
             built = TraceGroup(rows.trace_ids, group.first_batch, group.last_batch)
             with self._replacing, self._store.transaction() as cursor:
@@ -95,7 +96,8 @@ class Writer:
                 self._insert(cursor, [rows], without_runs=[])
                 skipped.extend(rows.skipped)
 
-        share_out(workers, groups_of(self._store, "SELECT trace_id FROM unsettled"), rebuild)
+        stale = groups_of(self._store, "SELECT trace_id, trace_id FROM unsettled")
+        share_out(workers, stale, rebuild)
         self.has_stale_runs = False
         return skipped
 

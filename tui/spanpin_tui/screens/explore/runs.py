@@ -12,7 +12,7 @@ from textual.binding import Binding
 from spanpin.conventions.content import HOW_TO_CAPTURE
 from spanpin.db.filter.same_failure import failure_filter
 from spanpin.db.ingest.loading import LoadProgress
-from spanpin.db.listing import ORDERS, RunList, RunSummary, list_runs
+from spanpin.db.listing import ORDERS, ListRow, RunList, list_rows
 from spanpin.db.lookup import find_run, read_runs
 from spanpin.errors import SpanpinError
 from spanpin.runs.run import Run
@@ -72,7 +72,7 @@ class RunsPage(RunPage):
         self.filter = filter_
         self._initial_filter = filter_
         self._order, self._descending = "time", True
-        self._runs: RunList | None = None
+        self._runs: RunList[ListRow] | None = None
         self._note = ""
         self._listed_query: _Query | None = None
         self._listed_progress = LoadProgress()
@@ -169,11 +169,11 @@ class RunsPage(RunPage):
         selected = self.selected() if keeps_run else None
         started = time.monotonic()
 
-        def job() -> tuple[RunList, int | None]:
-            runs = list_runs(self.store, query.filter, query.order, descending=query.descending)
+        def job() -> tuple[RunList[ListRow], int | None]:
+            runs = list_rows(self.store, query.filter, query.order, descending=query.descending)
             return runs, runs.position_of(selected.trace_id) if selected else None
 
-        def show(runs: RunList | None, cursor: int | None, note: str) -> None:
+        def show(runs: RunList[ListRow] | None, cursor: int | None, note: str) -> None:
             self._listed_query, self._listed_progress = query, progress
             now = time.monotonic()
             self._next_refresh = now + max(_MIN_REFRESH_S, _REFRESH_PAUSE_FACTOR * (now - started))
@@ -188,7 +188,7 @@ class RunsPage(RunPage):
             self._show(cursor)
             self.store_changed()
 
-        def succeeded(result: tuple[RunList, int | None]) -> None:
+        def succeeded(result: tuple[RunList[ListRow], int | None]) -> None:
             runs, cursor = result
             show(runs, cursor, runs.note)
 
@@ -206,7 +206,7 @@ class RunsPage(RunPage):
         elif self.session.counts.lacks_content:
             self.show_notice(HOW_TO_CAPTURE, FAINT)
 
-    def selected(self) -> RunSummary | None:
+    def selected(self) -> ListRow | None:
         return self._runs[self.rows.cursor] if self._runs else None
 
     def selected_id(self) -> str:

@@ -1,0 +1,98 @@
+"""Conditions on what was said, and the passage that met one."""
+
+from spanpin.db.filter.condition import Condition
+from spanpin.db.filter.syntax import ROLE_KEYS, AllOf, AnyOf, FilterError, Node, Term, parse
+from spanpin.db.filter.text_patterns import in_attributes, in_messages
+from spanpin.db.store import Store
+from spanpin.errors import SpanpinError
+
+_SETUP = ROLE_KEYS["system"]
+_SAID = ("customer", "prompt", "assistant", "call", "result")
+_OF_RUN = ("run_id", "trace_id", "agent", "status")
+_OF_SPAN = ("attributes", "events", "name", "status_message", "span_id")
+_IN_PIECES = """
+SELECT trace_id FROM (SELECT trace_id, unnest(pieces) AS id FROM step_rows)
+SEMI JOIN (SELECT id FROM piece_rows WHERE regexp_matches(piece, ?)) USING (id)"""
+_CONTEXT = 80
+
+
+def text_condition(store: Store, term: Term) -> Condition:
+    """For free text, and for the keys that name who said it."""
+    if term.is_regex:
+        _check_regex(store, term)
+    if term.key or term.is_regex:
+        store.analysis.transcribe()
+        return _runs_among(_messages(term, ROLE_KEYS.get(term.key, _SAID)))
+
+    # The stored spans can be searched at once. The messages then tell which runs have the text only
+    # in their prompt or catalogue.
+    pattern = in_attributes(term)
+    in_span = f"regexp_matches(concat_ws(chr(0), {', '.join(_OF_SPAN)}), ?)"
+    in_run = Condition(f"regexp_matches(concat_ws(chr(0), {', '.join(_OF_RUN)}), ?)", [pattern])
+    found = in_run | _runs_among(
+        Condition(
+            f"SELECT trace_id FROM step_rows WHERE {in_span} UNION ALL {_IN_PIECES}", [pattern] * 2
+        )
+    )
+    if not store.analysis.runs_in_background:
+        matching = store.rows(
+            f"SELECT trace_id, thread FROM run_rows WHERE {found.sql}", found.parameters
+        )
+        store.analysis.transcribe([thread for _, thread in matching])
+        found = _runs_among(
+            Condition("SELECT unnest(?::VARCHAR[])", [[row[0] for row in matching]])
+        )
+    only_in_setup = Condition(
+        f"""SELECT trace_id FROM message_rows
+        SEMI JOIN (SELECT id FROM text_rows WHERE regexp_matches(text, ?)) ON text_id = id
+        GROUP BY trace_id HAVING bool_and(role IN {_SETUP})""",
+        [in_messages(term)],
+    )
+    return found & (in_run | ~_runs_among(only_in_setup))
+
+
+def _check_regex(store: Store, term: Term) -> None:
+    try:
+        store.rows("SELECT regexp_matches('', ?)", [term.value])
+    except SpanpinError as error:
+        raise FilterError(f"{term}: {str(error).removeprefix('Invalid Input Error: ')}") from None
+
+
+def _runs_among(query: Condition) -> Condition:
+    return Condition(f"trace_id IN ({query.sql})", query.parameters)
+
+
+def _messages(term: Term, roles: tuple[str, ...]) -> Condition:
+    test = "regexp_matches(text, ?)"
+    if term.is_regex:
+        test = "(regexp_matches(text, ?) OR regexp_matches(strip_accents(text), ?))"
+    return Condition(
+        f"""SELECT trace_id FROM message_rows JOIN (FROM text_rows WHERE {test}) ON text_id = id
+        WHERE list_contains(?, role)""",
+        [*[in_messages(term)] * test.count("?"), list(roles)],
+    )
+
+
+def passage_in(
+    store: Store, filter_: str, trace_ids: list[str]
+) -> tuple[str, str, str, str] | None:
+    """Who said the text that the filter looks for, and what stands before, in and after it."""
+    for term in _wanted_texts(parse(filter_)):
+        query = """
+            SELECT role, text, regexp_extract(text, $pattern)
+            FROM (FROM message_rows WHERE trace_id IN (SELECT unnest($ids)))
+            JOIN text_rows ON text_id = id JOIN run_rows USING (trace_id)
+            WHERE list_contains($roles, role) AND regexp_matches(text, $pattern)
+            ORDER BY start_ns, position LIMIT 1"""
+        pattern = in_messages(term)
+        parameters = {"ids": trace_ids, "pattern": pattern, "roles": ROLE_KEYS.get(term.key, _SAID)}
+        for role, text, found in store.rows(query, parameters):
+            before, _, after = text.partition(found) if found else ("", "", text)
+            return role, before[-_CONTEXT:], found[: 2 * _CONTEXT], after[: 2 * _CONTEXT]
+    return None
+
+
+def _wanted_texts(node: Node) -> list[Term]:
+    if isinstance(node, AllOf | AnyOf):
+        return [term for part in node.parts for term in _wanted_texts(part)]
+    return [node] if isinstance(node, Term) and node.key in ("", *ROLE_KEYS) else []

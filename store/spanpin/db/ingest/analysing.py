@@ -1,0 +1,88 @@
+"""Work out each conversation's messages, signals and features. The list of runs needs none."""
+
+import threading
+from collections.abc import Sequence
+
+import msgspec
+
+from spanpin.db.arrow import from_streams, table_of, tuples_of
+from spanpin.db.conversation_rows import analyse, signal_row
+from spanpin.db.fetching import TraceGroup, fetch, groups_of
+from spanpin.db.ingest.workers import Worker, share_out
+from spanpin.db.ingest.writer import only_new
+from spanpin.db.schema import CONVERSATION_TABLES
+from spanpin.db.store import Store
+from spanpin.ranking.features import Features
+from spanpin.ranking.ranker import Ranker
+from spanpin.spans import Skipped
+
+# A conversation's stamp changes when a run joins it or is rebuilt.
+_STAMPED = """(
+SELECT thread, (bit_xor(hash(trace_id, batch)) >> 1)::BIGINT AS stamp,
+    list(trace_id ORDER BY start_ns, trace_id) AS trace_ids
+FROM run_rows GROUP BY thread)"""
+_OUTDATED = f"SELECT thread FROM conversation_rows ANTI JOIN {_STAMPED} USING (thread, stamp)"
+_MISSING = f"FROM {_STAMPED} ANTI JOIN conversation_rows USING (thread, stamp)"
+
+_decode_features = msgspec.msgpack.Decoder(Features).decode
+
+
+class Analyser:
+    """Any thread may call it. Each call does only what the earlier ones have left."""
+
+    def __init__(self, store: Store, workers: Sequence[Worker], *, in_background: bool) -> None:
+        self.runs_in_background = in_background
+        self.problems: list[Skipped] = []
+        self._store = store
+        self._workers = workers
+        self._ranker: Ranker | None = None
+        self._working, self._inserting = threading.RLock(), threading.Lock()
+
+    def transcribe(self, threads: list[str] | None = None) -> None:
+        with self._working:
+            missing = {row[0]: row for row in tuples_of(self._store.table(_MISSING))}
+            if threads is not None:
+                missing = {key: missing[key] for key in threads if key in missing}
+            if not missing:
+                return
+            self._ranker = None
+            with self._store.transaction() as cursor:
+                for table in ("message_rows", "signal_rows", "conversation_rows"):
+                    cursor.execute(f"DELETE FROM {table} WHERE thread IN ({_OUTDATED})")
+
+            def work(worker: Worker, group: TraceGroup) -> None:
+                own = [missing[key] for key in group.units]
+                rows = worker.call(analyse, fetch(self._store, group), own)
+                self._insert(rows.tables)
+                self.problems += rows.skipped
+
+            wanted = "SELECT trace_id, thread FROM run_rows WHERE thread IN (SELECT unnest(?))"
+            share_out(self._workers, groups_of(self._store, wanted, [list(missing)]), work)
+
+    def _insert(self, tables: dict[str, memoryview]) -> None:
+        with self._inserting, self._store.transaction() as cursor:
+            for name, stream in tables.items():
+                cursor.register("arriving", from_streams([stream]))
+                new = only_new(name) if name == "text_rows" else ""
+                cursor.execute(f"INSERT INTO {name} BY NAME FROM arriving {new}")
+
+    def complete(self) -> Ranker:
+        with self._working:
+            self.transcribe()
+            if self._ranker is None:
+                stored = self._store.table(
+                    "SELECT thread, features FROM conversation_rows ORDER BY 1"
+                )
+                ranker = Ranker({key: _decode_features(one) for key, one in tuples_of(stored)})
+                self._replace_rare_actions(ranker)
+                self._ranker = ranker
+            return self._ranker
+
+    def _replace_rare_actions(self, ranker: Ranker) -> None:
+        rows = [signal_row("", signal) for signal in ranker.rare_actions]
+        with self._store.transaction() as cursor:
+            cursor.execute("DELETE FROM signal_rows WHERE signal = 'rare-action'")
+            cursor.register("arriving", table_of(CONVERSATION_TABLES["signal_rows"], rows))
+            cursor.execute("""
+                INSERT INTO signal_rows BY NAME SELECT a.* REPLACE (r.thread AS thread)
+                FROM arriving a JOIN run_rows r USING (trace_id)""")

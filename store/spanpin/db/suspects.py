@@ -1,0 +1,75 @@
+"""Conversations in the order of how likely they went wrong, and the signals of runs."""
+
+from collections import defaultdict
+
+from msgspec import Struct
+
+from spanpin.db.filter.sql import condition
+from spanpin.db.labelling import labels_of
+from spanpin.db.store import Store
+from spanpin.labels import Verdict
+from spanpin.signals.signal import Signal
+
+_SIGNALS = """
+SELECT s.thread, signal, trace_id, span_id, evidence, tool
+FROM signal_rows s JOIN run_rows USING (trace_id) WHERE {} ORDER BY start_ns, s.rowid"""
+
+
+class Suspect(Struct):
+    key: str
+    conversation: str
+    """Its id, else the run's."""
+    trace_id: str
+    """That of its latest run."""
+    first_words: str
+    turns: int
+    score: float
+    signals: list[Signal]
+    reasons: list[str]
+    """What else raised the score."""
+    label: Verdict | None
+    note: str
+
+
+def suspects_in(store: Store, filter_: str = "", *, with_all: bool = False) -> list[Suspect]:
+    """Likeliest first. Without `with_all`, only those that have a signal."""
+    ranker = store.analysis.complete()
+    matching = condition(store, filter_, by_conversation=True)
+    query = f"""
+        SELECT thread, coalesce(nullif(any_value(conversation), ''), any_value(run_id)),
+            arg_max(trace_id, start_ns),
+            coalesce(arg_min(first_words, start_ns) FILTER (first_words <> ''), ''), max(turns)
+        FROM (FROM run_rows WHERE {matching.sql}) JOIN conversation_rows USING (thread)
+        GROUP BY thread"""
+    listed = {row[0]: row for row in store.rows(query, matching.parameters)}
+    signals: dict[str, list[Signal]] = defaultdict(list)
+    for key, *fields in store.rows(_SIGNALS.format("true")):
+        signals[key].append(Signal(*fields))
+    labels = labels_of(store)
+    verdicts = {key: label.label == "bad" for key, label in labels.items() if label.label}
+    suspects = []
+    for one in ranker.rank(verdicts):
+        if one.key in listed and (with_all or one.key in signals):
+            key, conversation, trace_id, first_words, turns = listed[one.key]
+            label = labels.get(key)
+            suspects.append(
+                Suspect(
+                    key,
+                    conversation,
+                    trace_id,
+                    first_words,
+                    turns,
+                    one.score,
+                    signals.get(key, []),
+                    one.reasons,
+                    label.label if label else None,
+                    label.note if label else "",
+                )
+            )
+    return suspects
+
+
+def signals_of(store: Store, trace_ids: list[str]) -> list[Signal]:
+    """Those of the runs that are known so far, in order. This does not wait for the analysis."""
+    query = _SIGNALS.format("trace_id IN (SELECT unnest(?::VARCHAR[]))")
+    return [Signal(*fields) for _, *fields in store.rows(query, [trace_ids])]
