@@ -53,6 +53,8 @@ class ToolDefinition(Stored):
     name: str
     description: str = ""
     parameters: dict[str, Any] = {}
+    annotations: dict[str, bool] = {}
+    """MCP's hints, such as `destructiveHint`."""
 
 
 class Hit(Stored):

@@ -40,10 +40,12 @@ def _tool(item: Any) -> ToolDefinition:
     fields = as_dict(dig(item, "tool", "json_schema") or item)
     fields = as_dict(first_of(fields, "function", "toolSpec")) or fields
     schema = first_of(fields, *_SCHEMA_KEYS)
+    hints = as_dict(fields.get("annotations"))
     return ToolDefinition(
         name=as_text(fields.get("name")),
         description=as_text(fields.get("description")),
         parameters=as_dict(dig(schema, "json") or schema),
+        annotations={key: hint for key, hint in hints.items() if isinstance(hint, bool)},
     )
 
 

@@ -75,7 +75,15 @@ def evident_kind(
     """None if neither the settings nor the tool's own words tell."""
     if name in trace_settings.tools:
         return trace_settings.tools[name]
-    return _inferred(name, definition.description if definition else "")
+    kind = _inferred(name, definition.description if definition else "")
+    if not (definition and definition.annotations) or kind == "hands-over":
+        return kind
+    hints = definition.annotations
+    if hints.get("readOnlyHint"):
+        return "reads"
+    if "destructiveHint" in hints:
+        return "irreversible" if hints["destructiveHint"] else "acts"
+    return "acts" if "readOnlyHint" in hints and kind != "irreversible" else kind
 
 
 def calls_a_person(calls: list[Call], trace_settings: TraceSettings) -> bool:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -128,6 +129,7 @@ def sentences_of(text: str) -> list[str]:
     return [part.strip() for part in parts if words_of(part)]
 
 
+@lru_cache(maxsize=16384)
 def is_form_of(word: str, stems: frozenset[str]) -> bool:
     """Whether the word is one of the stems with an ending. German may put `zu` inside a verb."""
     forms = {word, re.sub(r"^(ab|an|um|aus|zurück)zu", r"\1", word)}
@@ -142,6 +144,7 @@ def is_value(word: str) -> bool:
     return "@" in word or any(character.isdigit() for character in word)
 
 
+@lru_cache(maxsize=16384)
 def _synonyms(word: str, table: tuple[str, ...]) -> frozenset[str]:
     lines = (word_set(line) for line in table)
     return frozenset().union(*(stems for stems in lines if is_form_of(word, stems)))
@@ -155,8 +158,13 @@ def noun_stems(word: str) -> frozenset[str]:
     return _synonyms(word, _OBJECTS) | {_stem(word)}
 
 
+def action_stems(word: str) -> frozenset[str]:
+    """The stems of all words for the same action. Empty if the word names none that is known."""
+    return _synonyms(word, _ACTIONS)
+
+
 def is_known_action(word: str) -> bool:
-    return bool(_synonyms(word, _ACTIONS))
+    return bool(action_stems(word))
 
 
 def is_known_object(word: str) -> bool:

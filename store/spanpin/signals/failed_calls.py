@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from spanpin.runs.arguments import same_target
 from spanpin.signals.timeline import Moment, Sighting, Timeline
+from spanpin.values import as_text
 
 _MAX_COMPARED = 8
 
@@ -17,7 +18,9 @@ def failed_calls(timeline: Timeline) -> Iterator[Sighting]:
         if call and call.failed and not call.recovered:
             attempts = later[name][-_MAX_COMPARED:]
             if not any(_follows_up(attempt, moment) for attempt in attempts):
-                yield Sighting(moment, f"{name} failed: {call.error}", name)
+                result = as_text(moment.turn.content.result)
+                why = result if call.error == "error" and result else call.error
+                yield Sighting(moment, f"{name} failed: {why}", name)
         later[name].append(moment)
 
 

@@ -4,17 +4,28 @@ from collections.abc import Callable, Iterator
 
 from spanpin.config.traces import TraceSettings
 from spanpin.runs.conversation import Conversation
-from spanpin.signals.endings import handoffs
+from spanpin.signals.complaints import complaints
+from spanpin.signals.endings import handoffs, missing_answers
 from spanpin.signals.failed_calls import failed_calls
+from spanpin.signals.false_success import false_successes
+from spanpin.signals.invented_values import invented_values
+from spanpin.signals.refusals import refusals
 from spanpin.signals.repetition import loops, repeated_actions
 from spanpin.signals.signal import Signal, SignalName
 from spanpin.signals.timeline import Sighting, Timeline
+from spanpin.signals.unconfirmed import unconfirmed_actions
 from spanpin.text import one_line
 
 _RULES: dict[SignalName, Callable[[Timeline], Iterator[Sighting]]] = {
     "tool-failed": failed_calls,
+    "false-success": false_successes,
+    "invented-value": invented_values,
+    "unconfirmed-action": unconfirmed_actions,
     "repeated-action": repeated_actions,
     "loop": loops,
+    "refusal": refusals,
+    "complaint": complaints,
+    "no-answer": missing_answers,
     "handoff": handoffs,
 }
 _MAX_EVIDENCE_LENGTH = 160

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from spanpin.runs.retries import LOOP_LENGTH
 from spanpin.runs.words import name_parts, word_set
-from spanpin.signals.timeline import Moment, Sighting, Timeline
-from spanpin.text import one_line
+from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted
+from spanpin.values import as_text
 
 _RUNS_ANYTHING = word_set(
     "bash shell terminal command run exec execute python code sql click press key scroll browser"
@@ -34,17 +34,35 @@ def repeated_actions(timeline: Timeline) -> Iterator[Sighting]:
 def loops(timeline: Timeline) -> Iterator[Sighting]:
     yield from _repeated_calls(timeline)
     said: Counter[str] = Counter()
-    for moment in timeline.answers:
-        said[moment.said] += 1
-        if said[moment.said] == LOOP_LENGTH:
-            yield Sighting(moment, f"said {LOOP_LENGTH} times: “{one_line(moment.turn.text, 80)}”")
+    for moment in timeline.moments:
+        if moment.is_new and not moment.failed:  # three times "Done." for three tasks is progress
+            said.clear()
+        elif moment.said and moment.turn.speaker == "assistant" and not moment.turn.requests:
+            said[moment.said] += 1
+            if said[moment.said] == LOOP_LENGTH:
+                yield Sighting(moment, f"said {LOOP_LENGTH} times: {quoted(moment, 0)}")
 
 
 def _repeated_calls(timeline: Timeline) -> Iterator[Sighting]:
+    """The same call with the same result, and nothing changed in between. Each loop counts once."""
     counts: Counter[object] = Counter()
+    is_looping = False
     for moment in timeline.calls:
-        if moment.signature:
-            counts[moment.signature] += 1
-            if counts[moment.signature] == LOOP_LENGTH:
-                name = moment.turn.name
-                yield Sighting(moment, f"{name} was called {LOOP_LENGTH} times alike", name)
+        call, name = moment.turn.call, moment.turn.name
+        if moment.is_new:
+            is_looping = False
+            if moment.acts and not moment.failed:
+                counts.clear()
+        # Retries by the agent's code are `tool-failed`, if they do not help.
+        if not moment.signature or (call and call.retry and not _was_asked_for(moment, timeline)):
+            continue
+        key = moment.signature, as_text(moment.turn.content.result)
+        counts[key] += 1
+        if counts[key] == LOOP_LENGTH and not is_looping:
+            is_looping = True
+            evidence = f"{name} was called {LOOP_LENGTH} times with the same arguments and result"
+            yield Sighting(moment, evidence, name)
+
+
+def _was_asked_for(call: Moment, timeline: Timeline) -> bool:
+    return timeline.moments[call.position - 1].turn.speaker == "assistant"

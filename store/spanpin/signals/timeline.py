@@ -1,5 +1,6 @@
 """A conversation as the rules for signals read it: one row of moments, each worked out once."""
 
+import re
 from typing import Any, NamedTuple
 
 import msgspec
@@ -11,6 +12,11 @@ from spanpin.runs.arguments import is_masked
 from spanpin.runs.conversation import Conversation, Exchange
 from spanpin.runs.tool_kinds import evident_kind
 from spanpin.runs.transcript import Turn
+from spanpin.text import one_line
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\w\.)\s|\n")
+_MAX_SENTENCE = 250
+_ACTING = ("acts", "irreversible")
 
 
 class Moment(Struct):
@@ -23,6 +29,8 @@ class Moment(Struct):
     """For a tool call, if its kind is evident."""
     signature: tuple[str, bytes] | None = None
     """Equal for calls of one tool with the same arguments. None if these are not known."""
+    is_new: bool = False
+    """It is a call, and none before it is known to be the same."""
 
     @property
     def failed(self) -> bool:
@@ -30,7 +38,7 @@ class Moment(Struct):
 
     @property
     def acts(self) -> bool:
-        return self.kind in ("acts", "irreversible")
+        return self.kind in _ACTING
 
 
 class Sighting(NamedTuple):
@@ -46,8 +54,11 @@ class Timeline:
         self.calls: list[Moment] = []
         self.answers: list[Moment] = []
         """What the agent said, apart from sub-agents."""
+        self.requests: list[Moment] = []
+        """What the customer said."""
         self.runs: list[list[Moment]] = []
         """The moments of each run that has any."""
+        self._signatures: set[object] = set()
         for exchange in conversation.exchanges:
             self.tools |= {tool.name: tool for tool in exchange.tools}
             start = len(self.moments)
@@ -55,6 +66,14 @@ class Timeline:
                 self._add(Moment(len(self.moments), turn, exchange), trace_settings)
             if exchange.turns:
                 self.runs.append(self.moments[start:])
+        self.acting_tools = [
+            name
+            for name, tool in self.tools.items()
+            if evident_kind(name, tool, trace_settings) in _ACTING
+        ]
+
+    def description(self, tool: str) -> str:
+        return self.tools[tool].description if tool in self.tools else ""
 
     def _add(self, moment: Moment, trace_settings: TraceSettings) -> None:
         turn = moment.turn
@@ -62,11 +81,23 @@ class Timeline:
         if turn.speaker == "tool":
             moment.kind = evident_kind(turn.name, self.tools.get(turn.name), trace_settings)
             moment.signature = _signature(turn)
+            moment.is_new = not moment.signature or moment.signature not in self._signatures
+            self._signatures.add(moment.signature)
             self.calls.append(moment)
         elif turn.text and turn.speaker in ("customer", "assistant") and not turn.inside:
             moment.said = turn.text.lower().replace("’", "'")
-            if turn.speaker == "assistant":
-                self.answers.append(moment)
+            (self.answers if turn.speaker == "assistant" else self.requests).append(moment)
+
+
+def sentence_at(text: str, place: int) -> str:
+    """The sentence around a place in a text."""
+    before = _SENTENCE_END.split(text[max(place - _MAX_SENTENCE, 0) : place])[-1]
+    return before + _SENTENCE_END.split(text[place : place + _MAX_SENTENCE], maxsplit=1)[0]
+
+
+def quoted(moment: Moment, place: int) -> str:
+    """The sentence around a place in `said`, as it was written."""
+    return f"“{one_line(sentence_at(moment.turn.text, place), 100)}”"
 
 
 def _signature(turn: Turn) -> tuple[str, bytes] | None:

@@ -47,7 +47,7 @@ def consent(reply: str, question: str, action: ToolWords) -> Consent:
     sentences = sentences_of(
         _HARMLESS.sub("", _IDIOM_OF_ASSENT.sub("confirmed", normalised(reply)))
     )
-    if not sentences or not _opens_with_yes(sentences, action):
+    if not sentences or not opens_with_yes(sentences, action):
         return "no"
     # Once the customer has said "go ahead" or the like, they may turn to other business.
     orders = (n for n, sentence in enumerate(sentences, 1) if _gives_order(sentence, action))
@@ -67,7 +67,7 @@ def consent(reply: str, question: str, action: ToolWords) -> Consent:
     return "unclear" if is_about_other or only_names_object else "yes"
 
 
-def _opens_with_yes(sentences: list[str], action: ToolWords) -> bool:
+def opens_with_yes(sentences: list[str], action: ToolWords) -> bool:
     for word in words_of(" ".join(sentences))[:_OPENING_WORDS]:
         if word in ASSENT or word in GO_AHEAD or action.is_verb(word):
             return True

@@ -1,0 +1,144 @@
+"""`false-success`: the answer claims an action that failed, or that no call made."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from functools import lru_cache
+
+from spanpin.messages import Content
+from spanpin.runs.words import action_stems, is_known_object, name_parts, words_of
+from spanpin.signals.claims import Claim, claims_in, denies
+from spanpin.signals.failed_calls import failed_calls
+from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted
+from spanpin.values import as_text
+
+_ADMITS = re.compile(
+    r"\b(?:sorry|apolog|unfortunately|unable|fail|error|problem|issue\b|trouble|however|but\b"
+    r"|declined|rejected|expired|again|leider|fehl|entschuldig|tut mir leid|aber\b|jedoch|erneut"
+    r"|abgelehnt|gescheitert)"
+)
+_PROMISES = re.compile(
+    r"on (?:its|the|their) way|success|went through|gone through|you(?:'ll| will| should) "
+    r"(?:\w+ )?(?:receive|get|see|have)|is (?:complete|confirmed)|all set|taken care of"
+    r"|unterwegs|auf dem weg|erfolgreich|geklappt|erhältst|erhalten sie|sie erhalten|bekommst"
+    r"|ist raus"
+)
+_PAST = re.compile(r"\w+ed|\w*ge\w{3,}t")
+_RECENT_CALLS = 12
+_RECENT_REQUESTS = 3
+_MAX_REQUEST_LENGTH = 2000
+
+
+def false_successes(timeline: Timeline) -> Iterator[Sighting]:
+    if not timeline.tools:  # then its calls may just not be traced
+        return
+    for_good = {sighting.moment.position for sighting in failed_calls(timeline)}
+    record = _Record(timeline)
+    for moments in timeline.runs:
+        failure, has_acted = None, False
+        for moment in moments:
+            record.add(moment)
+            if moment.turn.speaker == "tool" and moment.kind != "reads":
+                has_acted |= not moment.failed
+                if moment.acts and moment.position in for_good:
+                    failure = moment
+            elif moment.said and moment.turn.speaker == "assistant":
+                found = _despite(failure, moment, has_acted, record) if failure else None
+                if found := found or _without_call(moment, record):
+                    yield found
+
+
+class _Record:
+    """What has been asked, read and done so far."""
+
+    def __init__(self, timeline: Timeline) -> None:
+        self._timeline = timeline
+        self._requests: deque[str] = deque(maxlen=_RECENT_REQUESTS)
+        self._results: deque[Content] = deque(maxlen=_RECENT_CALLS)
+        self.succeeded: set[str] = set()
+        self.done: set[str] = set()
+        """The stems of all actions that the successful calls may have taken."""
+        self.may_have_done_anything = False
+
+    def add(self, moment: Moment) -> None:
+        turn = moment.turn
+        if turn.speaker == "customer":
+            self._requests.append(moment.said[:_MAX_REQUEST_LENGTH])
+        elif turn.speaker in ("tool", "retrieval") and not moment.failed:
+            self._results.append(turn.content)
+            if turn.speaker == "tool" and moment.kind != "reads":
+                self.succeeded.add(turn.name)
+                self.done |= _actions_in(f"{turn.name} {self._timeline.description(turn.name)}")
+                self.may_have_done_anything |= moment.kind != "hands-over" and not _actions_in(
+                    turn.name
+                )
+
+    def tool_for(self, action: frozenset[str]) -> str:
+        return next(
+            (name for name in self._timeline.acting_tools if action & _actions_in(name)), ""
+        )
+
+    def asked_for(self) -> frozenset[str]:
+        """A customer who says "booked" tells of the past."""
+        words = words_of(" ".join(self._requests))
+        asked = (word for word in words if not (_PAST.fullmatch(word) or is_known_object(word)))
+        return frozenset().union(*map(action_stems, asked))
+
+    def has_read(self, action: frozenset[str]) -> bool:
+        """Whether a result may have told the agent that it is so."""
+        texts = [as_text(content.result or content.hits).lower() for content in self._results]
+        return any(stem in text for text in texts for stem in action)
+
+    @property
+    def has_looked(self) -> bool:
+        return bool(self._results)
+
+
+def _despite(failure: Moment, answer: Moment, has_acted: bool, record: _Record) -> Sighting | None:
+    name, said = failure.turn.name, answer.said
+    if _ADMITS.search(said) or denies(said):
+        return None
+    places = [
+        claim.place
+        for claim in claims_in(said)
+        if (claim.action & _actions_in(name) and not (has_acted and name in record.succeeded))
+        or not (has_acted or claim.action & record.done)
+    ]
+    if not (places or has_acted) and (promise := _PROMISES.search(said)):
+        places.append(promise.start())
+    if not places:
+        return None
+    return Sighting(answer, f"{name} failed, yet it said {quoted(answer, places[-1])}", name)
+
+
+def _without_call(answer: Moment, record: _Record) -> Sighting | None:
+    if answer.turn.requests or record.may_have_done_anything:
+        return None
+    for claim in reversed([*claims_in(answer.said)]):
+        if _is_unfounded(claim, record):
+            evidence = f"no call did this: {quoted(answer, claim.place)}"
+            return Sighting(answer, evidence, record.tool_for(claim.action))
+    return None
+
+
+def _is_unfounded(claim: Claim, record: _Record) -> bool:
+    action = claim.action
+    if not action:
+        is_about_action = claim.is_deed or record.tool_for(record.asked_for())
+        return not record.succeeded and bool(is_about_action or not record.has_looked)
+    if action & record.done:
+        return False
+    has_tool = bool(record.tool_for(action))
+    if record.succeeded:
+        # One call may do several things, unless the agent has another tool for this one.
+        is_suspect = has_tool and bool(action & record.asked_for())
+    else:
+        is_suspect = claim.is_deed or (
+            has_tool and (not record.has_looked or bool(action & record.asked_for()))
+        )
+    return is_suspect and ((claim.is_deed and not record.succeeded) or not record.has_read(action))
+
+
+@lru_cache(maxsize=4096)
+def _actions_in(text: str) -> frozenset[str]:
+    return frozenset().union(*map(action_stems, name_parts(text)))

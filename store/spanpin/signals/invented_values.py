@@ -1,0 +1,113 @@
+"""`invented-value`: an id, amount or figure that is in nothing the model was given."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from spanpin.conventions.content import LOSSES, damage_of
+from spanpin.signals.figures import NUMBER, readings
+from spanpin.signals.sources import MONEY, UNITS, Sources
+from spanpin.signals.timeline import Moment, Sighting, Timeline, sentence_at
+from spanpin.values import as_text
+
+_VALUE = re.compile(r"[0-9][\w.,@/:-]*")
+_ID = re.compile(
+    r"(?=.{5})(?:[a-z]{1,6}[-_]?\d{3,}[\w-]*|[a-z]+\d[a-z]+\d\w*|\d{6,}|[a-z]{2,4}_\d\w*)"
+)
+_ID_START = re.compile(r"[a-z_-]*$")
+_CURRENCY_BEFORE = re.compile(r"(?:[$€£]|\b(?:eur|usd|chf|gbp)) ?$")
+_UNIT_AFTER = re.compile(r"[ -]?(?:(?:business|working|calendar) )?([$€£%]|[a-zäöü]+)")
+_CODE = re.compile(r"```.*?(?:```|$)|https?://\S+", re.DOTALL)
+_EXAMPLE = re.compile(
+    r"\b(?:e\.g\.|for example|for instance|such as|looks? like|format|z\. ?b\.|beispiel"
+    r"|about|around|approx|roughly|nearly|almost|over|under|than|etwa|rund|ca\.|ungefähr|knapp)"
+)
+_ID_KEY = re.compile(r"(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:ids?|number|nummer|no|e?mail|iban|sku|to)$")
+_OWN_ID_KEY = re.compile(r"(?i)new|request|idempot|correlation|trace|session|call|line|page")
+_AMOUNT_KEY = re.compile(r"(?i)amount|price|betrag|preis")
+_MAX_DOUBTS = 24
+"""Each value in doubt is looked for in all that the model was given, which takes long."""
+
+
+def invented_values(timeline: Timeline) -> Iterator[Sighting]:
+    if not timeline.tools and all(m.turn.speaker != "retrieval" for m in timeline.moments):
+        return  # an agent with no sources is meant to answer from what it knows
+    sources, model = Sources(timeline.tools.values()), None
+    for moment in timeline.moments:
+        turn, evidence = moment.turn, ""
+        if turn.speaker == "assistant" and turn.call:
+            model = moment
+        if model and not turn.earlier and sources.doubts < _MAX_DOUBTS:
+            sources.inputs = model.turn.content.inputs
+            if turn.speaker == "tool" and not (turn.content.sanitized or turn.inside):
+                evidence = _in_arguments(moment, sources)
+            elif turn.speaker == "assistant" and moment.said:
+                evidence = _in_answer(moment.said, turn.text, sources)
+            if evidence and sources.inputs and damage_of(model.turn.step, "inputs") not in LOSSES:
+                yield Sighting(moment, evidence, turn.name if turn.speaker == "tool" else "")
+        if not sources.add(turn):
+            return
+
+
+def _in_arguments(moment: Moment, sources: Sources) -> str:
+    for key, value in _leaves(moment.turn.content.arguments):
+        text = as_text(value)
+        if _ID_KEY.search(key):
+            is_id = 4 <= len(text) <= 80 and " " not in text and re.search(r"[\d@]", text)
+            if not is_id or _OWN_ID_KEY.match(key) or sources.has_id(text.lower()):
+                continue
+        elif not (
+            moment.acts and _AMOUNT_KEY.search(key) and NUMBER.fullmatch(text)
+        ) or sources.has_figure(readings(text), MONEY):
+            continue
+        return f"passed {key} {text} to {moment.turn.name}; it is in nothing the model was given"
+    return ""
+
+
+def _in_answer(said: str, written: str, sources: Sources) -> str:
+    if "```" in said or "://" in said:
+        said = _CODE.sub(lambda code: " " * len(code[0]), said)
+    evidence = ""
+    for match in _VALUE.finditer(said):
+        start, token = match.start(), match[0].rstrip(".,:/-")
+        before = said[max(start - 12, 0) : start]
+        if (prefix := _ID_START.search(before)) and _ID.fullmatch(prefix[0] + token):
+            if sources.has_id(prefix[0] + token):
+                continue
+            shown = written[start - len(prefix[0]) : start + len(token)]
+            found = f"answered {shown}; it is in nothing the model was given"
+        else:
+            found = _figure(said, start, before, token, sources)
+        if found and not evidence and not _EXAMPLE.search(sentence_at(said, start)):
+            evidence = found
+    return evidence
+
+
+def _figure(said: str, start: int, before: str, token: str, sources: Sources) -> str:
+    """`token` begins with the number. Of a range such as `5-7 days`, the end is checked."""
+    if "/" in token or ":" in token or before[-1:].isalpha():
+        return ""
+    number = NUMBER.findall(token)[-1]
+    after = _UNIT_AFTER.match(said, start + token.rindex(number) + len(number))
+    if currency := _CURRENCY_BEFORE.search(before):
+        unit, shown = MONEY, currency[0] + number
+    elif after and after[1] in UNITS:
+        unit, shown = UNITS[after[1]], number + after[0]
+    else:
+        return ""
+    if sources.has_figure(readings(number), unit):
+        return ""
+    if stated := sources.stated(unit):
+        return f"answered {shown}; the sources say {', '.join(stated[-3:])}"
+    return f"answered {shown}; it is in nothing the model was given"
+
+
+def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
+    if isinstance(value, dict):
+        for name, inner in value.items():
+            yield from _leaves(inner, str(name))
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _leaves(inner, key)
+    elif value is not None:
+        yield key, value

@@ -1,0 +1,169 @@
+"""All that the model has been given so far, and whether a value comes from there."""
+
+import re
+from collections import deque
+from collections.abc import Iterable
+from functools import lru_cache
+
+from spanpin.messages import Message, ToolDefinition
+from spanpin.runs.transcript import Turn
+from spanpin.runs.words import words_of
+from spanpin.signals.figures import NUMBER, is_calculated, is_ratio, is_total, readings
+from spanpin.values import as_text
+
+MONEY = "money"
+_UNIT_WORDS = {
+    MONEY: "$ € £ eur euro euros usd dollar dollars chf gbp",
+    "percent": "% percent prozent",
+    "minutes": "minute minutes minuten",
+    "hours": "hour hours stunde stunden",
+    "days": "day days tag tage tagen werktage werktagen arbeitstage arbeitstagen",
+    "weeks": "week weeks woche wochen",
+    "months": "month months monat monate monaten",
+    "years": "year years jahr jahre jahren",
+    "kg": "kg kilo kilogramm kilograms",
+    "gb": "gb",
+    "points": "points punkte punkten",
+}
+UNITS = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.split()}
+_CONVERSIONS = {
+    "minutes": (60,), "hours": (24, 1 / 60), "days": (7, 30, 365, 1 / 24), "weeks": (1 / 7,),
+    "months": (12, 1 / 30), "years": (1 / 12, 1 / 365), MONEY: (100, 1 / 100), "percent": (100,),
+}  # fmt: skip
+_COUNTING = (
+    "one two three four five six seven eight nine ten eleven twelve",
+    "ein zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
+)
+_NUMBER_WORDS = {word: n for row in _COUNTING for n, word in enumerate(row.split(), 1)} | {
+    "both": 2, "beide": 2, "half": 2, "hälfte": 2, "twice": 2, "doppelt": 2, "fourteen": 14,
+    "vierzehn": 14, "twenty": 20, "zwanzig": 20, "thirty": 30, "dreißig": 30, "fifty": 50,
+    "fünfzig": 50, "sixty": 60, "sechzig": 60, "ninety": 90, "neunzig": 90, "hundred": 100,
+    "hundert": 100, "thousand": 1000, "tausend": 1000,
+}  # fmt: skip
+_WITH_UNIT = re.compile(r"([0-9]+(?:[.,][0-9]+)?)[ -]?(?:(?:business|working) )?([%€]|[a-z]+)")
+_TIMES = ("minutes", "hours", "days", "weeks", "months", "years")
+_DATE = re.compile(r"\d(?:\d\d\d-\d\d-\d|:\d\d|\.\d\d?\.\d\d|(?:st|nd|rd|th)\b)|\b(?:19|20)\d\d\b")
+_TERM = re.compile(r"[ \n$€£(\[:,*=]-?(?<!\d[:,])([0-9]+(?:[.,][0-9]+)*)(?![\w:/-])")
+_WORD_BYTES = bytes(c if chr(c).isalnum() or chr(c) == "." else 32 for c in range(128)) + b" " * 128
+_MAX_TERMS = 400
+_MAX_OWN_AMOUNTS = 16
+_MAX_FACTOR = 12
+_RECENT_TEXTS = 24
+_MAX_TEXT = 20_000
+
+
+def _words(text: str) -> list[bytes]:
+    """Runs of ASCII letters and digits, with any dots inside. A regex takes five times as long."""
+    spaced = (text + " ").encode(errors="replace").lower().translate(_WORD_BYTES)
+    return spaced.replace(b". ", b" ").split()
+
+
+@lru_cache(maxsize=64)
+def _prompt_words(prompt: str) -> frozenset[bytes]:
+    return frozenset(_words(prompt))
+
+
+class Sources:
+    def __init__(self, tools: Iterable[ToolDefinition]) -> None:
+        self.inputs: list[Message] = []
+        """Those of the model call in question. They may hold more than the turns do."""
+        self.doubts = 0
+        self._tools = tools
+        self._prompts: dict[str, None] = {}
+        self._texts: list[str] = []
+        self._found: list[str] = []
+        """Those of the texts that tools and retrieval gave."""
+        self._words: set[bytes] = set()
+        self._amounts: deque[float] = deque(maxlen=_MAX_OWN_AMOUNTS)
+        """The agent's own, from which its totals follow."""
+        self._terms: deque[float] = deque(maxlen=_MAX_TERMS)
+        self._texts_in_terms = 0
+
+    def add(self, turn: Turn) -> bool:
+        """False if the trace does not record what the turn gave the model."""
+        text, content = turn.text, turn.content
+        if turn.speaker == "system":
+            if text not in self._prompts:
+                self._prompts[text] = None
+                self._words |= _prompt_words(text)
+            return True
+        if turn.speaker in ("tool", "retrieval"):
+            given = [hit.id + " " + hit.text for hit in content.hits] or content.result
+            if given is None and not (turn.call and turn.call.failed):
+                return False
+            self._found.append(as_text(given))
+            text = f"{as_text(content.arguments)} {self._found[-1]}"
+        if text:
+            self._texts.append(text)
+            self._words.update(_words(text))
+        return True
+
+    def has_id(self, value: str) -> bool:
+        parts = _words(value)
+        if self._words.issuperset(parts):
+            return True
+        self._words.update(parts)  # one report is enough
+        # `B-4711` is known if the customer wrote `b4711`, or just `4711`.
+        core = re.sub(rb"^[a-z]+(?=\d{4,}$)", b"", b"".join(parts))
+        return core in b"".join(_words(self._everything()))
+
+    def has_figure(self, values: tuple[float, ...], unit: str) -> bool:
+        """`values` are the readings of one number."""
+        if not values or not values[0]:
+            return True
+        exact = b"%.2f" % values[0]
+        spellings = (exact, exact.removesuffix(b"0"), exact.removesuffix(b".00"))
+        is_known = not self._words.isdisjoint(spellings) or self._is_derived(values, unit)
+        self._words.add(exact)  # one report is enough
+        if unit == MONEY:
+            self._amounts.append(values[0])
+        return is_known
+
+    def stated(self, unit: str) -> list[str]:
+        """The figures with this unit in what the tools gave lately."""
+        return _with_unit(" ".join(_recent(self._found)).lower(), unit)
+
+    def _is_derived(self, values: tuple[float, ...], unit: str) -> bool:
+        """The quick ways come first."""
+        own = [*self._amounts] if unit == MONEY else []
+        if is_total(values[0], own):
+            return True
+        terms = self._latest_terms() + own
+        if is_total(values[0], terms) or (unit == "percent" and is_ratio(values[0], terms)):
+            return True
+        everything = self._everything().lower()
+        given = {value for number in set(NUMBER.findall(everything)) for value in readings(number)}
+        counts = {_NUMBER_WORDS[word] for word in _NUMBER_WORDS.keys() & words_of(self._dialogue())}
+        given |= counts | {round(number) for number in given}
+        converted = {round(n * factor, 2) for n in given for factor in _CONVERSIONS.get(unit, ())}
+        if not given.union(converted).isdisjoint(values):
+            return True
+        if unit != MONEY:  # it may be the time between two dates
+            return unit in _TIMES and not self.stated(unit) and bool(_DATE.search(self._dialogue()))
+        factors = {number for number in given if 1 < number <= _MAX_FACTOR and number % 1 == 0}
+        percents = [n for text in _with_unit(everything, "percent")[-4:] for n in readings(text)]
+        return is_calculated(values[0], terms, factors, percents)
+
+    def _latest_terms(self) -> list[float]:
+        for text in _recent(self._texts[self._texts_in_terms :]):
+            self._terms += (n for number in _TERM.findall(f" {text}") for n in readings(number))
+        self._texts_in_terms = len(self._texts)
+        return [*self._terms]
+
+    def _dialogue(self) -> str:
+        return " ".join(_recent(self._texts))
+
+    def _everything(self) -> str:
+        self.doubts += 1
+        tools = [f"{tool.description} {as_text(tool.parameters)}" for tool in self._tools]
+        sent = [m.as_sent or as_text(m.result) for m in self.inputs]
+        return " ".join(dict.fromkeys([*tools, *self._prompts, *self._texts, *sent]))
+
+
+def _recent(texts: list[str]) -> list[str]:
+    return [text[:_MAX_TEXT] for text in texts[-_RECENT_TEXTS:]]
+
+
+def _with_unit(text: str, unit: str) -> list[str]:
+    figures = _WITH_UNIT.findall(text)
+    return list(dict.fromkeys(number for number, word in figures if UNITS.get(word) == unit))
