@@ -2,7 +2,9 @@
 
 import math
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable
+from itertools import chain
 from statistics import fmean
 
 from msgspec import Struct
@@ -12,24 +14,21 @@ from spanpin.ranking.rare_actions import MIN_SIMILARITY, Peers
 from spanpin.signals.signal import SignalName
 
 MEASURES = {
-    "in length": "longer than {}% of conversations",
-    "in what it changes": "calls for more changes than {}% of requests",
-    "in how usual its actions are": "other actions than the closest requests",
+    "its length": "longer than {}% of conversations",
+    "its stakes": "calls for more changes than {}% of requests",
+    "its disagreement": "other actions than the closest requests",
 }
 """The name of each, and the reason that it gives."""
 
 _USUAL_ODDS = -1.5
 _MAX_EFFECT = 1.0
 """Of one measure, so that no length outweighs a grave signal."""
-_SIGNAL_WEIGHTS: dict[SignalName, float] = {
-    # The customer was misled, harmed or sent away, and no error tells of it.
-    "false-success": 3,
-    "unconfirmed-action": 3,
-    "refusal": 3,
-    # It is often what the agent is meant to do.
-    "handoff": 0,
-}
-_OTHER_SIGNAL_WEIGHT = 1.0
+_GRAVE_SIGNALS = {"false-success", "unconfirmed-action", "refusal"}
+"""The customer was misled, harmed or sent away, and no error tells of it."""
+_GRAVE_WEIGHT, _OTHER_WEIGHT = 3.0, 1.0
+_MAY_BE_POLICY = {"refusal", "handoff"}
+"""An agent that does these often is likely meant to."""
+_HALVING_SHARE = 0.05
 _NOTABLE_SHARE = 0.75
 NOTABLE_EFFECT = 0.25
 
@@ -43,9 +42,18 @@ class Effect(Struct):
     """Empty unless the conversation stands out."""
 
 
-def prior_odds(effects: Iterable[Effect], signals: Iterable[SignalName]) -> float:
+def signal_weights(raised: list[list[SignalName]]) -> dict[SignalName, float]:
+    """`raised` has the distinct signals of each conversation."""
+    weights = {}
+    for name, count in Counter(chain.from_iterable(raised)).items():
+        weights[name] = _GRAVE_WEIGHT if name in _GRAVE_SIGNALS else _OTHER_WEIGHT
+        if name in _MAY_BE_POLICY:
+            weights[name] /= 1 + (count - 1) / len(raised) / _HALVING_SHARE
+    return weights
+
+
+def prior_odds(effects: Iterable[Effect], weights: Iterable[float]) -> float:
     """One fault often raises several signals, so each further one counts half as much."""
-    weights = [_SIGNAL_WEIGHTS.get(name, _OTHER_SIGNAL_WEIGHT) for name in signals]
     raised = sum(weight / 2**place for place, weight in enumerate(sorted(weights, reverse=True)))
     return _USUAL_ODDS + raised + sum(effect.size for effect in effects)
 

@@ -9,7 +9,14 @@ from msgspec import Struct
 
 from spanpin.ranking.features import Features
 from spanpin.ranking.learning import Traits, average, dot, learn, probability
-from spanpin.ranking.prior import MEASURES, NOTABLE_EFFECT, Effect, effects_of, prior_odds
+from spanpin.ranking.prior import (
+    MEASURES,
+    NOTABLE_EFFECT,
+    Effect,
+    effects_of,
+    prior_odds,
+    signal_weights,
+)
 from spanpin.ranking.rare_actions import rare_actions
 from spanpin.ranking.similarity import Wording, wordings
 from spanpin.signals.signal import Signal, SignalName
@@ -36,19 +43,21 @@ class _Suspect(Struct):
 
 class Ranker:
     def __init__(self, features: Mapping[str, Features]) -> None:
-        self.rare_actions: list[Signal] = []
-        self._suspects: dict[str, _Suspect] = {}
-        keys = sorted(features)
-        worded = wordings(features)
+        keys, worded = sorted(features), wordings(features)
+        talks = [features[key] for key in keys]
         peers = [[(one, features[k]) for one, k in worded[key].neighbours(key)] for key in keys]
-        all_effects = effects_of([features[key] for key in keys], peers)
-        for key, its_peers, effects in zip(keys, peers, all_effects, strict=True):
-            own = features[key]
+        self.rare_actions: list[Signal] = []
+        raised = []
+        for own, its_peers in zip(talks, peers, strict=True):
             rare = list(rare_actions(own, its_peers))
             self.rare_actions += rare
-            signals = dict.fromkeys(signal.signal for signal in own.signals + rare)
-            traits = _traits(effects, signals, own.tools, worded[key])
-            self._suspects[key] = _Suspect(prior_odds(effects, signals), effects, traits)
+            raised.append(sorted({signal.signal for signal in own.signals + rare}))
+        weights = signal_weights(raised)
+        self._suspects: dict[str, _Suspect] = {}
+        for key, signals, effects in zip(keys, raised, effects_of(talks, peers), strict=True):
+            prior = prior_odds(effects, (weights[name] for name in signals))
+            traits = _traits(effects, signals, features[key].tools, worded[key])
+            self._suspects[key] = _Suspect(prior, effects, traits)
         self._usual = average([suspect.traits for suspect in self._suspects.values()])
 
     def rank(self, labels: Mapping[str, bool]) -> list[Ranked]:
@@ -86,7 +95,11 @@ class _Lesson:
     """What a set of labels teaches."""
 
     def __init__(self, labelled: list[tuple[_Suspect, bool]], usual: Traits) -> None:
-        self._weights = learn([(one.traits, one.prior, bad) for one, bad in labelled], usual)
+        # People label from the top. A bad one that was expected to be must still raise its like.
+        examples = [
+            (one.traits, min(one.prior, 0) if bad else one.prior, bad) for one, bad in labelled
+        ]
+        self._weights = learn(examples, usual)
         self._usual = usual
         self._usual_lift = dot(self._weights, usual)
         self._bad = Counter(chain.from_iterable(one.traits for one, bad in labelled if bad))
@@ -99,11 +112,10 @@ class _Lesson:
         return bool(effect.reason) and self._weights[effect.name] > -1
 
     def explain(self, traits: Traits) -> str:
+        """Name the trait that adds the most."""
         weights, usual = self._weights, self._usual
         name = max(traits, key=lambda name: weights[name] * (traits[name] - usual[name]))
-        if not self._bad[name]:
-            return "unlike the conversations labelled good"
-        if name in MEASURES:
-            return f"like those labelled bad {name}"
+        if name in MEASURES or not self._bad[name]:
+            return "raised by the labels so far"
         trait = one_line(name, 60) if " " in name else f"said “{name}”"
         return f"like {counted(self._bad[name], 'conversation')} labelled bad: {trait}"

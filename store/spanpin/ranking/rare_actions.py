@@ -7,7 +7,7 @@ from spanpin.ranking.features import Features
 from spanpin.signals.signal import Signal
 from spanpin.text import one_line
 
-MIN_SIMILARITY = 0.3
+MIN_SIMILARITY = 0.25
 _MIN_PEERS = 3
 _EXPLAINS_OMISSION = {"handoff", "tool-failed", "no-answer"}
 

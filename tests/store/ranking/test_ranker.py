@@ -1,8 +1,11 @@
+from pathlib import Path
+
 import pytest
 
 from spanpin.ranking.features import Features
 from spanpin.ranking.ranker import Ranker
 from spanpin.signals.signal import Signal
+from tests.benchmarks.suspects import read_features
 
 RENEW = "please renew my library card before it expires"
 FINE = "why was there fine for the atlas returned on time"
@@ -49,17 +52,32 @@ def test_what_stands_out_leads_and_says_why(odd, reason):
     assert last.reasons == []
 
 
-def test_a_silent_failure_leads_a_loud_one_and_a_handoff_adds_nothing():
+def test_a_silent_failure_leads_a_loud_one_and_any_length():
     found = ranking(
         library(
             loud=talk(FINE, signals=["tool-failed", "loop", "no-answer"], length=10),
             silent=talk(FINE, signals=["false-success"]),
             endless=talk(FINE, length=100_000),
-            handed=talk(FINE, signals=["handoff"]),
         )
     )
     assert list(found)[:3] == ["silent", "loud", "endless"]
-    assert found["handed"].score == pytest.approx(found["fine-0"].score)
+
+
+def test_refusals_count_for_less_where_they_are_the_habit():
+    def score(signal, times):
+        raised = {f"odd-{n}": talk(signals=[signal]) for n in range(times)}
+        return ranking(library(**raised))["odd-0"].score
+
+    assert score("refusal", 10) < 0.5 < score("refusal", 1)
+    assert score("false-success", 10) == pytest.approx(score("false-success", 1))
+
+
+def test_the_silent_failures_lead_the_samples():
+    features = read_features(*(Path(__file__).parents[3] / "sample_traces").iterdir())
+    leading = [features[key] for key in list(ranking(features))[:4]]
+    grave = ["false-success", "refusal", "unconfirmed-action", "unconfirmed-action"]
+    raised = [signal.signal for one in leading for signal in one.signals]
+    assert sorted(name for name in raised if name in grave) == grave
 
 
 def test_the_order_of_the_input_does_not_matter():
@@ -75,6 +93,12 @@ def test_one_bad_label_raises_the_similar_ones():
     assert found["fine-0"].score == 1
     assert found["fine-1"].reasons == ["like 1 conversation labelled bad: said “atlas”"]
     assert found["room-0"].reasons == []
+
+
+def test_a_label_that_confirms_the_top_suspect_still_teaches():
+    features = library(top=talk(FINE, signals=["false-success", "refusal"], length=50))
+    before, after = ranking(features), ranking(features, {"top": True})
+    assert after["fine-0"].score > before["fine-0"].score + 0.05
 
 
 def test_one_good_label_lowers_the_similar_ones():
@@ -98,7 +122,7 @@ def test_labels_teach_a_tool_across_wordings():
 
 
 def test_good_labels_wear_down_a_signal():
-    features = library(**{f"no-{n}": talk(signals=["refusal"]) for n in range(9)})
+    features = library(**{f"no-{n}": talk(signals=["false-success"]) for n in range(9)})
     assert ranking(features)["no-8"].score > 0.5
     assert ranking(features, {f"no-{n}": False for n in range(8)})["no-8"].score < 0.5
 
