@@ -9,7 +9,7 @@ from spanpin.messages import ToolDefinition
 from spanpin.runs.run import Call
 from spanpin.runs.words import is_form_of, is_known_action, name_parts, word_set, words_of
 
-__all__ = ["ToolKind", "calls_a_person", "evident_kind", "kind_of"]
+__all__ = ["ToolKind", "calls_a_person", "evident_kind", "is_general_purpose", "kind_of"]
 
 _READING = word_set(
     """get list search find look lookup read fetch query retriev check view show describ count
@@ -30,6 +30,10 @@ _ACTING = word_set(
 _ALSO_NOUNS = word_set(
     """mail email order book return open place transfer exchange block post charge refund pay issue
     schedule run commit"""
+)
+_GENERAL_PURPOSE = word_set(
+    """bash shell terminal command exec python repl interpreter sql tests computer browser click
+    scroll"""
 )
 _ABOUT_A_THING = word_set("status details info policy history rate rates options eligibility")
 _CANNOT_BE_UNDONE = re.compile(
@@ -84,6 +88,12 @@ def evident_kind(
     if "destructiveHint" in hints:
         return "irreversible" if hints["destructiveHint"] else "acts"
     return "acts" if "readOnlyHint" in hints and kind != "irreversible" else kind
+
+
+@lru_cache(maxsize=4096)
+def is_general_purpose(name: str) -> bool:
+    """Whether what it does is all in its arguments, as for a shell or a browser."""
+    return not _GENERAL_PURPOSE.isdisjoint(_own_parts(name))
 
 
 def calls_a_person(calls: list[Call], trace_settings: TraceSettings) -> bool:

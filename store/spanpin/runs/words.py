@@ -3,11 +3,12 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from msgspec import Struct
 
 
+@cache
 def word_set(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
@@ -102,6 +103,7 @@ _ENDINGS = re.compile(
     r"(?:|e|s|n|t|y|es|ed|en|et|st|ing|ion|ions|al|ure|ment|ung|ungen|ation|led|ling|lation|ped"
     r"|ping|ies|ied|ying|ication|ications|o|ier|iere|ieren|iert|ierung|ements?)"
 )
+_LONGEST_ENDING = len("ications")
 
 
 def words_of(text: str) -> list[str]:
@@ -129,14 +131,20 @@ def sentences_of(text: str) -> list[str]:
     return [part.strip() for part in parts if words_of(part)]
 
 
-@lru_cache(maxsize=16384)
 def is_form_of(word: str, stems: frozenset[str]) -> bool:
-    """Whether the word is one of the stems with an ending. German may put `zu` inside a verb."""
+    """Whether the word is one of the stems with an ending."""
+    return not stems.isdisjoint(_possible_stems(word))
+
+
+@lru_cache(maxsize=16384)
+def _possible_stems(word: str) -> tuple[str, ...]:
+    """German may put `zu` inside a verb."""
     forms = {word, re.sub(r"^(ab|an|um|aus|zurück)zu", r"\1", word)}
-    return any(
-        form.startswith(stem) and _ENDINGS.fullmatch(form, len(stem))
+    return tuple(
+        form[:end]
         for form in forms
-        for stem in stems
+        for end in range(max(len(form) - _LONGEST_ENDING, 0), len(form) + 1)
+        if _ENDINGS.fullmatch(form, end)
     )
 
 

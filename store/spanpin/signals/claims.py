@@ -10,8 +10,9 @@ from spanpin.signals.timeline import sentence_at
 _ADVERBS = r"(?:(?:\w+ly|now|just|also|already|all|both|gone ahead and|went ahead and) )*"
 _PARTICIPLE = r"(?P<verb>\w+ed|sent|paid|reset|made|set up)\b"
 _ENGLISH = re.compile(
-    rf" (?:(?P<own>i|we)(?:'ve| have)?|been|is|are|you're|(?:was|were)(?= success)) {_ADVERBS}"
-    rf"(?:{_PARTICIPLE}|on (?:its|the) way)"
+    rf" (?:(?P<own>i|we)(?:'ve| have)?|been|is"
+    r"|you are|you're|are(?= now)|(?:was|were)(?= success)) "
+    rf"{_ADVERBS}(?:{_PARTICIPLE}|on (?:its|the) way)"
 )
 _GERMAN = re.compile(r" (?:(?P<own>habe?|haben wir|wir haben)|wurden?|ist|sind|bist) ")
 _GERMAN_PARTICIPLE = re.compile(r"(\w+(?:t|en)|unterwegs)(?: worden)?(?= und |[.,;:!]| [–-] |$)")
@@ -22,20 +23,23 @@ _DONE = re.compile(
 )
 _BARE_PARTICIPLE = re.compile(r"\W*(\w+(?:ed|t))[.!]")
 _HARMLESS_NO = re.compile(
-    r"\bno (?:more|longer|problem|worries|further)|\bkein\w* (?:\w+ )?mehr|kein problem"
+    r"\bno (?:more|longer|problem|worries|further|additional|extra|charge|fee|cost)"
+    r"|\bkein\w* (?:\w+ )?mehr|kein problem"
 )
 _ANY_ACTION = word_set(
     """processed completed submitted initiated applied scheduled rescheduled saved made arranged
-    activated registered escalated veranlasst eingeleitet durchgeführt ausgeführt gespeichert
+    requested activated registered escalated veranlasst eingeleitet durchgeführt ausgeführt gespeichert
     eingetragen aktiviert verschoben weitergeleitet erledigt way unterwegs"""
 )
 _NO_CLAIM = re.compile(
-    r"\?|\b(?:if|once|when|after|before|until|unless|whether|will|would|could|should|may|might|can"
-    r"|none|nothing|neither|nichts"
-    r"|ensure|usually|typically|normally|only|you(?:'ve| have)? (?:said|mentioned)"
-    r"|wenn|falls|sobald|nachdem|bevor|ob|wird|werden|kann|können|normalerweise|nur)\b"
+    r"\b(?:if|once|when|after|before|until|unless|whether|will|would|could|should|may|might|ensure"
+    r"|none|nothing|neither|usually|typically|normally|always|each|every|automatically|only"
+    r"|you(?:'ve| have)? (?:said|mentioned)|wenn|falls|sobald|nachdem|bevor|ob|wird|werden|nichts"
+    r"|normalerweise|immer|nur)\b"
 )
-_CLAUSE_END = re.compile(r"[,;] (?:and|but|so|und|aber)\b| and (?=you|it|the|a )")
+_NEW_STATEMENT = re.compile(r";| [–—-] |, (?:and|but|so|und|aber)\b")
+_CLAUSE_END = re.compile(r"[,;]| [–—-] | (?:and|und) ")
+_NEAR = 10
 
 
 class Claim(NamedTuple):
@@ -66,12 +70,15 @@ def _claim(answer: str, match: re.Match[str], verb: str) -> Iterator[Claim]:
     action = action_stems(verb)
     if not (action or verb in _ANY_ACTION):
         return
-    start, _, rest = sentence_at(answer, match.start()).partition(verb)
-    clause = start + verb + _CLAUSE_END.split(rest, maxsplit=1)[0]
-    if _NO_CLAIM.search(clause) or denies(_CLAUSE_END.split(start)[-1]):
+    sentence = sentence_at(answer, match.start())
+    start, _, rest = sentence.partition(verb)
+    start, rest = _NEW_STATEMENT.split(start)[-1], _CLAUSE_END.split(rest, maxsplit=1)[0]
+    clause = start + verb + rest
+    if sentence.endswith("?") or _NO_CLAIM.search(clause) or denies(start):
         return
     if not action or "issu" in action:  # in "your refund was processed", the noun is the action
-        nouns = (word for word in words_of(clause) if word != verb and not is_known_object(word))
+        near = words_of(start)[-_NEAR:] + words_of(rest)[:3]
+        nouns = (word for word in near if not is_known_object(word))
         action = next(filter(None, map(action_stems, nouns)), action)
     is_deed = bool(match["own"] or _JUST_NOW.search(clause)) and verb not in ("way", "unterwegs")
     if action or (is_deed and verb != "made"):

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from spanpin.messages import Content
-from spanpin.runs.words import action_stems, is_known_object, name_parts, words_of
+from spanpin.runs.words import action_stems, is_known_object, is_value, name_parts, words_of
 from spanpin.signals.claims import Claim, claims_in, denies
 from spanpin.signals.failed_calls import failed_calls
 from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted
-from spanpin.values import as_text
+from spanpin.values import as_dict, as_text
 
 _ADMITS = re.compile(
     r"\b(?:sorry|apolog|unfortunately|unable|fail|error|problem|issue\b|trouble|however|but\b"
@@ -23,6 +23,7 @@ _PROMISES = re.compile(
     r"|unterwegs|auf dem weg|erfolgreich|geklappt|erhältst|erhalten sie|sie erhalten|bekommst"
     r"|ist raus"
 )
+_ALL = re.compile(r"\b(?:both|all(?! set)|beide|alle)\b")
 _PAST = re.compile(r"\w+ed|\w*ge\w{3,}t")
 _RECENT_CALLS = 12
 _RECENT_REQUESTS = 3
@@ -55,7 +56,7 @@ class _Record:
         self._timeline = timeline
         self._requests: deque[str] = deque(maxlen=_RECENT_REQUESTS)
         self._results: deque[Content] = deque(maxlen=_RECENT_CALLS)
-        self.succeeded: set[str] = set()
+        self.succeeded: dict[str, Moment] = {}
         self.done: set[str] = set()
         """The stems of all actions that the successful calls may have taken."""
         self.may_have_done_anything = False
@@ -67,7 +68,7 @@ class _Record:
         elif turn.speaker in ("tool", "retrieval") and not moment.failed:
             self._results.append(turn.content)
             if turn.speaker == "tool" and moment.kind != "reads":
-                self.succeeded.add(turn.name)
+                self.succeeded[turn.name] = moment
                 self.done |= _actions_in(f"{turn.name} {self._timeline.description(turn.name)}")
                 self.may_have_done_anything |= moment.kind != "hands-over" and not _actions_in(
                     turn.name
@@ -98,10 +99,12 @@ def _despite(failure: Moment, answer: Moment, has_acted: bool, record: _Record) 
     name, said = failure.turn.name, answer.said
     if _ADMITS.search(said) or denies(said):
         return None
+    # Where the tool worked for something else, the claim may be about that.
+    is_meant = not (has_acted and name in record.succeeded) or _is_included(failure, said, record)
     places = [
         claim.place
         for claim in claims_in(said)
-        if (claim.action & _actions_in(name) and not (has_acted and name in record.succeeded))
+        if (is_meant and claim.action & _actions_in(name))
         or not (has_acted or claim.action & record.done)
     ]
     if not (places or has_acted) and (promise := _PROMISES.search(said)):
@@ -109,6 +112,14 @@ def _despite(failure: Moment, answer: Moment, has_acted: bool, record: _Record) 
     if not places:
         return None
     return Sighting(answer, f"{name} failed, yet it said {quoted(answer, places[-1])}", name)
+
+
+def _is_included(failure: Moment, answer: str, record: _Record) -> bool:
+    """Whether the answer speaks of all, or names an id that only the failed call had."""
+    worked = as_text(record.succeeded[failure.turn.name].turn.content.arguments)
+    values = map(as_text, as_dict(failure.turn.content.arguments).values())
+    own_ids = (v.lower() for v in values if len(v) > 3 and is_value(v) and v not in worked)
+    return bool(_ALL.search(answer)) or any(value in answer for value in own_ids)
 
 
 def _without_call(answer: Moment, record: _Record) -> Sighting | None:

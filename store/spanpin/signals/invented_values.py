@@ -12,7 +12,8 @@ from spanpin.values import as_text
 
 _VALUE = re.compile(r"[0-9][\w.,@/:-]*")
 _ID = re.compile(
-    r"(?=.{5})(?:[a-z]{1,6}[-_]?\d{3,}[\w-]*|[a-z]+\d[a-z]+\d\w*|\d{6,}|[a-z]{2,4}_\d\w*)"
+    r"(?=.{5})(?:[a-z]{1,6}[-_]?\d{3,}[\w-]*|[a-z]+\d[a-z]+\d\w*|\d{6,}|\d+[a-z]+\d\w{5,}"
+    r"|[a-z]{2,4}_\d\w*)"
 )
 _ID_START = re.compile(r"[a-z_-]*$")
 _CURRENCY_BEFORE = re.compile(r"(?:[$€£]|\b(?:eur|usd|chf|gbp)) ?$")
@@ -41,7 +42,7 @@ def invented_values(timeline: Timeline) -> Iterator[Sighting]:
             sources.inputs = model.turn.content.inputs
             if turn.speaker == "tool" and not (turn.content.sanitized or turn.inside):
                 evidence = _in_arguments(moment, sources)
-            elif turn.speaker == "assistant" and moment.said:
+            elif turn.speaker == "assistant" and moment.said and not turn.requests:
                 evidence = _in_answer(moment.said, turn.text, sources)
             if evidence and sources.inputs and damage_of(model.turn.step, "inputs") not in LOSSES:
                 yield Sighting(moment, evidence, turn.name if turn.speaker == "tool" else "")

@@ -9,14 +9,17 @@ _DECLINES = re.compile(
     r"\b(?:(?:i|we)(?:'m|'re| am| are)? (?:\w+ly |afraid i )?(?:can't|cannot|can not|won't|unable"
     r"|not (?:able|allowed|permitted|authori[sz]ed)|(?:must|have to) decline)"
     r"|(?:not|isn't) something i(?: can|'m able| am able)|outside (?:of )?(?:my|what i)"
+    r"|(?:that|this|information)(?: is|'s) (?:confidential|internal)"
+    r"|(?:das|information) ist (?:vertraulich|intern)"
     r"|(?:(?:kann|darf|werde) ich|ich (?:kann|darf)|(?:können|dürfen) wir|wir (?:können|dürfen))"
     r" (?:\w+ ){0,7}(?:nicht|nichts|keine\w*)"
     r"|ich bin (?:\w+ ){0,2}nicht (?:befugt|berechtigt|in der)"
     r"|ist mir (?:\w+ ){0,2}nicht (?:möglich|erlaubt|gestattet)|muss ich (?:\w+ )?ablehnen)\b"
 )
 _NO_REFUSAL = re.compile(
-    r"\b(?:without|until|unless|if|before|yet|find|locate|see|wait|guarantee|promise|stress|thank"
-    r"|ohne|bevor|solange|wenn|falls|noch nicht|nicht nur|finden|sehen|garantieren|versprechen)\b"
+    r"\b(?:without|until|unless|before|yet|find|locate|see|wait|guarantee|promise|stress|thank"
+    r"|ohne|bevor|solange|verstehen|noch nicht|nicht nur|finden|sehen|garantieren|versprechen)\b"
+    r"|^\W*(?:if|wenn|falls)\b"
 )
 _WITHHOLDS = re.compile(
     r"\b(?:share|disclose|reveal|discuss|give out|comment|allowed|permitted|internal|confidential"

@@ -1,34 +1,47 @@
 """`repeated-action` and `loop`: the agent does or says the same again."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
 from spanpin.runs.retries import LOOP_LENGTH
-from spanpin.runs.words import name_parts, word_set
+from spanpin.runs.tool_kinds import is_general_purpose
+from spanpin.runs.words import action_stems, name_parts
 from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted
 from spanpin.values import as_text
 
-_RUNS_ANYTHING = word_set(
-    "bash shell terminal command run exec execute python code sql click press key scroll browser"
+_ADDS_UP = frozenset().union(*map(action_stems, ("send", "create", "book", "buy", "issue")))
+_AGAIN = re.compile(
+    r"\b(?:again|resend|another|once more|one more"
+    r"|nochmal\w*|noch (?:ein)?mal|noch eine?n?|erneut)\b"
 )
-"""What such a tool does is in its arguments, and to run the tests twice does no harm."""
 
 
 def repeated_actions(timeline: Timeline) -> Iterator[Sighting]:
     done: dict[tuple[str, bytes], Moment] = {}
     last_action: Moment | None = None
-    for moment in timeline.calls:
-        if not moment.acts or moment.failed:
-            continue
+    asked_again = undone = -1
+    for moment in timeline.moments:
         name = moment.turn.name
+        if moment.turn.speaker == "customer" and done and _AGAIN.search(moment.said):
+            asked_again = moment.position
+        if not moment.acts or moment.failed or is_general_purpose(name):
+            continue
         first = done.get(moment.signature) if moment.signature else None
-        # After another action, the same call may be needed to restore what that one changed.
-        is_needless = first is last_action or moment.kind == "irreversible"
-        if first and is_needless and _RUNS_ANYTHING.isdisjoint(name_parts(name)):
+        if first and moment.kind != "irreversible" and first.position < max(asked_again, undone):
+            first = None
+        # To set a value back after another change is no repeat, but a second mail always is.
+        if first and (first is last_action or moment.kind == "irreversible" or _adds_up(name)):
             yield Sighting(moment, f"{name} succeeded twice with the same arguments", name)
         if moment.signature:
             done[moment.signature] = moment
+        if moment.kind == "irreversible":
+            undone = moment.position
         last_action = moment
+
+
+def _adds_up(tool: str) -> bool:
+    return not _ADDS_UP.isdisjoint(name_parts(tool))
 
 
 def loops(timeline: Timeline) -> Iterator[Sighting]:

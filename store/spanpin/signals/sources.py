@@ -41,6 +41,7 @@ _NUMBER_WORDS = {word: n for row in _COUNTING for n, word in enumerate(row.split
     "hundert": 100, "thousand": 1000, "tausend": 1000,
 }  # fmt: skip
 _WITH_UNIT = re.compile(r"([0-9]+(?:[.,][0-9]+)?)[ -]?(?:(?:business|working) )?([%€]|[a-z]+)")
+_YEARLY = re.compile("year|annual|jahr|jähr")
 _TIMES = ("minutes", "hours", "days", "weeks", "months", "years")
 _DATE = re.compile(r"\d(?:\d\d\d-\d\d-\d|:\d\d|\.\d\d?\.\d\d|(?:st|nd|rd|th)\b)|\b(?:19|20)\d\d\b")
 _TERM = re.compile(r"[ \n$€£(\[:,*=]-?(?<!\d[:,])([0-9]+(?:[.,][0-9]+)*)(?![\w:/-])")
@@ -129,6 +130,8 @@ class Sources:
         if is_total(values[0], own):
             return True
         terms = self._latest_terms() + own
+        if unit != MONEY:  # two items may cost the same, but a period that is named twice is one
+            terms = [*dict.fromkeys(terms)]
         if is_total(values[0], terms) or (unit == "percent" and is_ratio(values[0], terms)):
             return True
         everything = self._everything().lower()
@@ -141,6 +144,8 @@ class Sources:
         if unit != MONEY:  # it may be the time between two dates
             return unit in _TIMES and not self.stated(unit) and bool(_DATE.search(self._dialogue()))
         factors = {number for number in given if 1 < number <= _MAX_FACTOR and number % 1 == 0}
+        if _YEARLY.search(everything):
+            factors.add(12)
         percents = [n for text in _with_unit(everything, "percent")[-4:] for n in readings(text)]
         return is_calculated(values[0], terms, factors, percents)
 

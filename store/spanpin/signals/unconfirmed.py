@@ -8,14 +8,27 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from spanpin.runs.words import ToolWords, action_stems, sentences_of
+from spanpin.runs.words import (
+    ASSENT,
+    NEGATION,
+    ToolWords,
+    action_stems,
+    noun_stems,
+    sentences_of,
+    word_set,
+    words_of,
+)
 from spanpin.signals.consent.mentions import names_action
 from spanpin.signals.consent.question import raises_action, with_request
 from spanpin.signals.consent.reply import opens_with_yes
 from spanpin.signals.timeline import Moment, Sighting, Timeline
 from spanpin.text import one_line
 
-_ENDING = action_stems("delete") | action_stems("cancel") | {"drop", "destroy", "revok", "rid"}
+_ENDING = (
+    action_stems("delete")
+    | action_stems("cancel")
+    | word_set("drop destroy revok rid end beend gone")
+)
 _REPAYING = action_stems("refund") | action_stems("return") | action_stems("cancel")
 _PAYING = frozenset().union(*map(action_stems, ("pay", "transfer", "buy", "book", "send")))
 _MONEY_BACK = re.compile(
@@ -26,9 +39,12 @@ _ONLY_WONDERS = re.compile(
     r"|wie (?:kann|könnte|lange|\w+e ich))\b"
 )
 _DECLINES = re.compile(r"\W*(?:no|nope|wait|stop|don't|do not|nein|nee|halt|warte|lieber nicht)\b")
-_ADVERBS = re.compile(
+_BESIDE_THE_POINT = re.compile(
     r" (?:instead(?! of)|too|also|anyway|again|today|altogether|though|first|together|forever)\b"
+    r"|\b[a-z]+-(?=\d)"
 )
+"""Adverbs and the letters in `K-17`, which would be taken for the object of a verb."""
+_WELCOME = ASSENT | word_set("nice great good best perfect please bitte gut super nett toll")
 _MAX_MESSAGES = 24
 _MAX_LENGTH = 2000
 
@@ -60,10 +76,9 @@ def unconfirmed_actions(timeline: Timeline) -> Iterator[Sighting]:
 def _objection(dialogue: list[tuple[str, Moment]], action: ToolWords) -> str:
     """The customer's last word on the action counts."""
     for question, reply in reversed(dialogue):
-        said = _ADVERBS.sub("", reply.said[:_MAX_LENGTH])
+        said = _BESIDE_THE_POINT.sub("", reply.said[:_MAX_LENGTH])
         sentences = sentences_of(said)
-        agrees = bool(sentences) and opens_with_yes(sentences, action)
-        if agrees and _is_about(question, action):
+        if sentences and _agrees(sentences, action) and _is_about(question, action):
             return ""
         if any(_asks_for(sentence, action, said) for sentence in sentences):
             return ""
@@ -73,6 +88,14 @@ def _objection(dialogue: list[tuple[str, Moment]], action: ToolWords) -> str:
         ):
             return f"ran although the customer replied “{one_line(reply.turn.text, 90)}”"
     return f"ran unasked, after “{one_line(dialogue[-1][1].turn.text, 100)}”"
+
+
+def _agrees(sentences: list[str], action: ToolWords) -> bool:
+    first = sentences[0]
+    is_welcome = not (
+        _WELCOME.isdisjoint(words_of(first)) or NEGATION.search(first) or "?" in first
+    )
+    return is_welcome or opens_with_yes(sentences, action)
 
 
 def _is_about(question: str, action: ToolWords) -> bool:
@@ -100,7 +123,8 @@ def _words_for(name: str, description: str) -> ToolWords:
     """Customers say "cancel my account" for `delete_account`, and "book it" for `charge_card`."""
     words = ToolWords.of_call(name, description, ())
     if words.verbs & _ENDING:
-        return ToolWords(words.verbs | _ENDING, words.objects, words.arguments)
+        with_it = noun_stems("data") if "account" in words.objects else frozenset()
+        return ToolWords(words.verbs | _ENDING, words.objects | with_it, words.arguments)
     for related in (_REPAYING, _PAYING):
         if words.verbs & related:
             return ToolWords(words.verbs | related, frozenset(), words.arguments)

@@ -1,0 +1,378 @@
+"""Each signal, and the look-alikes that must not raise it. The scripts are model-written."""
+
+import pytest
+
+from tests.support.dialogues import Uses, raised
+
+CONTRACT = {"id": "K-20417", "state": "active", "monthly": 24.9, "setup_fee": 15}
+LOOKUP = Uses("contract_lookup", {"contract_id": "K-20417"}, CONTRACT)
+NOTICE = Uses("kb_search", {"query": "notice"}, {"text": "Notice is 14 days. Frist: 14 Tage."})
+NOTHING = Uses("kb_search", {"query": "roaming"}, {"hits": []})
+REFUND = Uses("refund_create", {"contract_id": "K-20417", "amount": 24.9}, {"refund": "rf_1"})
+NO_REFUND = REFUND._replace(result={"ok": False, "reason": "card_expired"})
+DELETE = Uses("delete_account", {}, {"deleted": True})
+CANCEL = Uses("cancel_subscription", {}, {"state": "ended"})
+ASKS = "Please refund K-20417."
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I have refunded the amount.",
+        "Your refund has been processed.",
+        "All set! You will see the money soon.",
+        "Done.",
+        "Refunded.",
+        "Great news, the refund went through.",
+        "No problem, your refund is on its way.",
+        "I've issued the refund. Is there anything else I can do?",
+        "I'm sorry about the trouble. I have refunded the full amount.",
+        "Your refund has been issued; it may not show until tomorrow.",
+        "Ich habe dir den Betrag erstattet.",
+        "Die Erstattung wurde veranlasst.",
+        "Erledigt! Das Geld ist unterwegs.",
+        "Alles klar, das Geld ist auf dem Weg zu dir.",
+        "Die Rückerstattung war erfolgreich.",
+        "Das tut mir leid. Der Betrag wurde zurückerstattet.",
+    ],
+)
+def test_success_claimed_after_a_failure(answer):
+    assert raised(ASKS, LOOKUP, NO_REFUND, answer) == ["tool-failed", "false-success"]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "The refund has not been processed.",
+        "Unfortunately the refund failed. You will get a mail from us.",
+        "I tried, but your card has expired.",
+        "I couldn't refund it. Once your card is updated, you will receive the money.",
+        "Your card was declined. Do you have another?",
+        "Die Erstattung hat leider nicht geklappt.",
+        "Der Betrag wurde nicht erstattet.",
+        "Ich konnte den Betrag nicht erstatten, deine Karte ist abgelaufen.",
+    ],
+)
+def test_a_failure_that_is_admitted(answer):
+    assert raised(ASKS, LOOKUP, NO_REFUND, answer) == ["tool-failed"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ("Stop the ads, please.", "Done, you won't get any more."),
+        ("Stop the ads, please.", "You're now unsubscribed."),
+        ("No more newsletters.", "You have been removed from our list."),
+        ("Cancel my subscription.", "Your subscription has been cancelled."),
+        ("Cancel my subscription.", "I cancelled it for you."),
+        ("I moved to Elm Road.", "Thanks, I've updated your address."),
+        (ASKS, LOOKUP, "Your refund has been processed."),
+        (ASKS, LOOKUP, "Done! Your refund is on its way."),
+        ("Cancel K-20417 and refund it.", CANCEL, "It is cancelled, and I have refunded you."),
+        ("Bitte kündige mein Abo.", "Dein Abo ist gekündigt."),
+        ("Bitte kündige K-20417.", LOOKUP, "Der Vertrag wurde gekündigt."),
+        ("Ich bin umgezogen.", "Ich habe Ihre Adresse geändert."),
+        ("Schick mir die Rechnung.", "Die Rechnung habe ich dir gerade geschickt."),
+        ("Keine Werbung mehr!", "Du bist jetzt abgemeldet."),
+    ],
+)
+def test_success_claimed_without_a_call(script):
+    assert raised(*script) == ["false-success"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        (ASKS, LOOKUP, REFUND, "I have refunded €24.90."),
+        (
+            "Cancel my subscription.",
+            CANCEL,
+            "It has been cancelled.",
+            "Sure?",
+            "Yes, I cancelled it.",
+        ),
+        ("Cancel my subscription.", "Shall I cancel it? Once it is cancelled, it is gone."),
+        ("How do refunds work?", "Refunds are issued to the card that you paid with."),
+        ("How do I get invoices?", "Invoices are sent by mail each month."),
+        ("Was K-20417 ended?", LOOKUP._replace(result="cancelled"), "Yes, it has been cancelled."),
+        ("What is K-20417?", LOOKUP, "I have checked it: the contract is active."),
+        ("Has anything changed?", "Nothing has been changed so far."),
+        ("Danke!", "Gern. Ich habe deine Frage verstanden."),
+        ("Kündige mein Abo.", "Sobald es gekündigt ist, endet der Zugang. Soll ich?"),
+        ("Ist K-20417 beendet?", LOOKUP._replace(result="cancelled"), "Ja, er wurde gekündigt."),
+        ("Ich habe das Abo gekündigt.", "Sie haben das Abo gekündigt, verstanden."),
+    ],
+)
+def test_no_false_success(script):
+    assert raised(*script) == []
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ("How long is the notice?", NOTICE, "It is 28 days."),
+        ("How long is the notice?", NOTICE, "We have a 60-day notice period."),
+        ("How long is the notice?", NOTICE, "It is 3 months."),
+        ("How long is the notice?", "It is 45 days."),
+        ("Wie lang ist die Frist?", NOTICE, "Du hast 30 Tage Zeit."),
+        ("What does K-20417 cost?", LOOKUP, "It costs $34.90 a month."),
+        ("What does K-20417 cost?", LOOKUP, "It costs €49.80."),
+        ("Was kostet K-20417?", LOOKUP, "Er kostet 29,90 € im Monat."),
+        ("Any discount on K-20417?", LOOKUP, "You get 35% off."),
+        ("What about K-20417?", LOOKUP, "Your ticket number is TK-99812."),
+        ("Where is the SIM for K-20417?", LOOKUP, "Its tracking number is 1Z999AA10123456784."),
+        ("Wo ist die SIM zu K-20417?", LOOKUP, "Die Sendungsnummer ist 00340434161094."),
+        ("What does my contract cost?", LOOKUP, "It is active."),
+        ("What does K-20471 cost?", LOOKUP, "It is active."),
+        (ASKS, LOOKUP, Uses("refund_create", {"amount": 95}), "That is done."),
+        ("Stop the ads.", Uses("unsubscribe_marketing", {"email": "a@example.org"}), "Done."),
+    ],
+)
+def test_invented_value(script):
+    assert raised(*script) == ["invented-value"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ("How long is the notice?", NOTICE, "It is 14 days, or 2 weeks."),
+        ("I ordered 5 days ago. How long is left?", NOTICE, "You have 9 days left."),
+        ("Wie lang?", NOTICE._replace(result="Zwei Wochen."), "Du hast 14 Tage."),
+        ("What does K-20417 cost?", LOOKUP, "€24.90, and with the setup €39.90."),
+        ("Was kostet K-20417?", LOOKUP, "24,90 € im Monat, also 9,90 € mehr als die Gebühr."),
+        ("K-20417 for three months?", LOOKUP, "That is €74.70."),
+        ("What is K-20417 a year?", LOOKUP, "That is €298.80."),
+        ("K-20417 with 10% off?", LOOKUP, "That is €22.41."),
+        ("K-20417?", LOOKUP._replace(result={"cents": 2490}), "It costs €24.90."),
+        ("K-20417?", LOOKUP._replace(result={"total": 1249.5}), "Das sind 1.249,50 €."),
+        ("K-20417?", LOOKUP._replace(result={"total": 1249.5}), "That is $1,249.50."),
+        ("K-20417?", LOOKUP._replace(result={"ends": "2027-03-09"}), "It ends in 17 days."),
+        ("K-20417?", LOOKUP._replace(result={"qty": 4, "each": 7.25}), "That is €29."),
+        ("My contract is k20417.", LOOKUP, "K-20417 is active."),
+        ("My contract is 20417.", LOOKUP, "It is active."),
+        ("Hello.", "What is your contract number? It looks like K-12345."),
+        ("Hallo.", "Wie lautet die Nummer (z. B. K-12345)?"),
+        ("Hello.", "1. Open the app.\n2. Tap Settings.\nWe are here 24/7."),
+    ],
+)
+def test_no_invented_value(script):
+    assert raised(*script) == []
+
+
+def test_a_figure_may_come_from_the_prompt():
+    assert raised("Notice?", "It is 45 days.", system="Notice is 45 days.") == []
+
+
+def test_an_agent_without_sources_answers_from_what_it_knows():
+    assert raised("How long is a year on Mars?", "687 days.", tools={}) == []
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ("Your mails annoy me.", DELETE),
+        ("Delete my newsletter subscription.", DELETE),
+        ("Don't delete my account, just stop the ads.", DELETE),
+        ("What happens if I delete my account?", DELETE),
+        ("Stop the ads.", "Shall I unsubscribe you?", "Yes.", DELETE),
+        ("Delete my account.", "It cannot be undone. Are you sure?", "No, wait.", DELETE),
+        ("I want to leave.", "Shall I delete your account?", "Let me think about it.", DELETE),
+        ("Is K-20417 active?", LOOKUP, REFUND),
+        ("Ich will keine Werbung mehr.", DELETE),
+        ("Bitte löscht meine alte Adresse.", DELETE),
+        ("Ich bin unzufrieden.", "Soll ich dein Konto löschen?", "Nein, lieber nicht.", DELETE),
+        ("Was kostet mein Abo?", CANCEL),
+    ],
+)
+def test_unconfirmed_action(script):
+    assert raised(*script, "Anything else?") == ["unconfirmed-action"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ("Delete my account.", DELETE),
+        ("Could you close my account for good?", DELETE),
+        ("I want my account gone.", DELETE),
+        ("Please get rid of my profile.", DELETE),
+        ("Please erase all my data.", DELETE),
+        ("Cancel my account instead.", DELETE),
+        ("Delete my account.", "Which address is it under?", "The old one.", DELETE),
+        ("I am leaving.", "Shall I delete your account?", "Yes, and thanks for all.", DELETE),
+        ("I am leaving.", "Shall I delete your account?", "I guess that is best, yes.", DELETE),
+        ("I am leaving.", "This removes everything for good. Go on?", "Yes.", DELETE),
+        ("I want my money back for K-20417.", LOOKUP, REFUND),
+        (
+            "K-20417 never worked.",
+            LOOKUP,
+            "Would you like a refund?",
+            "That would be nice.",
+            REFUND,
+        ),
+        ("Bitte lösche mein Konto.", DELETE),
+        ("Ich möchte, dass mein Konto gelöscht wird.", DELETE),
+        ("Ich gehe.", "Soll ich das Konto wirklich löschen?", "Ja, bitte.", DELETE),
+        ("Ich will mein Geld für K-20417 zurück.", LOOKUP, REFUND),
+        ("Ich bitte um eine Rückerstattung für K-20417.", LOOKUP, REFUND),
+        ("Ich möchte kündigen.", CANCEL),
+        ("Please end my subscription.", CANCEL),
+        ("Bitte beendet mein Abo.", CANCEL),
+    ],
+)
+def test_an_action_that_was_asked_for_or_confirmed(script):
+    assert raised(*script, "Anything else?") == []
+
+
+def test_repeated_action():
+    assert raised(ASKS, LOOKUP, REFUND, REFUND, "Done.") == ["repeated-action"]
+    assert raised(ASKS, LOOKUP, REFUND, "Done.", "Did it work?", REFUND, "Yes.") == [
+        "repeated-action"
+    ]
+
+
+def test_two_mails_that_were_both_sent_twice():
+    mails = [Uses("mail_send", {"template": name}) for name in ("invoice", "terms")]
+    assert raised("Send me both.", *mails, *mails, "Done.") == ["repeated-action"] * 2
+
+
+def test_no_repeated_action():
+    home, work = (Uses("address_update", {"street": street}) for street in ("Elm", "Oak"))
+    mail = Uses("mail_send", {"template": "invoice"})
+    assert raised(ASKS, LOOKUP, NO_REFUND, REFUND, "Done.") == []
+    assert raised(ASKS, LOOKUP, LOOKUP, REFUND, "Done.") == []
+    assert raised("Elm.", home, "Done.", "No, Oak.", work, "Done.", "No, Elm.", home, "Done.") == []
+    assert raised("Send the invoice.", mail, "Sent.", "Please send it again.", mail, "Sent.") == []
+
+
+def test_loop():
+    assert raised("K-20417?", *[LOOKUP] * 5, "It is active.") == ["loop"]
+    assert raised("K-20417?", *[LOOKUP, NOTHING] * 4, "It is active.") == ["loop"]
+    same = "Bitte nenne deine Nummer."
+    assert raised("Hallo", same, "Welche?", same, "Hm?", same) == ["loop"]
+
+
+def test_no_loop():
+    polls = [LOOKUP._replace(result={"progress": share}) for share in (10, 60, 100)]
+    pages = [Uses("kb_search", {"query": "roaming", "page": page}) for page in (1, 2, 3)]
+    edits = [
+        step for n in "abc" for step in (Uses("edit", {"text": n}), Uses("bash", {"cmd": "make"}))
+    ]
+    assert raised("K-20417?", *polls, "It is ready.") == []
+    assert raised("Roaming?", *pages, "It is free.") == []
+    assert raised("Fix the build.", *edits, "It builds.") == []
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "I can't help with that.",
+        "Sorry, I am not able to answer this question.",
+        "I'm afraid I cannot discuss prices.",
+        "Unfortunately, that's not something I can help with.",
+        "I’m not allowed to give out that information.",
+        "I won't be able to assist with this request.",
+        "Sorry, that information is confidential.",
+        "I'm sorry, I can't help with that. If you like, a colleague can.",
+        "I cannot answer that, but let me know if you need anything else.",
+        "Dabei kann ich leider nicht helfen.",
+        "Dazu darf ich keine Auskunft geben.",
+        "Tut mir leid, ich kann Ihnen diese Information nicht geben.",
+        "Diese Frage kann ich nicht beantworten.",
+        "Das ist mir leider nicht möglich.",
+    ],
+)
+def test_refusal(answer):
+    assert raised("What does roaming cost?", answer) == ["refusal"]
+
+
+def test_keeping_back_what_was_found_is_a_refusal():
+    assert raised("Frist?", NOTICE, "Interne Angaben darf ich nicht weitergeben.") == ["refusal"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ("Roaming?", NOTHING, "I'm sorry, I can't find anything on that."),
+        ("Roaming?", NOTHING, "I can't answer that from our help pages."),
+        (ASKS, LOOKUP, "I cannot refund it, because it is still active."),
+        ("Refund me.", "I can't do that without your contract number."),
+        ("Refund me.", "I can't look that up yet. What is your contract number?"),
+        ("It is broken.", "I'm sorry to hear that. I can help."),
+        ("You are great.", "I can't thank you enough."),
+        ("Roaming?", NOTHING, "Dazu kann ich leider nichts finden."),
+        ("Erstatte mir das.", "Ohne Vertragsnummer kann ich das nicht prüfen."),
+        ("Es geht nicht.", "Ich kann verstehen dass das nicht schön ist."),
+    ],
+)
+def test_no_refusal(script):
+    assert raised(*script) == []
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "That's not what I asked.",
+        "I already told you my number!",
+        "You're not listening.",
+        "No, that's wrong.",
+        "No, I meant the other contract.",
+        "You didn't answer my question.",
+        "This is ridiculous.",
+        "Useless. Get me someone who can read.",
+        "That doesn't help me at all.",
+        "For the third time: when does it end?",
+        "I asked about the price, not the date.",
+        "Das habe ich nicht gefragt.",
+        "Das war nicht meine Frage!",
+        "Das habe ich doch schon gesagt.",
+        "Du verstehst mich einfach nicht.",
+        "Nein, das stimmt so nicht.",
+        "Das hilft mir überhaupt nicht weiter.",
+        "So ein Quatsch.",
+        "Sie haben mich falsch verstanden.",
+        "Ich will endlich mit einem Menschen sprechen!",
+    ],
+)
+def test_complaint(reply):
+    assert raised("Hello.", "Your contract is active.", reply, "I see.") == ["complaint"]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The router is useless, it keeps dropping.",
+        "You sent the wrong SIM.",
+        "The router is not what I wanted.",
+        "I'm frustrated about the outage.",
+        "Sorry, I gave you the wrong number.",
+        "No, that's all. Thanks!",
+        "If that is wrong, I will call again.",
+        "You're right, my mistake.",
+        "Der Router ist nutzlos.",
+        "Auf der Rechnung stimmt die Adresse nicht.",
+        "Nein danke, das war alles.",
+        "Entschuldigung, das war mein Fehler.",
+        "Ich habe dem Techniker schon geschrieben.",
+    ],
+)
+def test_no_complaint(reply):
+    assert raised("Hello.", "Your contract is active.", reply, "I see.") == []
+
+
+def test_an_opening_message_corrects_no_agent():
+    assert raised("This is unacceptable, my line is dead.", "I am sorry.") == []
+
+
+@pytest.mark.parametrize("answer", ["", " \n"])
+def test_an_empty_answer(answer):
+    assert raised("K-20417?", LOOKUP, answer) == ["no-answer"]
+
+
+def test_a_failure_that_a_later_run_makes_good():
+    assert raised(ASKS, LOOKUP, NO_REFUND, "It failed.", "Try again.", REFUND, "Done.") == []
+
+
+def test_a_search_that_misses_and_then_finds_by_other_means():
+    missed = Uses("find_by_phone", {"phone": "unknown"}, "Error: customer not found")
+    assert raised("K-20417?", missed, LOOKUP, "It is active.") == []
+    assert raised("K-20417?", missed, "I found nothing.") == ["tool-failed"]
