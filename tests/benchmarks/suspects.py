@@ -22,8 +22,6 @@ from spanpin.ranking.ranker import Ranker
 from spanpin.runs.conversation import as_conversation
 from spanpin.signals.finding import find_signals
 
-SPLITS = 5
-
 
 def read_features(*exports):
     runs = defaultdict(list)
@@ -41,25 +39,31 @@ def auroc(talks, scores):
     return mean((w > r) + (w == r) / 2 for w in wrong for r in right)
 
 
-def after_labels(ranker, talks, taught):
-    ranked = ranker.rank({t["id"]: not t["right"] for t in talks if t["task"] in taught})
-    return auroc([t for t in talks if t["task"] not in taught], {r.key: r.score for r in ranked})
+def judged(ranker, talks, taught=()):
+    """The AUROC on `talks`, after the verdicts of `taught` were given as labels."""
+    ranked = ranker.rank({talk["id"]: not talk["right"] for talk in taught})
+    return auroc(talks, {one.key: one.score for one in ranked})
+
+
+def divided(talks, is_chosen):
+    """The conversations of the tasks whose place is chosen, and the others."""
+    tasks = sorted({talk["task"] for talk in talks})
+    chosen = [talk for talk in talks if is_chosen(tasks.index(talk["task"]))]
+    return chosen, [talk for talk in talks if talk not in chosen]
 
 
 def print_quality(name, features, talks):
     ranker = Ranker(features)
-    tasks = sorted({talk["task"] for talk in talks})
-    splits = [
-        {task for place, task in enumerate(tasks) if (place + split) % SPLITS < 2}
-        for split in range(SPLITS)
-    ]
-    by_length = auroc(talks, {key: one.length for key, one in features.items()})
-    labelled = mean(after_labels(ranker, talks, taught) for taught in splits)
-    print(
-        f"{name}: AUROC by length {by_length:.2f}, without labels"
-        f" {after_labels(ranker, talks, ()):.2f}, with labels {labelled:.2f};"
-        f" {len(ranker.rare_actions)} rare actions"
-    )
+    lengths = {key: one.length for key, one in features.items()}
+    fifths = [divided(talks, lambda place, n=n: (place + n) % 5 >= 2) for n in range(5)]
+    kept_back = divided(talks, lambda place: place % 3 == 2)
+    for title, tested, splits in (("all", talks, fifths), ("kept back", kept_back[0], [kept_back])):
+        print(
+            f"{name}, {title}: AUROC by length {auroc(tested, lengths):.2f},"
+            f" without labels {judged(ranker, tested):.2f},"
+            f" with labels {mean(judged(ranker, *split) for split in splits):.2f}"
+        )
+    print(f"{name}: {len(ranker.rare_actions)} rare actions")
 
 
 def print_speed(real, size, words_each):
