@@ -38,9 +38,14 @@ async def feed_in_order(
         typed.task_done()
 
 
+def _resolve(future: "asyncio.Future[Any]") -> None:
+    """Textual inspects a callback's signature. It remembers a function's, but not a built-in's."""
+    future.set_result(None)
+
+
 async def _caught_up(node: MessagePump) -> None:
     """Wait until it has handled all that was sent to it so far, or has been removed."""
     reached: asyncio.Future[Any] = asyncio.get_running_loop().create_future()
-    if node.call_later(reached.set_result, None):
+    if node.call_later(_resolve, reached):
         removed = () if isinstance(node, App) else (node.task,)
         await asyncio.wait((reached, *removed), return_when=asyncio.FIRST_COMPLETED)

@@ -80,15 +80,22 @@ class RunColumns:
             if column.name == order:
                 self._widths[index] += 1  # for the arrow
         self._gap = Piece("  " if width >= 120 else " ")
+        self._latest: tuple[RunSummary | None, list[Line]] = None, []
+
+    def _cells(self, run: RunSummary) -> list[Line]:
+        """A row is measured and then drawn, so its cells are kept until the next."""
+        if run is not self._latest[0]:
+            self._latest = run, [column.cell(run) for column in self._columns]
+        return self._latest[1]
 
     def widen_for(self, runs: Iterable[RunSummary]) -> bool:
         """Make the columns wide enough for these runs, and return whether any changed."""
         before = list(self._widths)
         request = self._columns.index(_REQUEST)
         for run in runs:
-            for index, column in enumerate(self._columns):
+            for index, cell in enumerate(self._cells(run)):
                 if index != request:
-                    needed = min(width_of(column.cell(run)), _MAX_COLUMN_WIDTH)
+                    needed = min(width_of(cell), _MAX_COLUMN_WIDTH)
                     self._widths[index] = max(self._widths[index], needed)
         fixed = sum(self._widths) - self._widths[request] + len(self._gap.text) * (len(before) - 1)
         self._widths[request] = max(self.width - fixed, 0)
@@ -104,7 +111,7 @@ class RunColumns:
         )
 
     def row(self, run: RunSummary) -> Line:
-        return self._line(column.cell(run) for column in self._columns)
+        return self._line(self._cells(run))
 
     def _line(self, cells: Iterable[Line]) -> Line:
         line: Line = []

@@ -70,7 +70,10 @@ def joined(lines: Iterable[Line], separator: str = " · ") -> Line:
 
 
 def width_of(line: Line) -> int:
-    return sum(cell_len(piece.text) for piece in line)
+    width = 0
+    for text, _, _ in line:  # this runs for every cell of every row
+        width += len(text) if text.isascii() else cell_len(text)
+    return width
 
 
 def text_of(line: Line) -> str:

@@ -57,13 +57,17 @@ class Canvas(Widget):
     def render_line(self, y: int) -> Strip:
         width = self.size.width
         line = fit(self._shown[y] if y < len(self._shown) else [], width)
-        segments, style = [], ""
+        segments, text, style = [], "", ""
         for piece in line:
             # A blank looks the same in any colour, and each change of colour costs bytes.
-            if piece.text.strip() or _shows_on_blanks(piece.style) or _shows_on_blanks(style):
-                style = piece.style
-            segments.append(Segment(piece.text, _style(style)))
-        return Strip(segments, width).simplify()
+            if piece.style != style and (
+                piece.text.strip() or _shows_on_blanks(piece.style) or _shows_on_blanks(style)
+            ):
+                if text:
+                    segments.append(Segment(text, _style(style)))
+                text, style = "", piece.style
+            text += piece.text
+        return Strip([*segments, Segment(text, _style(style))], width)
 
 
 class Bar(Canvas):

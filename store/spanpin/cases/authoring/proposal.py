@@ -10,7 +10,7 @@ from spanpin.db.store import Store
 from spanpin.runs.call_content import call_outputs
 from spanpin.runs.failures import worst_call
 from spanpin.runs.ids import short_id
-from spanpin.runs.request import first_words
+from spanpin.runs.request import first_words, opening_of
 from spanpin.runs.run import Call, Run, Step
 from spanpin.runs.transcript import transcribe
 
@@ -85,7 +85,7 @@ def _with_required_tool(
     called = [call.name for call in run.tool_calls]
     needs_replacement = bool(proposal.draft.forbid_tools)
     good = _similar_good_run(store, run, wrong_tool) if store and needs_replacement else None
-    offered = {tool.name for tool in transcribe(run).tools}
+    offered = {tool.name for tool in transcribe(run).tools} if good else set()
     instead = [call.name for call in good.tool_calls if call.name not in called] if good else []
     instead = [name for name in instead if name in offered or offered <= set(called)]
     if good and instead:
@@ -115,7 +115,7 @@ def _similar_good_run(store: Store, run: Run, wrong_tool: str) -> Run | None:
 
 
 def _is_first_turn(run: Run) -> bool:
-    return sum(message.role == "user" for message in transcribe(run).opening) == 1
+    return sum(message.role == "user" for message in opening_of(run).messages) == 1
 
 
 def _stems(request: str) -> set[str]:
