@@ -40,14 +40,19 @@ class Jobs:
         job: Callable[[], T],
         on_result: Callable[[T], object],
         on_error: ErrorHandler | None = None,
+        *,
+        delay: float = 0,
     ) -> None:
         """Run `job` in a thread, and then one of the callbacks on the screen's message loop.
 
         An unfinished job of the same name is cancelled, and its callbacks are never called.
+        With a `delay` in seconds, only the last of a quick series of jobs is run at all.
         """
 
         async def work() -> None:
             callback: Callable[[], object] | None
+            if delay:
+                await asyncio.sleep(delay)
             try:
                 callback = partial(on_result, await self._in_thread(job))
             except Cancelled:

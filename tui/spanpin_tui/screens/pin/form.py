@@ -57,6 +57,7 @@ from spanpin_tui.widgets.line_input import LineInput
 _CHOICES = {"status": STATUSES, "severity": SEVERITIES, "kind": ("incident", "golden")}
 _VERDICT_LINES = 3
 _FRAME_LINES = 11
+_TYPING_PAUSE_S = 0.1  # grading a long run would slow the letters that follow
 
 
 class FormPage(Page):
@@ -168,9 +169,9 @@ class FormPage(Page):
             self.session.drafts.change(self._key, edits=edits, draft_span=span)
         except SpanpinError as error:
             self.show_notice(f"The draft lasts only until you quit: {error}", WARN)
-        self._regrade()
+        self._regrade(delay=_TYPING_PAUSE_S)
 
-    def _regrade(self) -> None:
+    def _regrade(self, delay: float = 0) -> None:
         def judge() -> tuple[str, list[Line]]:
             case = self._author.compose(draft)
             return case.title, [*_verdict_on(case), self._remark(case)]
@@ -186,7 +187,7 @@ class FormPage(Page):
             self._verdict_bar.redraw()
 
         draft = self.draft
-        self.jobs.start("grade", judge, show, show_error)
+        self.jobs.start("grade", judge, show, show_error, delay=delay)
 
     def _remark(self, case: Case) -> Line:
         if not self._knows_suite:
