@@ -109,6 +109,7 @@ def test_the_labels_in_the_tools_data_stay():
         ("What is the weather in Paris and London, in the America/New_York zone?", {}),
         ("Why can the shop not write?", {"result": "mysql://shop:pw1234@db, token: write"}),
         ("List customers in arrears.", {}),
+        ("Is there just a *smidge* more for the West Coast?", {}),
         ("Reply with valid JSON and nothing else. Certainty: unknown", {}),
     ],
 )

@@ -15,6 +15,7 @@ _CAMEL_CASE = re.compile(
     r"(?!(?:Ma?c|D[eiau]|L[ae]|Van|Fitz)[A-Z][a-z]+$)[^-'’]*(?:[a-z][A-Z]|[A-Z]{2}s$|[A-Z]{3}[a-z]{2})"
 )
 _INITIAL = re.compile(r"(?<!['’.])(?:(?![AI] )[A-ZÀ-Þ](?![\w'’-])|(?![nuvz])\w\.|[bdfghj-mprt] )")
+_SPACES = (" ", "\u00a0", "  ", " *", " **")  # emphasis does not part two words
 _CONJUNCTIONS = {"and", "und", "or", "oder", "n", "not", "nicht"}
 _SENTENCE_BREAK = re.compile(r"[.!?:\n\"„“”»«>*•|(\[]|\s[-–—]\s")
 
@@ -39,7 +40,7 @@ class Token:
         self.listed_with: list[Token] = []
         """As in `Ann and Rose` or `Short, Emily`."""
         is_after_initial = bool(previous and previous.is_initial and self.gap in (".", ". "))
-        if previous and (self.gap in (" ", "\u00a0", "  ") or is_after_initial):
+        if previous and (self.gap in _SPACES or is_after_initial):
             self.previous, previous.following = previous, self
             if language == "de" and previous.lower == "im":  # which is not `I'm` here
                 self.cue = Cue.NONE
