@@ -14,8 +14,9 @@ from spanpin.formats.limits import MB
 from spanpin.messages import ToolDefinition
 from spanpin.ranking.features import Features, features_of
 from spanpin.runs.building import build_runs
-from spanpin.runs.conversation import Exchange, as_conversation, with_whole_loops
+from spanpin.runs.conversation import Conversation, Exchange, as_conversation, with_whole_loops
 from spanpin.runs.run import Run
+from spanpin.runs.tool_kinds import kind_of
 from spanpin.runs.transcript import Turn
 from spanpin.signals.finding import find_signals
 from spanpin.signals.signal import Signal
@@ -87,8 +88,21 @@ class _ConversationRows:
                 new = [turn for turn in exchange.turns if not (number and turn.earlier)]
                 turns += sum(turn.speaker == "customer" for turn in new) or 1
                 self._add_messages(key, exchange, new)
+            self._add_tools(key, conversation)
         self.rows["signal_rows"] += [signal_row(key, signal) for signal in signals]
         return turns, features
+
+    def _add_tools(self, key: str, conversation: Conversation) -> None:
+        called = {
+            call.name: exchange.tools
+            for exchange in conversation.exchanges
+            for call in exchange.run.tool_calls
+        }
+        for name, offered in called.items():
+            definition = next((tool for tool in offered if tool.name == name), None)
+            self.rows["tool_rows"].append(
+                (key, name, kind_of(name, definition, self._trace_settings))
+            )
 
     def _add_messages(self, key: str, exchange: Exchange, turns: list[Turn]) -> None:
         if exchange.tools != self._tools:

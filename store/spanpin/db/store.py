@@ -37,6 +37,7 @@ class Analysis(Protocol):
     """Fills the tables of messages and signals. Call it before reading them."""
 
     problems: list[Skipped]
+    has_completed: bool
     runs_in_background: bool
     """Then a reader may show what is there, since it will be told of the rest."""
 
@@ -45,6 +46,9 @@ class Analysis(Protocol):
 
     def complete(self) -> "Ranker":
         """Also do the work that compares them."""
+
+    def settle(self) -> None:
+        """Complete it, unless it runs in the background."""
 
 
 class Store:

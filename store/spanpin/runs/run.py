@@ -125,6 +125,10 @@ class Run(Struct, kw_only=True):
     attributes: Attributes
     """The attributes of all spans and resources. Where they differ, the outermost span wins."""
 
+    def step_with_id(self, span_id: str) -> Step | None:
+        steps = self.steps if span_id else ()
+        return next((step for step in steps if step.span.span_id == span_id), None)
+
     @property
     def tool_calls(self) -> list[Call]:
         return [call for call in self.calls if call.kind == "tool"]

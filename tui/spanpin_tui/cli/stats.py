@@ -28,6 +28,6 @@ def stats(paths: tuple[str, ...], filter_: str, db: Path | None, as_json: bool) 
     if as_json:
         parts = msgspec.to_builtins(found)
         del parts["total"]["use_case"]
-        echo_json([parts.pop("total") | parts])
+        echo_json([parts.pop("total") | parts.pop("outcomes") | parts])
     else:
         echo_report(overview(found, output_width()))

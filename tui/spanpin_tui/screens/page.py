@@ -11,8 +11,10 @@ from textual.screen import Screen
 from textual.widget import Widget
 
 from spanpin import units
-from spanpin.db.lookup import find_run
+from spanpin.db.lookup import find_run, read_runs
 from spanpin.db.store import Store
+from spanpin.runs.failures import step_to_look_at
+from spanpin.runs.run import Run
 from spanpin_tui import keys
 from spanpin_tui.jobs import Jobs
 from spanpin_tui.screens.registry import screen_named
@@ -108,6 +110,8 @@ class Page(Screen[Any]):
         if not progress.caught_up:
             share = "" if progress.share is None else f" {progress.share:.0%}"
             yield styled(f"loading{share}", WARN)
+        elif self.store.analysis.runs_in_background and not progress.analysed:
+            yield styled("finding signals", WARN)
         if progress.error:
             yield styled("INCOMPLETE (!)", BAD)
         if progress.caught_up and self.session.loading.is_live:
@@ -201,6 +205,15 @@ class Page(Screen[Any]):
         self.open_after(
             lambda: screen_named(name)(self.session, *arguments), lambda form: self.push(form())
         )
+
+    def pin_span(self, trace_id: str, span_id: str) -> None:
+        """Open the case form for that span, else for the run's failure."""
+
+        def pin(run: Run) -> None:
+            step = run.step_with_id(span_id) or step_to_look_at(run) or run.steps[0]
+            self.open_form("new case", run, step)
+
+        self.open_after(lambda: read_runs(self.store, [trace_id])[0], pin)
 
     def copy(self, text: str, what: str) -> None:
         self.app.copy_to_clipboard(text)

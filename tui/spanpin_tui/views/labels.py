@@ -34,7 +34,16 @@ _HARMLESS_KEYS = {
     *("gen_ai.usage.input_tokens", "gen_ai.usage.output_tokens"),
 }
 """Private mode shows the values of these keys only."""
-HARMLESS_FILTER_KEYS = _HARMLESS_KEYS | {"status", "agent", "version", "prompt", "failed", "loop"}
+HARMLESS_FILTER_KEYS = _HARMLESS_KEYS | {
+    "status",
+    "agent",
+    "version",
+    "prompt",
+    "failed",
+    "loop",
+    "signal",
+    "label",
+}
 
 
 def status(name: str) -> Line:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from spanpin import units
 from spanpin.db.analysis.drift import Drift, DriftMetric
+from spanpin.db.analysis.outcomes import Outcomes, Trend
 from spanpin.db.analysis.overview import SUCCESS_MEANS, Bucket, KeyFigures, Overview
 from spanpin.db.analysis.why import WhyReport
 from spanpin.db.filter.syntax import quote
@@ -38,11 +39,13 @@ def overview(found: Overview, width: int) -> list[ReportLine]:
         worst = found.tools[0]
         summary = word_wrapped(labels.failure_summary(worst), width)
         report += entries(summary, f"failed:{quote(worst.tool)}")
+    report += _trends(found.outcomes, width)
     groups = [found.total]
     if len(found.use_cases) > 1:
         groups += found.use_cases
     report += [BLANK, *_key_figures(groups, width)]
     report += entries(paragraph(SUCCESS_MEANS, width, FAINT, is_ours=True))
+    report += _outcomes(found.outcomes, width)
     if found.tools:
         report += [BLANK, *_tools(found, width)]
     if found.models:
@@ -63,6 +66,51 @@ def _totals(total: KeyFigures) -> str:
         units.money(total.cost, estimated=total.cost_estimated, partial=total.cost_partial),
     ]
     return " · ".join(facts)
+
+
+def _trends(outcomes: Outcomes, width: int) -> list[ReportLine]:
+    trends = {"errors": ("Runs with an error", outcomes.error_trend)}
+    if outcomes.with_signal is not None:
+        trends["signals"] = "Conversations with a signal", outcomes.signal_trend
+    report = []
+    for subject, trend in trends.values():
+        if trend:
+            lines = paragraph(f"{subject} {_change_over_time(trend)}.", width, WARN, is_ours=True)
+            report += entries(lines, trend.filter)
+    if steady := [name for name, (_, trend) in trends.items() if not trend]:
+        report.append(ReportLine(styled(f"No rise in {' or '.join(steady)} stands out.", FAINT)))
+    return report
+
+
+def _change_over_time(trend: Trend) -> str:
+    high, low = units.percent(trend.high_rate), units.percent(trend.low_rate)
+    start, end = units.moment(trend.start_ns), units.moment(trend.end_ns)
+    return {
+        "rose": f"rose from {low} to {high} since {start}",
+        "peaked": f"rose from {low} to {high} between {start} and {end}",
+        "fell": f"fell from {high} to {low} after {end}",
+    }[trend.change]
+
+
+def _outcomes(outcomes: Outcomes, width: int) -> list[ReportLine]:
+    total, with_signal = outcomes.conversations, outcomes.with_signal
+    if with_signal is None:
+        report = [ReportLine(styled("Signals are still being worked out.", FAINT))]
+    else:
+        share = f" ({units.percent(with_signal / total)})" if total else ""
+        text = f"With a signal: {with_signal:,} of {units.counted(total, 'conversation')}{share}."
+        report = [ReportLine(styled(text, BOLD), "signal:*" if with_signal else None)]
+    if outcomes.labelled:
+        rate = units.percent(outcomes.labelled_success_rate)
+        text = f"Labelled good: {rate} of the {outcomes.labelled:,} that have a label."
+        report.append(ReportLine(styled(text, BOLD), "label:bad"))
+    rows: list[TableRow] = [
+        ([name, units.count(count), units.percent(count / total)], f"signal:{name}")
+        for name, count in outcomes.signals.items()
+    ]
+    return report + (
+        [BLANK, *table(["SIGNAL", ">CONVERSATIONS", ">"], rows, width)] if rows else []
+    )
 
 
 def _key_figures(groups: list[KeyFigures], width: int) -> list[ReportLine]:
@@ -95,12 +143,13 @@ def _key_figures(groups: list[KeyFigures], width: int) -> list[ReportLine]:
 
 
 def _tools(found: Overview, width: int) -> list[ReportLine]:
-    header = ["TOOL", ">1ST TRY FAILED", ">RECOVERED", ">P50", ">P95", ">SPENT ON RETRIES"]
+    header = ["TOOL", "KIND", ">1ST TRY FAILED", ">RECOVERED", ">P50", ">P95", ">SPENT ON RETRIES"]
     rows: list[TableRow] = []
     for tool in found.tools:
         spent = units.money(tool.retry_cost) if tool.retry_cost else units.duration(tool.retry_ms)
         cells: list[Cell] = [
             tool.tool,
+            styled(tool.kind or "", FAINT),
             styled(f"{tool.failed:,} of {tool.first_attempts:,}", BAD if tool.failed else ""),
             units.count(tool.recovered) if tool.failed else "",
             units.duration(tool.p50_ms),
@@ -111,7 +160,7 @@ def _tools(found: Overview, width: int) -> list[ReportLine]:
         for error, count in list(tool.errors.items())[:_ERRORS_PER_TOOL]:
             cause = styled("  ") + labels.error_class(error, FAINT)
             target = f"failed:{quote(tool.tool)} error:{quote(error)}"
-            rows.append(([cause, styled(units.count(count), FAINT), "", "", "", ""], target))
+            rows.append(([cause, "", styled(units.count(count), FAINT), "", "", "", ""], target))
     return table(header, rows, width)
 
 
@@ -218,7 +267,9 @@ def drift(found: Drift, width: int) -> list[ReportLine]:
         ReportLine(styled("A  ", BOLD) + styled(found.a), found.a),
         ReportLine(styled("B  ", BOLD) + styled(found.b), found.b),
     ]
-    note = "Tools and errors are given as a share of the runs. ! marks a significant change."
+    note = (
+        "Tools, errors and signals are given as a share of the runs. ! marks a significant change."
+    )
     body = table(["", ">A", ">B", ">CHANGE  "], rows, width)
     return [*head, BLANK, *body, BLANK, *entries(paragraph(note, width, FAINT, is_ours=True))]
 

@@ -21,6 +21,7 @@ from spanpin.cases.upkeep.duplicates import CaseIndex
 from spanpin.cases.upkeep.rules import case_problems, modes_in_use
 from spanpin.config import FILE_NAME, Project
 from spanpin.conventions.content import Damage, damage_of
+from spanpin.db.analysis.failure_groups import signal_groups_at
 from spanpin.db.common_words import common_words
 from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
@@ -90,6 +91,15 @@ class Author(Struct, dict=True):
             common_words(self.store, self.run.trace_id) if self.store and self.run else frozenset()
         )
 
+    @cached_property
+    def _failure_groups(self) -> list[str]:
+        groups = [failure_group_of(self.run)] if self.run else []
+        if self.store:
+            groups += signal_groups_at(
+                self.store, self.base.source.trace_id, self.base.source.span_id
+            )
+        return [group for group in groups if group]
+
     def read_suite(self) -> None:
         """Do ahead of time what the failure modes, lint and the search for duplicates need."""
         _ = self.index, self._modes_in_use
@@ -136,8 +146,7 @@ class Author(Struct, dict=True):
         case.title = case.title or default_title(case.expect)
         if self.run:
             case.runs, case.min_passes = case.attempts, case.passes_needed
-            if group := failure_group_of(self.run):
-                case.tags.append(f"covers:{group}")
+            case.tags += [f"covers:{group}" for group in self._failure_groups]
         return case
 
     def lint_problem(self, case: Case) -> str:

@@ -35,7 +35,9 @@ def uncovered(store: Store, project: Project) -> list[FailureGroup]:
 
 
 def _check_name(group: str) -> None:
-    if not re.fullmatch(r"(?s)loop/.+|(?:failed|escalated|degraded|recovered)/.+/.+", group):
+    if not re.fullmatch(
+        r"(?s)(?:loop|signal)/.+|(?:failed|escalated|degraded|recovered)/.+/.+", group
+    ):
         raise SpanpinError(
             f"{group} is not a failure group; copy its name from `spanpin suite triage`"
         )

@@ -97,7 +97,7 @@ def drift_between(store: Store, a: str, b: str, within: str = "") -> Drift:
 
 
 def _mix(store: Store, filter_: str) -> dict[tuple[str, str], int]:
-    """How many runs call each tool, and how many have each type of error."""
+    """How many runs call each tool, and how many have each type of error and each signal."""
     matching = condition(store, filter_)
     query = f"""
         WITH steps AS (
@@ -107,5 +107,8 @@ def _mix(store: Store, filter_: str) -> dict[tuple[str, str], int]:
         WHERE kind = 'tool' AND call IS NOT NULL GROUP BY ALL
         UNION ALL
         SELECT 'error', error_type, count(DISTINCT trace_id) FROM steps
-        WHERE error_type IS NOT NULL GROUP BY ALL"""
+        WHERE error_type IS NOT NULL GROUP BY ALL
+        UNION ALL
+        SELECT 'signal', signal, count(DISTINCT trace_id) FROM signal_rows
+        SEMI JOIN steps USING (trace_id) GROUP BY ALL"""
     return {(key, name): runs for key, name, runs in store.rows(query, matching.parameters)}

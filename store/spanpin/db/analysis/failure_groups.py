@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from spanpin.db.filter.syntax import quote
+from spanpin.db.schema import SIGNAL_GROUPS
 from spanpin.db.store import Store
 from spanpin.units import Cost
 
@@ -14,6 +15,8 @@ class FailureGroup(Struct):
     """The trace id of its latest run, preferring one whose messages were recorded."""
     example_run: str
     cost: Cost
+    example_span: str = ""
+    """The span that has the signal, if the group is one of signals."""
 
     @property
     def filter(self) -> str:
@@ -22,20 +25,29 @@ class FailureGroup(Struct):
 
 def failure_groups(store: Store) -> list[FailureGroup]:
     """All groups, the most frequent first, and among equals the most costly."""
-    query = """
-        WITH costs AS (
-            SELECT trouble, currency, round(fsum(s.cost), 10) AS amount
-            FROM step_rows s JOIN run_rows USING (trace_id)
-            WHERE trouble <> '' AND s.cost IS NOT NULL GROUP BY ALL)
-        SELECT trouble, count(*), arg_max(trace_id, (first_words <> '', start_ns)),
-            arg_max(run_id, (first_words <> '', start_ns)),
-            (SELECT map(list(currency), list(amount)) FROM costs WHERE costs.trouble = r.trouble)
-        FROM run_rows r WHERE trouble <> ''
-        GROUP BY trouble ORDER BY count(*) DESC, sum(largest_cost) DESC, trouble"""
+    store.analysis.settle()
+    query = f"""
+        WITH members AS (
+            SELECT trace_id, '' AS span_id, trouble FROM run_rows WHERE trouble <> ''
+            UNION ALL BY NAME FROM {SIGNAL_GROUPS}
+        ), costs AS (
+            SELECT trouble, currency, round(fsum(cost), 10) AS amount
+            FROM step_rows JOIN members USING (trace_id) WHERE cost IS NOT NULL GROUP BY ALL)
+        SELECT m.trouble, count(*),
+            arg_max([trace_id, run_id, span_id], (first_words <> '', start_ns)),
+            (SELECT map(list(currency), list(amount)) FROM costs WHERE costs.trouble = m.trouble)
+        FROM members m JOIN run_rows USING (trace_id)
+        GROUP BY m.trouble ORDER BY count(*) DESC, sum(largest_cost) DESC, m.trouble"""
     return [
-        FailureGroup(name, runs, trace_id, run_id, cost or {})
-        for name, runs, trace_id, run_id, cost in store.rows(query)
+        FailureGroup(name, runs, trace_id, run_id, cost or {}, span_id)
+        for name, runs, (trace_id, run_id, span_id), cost in store.rows(query)
     ]
+
+
+def signal_groups_at(store: Store, trace_id: str, span_id: str) -> list[str]:
+    """The groups of the signals on that span, as far as they are known."""
+    query = f"SELECT trouble FROM {SIGNAL_GROUPS} WHERE trace_id = ? AND span_id = ? ORDER BY 1"
+    return [name for (name,) in store.rows(query, [trace_id, span_id])]
 
 
 def tools_seen(store: Store) -> set[str]:

@@ -6,6 +6,8 @@ from typing import Any
 from msgspec import Struct
 
 from spanpin import units
+from spanpin.config.traces import ToolKind
+from spanpin.db.analysis.outcomes import Outcomes, outcomes_of
 from spanpin.db.filter.sql import condition
 from spanpin.db.store import Cursor, Store
 from spanpin.runs.run import SUCCESSES
@@ -51,6 +53,7 @@ class ToolFigures(Struct):
     p95_ms: float | None
     errors: dict[str, int]
     retry_cost: Cost = {}
+    kind: ToolKind | None = None
 
 
 class ModelFigures(Struct):
@@ -77,6 +80,7 @@ class Overview(Struct):
     tools: list[ToolFigures]
     models: list[ModelFigures]
     timeline: list[Bucket]
+    outcomes: Outcomes
 
 
 _CHOOSE = """
@@ -117,6 +121,7 @@ FROM step_rows JOIN chosen USING (trace_id) WHERE cost IS NOT NULL GROUP BY ALL"
 
 
 def overview_of(store: Store, filter_: str = "") -> Overview:
+    store.analysis.settle()
     matching = condition(store, filter_)
     with store.cursor() as cursor:
         cursor.begin()  # one snapshot, though loading may go on
@@ -125,8 +130,11 @@ def overview_of(store: Store, filter_: str = "") -> Overview:
         among = "trace_id IN (SELECT trace_id FROM chosen)" if filter_ else "true"
         tools = list(map(_tool_figures, cursor.execute(_TOOLS.format(among=among)).fetchall()))
         models = [ModelFigures(*row) for row in cursor.execute(_MODELS).fetchall()]
-        scale = _time_scale(cursor)
-        overview = Overview(total, use_cases, tools, models, _timeline(cursor, scale))
+        kinds = dict(cursor.execute("SELECT tool, mode(kind) FROM tool_rows GROUP BY 1").fetchall())
+        for tool in tools:
+            tool.kind = kinds.get(tool.tool)
+        scale, outcomes = _time_scale(cursor), outcomes_of(store, cursor)
+        overview = Overview(total, use_cases, tools, models, _timeline(cursor, scale), outcomes)
         _add_costs(overview, cursor.execute(_COSTS, scale).fetchall())
     return overview
 

@@ -5,6 +5,11 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+FALSE_ALARMS = 0.01
+"""The accepted chance of claiming anything when nothing is there, over all values tried."""
+MIN_RATIO = 1.5
+MIN_HITS = 3
+
 
 class Contingency(Struct, frozen=True):
     """A 2×2 table. Of `runs`, `hits` match a filter.
@@ -50,3 +55,16 @@ def stratified_surprise(strata: Iterable[Contingency]) -> float:
         return 0.0
     tail = math.erfc(excess / math.sqrt(2 * variance)) / 2
     return -math.log(tail) if tail else math.inf
+
+
+def threshold_for(tries: int) -> float:
+    """The surprise that one of this many tests must exceed, by the Bonferroni correction."""
+    return math.log(max(tries, 1) / (FALSE_ALARMS / 2))  # half for values, half for time
+
+
+def stands_out(table: Contingency, threshold: float) -> bool:
+    others, other_hits = table.runs - table.runs_with, table.hits - table.hits_with
+    if table.hits_with < MIN_HITS or not others:
+        return False
+    ratio_holds = table.hits_with / table.runs_with >= MIN_RATIO * other_hits / others
+    return ratio_holds and surprise(table) > threshold

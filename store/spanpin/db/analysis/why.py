@@ -1,16 +1,21 @@
 """What sets the runs of a filter apart from comparable ones."""
 
-import math
 import re
 from collections import defaultdict
-from itertools import accumulate, combinations
 from typing import NamedTuple
 
 from msgspec import Struct
 
-from spanpin import units
 from spanpin.conventions.layout import RUN_KEYS, is_span_detail
-from spanpin.db.analysis.significance import Contingency, stratified_surprise, surprise
+from spanpin.db.analysis.periods import worst_period
+from spanpin.db.analysis.significance import (
+    MIN_HITS,
+    Contingency,
+    stands_out,
+    stratified_surprise,
+    surprise,
+    threshold_for,
+)
 from spanpin.db.filter.condition import Condition
 from spanpin.db.filter.hints import why_empty
 from spanpin.db.filter.sql import TIMES, attribute_keys, condition
@@ -18,11 +23,6 @@ from spanpin.db.filter.syntax import AllOf, Term, parse, quote, terms
 from spanpin.db.store import Cursor, Store
 from spanpin.errors import SpanpinError
 
-FALSE_ALARMS = 0.01
-"""The accepted chance of claiming anything when nothing is there, over all values tried."""
-MIN_RATIO = 1.5
-_MIN_HITS = 3
-_TIME_SLICES = 20
 _MAX_STRATUM = 12
 _MAX_EXPLANATIONS = 12
 _NOT_A_CAUSE = re.compile(
@@ -30,6 +30,9 @@ _NOT_A_CAUSE = re.compile(
     r"|retries|attempt|tokens|usage|cost|latency|duration|time|timestamp|step)"
     r"(?:$|[._])|[a-z]Id$|\.\d+\."
 )
+_SIGNAL_FACETS = """(
+SELECT trace_id, string_agg(DISTINCT '@signal=' || signal, chr(10)) AS signals
+FROM signal_rows GROUP BY trace_id)"""
 _SAME_AS = {
     "agent": RUN_KEYS["agent"],
     "version": RUN_KEYS["agent_version"],
@@ -58,13 +61,6 @@ class WhyReport(Struct):
     explanations: list[Explanation] = []
 
 
-class _TimeSlice(NamedTuple):
-    first_ns: int
-    last_ns: int
-    runs: int
-    hits: int
-
-
 class _Comparison(NamedTuple):
     matching: Condition
     """The runs to explain."""
@@ -81,6 +77,7 @@ def explain(store: Store, filter_: str) -> WhyReport:
     if not parsed.parts:
         raise SpanpinError("say which runs to explain, with a filter such as status:failed")
     matching, peers, tool, error_on_tool = _comparison(store, parsed)
+    causes = _possible_causes(store, parsed)
     # A long run calls more tools and fails more often, so runs are stratified by their calls.
     if tool:
         first_attempts = "len(list_filter(tool_calls::JSON::VARCHAR[], lambda t: t = ?)) - retries"
@@ -89,10 +86,10 @@ def explain(store: Store, filter_: str) -> WhyReport:
         exposure = Condition("model_calls")
     with store.cursor() as cursor:
         cursor.execute(
-            f"""CREATE TEMP TABLE peers AS SELECT facets, start_ns,
+            f"""CREATE TEMP TABLE peers AS SELECT concat(facets, signals) AS facets, start_ns,
                 coalesce({matching.sql}, false) AS hit,
                 least(greatest({exposure.sql}, 1), {_MAX_STRATUM}) AS stratum
-            FROM run_rows WHERE {peers.sql}""",
+            FROM (FROM run_rows LEFT JOIN {_SIGNAL_FACETS} USING (trace_id)) WHERE {peers.sql}""",
             matching.parameters + exposure.parameters + peers.parameters,
         )
         query = "SELECT stratum, count(*), count_if(hit)::BIGINT FROM peers GROUP BY stratum"
@@ -106,9 +103,10 @@ def explain(store: Store, filter_: str) -> WhyReport:
         summary = f"{hits:,} of {runs:,} {compared} match{qualifier}."
         if hits == runs:
             return WhyReport(f"{summary} There are no others to compare them with.")
-        found = _value_explanations(cursor, _possible_causes(store, parsed), strata, runs, hits)
-        if not any(term.key in TIMES for term in terms(parsed)):
-            found += _time_window(cursor)
+        found = _value_explanations(cursor, causes, strata, runs, hits)
+        names_time = any(term.key in TIMES for term in terms(parsed))
+        if not names_time and (period := worst_period(cursor, "peers")):
+            found.append(_explanation("time", period.range, f"time:{period.range}", period.table))
     if not found:
         return WhyReport(f"{summary} Nothing stands out.")
     found.sort(key=lambda explanation: -explanation.surprise)
@@ -144,6 +142,9 @@ def _possible_causes(store: Store, parsed: AllOf) -> list[str]:
         for key, is_long in attribute_keys(store).items()
         if key == "agent.id" or not (is_long or is_span_detail(key) or _NOT_A_CAUSE.search(key))
     ]
+    if "label" in named:  # a signal may explain a person's verdict, but only restates a failure
+        store.analysis.settle()
+        keys.append("@signal")
     return [key for key in ("@tool", "@model", *keys) if key not in named]
 
 
@@ -154,7 +155,7 @@ def _value_explanations(
         SELECT facet, stratum, count(*), count_if(hit)::BIGINT
         FROM (SELECT unnest(string_split(facets, chr(10))) AS facet, hit, stratum FROM peers)
         WHERE split_part(facet, '=', 1) IN (SELECT unnest(?::VARCHAR[]))
-        GROUP BY facet, stratum QUALIFY sum(count(*)) OVER (PARTITION BY facet) >= {_MIN_HITS}"""
+        GROUP BY facet, stratum QUALIFY sum(count(*)) OVER (PARTITION BY facet) >= {MIN_HITS}"""
     by_stratum: dict[str, list[Contingency]] = defaultdict(list)
     for facet, stratum, runs_with, hits_with in cursor.execute(query, [keys]).fetchall():
         by_stratum[facet].append(Contingency(*strata[stratum], runs_with, hits_with))
@@ -164,10 +165,10 @@ def _value_explanations(
         )
         for facet, parts in by_stratum.items()
     }
-    threshold = _threshold(sum(table.runs_with < runs for table in overall.values()))
+    threshold = threshold_for(sum(table.runs_with < runs for table in overall.values()))
     found = []
     for facet, table in overall.items():
-        if not _stands_out(table, threshold):
+        if not stands_out(table, threshold):
             continue
         # A tool or model must also stand out among runs of the same length.
         if facet.startswith("@") and stratified_surprise(by_stratum[facet]) <= threshold:
@@ -175,43 +176,6 @@ def _value_explanations(
         key, _, value = facet.removeprefix("@").partition("=")
         found.append(_explanation(key, value, f"{key}:{quote(value)}", table))
     return found
-
-
-def _time_window(cursor: Cursor) -> list[Explanation]:
-    """The period in which the hits are most concentrated, if one stands out."""
-    query = f"""
-        SELECT min(start_ns), max(start_ns), count(*), count_if(hit)::BIGINT
-        FROM (SELECT start_ns, hit, floor(percent_rank() OVER (ORDER BY start_ns)
-                     * {_TIME_SLICES - 0.001}) AS slice FROM peers WHERE start_ns > 0)
-        GROUP BY slice ORDER BY slice"""
-    slices = [_TimeSlice(*row) for row in cursor.execute(query).fetchall()]
-    runs = list(accumulate((one.runs for one in slices), initial=0))
-    hits = list(accumulate((one.hits for one in slices), initial=0))
-    windows = {
-        (a, b): Contingency(runs[-1], hits[-1], runs[b] - runs[a], hits[b] - hits[a])
-        for a, b in combinations(range(len(slices) + 1), 2)
-    }
-    best = max(windows, key=lambda window: surprise(windows[window]), default=None)
-    if best is None or not _stands_out(windows[best], _threshold(len(windows))):
-        return []
-    start, stop = best
-    # The filter is written in whole seconds, so its end is rounded up.
-    edges = slices[start].first_ns, slices[stop - 1].last_ns + 1000 * units.MS
-    value = "..".join(units.moment(edge, "%Y-%m-%dT%H:%M:%S") for edge in edges)
-    return [_explanation("time", value, f"time:{value}", windows[best])]
-
-
-def _threshold(tries: int) -> float:
-    """The surprise that one of this many tests must exceed, by the Bonferroni correction."""
-    return math.log(max(tries, 1) / (FALSE_ALARMS / 2))  # half for values, half for time
-
-
-def _stands_out(table: Contingency, threshold: float) -> bool:
-    others, other_hits = table.runs - table.runs_with, table.hits - table.hits_with
-    if table.hits_with < _MIN_HITS or not others:
-        return False
-    ratio_holds = table.hits_with / table.runs_with >= MIN_RATIO * other_hits / others
-    return ratio_holds and surprise(table) > threshold
 
 
 def _explanation(attribute: str, value: str, filter_: str, table: Contingency) -> Explanation:

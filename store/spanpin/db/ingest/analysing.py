@@ -31,7 +31,7 @@ class Analyser:
     """Any thread may call it. Each call does only what the earlier ones have left."""
 
     def __init__(self, store: Store, workers: Sequence[Worker], *, in_background: bool) -> None:
-        self.runs_in_background = in_background
+        self.has_completed, self.runs_in_background = False, in_background
         self.problems: list[Skipped] = []
         self._store = store
         self._workers = workers
@@ -47,7 +47,7 @@ class Analyser:
                 return
             self._ranker = None
             with self._store.transaction() as cursor:
-                for table in ("message_rows", "signal_rows", "conversation_rows"):
+                for table in ("message_rows", "signal_rows", "tool_rows", "conversation_rows"):
                     cursor.execute(f"DELETE FROM {table} WHERE thread IN ({_OUTDATED})")
 
             def work(worker: Worker, group: TraceGroup) -> None:
@@ -75,8 +75,12 @@ class Analyser:
                 )
                 ranker = Ranker({key: _decode_features(one) for key, one in tuples_of(stored)})
                 self._replace_rare_actions(ranker)
-                self._ranker = ranker
+                self._ranker, self.has_completed = ranker, True
             return self._ranker
+
+    def settle(self) -> None:
+        if not self.runs_in_background:
+            self.complete()
 
     def _replace_rare_actions(self, ranker: Ranker) -> None:
         rows = [signal_row("", signal) for signal in ranker.rare_actions]

@@ -8,10 +8,7 @@ from textual.binding import Binding
 from spanpin.cases.suite import StoredCase, readable_cases
 from spanpin.cases.upkeep import triage
 from spanpin.db.analysis.failure_groups import FailureGroup
-from spanpin.db.lookup import read_runs
 from spanpin.errors import SpanpinError
-from spanpin.runs.failures import step_to_look_at
-from spanpin.runs.run import Run
 from spanpin_tui.screens.dialogs import Option, Picker, Prompt
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.views import suite as views
@@ -46,10 +43,7 @@ class TriagePage(ReportPage):
         self.open("runs", target.filter)
 
     def action_pin(self) -> None:
-        def pin(runs: list[Run]) -> None:
-            self.open_form("new case", runs[0], step_to_look_at(runs[0]) or runs[0].steps[0])
-
-        self.open_after(partial(read_runs, self.store, [self._selected.example]), pin)
+        self.pin_span(self._selected.example, self._selected.example_span)
 
     def action_attach(self) -> None:
         group = self._selected.name
