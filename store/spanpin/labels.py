@@ -13,14 +13,14 @@ from spanpin.files import state_folder
 
 VERSION = 1
 
-Verdict = Literal["good", "bad"]
+Rating = Literal["good", "bad"]
 
 
 class Label(Struct, frozen=True, kw_only=True):
     version: int = VERSION
     trace_ids: tuple[str, ...]
     """The runs of the conversation. Unlike its own id, these are the same in no other export."""
-    label: Verdict | None
+    label: Rating | None
     """None takes an earlier one back."""
     note: str = ""
 

@@ -10,7 +10,7 @@ from spanpin_tui import keys
 from spanpin_tui.app import Explorer
 from spanpin_tui.cli import spanpin
 from spanpin_tui.screens import report
-from spanpin_tui.screens.explore import diff, overview, runs, share, sql, transcript, tree
+from spanpin_tui.screens.explore import diff, overview, runs, share, sql, suspects, transcript, tree
 from spanpin_tui.screens.pin import form, preview, written
 from spanpin_tui.screens.suite import cases, triage
 from spanpin_tui.widgets import filter_bar, line_input, rows
@@ -21,6 +21,7 @@ SECTIONS = {
     "Everywhere": [Explorer, rows.Rows],
     "Run list": [runs.RunsPage],
     "Filter": [filter_bar.FilterBar, line_input.HistoryInput],
+    "Suspects": [suspects.SuspectsPage],
     "Span tree": [tree.TreePage],
     "Case form": [form.FormPage],
     "Redaction preview": [preview.PreviewPage],

@@ -22,8 +22,9 @@ FRAME = """<svg viewBox="0 0 {terminal_width} {terminal_height}" xmlns="http://w
 <defs>{lines}</defs><rect width="100%" height="100%" fill="#0c0c0c"/>
 {backgrounds}<g class="matrix" xml:space="preserve">{matrix}</g></svg>"""
 SHOTS = {
-    "tree": ("mail-timeout", [("e", "Runs"), ("Enter", "SPAN"), ("e", "first attempts")]),
-    "overview": ("mail-timeout", [("o", "Over time")]),
+    "tree": ("mail-timeout", [("e", "of"), ("Enter", "SPAN"), ("e", "first attempts")]),
+    "overview": ("mail-timeout", [("o", "With a signal")]),
+    "suspects": ("", [("x", "ran unasked")]),
     "form": ("account-deleted", [("Enter", "SPAN"), ("jjjjjjm", "◆"), ("c", "RED")]),
     "preview": ("account-deleted", [("Enter", "◆"), ("c", "RED"), ("C-s", "ORIGINAL")]),
 }
@@ -41,7 +42,7 @@ def main():
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as state:
         for name, (sample, steps) in SHOTS.items():
-            path = ROOT / "sample_traces" / f"{sample}.jsonl"
+            path = ROOT / "sample_traces" / (sample and f"{sample}.jsonl")
             with Terminal(["spanpin", path], SIZE, cwd=state, XDG_STATE_HOME=state) as terminal:
                 terminal.wait_for("REQUEST")
                 for keys, shown in steps:

@@ -32,7 +32,7 @@ def test_the_main_job_with_the_keyboard_alone(incidents, spanpin):
 
 def test_the_demo_opens_from_any_folder_and_says_what_to_press():
     with Terminal("spanpin demo") as terminal:
-        assert "Press Enter" in terminal.wait_for("62 runs")
+        assert "Press x" in terminal.wait_for("62 runs")
 
 
 def test_piped_input_leaves_the_keyboard_working(samples):

@@ -227,6 +227,7 @@ class Explorer(App[str]):
     def action_skipped(self) -> None:
         progress = self.session.loading.progress
         notes = [str(skipped) for skipped in progress.skipped]
+        notes += map(str, self.session.loading.store.analysis.problems)
         notes[:0] = self.session.counts.not_understood
         if progress.error:
             notes.insert(0, progress.error)

@@ -33,7 +33,7 @@ async def feed_in_order(
         # Keys typed ahead are meant for the screen that this key opens.
         for page in idle:
             await page.jobs.wait_for("open", _MAX_HOLD_S)
-        if app.screen is not screen:
+        if app.screen_stack and app.screen is not screen:  # none is left after a quit
             await _caught_up(app.screen)
         typed.task_done()
 

@@ -15,6 +15,8 @@ class Session:
     private: bool = False
     guided: bool = False
     """Each screen says what to press next, as in `spanpin demo`."""
+    by_conversation: bool = True
+    """Whether the list has one row for the runs that belong together."""
     drafts: SavedDrafts = field(default_factory=SavedDrafts)
     unfinished: SavedDraft | None = None
     """The draft that the run list offers to resume."""

@@ -10,20 +10,24 @@ from spanpin.db.payloads import content_id
 from spanpin.db.recorded import Recorded
 from spanpin.db.rows import RowBatch
 from spanpin.db.schema import CONVERSATION_TABLES
-from spanpin.formats.limits import MB
 from spanpin.messages import ToolDefinition
 from spanpin.ranking.features import Features, features_of
 from spanpin.runs.building import build_runs
-from spanpin.runs.conversation import Conversation, Exchange, as_conversation, with_whole_loops
+from spanpin.runs.conversation import (
+    STRETCH_BYTES,
+    Conversation,
+    Exchange,
+    as_conversation,
+    with_whole_loops,
+)
 from spanpin.runs.run import Run
 from spanpin.runs.tool_kinds import kind_of
 from spanpin.runs.transcript import Turn
 from spanpin.signals.finding import find_signals
+from spanpin.signals.groups import group_of
 from spanpin.signals.signal import Signal
 from spanpin.spans import Skipped
 from spanpin.values import as_text
-
-_STRETCH_BYTES = 64 * MB
 
 Thread = tuple[str, int, list[str]]
 """A conversation's key, its stamp, and its trace ids from the oldest on."""
@@ -49,8 +53,8 @@ def analyse(recorded: Recorded, threads: list[Thread], trace_settings: TraceSett
     return RowBatch(tables, skipped=skipped)
 
 
-def signal_row(key: str, signal: Signal) -> Row:
-    return key, signal.signal, signal.trace_id, signal.span_id, signal.evidence, signal.tool
+def signal_row(key: str, signal: Signal, group: str = "") -> Row:
+    return key, signal.signal, signal.trace_id, signal.span_id, signal.evidence, signal.tool, group
 
 
 def _stretches(
@@ -61,7 +65,7 @@ def _stretches(
     held = 0
     for spans, size in recorded.traces(trace_ids):
         runs += [run for run in build_runs(spans, trace_settings) if run.steps]
-        if (held := held + size) > _STRETCH_BYTES and runs:
+        if (held := held + size) > STRETCH_BYTES and runs:
             yield with_whole_loops(runs, trace_settings)
             runs, held = [], 0
     if runs:
@@ -82,14 +86,19 @@ class _ConversationRows:
         signals: list[Signal] = []
         for number, runs in enumerate(stretches):
             conversation = as_conversation(runs)
-            signals += find_signals(conversation, self._trace_settings)
+            found = find_signals(conversation, self._trace_settings)
+            by_id = {run.trace_id: run for run in runs}
+            self.rows["signal_rows"] += [
+                signal_row(key, signal, group_of(signal, by_id[signal.trace_id]))
+                for signal in found
+            ]
+            signals += found
             features = features_of(conversation, signals, self._trace_settings)
             for exchange in conversation.exchanges:
                 new = [turn for turn in exchange.turns if not (number and turn.earlier)]
                 turns += sum(turn.speaker == "customer" for turn in new) or 1
                 self._add_messages(key, exchange, new)
             self._add_tools(key, conversation)
-        self.rows["signal_rows"] += [signal_row(key, signal) for signal in signals]
         return turns, features
 
     def _add_tools(self, key: str, conversation: Conversation) -> None:

@@ -5,10 +5,10 @@ from msgspec import Struct
 
 from spanpin.db.labelling import set_labels, threads_named
 from spanpin.db.store import Store
-from spanpin.labels import Verdict
+from spanpin.labels import Rating
 from spanpin.spans import Skipped
 
-_VERDICTS: dict[str, Verdict] = {"good": "good", "bad": "bad"}
+_VERDICTS: dict[str, Rating] = {"good": "good", "bad": "bad"}
 
 
 class _Line(Struct):
@@ -32,7 +32,7 @@ def import_labels(store: Store, text: str, source: str) -> tuple[int, list[Skipp
             reason = f'not a line like {{"id": "…", "label": "bad"}} ({error})'
             skipped.append(Skipped(source, number, reason))
     threads = threads_named(store, [str(line.id).strip() for line in lines.values()])
-    verdicts: dict[str, tuple[Verdict | None, str]] = {}
+    verdicts: dict[str, tuple[Rating | None, str]] = {}
     for number, one in lines.items():
         verdict, thread = _VERDICTS.get(one.label.strip().lower()), threads.get(str(one.id).strip())
         if not verdict:

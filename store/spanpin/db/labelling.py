@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from spanpin.db.store import Store
-from spanpin.labels import Label, Verdict
+from spanpin.labels import Label, Rating
 
 
 def labels_of(store: Store) -> dict[str, Label]:
@@ -18,7 +18,7 @@ def labels_of(store: Store) -> dict[str, Label]:
     return {key: label for key, label in latest.items() if label.label or label.note}
 
 
-def set_labels(store: Store, verdicts: Mapping[str, tuple[Verdict | None, str]]) -> None:
+def set_labels(store: Store, verdicts: Mapping[str, tuple[Rating | None, str]]) -> None:
     """Give each conversation key a verdict and a note."""
     query = """
         SELECT thread, list(trace_id ORDER BY start_ns) FROM run_rows

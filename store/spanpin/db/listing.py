@@ -13,7 +13,7 @@ from spanpin.db.filter.hints import why_empty
 from spanpin.db.filter.sql import FIGURES, condition
 from spanpin.db.labelling import labels_of
 from spanpin.db.store import Store
-from spanpin.labels import Verdict
+from spanpin.labels import Rating
 from spanpin.runs.ignorance import explanations
 from spanpin.runs.run import STATUSES, Status, Totals
 from spanpin.signals.signal import SignalName
@@ -104,7 +104,7 @@ class ListRow(RunSummary):
     turns: int = 1
     """How often the customer spoke in the whole conversation."""
     signals: list[SignalName] = []
-    label: Verdict | None = None
+    label: Rating | None = None
 
 
 class LoadedCounts(Struct):
@@ -124,7 +124,10 @@ R = TypeVar("R", bound=RunSummary)
 class RunList(Generic[R]):
     """A sorted result that stays in Arrow. Only the rows that someone looks at become objects."""
 
-    def __init__(self, table: Table, row_type: type[R], note: str = "") -> None:
+    def __init__(
+        self, table: Table, row_type: type[R], note: str = "", *, by_conversation: bool = False
+    ) -> None:
+        self.by_conversation = by_conversation
         self._table = table
         self._page = lru_cache(maxsize=8)(lambda number: _read_page(table, row_type, number))
         self.note = note
@@ -186,6 +189,9 @@ def list_rows(
     descending: bool = True,
     by_conversation: bool = False,
 ) -> RunList[ListRow]:
+    """`by_conversation` takes effect only if some runs belong together."""
+    query = "SELECT count(DISTINCT thread) < count(*) FROM run_rows WHERE conversation <> ''"
+    by_conversation = by_conversation and store.rows(query)[0][0]
     matching = condition(store, filter_, by_conversation=by_conversation)
     rows, unit = (
         (_CONVERSATIONS, "thread") if by_conversation else ("*, 1 AS runs FROM chosen", "trace_id")
@@ -204,7 +210,7 @@ def list_rows(
             USING (thread)
         {_order_by(order, descending)}"""
     table = store.table(query, [*matching.parameters, list(labels), list(labels.values())])
-    return RunList(table, ListRow, _note(store, filter_, table))
+    return RunList(table, ListRow, _note(store, filter_, table), by_conversation=by_conversation)
 
 
 def _order_by(order: str, descending: bool) -> str:

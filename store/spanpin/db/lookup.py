@@ -9,6 +9,7 @@ from spanpin.db.filter.condition import Condition
 from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
 from spanpin.runs.building import build_runs
+from spanpin.runs.conversation import STRETCH_BYTES, Conversation, as_conversation, with_whole_loops
 from spanpin.runs.request import first_words
 from spanpin.runs.rootless import lone_call, whole_loop
 from spanpin.runs.run import Run
@@ -129,13 +130,26 @@ def loaded_among(store: Store, trace_ids: list[str]) -> list[str]:
     return [trace_id for trace_id in trace_ids if trace_id in found]
 
 
-def conversation_of(store: Store, run: Run) -> list[str]:
-    """The trace ids of the runs of its conversation, oldest first."""
-    query = """
-        SELECT trace_id FROM run_rows
-        WHERE thread IN (SELECT thread FROM run_rows WHERE trace_id = ?)
-        ORDER BY start_ns, trace_id"""
-    return [trace_id for (trace_id,) in store.rows(query, [run.trace_id])] or [run.trace_id]
+def runs_of(store: Store, key: str) -> list[str]:
+    """The trace ids of a conversation's runs, oldest first."""
+    query = "SELECT trace_id FROM run_rows WHERE thread = ? ORDER BY start_ns, trace_id"
+    return [trace_id for (trace_id,) in store.rows(query, [key])]
+
+
+def conversation_around(store: Store, run: Run) -> Conversation:
+    """The run's conversation. Of a huge one, the stretch around the run, with its history."""
+    query = f"""
+        WITH others AS (
+            SELECT trace_id, start_ns FROM run_rows WHERE trace_id <> $id
+            AND thread IN (SELECT thread FROM run_rows WHERE trace_id = $id))
+        SELECT trace_id FROM step_rows JOIN others USING (trace_id)
+        GROUP BY trace_id, others.start_ns
+        QUALIFY sum(sum(size)) OVER (ORDER BY abs(others.start_ns - $start)) < {STRETCH_BYTES}"""
+    others = [row[0] for row in store.rows(query, {"id": run.trace_id, "start": run.start_ns})]
+    own = {step.span.span_id for step in run.steps}  # a tool loop without a root has other traces
+    runs = [one for one in read_traces(store, others) if one.steps[0].span.span_id not in own]
+    in_order = sorted([run, *runs], key=lambda one: (one.start_ns, one.trace_id))
+    return as_conversation(with_whole_loops(in_order, store.trace_settings))
 
 
 def most_similar(

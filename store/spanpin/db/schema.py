@@ -95,6 +95,7 @@ CONVERSATION_TABLES = {
         "span_id": "VARCHAR",
         "evidence": "VARCHAR",
         "tool": "VARCHAR",
+        "trouble": "VARCHAR",
     },
     "tool_rows": {"thread": "VARCHAR", "tool": "VARCHAR", "kind": "VARCHAR"},
     "message_rows": {
@@ -109,15 +110,6 @@ CONVERSATION_TABLES = {
     "text_rows": {"id": "BIGINT", "text": "VARCHAR"},
 }
 """The tables that the analysis fills, after the load or on demand."""
-
-
-SIGNAL_GROUPS = """(
-SELECT trace_id, any_value(span_id) AS span_id,
-    concat_ws('/', 'signal', signal, nullif(tool, '')) AS trouble
-FROM signal_rows WHERE signal NOT IN ('tool-failed', 'handoff', 'rare-action')
-    AND (signal <> 'loop' OR tool = '')
-GROUP BY ALL)"""
-"""The signals that triage takes as failures, and that no run's own failure group stands for."""
 
 
 def _table(name: str, columns: dict[str, str]) -> str:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from spanpin.db.filter.sql import condition
 from spanpin.db.labelling import labels_of
 from spanpin.db.store import Store
-from spanpin.labels import Verdict
+from spanpin.labels import Rating
 from spanpin.signals.signal import Signal
 
 _SIGNALS = """
@@ -27,7 +27,7 @@ class Suspect(Struct):
     signals: list[Signal]
     reasons: list[str]
     """What else raised the score."""
-    label: Verdict | None
+    label: Rating | None
     note: str
 
 
@@ -69,7 +69,10 @@ def suspects_in(store: Store, filter_: str = "", *, with_all: bool = False) -> l
     return suspects
 
 
-def signals_of(store: Store, trace_ids: list[str]) -> list[Signal]:
-    """Those of the runs that are known so far, in order. This does not wait for the analysis."""
-    query = _SIGNALS.format("trace_id IN (SELECT unnest(?::VARCHAR[]))")
-    return [Signal(*fields) for _, *fields in store.rows(query, [trace_ids])]
+def signals_around(store: Store, trace_id: str) -> list[Signal]:
+    """The signals of the run's conversation, in order. In the explorer, those known so far."""
+    own = "SELECT thread FROM run_rows WHERE trace_id = ?"
+    if not store.analysis.runs_in_background:
+        store.analysis.transcribe([thread for (thread,) in store.rows(own, [trace_id])])
+    rows = store.rows(_SIGNALS.format(f"s.thread IN ({own})"), [trace_id])
+    return [Signal(*fields) for _, *fields in rows]

@@ -11,7 +11,7 @@ from spanpin.config.traces import TraceSettings
 from spanpin.conventions.content_shapes import read_settings
 from spanpin.conventions.usage_shapes import Usage, read_usage, usage_of
 from spanpin.messages import Message
-from spanpin.runner.proxy.turn_log import Exchange, ObservedCall, TurnLog
+from spanpin.runner.proxy.turn_log import ModelExchange, ObservedCall, TurnLog
 from spanpin.runs.building import build_runs
 from spanpin.spans import Attributes, Span
 from spanpin.values import as_text
@@ -108,7 +108,7 @@ class Trace:
             recording.latency_ms = round(max(0, recording.latency_ms + self._extra_ms), 1)
         return recording
 
-    def _add_model_call(self, exchange: Exchange) -> None:
+    def _add_model_call(self, exchange: ModelExchange) -> None:
         api, request = exchange.api, exchange.request
         tools = api.tools(request)
         attributes = {

@@ -13,6 +13,9 @@ from spanpin.runs.rootless import lone_call, whole_loop
 from spanpin.runs.run import Run
 from spanpin.runs.transcript import Turn, transcribe
 
+STRETCH_BYTES = 64 << 20
+"""Of a conversation whose spans are larger, this much is held in memory at a time."""
+
 _AGENT_ROLES = ("assistant", "model", "AI", '"ai', "'ai", "agent")
 
 

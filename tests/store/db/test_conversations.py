@@ -142,5 +142,5 @@ def test_runs_without_an_id_join_where_only_one_fits(load):
 def test_a_huge_conversation_gives_the_same_messages(turns, load, monkeypatch):
     path = export("talk.jsonl", *turns)
     whole = run_query(load(path), SAID).rows
-    monkeypatch.setattr("spanpin.db.conversation_rows._STRETCH_BYTES", 1)
+    monkeypatch.setattr("spanpin.db.conversation_rows.STRETCH_BYTES", 1)
     assert run_query(load(path), SAID).rows == whole

@@ -46,8 +46,10 @@ class User:
 def explore(project):
     @asynccontextmanager
     async def opened(path, run=None, *, size=(80, 24), private=False, filter_="", follow=False):
-        loading = Loading([str(path)], project, in_process=True, follow=follow)
+        loading = Loading([str(path)], project, in_process=True, follow=follow, analyse=True)
         loading.wait(0 if follow else None)
+        while not follow and not loading.progress.analysed:
+            await asyncio.sleep(0.02)
         try:
             app = Explorer(Session(loading, project, private), filter_, run)
             async with app.run_test(size=size) as pilot:

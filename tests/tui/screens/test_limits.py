@@ -65,10 +65,10 @@ async def test_a_long_message_can_be_scrolled_to_its_end(explore, path):
 
 
 async def test_lack_of_memory_is_one_line_and_the_explorer_goes_on(explore, path, monkeypatch):
-    def fail(_):
+    def fail(*_):
         raise MemoryError
 
-    monkeypatch.setattr(transcript, "transcribe", fail)
+    monkeypatch.setattr(transcript, "conversation_around", fail)
     async with explore(path) as user:
         await user.press("t")
         await user.sees("out of memory")

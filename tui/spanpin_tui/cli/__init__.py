@@ -6,7 +6,7 @@ from importlib import import_module
 
 import click
 
-from spanpin.errors import SpanpinError
+from spanpin.errors import OUT_OF_MEMORY, SpanpinError
 from spanpin.text import visible
 from spanpin.version import VERSION
 
@@ -87,6 +87,9 @@ def main() -> None:
         spanpin(prog_name="spanpin")
     except SpanpinError as error:
         click.echo(f"spanpin: {visible(str(error))}", err=True)
+        sys.exit(2)
+    except MemoryError:
+        click.echo(f"spanpin: {OUT_OF_MEMORY}", err=True)
         sys.exit(2)
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if error.filename else ""

@@ -10,13 +10,15 @@ from spanpin.config import Project
 from spanpin.db.filter.syntax import quote
 from spanpin.db.listing import list_runs
 from spanpin.db.lookup import find_run
+from spanpin.db.suspects import signals_around
 from spanpin.runs.call_content import call_content
+from spanpin.runs.conversation import as_conversation
 from spanpin.runs.run import Call, Step
 from spanpin.runs.transcript import Turn, transcribe
 from spanpin_tui.cli.output import echo, echo_json, echo_lines, echo_report, output_width
 from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of
 from spanpin_tui.views import span_tree
-from spanpin_tui.views.transcript import transcript_report
+from spanpin_tui.views.transcript import WHOLE, transcript_report
 
 
 @click.command()
@@ -39,6 +41,7 @@ def show(
     with store_of(paths, project, db) as store:
         run = find_run(store, run_id)
         listed = list_runs(store, f"trace:{quote(run.trace_id)}", "run", descending=False)
+        signals = [] if summary else signals_around(store, run.trace_id)
     if summary:
         from spanpin.cases.upkeep.timeline import run_summary
 
@@ -50,13 +53,15 @@ def show(
     elif transcript and as_json:
         echo_json(map(_turn, transcribe(run).turns))
     elif transcript:
-        echo_report(transcript_report(transcribe(run), output_width(), whole=True))
+        echo_report(transcript_report(as_conversation([run]), signals, WHOLE, output_width()))
     elif as_json:
         head = next(one for one in listed if one.trace_id == run.trace_id)
         tree = [_step(step) for step in run.steps if step.kind != "gap"]
-        echo_json([msgspec.to_builtins(head) | {"tree": tree, "calls": [*map(_call, run.calls)]}])
+        own = [signal for signal in signals if run.step_with_id(signal.span_id)]
+        more = {"tree": tree, "calls": [*map(_call, run.calls)], "signals": own}
+        echo_json([msgspec.to_builtins(head) | more])
     else:
-        echo_lines(span_tree.printed(run, output_width()))
+        echo_lines(span_tree.printed(run, signals, output_width()))
 
 
 def _turn(turn: Turn) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from spanpin import units
 from spanpin.db.lookup import find_run, read_runs
 from spanpin.db.store import Store
 from spanpin.runs.failures import step_to_look_at
-from spanpin.runs.run import Run
+from spanpin.runs.run import Run, Step
 from spanpin_tui import keys
 from spanpin_tui.jobs import Jobs
 from spanpin_tui.screens.registry import screen_named
@@ -105,19 +105,20 @@ class Page(Screen[Any]):
 
     def _status_parts(self) -> Iterator[Line]:
         counts, progress = self.session.counts, self.session.progress
+        analysis = self.store.analysis
         if self.session.private:
             yield styled("PRIVATE", f"{BOLD} {WARN}")
         if not progress.caught_up:
             share = "" if progress.share is None else f" {progress.share:.0%}"
             yield styled(f"loading{share}", WARN)
-        elif self.store.analysis.runs_in_background and not progress.analysed:
+        elif analysis.runs_in_background and not (progress.analysed or analysis.problems):
             yield styled("finding signals", WARN)
         if progress.error:
             yield styled("INCOMPLETE (!)", BAD)
         if progress.caught_up and self.session.loading.is_live:
             yield styled("live", NOTE)
-        if progress.skipped:
-            yield styled(f"{len(progress.skipped):,} skipped (!)", WARN)
+        if skipped := len(progress.skipped) + len(analysis.problems):
+            yield styled(f"{skipped:,} skipped (!)", WARN)
         if counts.not_understood:
             yield styled("not understood (!)", WARN)
         yield styled(units.counted(counts.runs, "run"), FAINT)
@@ -206,14 +207,13 @@ class Page(Screen[Any]):
             lambda: screen_named(name)(self.session, *arguments), lambda form: self.push(form())
         )
 
-    def pin_span(self, trace_id: str, span_id: str) -> None:
-        """Open the case form for that span, else for the run's failure."""
+    def with_span(self, trace_id: str, span_id: str, use: Callable[[Run, Step], object]) -> None:
+        """Read a run, and call `use` with that span of it, else with its failure."""
 
-        def pin(run: Run) -> None:
-            step = run.step_with_id(span_id) or step_to_look_at(run) or run.steps[0]
-            self.open_form("new case", run, step)
+        def use_span(run: Run) -> None:
+            use(run, run.step_with_id(span_id) or step_to_look_at(run) or run.steps[0])
 
-        self.open_after(lambda: read_runs(self.store, [trace_id])[0], pin)
+        self.open_after(lambda: read_runs(self.store, [trace_id])[0], use_span)
 
     def copy(self, text: str, what: str) -> None:
         self.app.copy_to_clipboard(text)

@@ -9,6 +9,7 @@ from typing import Any
 
 _SCREENS = {
     "runs": "explore.runs:RunsPage",
+    "suspects": "explore.suspects:SuspectsPage",
     "tree": "explore.tree:TreePage",
     "transcript": "explore.transcript:TranscriptPage",
     "diff": "explore.diff:DiffPage",

@@ -47,7 +47,7 @@ class ReportPage(Page):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.report = ReportView(session, self.refresh_bindings)
+        self.report = ReportView(session, self.moved)
         self._search_text = ""
         self._match_index = -1
         self._revision = 0
@@ -58,6 +58,9 @@ class ReportPage(Page):
 
     def choose(self, target: Any) -> None:
         """Open the target of the row under the cursor."""
+
+    def moved(self) -> None:
+        self.refresh_bindings()
 
     def subtitle(self) -> Line:
         return []

@@ -1,8 +1,11 @@
 """Statuses, outcomes and titles that look the same on every screen."""
 
+from collections.abc import Iterable
+
 from spanpin.db.analysis.overview import ToolFigures
 from spanpin.runs.ids import short_id
 from spanpin.runs.run import Call, Run
+from spanpin.signals.signal import Signal
 from spanpin_tui.views.styled import (
     BAD,
     BOLD,
@@ -14,6 +17,7 @@ from spanpin_tui.views.styled import (
     joined,
     sensitive,
     styled,
+    word_wrapped,
 )
 
 _STATUS_STYLES = {
@@ -54,6 +58,24 @@ def status(name: str) -> Line:
 def outcome(name: str) -> Line:
     glyph, style = _OUTCOME_STYLES.get(name, ("?", WARN))
     return styled(f"{glyph} {name}", style)
+
+
+def verdict(label: str | None) -> Line:
+    return styled(label, BAD if label == "bad" else GOOD) if label else []
+
+
+def signal_names(names: Iterable[str]) -> Line:
+    listed = ", ".join(dict.fromkeys(names))
+    return styled(f"⚑ {listed}", WARN) if listed else []
+
+
+def signal_line(signal: Signal) -> Line:
+    return signal_names([signal.signal]) + styled("  ") + sensitive(signal.evidence)
+
+
+def signal_lines(signal: Signal, width: int) -> list[Line]:
+    first, *others = word_wrapped(signal_line(signal), width - 2)
+    return [first, *(styled("  ") + line for line in others)]
 
 
 def attribute_value(key: str, value: str, style: str = "") -> Line:

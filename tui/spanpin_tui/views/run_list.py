@@ -1,10 +1,10 @@
 """The columns of the run list."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from spanpin import units
-from spanpin.db.listing import RunSummary
+from spanpin.db.listing import ListRow, RunSummary
 from spanpin.runs.ids import short_id
 from spanpin_tui.views import labels
 from spanpin_tui.views.styled import (
@@ -15,6 +15,7 @@ from spanpin_tui.views.styled import (
     Line,
     Piece,
     fit,
+    joined,
     sensitive,
     styled,
     width_of,
@@ -43,35 +44,70 @@ def _time(pattern: str) -> Callable[[RunSummary], Line]:
     return lambda run: styled(units.moment(run.start_ns, pattern), FAINT)
 
 
+def _id(run: RunSummary) -> Line:
+    is_conversation = isinstance(run, ListRow) and run.runs > 1
+    return styled(short_id(run.conversation if is_conversation else run.run_id))
+
+
+def _turns(run: RunSummary) -> Line:
+    return styled(str(run.turns)) if isinstance(run, ListRow) else []
+
+
+def _signal_count(run: RunSummary) -> Line:
+    return styled(str(len(run.signals) or ""), WARN) if isinstance(run, ListRow) else []
+
+
+def _signals(run: RunSummary) -> Line:
+    if not isinstance(run, ListRow):
+        return []
+    return joined([labels.verdict(run.label), labels.signal_names(run.signals)], " ")
+
+
 _REQUEST = Column("request", "REQUEST", _request)
-_COLUMNS = (
-    Column("run", "RUN", lambda run: styled(short_id(run.run_id))),
-    Column("agent", "AGENT", lambda run: styled(run.agent), min_screen_width=110),
-    _REQUEST,
-    Column("status", "STATUS", lambda run: labels.status(run.status)),
+_AGENT = Column("agent", "AGENT", lambda run: styled(run.agent), min_screen_width=110)
+_STATUS = Column("status", "STATUS", lambda run: labels.status(run.status))
+_FIGURES = (
     Column("errors", "ERR", lambda run: styled(str(run.errors or ""), BAD), right=True),
     Column("retries", "↻", lambda run: styled(str(run.retries or ""), WARN), right=True),
     Column("latency", "LATENCY", lambda run: styled(units.duration(run.duration_ms)), right=True),
-    Column(
-        "tokens",
-        "TOKENS",
-        lambda run: styled(run.totals.tokens_text),
-        right=True,
-        min_screen_width=96,
-    ),
-    Column("cost", "COST", lambda run: styled(run.totals.cost_text), right=True),
+    Column("tokens", "TOKENS", lambda run: styled(run.totals.tokens_text), True, 96),
 )
+_COST = Column("cost", "COST", lambda run: styled(run.totals.cost_text), right=True)
+_NAMES_SIGNALS_FROM_WIDTH = 130
+
+ListKind = Literal["printed runs", "runs", "conversations"]
+
+
+def _columns_of(kind: ListKind, width: int) -> list[Column]:
+    signals = Column("signals", "⚑", _signal_count, right=True)
+    if width >= _NAMES_SIGNALS_FROM_WIDTH:
+        signals = Column("signals", "SIGNALS", _signals)
+    if kind == "conversations":
+        figures = [column._replace(min_screen_width=150) for column in _FIGURES]
+        turns = Column("turns", "TURNS", _turns, right=True)
+        return [
+            Column("run", "ID", _id),
+            _AGENT,
+            _REQUEST,
+            turns,
+            signals,
+            _STATUS,
+            *figures,
+            _COST,
+        ]
+    flags = [signals] if kind == "runs" else []
+    return [Column("run", "RUN", _id), _AGENT, _REQUEST, *flags, _STATUS, *_FIGURES, _COST]
 
 
 class RunColumns:
     """Columns that grow to fit the runs passed to `widen_for`. The request takes the rest."""
 
-    def __init__(self, width: int, order: str = "") -> None:
-        self.width = width
+    def __init__(self, width: int, order: str = "", kind: ListKind = "printed runs") -> None:
+        self.width, self.kind = width, kind
         pattern = "%Y-%m-%d %H:%M:%S" if width >= 140 else "%m-%d %H:%M"
         shown = (
             column
-            for column in _COLUMNS
+            for column in _columns_of(kind, width)
             if width >= column.min_screen_width or column.name == order
         )
         self._columns = [Column("time", "TIME (UTC)", _time(pattern)), *shown]

@@ -2,13 +2,15 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from functools import cached_property, lru_cache
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from spanpin import units
 from spanpin.conventions.content import value_of
 from spanpin.runs.run import Call, Run, Step, Totals
 from spanpin.runs.usage import subtree_totals
+from spanpin.signals.signal import Signal
 from spanpin.values import as_text
 from spanpin_tui.views import labels
 from spanpin_tui.views.outline import Outline
@@ -68,12 +70,32 @@ class SpanTree:
                 self._ends[parent.index] = max(self._ends[parent.index], self._ends[step.index])
         self._width = 0
         self._widths = _Widths()
+        self.signals: list[Signal] = []
+        self._signals_by_span: dict[str, list[Signal]] = {}
 
-    @cached_property
+    def set_signals(self, of_conversation: Sequence[Signal]) -> bool:
+        """Take those on this run's spans. Returns whether they differ from the ones before."""
+        before = self.signals
+        span_ids = {step.span.span_id for step in self.run.steps} if of_conversation else ()
+        self.signals = [signal for signal in of_conversation if signal.span_id in span_ids]
+        self._signals_by_span = {}
+        for signal in self.signals:
+            self._signals_by_span.setdefault(signal.span_id, []).append(signal)
+        self._width = 0
+        return self.signals != before
+
+    def signals_at(self, step: Step) -> list[Signal]:
+        return self._signals_by_span.get(step.span.span_id, [])
+
+    def _steps_with_signals(self) -> list[Step]:
+        return [step for step in self.run.steps if self.signals_at(step)] if self.signals else []
+
+    @property
     def failures(self) -> list[int]:
-        """The steps at which an error began, or a call failed, was retried or looped."""
+        """The steps with the start of an error, a failed, retried or looping call, or a signal."""
         calls = (call for call in self.run.calls if call.failed or call.retry or call.looping)
         causes = {step.index for step in self.run.steps if step.is_cause}
+        causes.update(step.index for step in self._steps_with_signals())
         return sorted(causes.union(call.step.index for call in calls))
 
     def totals(self, step: Step) -> Totals:
@@ -92,6 +114,7 @@ class SpanTree:
         self._width = width
         run = self.run
         notable = [call.step for call in run.calls if call.failed or call.retry]
+        notable[:0] = self._steps_with_signals()
         sample = run.steps[:_MEASURED_ROWS] + notable[:_MEASURED_ROWS]
 
         latency = len("LATENCY")
@@ -178,6 +201,11 @@ class SpanTree:
         return (f"{depth:>2}" if depth > max_levels else "  ") + guides
 
     def status(self, step: Step) -> Line:
+        # The outcome already tells of a failure.
+        names = [one.signal for one in self.signals_at(step) if one.signal != "tool-failed"]
+        return joined([self._outcome(step), labels.signal_names(names)], " ")
+
+    def _outcome(self, step: Step) -> Line:
         if step.index == 0 and self._has_one_root and step.kind not in ("gap", "model", "tool"):
             return labels.status(self.run.status)
         if step.interrupt:
@@ -235,9 +263,11 @@ def span_label(step: Step) -> Line:
     return label
 
 
-def printed(run: Run, width: int) -> list[Line]:
+def printed(run: Run, signals: Sequence[Signal], width: int) -> list[Line]:
     """The whole tree under its title, as `spanpin show` prints it."""
     tree = SpanTree(run)
+    tree.set_signals(signals)
     when = styled(f"{units.moment(run.start_ns)} UTC", FAINT)
     head = [justified(labels.run_title(run), when, width), tree.header(width)]
-    return head + [tree.row(position, width) for position in range(len(run.steps))]
+    rows = [tree.row(position, width) for position in range(len(run.steps))]
+    return head + rows + [line for one in tree.signals for line in labels.signal_lines(one, width)]

@@ -1,7 +1,8 @@
 """A virtual list: it draws only the rows on screen, however many there are."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 from textual import events
 from textual.binding import Binding
@@ -11,7 +12,16 @@ from spanpin_tui.session import Session
 from spanpin_tui.views.styled import KEY, Line, Piece, ReportLine, fit, text_of
 from spanpin_tui.widgets.canvas import MIN_WIDTH, WHEEL_LINES, Canvas
 
+T = TypeVar("T")
+
 _CACHED_SCREENS = 8
+
+
+def next_among(indexes: Sequence[int], current: int, direction: int) -> int:
+    """The nearest of the sorted indexes in a direction, wrapping around at the ends."""
+    if direction > 0:
+        return indexes[bisect_right(indexes, current) % len(indexes)]
+    return indexes[bisect_left(indexes, current) - 1]
 
 
 class Rows(Canvas, can_focus=True):
@@ -166,6 +176,11 @@ class ReportView(Rows):
     @property
     def target(self) -> object:
         return self.entries[self._item.start].target if self.entries else None
+
+    def lines_with(self, kind: type[T], is_wanted: Callable[[T], bool]) -> list[int]:
+        """The indexes of the lines whose target is of that kind, and wanted."""
+        targets = ((index, self.entries[index].target) for index in self._item_starts)
+        return [index for index, one in targets if isinstance(one, kind) and is_wanted(one)]
 
     def reveal(self) -> None:
         super().reveal()

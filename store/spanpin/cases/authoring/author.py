@@ -21,7 +21,6 @@ from spanpin.cases.upkeep.duplicates import CaseIndex
 from spanpin.cases.upkeep.rules import case_problems, modes_in_use
 from spanpin.config import FILE_NAME, Project
 from spanpin.conventions.content import Damage, damage_of
-from spanpin.db.analysis.failure_groups import signal_groups_at
 from spanpin.db.common_words import common_words
 from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
@@ -29,6 +28,7 @@ from spanpin.files import read_text, write_atomically
 from spanpin.redaction.api import warm_up
 from spanpin.runs.failures import failure_group_of
 from spanpin.runs.run import Run, Step
+from spanpin.signals.groups import groups_in
 
 _MAX_SLUG_LENGTH = 100
 
@@ -92,12 +92,10 @@ class Author(Struct, dict=True):
         )
 
     @cached_property
-    def _failure_groups(self) -> list[str]:
-        groups = [failure_group_of(self.run)] if self.run else []
-        if self.store:
-            groups += signal_groups_at(
-                self.store, self.base.source.trace_id, self.base.source.span_id
-            )
+    def failure_groups(self) -> list[str]:
+        if not self.run:
+            return []
+        groups = [failure_group_of(self.run), *groups_in(self.run, self.project.settings.traces)]
         return [group for group in groups if group]
 
     def read_suite(self) -> None:
@@ -146,7 +144,7 @@ class Author(Struct, dict=True):
         case.title = case.title or default_title(case.expect)
         if self.run:
             case.runs, case.min_passes = case.attempts, case.passes_needed
-            case.tags += [f"covers:{group}" for group in self._failure_groups]
+            case.tags += [f"covers:{group}" for group in self.failure_groups]
         return case
 
     def lint_problem(self, case: Case) -> str:

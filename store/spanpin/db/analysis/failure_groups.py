@@ -3,7 +3,6 @@
 from msgspec import Struct
 
 from spanpin.db.filter.syntax import quote
-from spanpin.db.schema import SIGNAL_GROUPS
 from spanpin.db.store import Store
 from spanpin.units import Cost
 
@@ -26,10 +25,11 @@ class FailureGroup(Struct):
 def failure_groups(store: Store) -> list[FailureGroup]:
     """All groups, the most frequent first, and among equals the most costly."""
     store.analysis.settle()
-    query = f"""
+    query = """
         WITH members AS (
             SELECT trace_id, '' AS span_id, trouble FROM run_rows WHERE trouble <> ''
-            UNION ALL BY NAME FROM {SIGNAL_GROUPS}
+            UNION ALL SELECT trace_id, any_value(span_id), trouble FROM signal_rows
+            WHERE trouble <> '' GROUP BY ALL
         ), costs AS (
             SELECT trouble, currency, round(fsum(cost), 10) AS amount
             FROM step_rows JOIN members USING (trace_id) WHERE cost IS NOT NULL GROUP BY ALL)
@@ -42,12 +42,6 @@ def failure_groups(store: Store) -> list[FailureGroup]:
         FailureGroup(name, runs, trace_id, run_id, cost or {}, span_id)
         for name, runs, (trace_id, run_id, span_id), cost in store.rows(query)
     ]
-
-
-def signal_groups_at(store: Store, trace_id: str, span_id: str) -> list[str]:
-    """The groups of the signals on that span, as far as they are known."""
-    query = f"SELECT trouble FROM {SIGNAL_GROUPS} WHERE trace_id = ? AND span_id = ? ORDER BY 1"
-    return [name for (name,) in store.rows(query, [trace_id, span_id])]
 
 
 def tools_seen(store: Store) -> set[str]:

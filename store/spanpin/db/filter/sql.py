@@ -12,7 +12,6 @@ from spanpin.db.filter.syntax import ROLE_KEYS, AllOf, FilterError, Node, Not, T
 from spanpin.db.filter.text_patterns import escaped, glob
 from spanpin.db.filter.text_search import text_condition
 from spanpin.db.labelling import labels_of
-from spanpin.db.schema import SIGNAL_GROUPS
 from spanpin.db.store import Store
 from spanpin.db.whole_spans import may_be_in_pieces, pointer_to, query_whole_spans
 from spanpin.runs.run import STATUSES
@@ -95,7 +94,7 @@ def _term(store: Store, term: Term) -> Condition:
         return Condition(f"trace_id IN ({among})", [_chosen(term)])
     if term.key == "trouble" and term.value.startswith("signal/"):
         store.analysis.complete()
-        among = f"SELECT trace_id FROM {SIGNAL_GROUPS} WHERE regexp_full_match(trouble, ?, 'i')"
+        among = "SELECT trace_id FROM signal_rows WHERE regexp_full_match(trouble, ?, 'i')"
         return Condition(f"trace_id IN ({among})", [glob(term)])
     if term.key == "label":
         verdicts = _chosen(term)

@@ -1,5 +1,7 @@
 """Conditions on what was said, and the passage that met one."""
 
+from typing import NamedTuple
+
 from spanpin.db.filter.condition import Condition
 from spanpin.db.filter.syntax import ROLE_KEYS, AllOf, AnyOf, FilterError, Node, Term, parse
 from spanpin.db.filter.text_patterns import in_attributes, in_messages
@@ -13,7 +15,14 @@ _OF_SPAN = ("attributes", "events", "name", "status_message", "span_id")
 _IN_PIECES = """
 SELECT trace_id FROM (SELECT trace_id, unnest(pieces) AS id FROM step_rows)
 SEMI JOIN (SELECT id FROM piece_rows WHERE regexp_matches(piece, ?)) USING (id)"""
-_CONTEXT = 80
+_CONTEXT = 200
+
+
+class Excerpt(NamedTuple):
+    role: str
+    before: str
+    found: str
+    after: str
 
 
 def text_condition(store: Store, term: Term) -> Condition:
@@ -73,10 +82,8 @@ def _messages(term: Term, roles: tuple[str, ...]) -> Condition:
     )
 
 
-def passage_in(
-    store: Store, filter_: str, trace_ids: list[str]
-) -> tuple[str, str, str, str] | None:
-    """Who said the text that the filter looks for, and what stands before, in and after it."""
+def passage_in(store: Store, filter_: str, trace_ids: list[str]) -> Excerpt | None:
+    """The first place in these runs where the text that the filter looks for was said."""
     for term in _wanted_texts(parse(filter_)):
         query = """
             SELECT role, text, regexp_extract(text, $pattern)
@@ -88,7 +95,7 @@ def passage_in(
         parameters = {"ids": trace_ids, "pattern": pattern, "roles": ROLE_KEYS.get(term.key, _SAID)}
         for role, text, found in store.rows(query, parameters):
             before, _, after = text.partition(found) if found else ("", "", text)
-            return role, before[-_CONTEXT:], found[: 2 * _CONTEXT], after[: 2 * _CONTEXT]
+            return Excerpt(role, before[-_CONTEXT:], found[:_CONTEXT], after[:_CONTEXT])
     return None
 
 

@@ -248,6 +248,10 @@ class Loading:
             self.progress = structs.replace(self.progress, revision=revision, **changes)
         self.on_progress()
 
+    def labels_changed(self) -> None:
+        """Have the screens that show labels read them again."""
+        self._publish(changed=True)
+
     def wait(self, timeout: float | None = None) -> bool:
         """Tell whether loading has ended. A live source never ends."""
         return self._finished.wait(timeout)

@@ -21,7 +21,7 @@ from spanpin.config.traces import TraceSettings
 from spanpin.db.ingest.byte_queue import ByteQueue
 from spanpin.db.ingest.tasks import Job, read_job
 from spanpin.db.rows import RowBatch
-from spanpin.errors import SpanpinError
+from spanpin.errors import OUT_OF_MEMORY, SpanpinError
 from spanpin.formats.limits import MB
 
 T = TypeVar("T")
@@ -148,7 +148,7 @@ def _answer(
 
 def _failure(error: Exception) -> bytes:
     if isinstance(error, MemoryError):
-        return msgspec.msgpack.encode("out of memory")
+        return msgspec.msgpack.encode(OUT_OF_MEMORY)
     is_ours = isinstance(error, SpanpinError)
     return msgspec.msgpack.encode(str(error) if is_ours else f"loading failed: {error!r}")
 

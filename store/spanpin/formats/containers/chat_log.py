@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from spanpin.conventions.usage_shapes import count_named
-from spanpin.formats.containers.conversation import Conversation, digest
+from spanpin.formats.containers.conversation import ChatSpans, digest
 from spanpin.formats.containers.gen_ai import (
     CONVERSATION,
     CONVERSATION_KEYS,
@@ -166,7 +166,7 @@ def read(items: list[Any], holder: Record, growing_source: str = "") -> Iterator
         # The id of a log that is still being written cannot depend on all that it holds.
         trace_id = digest(growing_source, messages[0] if growing_source else messages, beside)
         agent = holder.get("agent")
-        chat = Conversation(trace_id, trace_id, agent if type(agent) is str else "")
+        chat = ChatSpans(trace_id, trace_id, agent if type(agent) is str else "")
         chat.root.attributes |= fields | without_empty({CONVERSATION: name})
         _fill(chat, _in_order(messages, are_rows=named), holder)
         if "run.id" not in fields and not chat.root.start_ns:
@@ -200,7 +200,7 @@ def _fields(holder: Record) -> Record:
     return fields
 
 
-def _fill(chat: Conversation, messages: list[Record], holder: Record) -> None:
+def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
     chat.setup = without_empty(
         {SYSTEM: first_of(holder, *_SYSTEM_KEYS), TOOLS: first_of(holder, *_TOOL_KEYS)}
     )
@@ -236,7 +236,7 @@ def _answer_in(response: Any) -> list[Record]:
     return messages or [{"role": "assistant", "content": as_text(response)}]
 
 
-def _replay(chat: Conversation, messages: list[Record], model: Any) -> None:
+def _replay(chat: ChatSpans, messages: list[Record], model: Any) -> None:
     key = ""
     first_request = next((at for at, one in enumerate(messages) if one["role"] == "user"), 0)
     for position, message in enumerate(messages):

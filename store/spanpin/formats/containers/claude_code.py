@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.containers.conversation import Conversation, digest, span_id_at
+from spanpin.formats.containers.conversation import ChatSpans, digest, span_id_at
 from spanpin.formats.containers.gen_ai import CONVERSATION, OPERATION, SYSTEM, TOOLS
 from spanpin.formats.containers.records import (
     BadRecordError,
@@ -29,7 +29,7 @@ def is_line(record: Record) -> bool:
 
 class ClaudeCodeLines:
     def __init__(self, _growing_source: str) -> None:
-        self._chats: dict[tuple[str, str], Conversation] = {}
+        self._chats: dict[tuple[str, str], ChatSpans] = {}
         self._side_chains: dict[str, str] = {}
         self._seen: set[tuple[str, str]] = set()
         self._sub_agents: list[Span] = []
@@ -56,12 +56,12 @@ class ClaudeCodeLines:
         for chat in self._chats.values():
             yield from chat.spans()
 
-    def _chat(self, line: Record) -> Conversation:
+    def _chat(self, line: Record) -> ChatSpans:
         session, uuid = as_text(line.get("sessionId")), as_text(line.get("uuid"))
         agent = as_text(line.get("agentId")) or self._side_chains.get(uuid, "")
         if (session, agent) not in self._chats:
             seed = digest(session, agent or uuid)
-            chat = Conversation(session or seed, seed, "" if agent else "claude-code")
+            chat = ChatSpans(session or seed, seed, "" if agent else "claude-code")
             chat.root.attributes |= without_empty(
                 {
                     CONVERSATION: session,
@@ -73,7 +73,7 @@ class ClaudeCodeLines:
             self._chats[session, agent] = chat
         return self._chats[session, agent]
 
-    def _add_input(self, chat: Conversation, line: Record, message: Record) -> None:
+    def _add_input(self, chat: ChatSpans, line: Record, message: Record) -> None:
         content = message["content"]
         by_harness = line.get("isMeta") or line.get("isCompactSummary") or _is_not_typed(content)
         role = "system" if by_harness else "user"
@@ -82,7 +82,7 @@ class ClaudeCodeLines:
         if tool and type(result) is dict and result.get("agentId"):
             self._sub_agents += _sub_agent(tool, as_text(result["agentId"]))
 
-    def _add_answer(self, chat: Conversation, line: Record, message: Record) -> None:
+    def _add_answer(self, chat: ChatSpans, line: Record, message: Record) -> None:
         """Each block of an answer has a line of its own, and each line repeats the usage."""
         time, model = time_of(line.get("timestamp")), message.get("model")
         key = as_text(message.get("id") or line.get("uuid"))

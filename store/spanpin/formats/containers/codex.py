@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spanpin.formats.containers.chat_log import as_message
-from spanpin.formats.containers.conversation import Conversation, digest
+from spanpin.formats.containers.conversation import ChatSpans, digest
 from spanpin.formats.containers.gen_ai import CONVERSATION, SYSTEM, usage_attributes
 from spanpin.formats.containers.records import (
     BadRecordError,
@@ -32,8 +32,8 @@ def is_line(record: Record) -> bool:
 
 class CodexLines:
     def __init__(self, _growing_source: str) -> None:
-        self._chats: dict[str, Conversation] = {}
-        self._chat: Conversation | None = None
+        self._chats: dict[str, ChatSpans] = {}
+        self._chat: ChatSpans | None = None
         self._model: Any = None
         self._total: Record = {}
         self._answers = 0
@@ -55,12 +55,12 @@ class CodexLines:
         for chat in self._chats.values():
             yield from chat.spans()
 
-    def _begin(self, about: Record, session_id: Any) -> Conversation:
+    def _begin(self, about: Record, session_id: Any) -> ChatSpans:
         session = as_text(session_id) or digest(about)
         if self._chat and self._chat.root.attributes.get("codex.forked_from") == session:
             return self._chat  # a fork repeats the first line of its origin
         if session not in self._chats:
-            chat = self._chats[session] = Conversation(session, digest(session), "codex")
+            chat = self._chats[session] = ChatSpans(session, digest(session), "codex")
             system = dig(about, "base_instructions", "text") or about.get("instructions")
             chat.setup = without_empty({SYSTEM: system})
             chat.root.attributes |= without_empty(
@@ -74,7 +74,7 @@ class CodexLines:
         self._chat = self._chats[session]
         return self._chat
 
-    def _add_item(self, chat: Conversation, item: Record, time: int) -> None:
+    def _add_item(self, chat: ChatSpans, item: Record, time: int) -> None:
         message = as_message(item)
         if not message:
             kind = as_text(item.get("type"))[:40]
@@ -91,7 +91,7 @@ class CodexLines:
         if tool and (code := _exit_code(item.get("output"))) not in ("", "0"):
             tool.error_status, tool.status_message = True, f"Exit code {code}"
 
-    def _add_event(self, chat: Conversation, event: Record, timestamp: Any) -> None:
+    def _add_event(self, chat: ChatSpans, event: Record, timestamp: Any) -> None:
         kind = event.get("type")
         if kind == "token_count" and (info := expect_object(event.get("info"))):
             # The same count is written again whenever the rate limits are.
@@ -108,7 +108,7 @@ class CodexLines:
             span.error_status = True
             span.status_message = as_text(dig(event, "error", "message") or event.get("message"))
 
-    def _add_usage(self, chat: Conversation, usage: Any, timestamp: Any) -> None:
+    def _add_usage(self, chat: ChatSpans, usage: Any, timestamp: Any) -> None:
         self._answers += 1
         span = chat.last_answer
         if span and "gen_ai.usage.input_tokens" not in span.attributes:

@@ -30,7 +30,7 @@ def span_id_at(position: int, seed: str) -> str:
     return f"{seed[-10:]}{position:06x}"
 
 
-class Conversation:
+class ChatSpans:
     """Takes messages in their order. Each has a `role`, and content in any provider's shape."""
 
     def __init__(self, trace_id: str, seed: str, agent: str) -> None:

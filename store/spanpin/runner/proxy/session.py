@@ -18,7 +18,7 @@ from spanpin.runner.proxy.recorded_tools import ToolRequest, Tools
 from spanpin.runner.proxy.text_calls import calls_in_text
 from spanpin.runner.proxy.tool_names import renamed_calls
 from spanpin.runner.proxy.tool_policy import ToolPolicy
-from spanpin.runner.proxy.turn_log import Exchange, ObservedCall, TurnLog
+from spanpin.runner.proxy.turn_log import ModelExchange, ObservedCall, TurnLog
 from spanpin.runner.turns import result_message
 from spanpin.values import Json
 
@@ -85,7 +85,7 @@ class ProxySession:
         raise ProxyError(f"no answer after {self._max_steps} model calls")
 
     async def _ask(self, api: Api, request: Json, options: RequestOptions) -> tuple[Json, Message]:
-        log, exchange = self.log, Exchange(api, request)
+        log, exchange = self.log, ModelExchange(api, request)
         log.exchanges.append(exchange)
         try:
             completion = await self.model.complete(api, request, options)

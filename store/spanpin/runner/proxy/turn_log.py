@@ -15,7 +15,7 @@ from spanpin.values import Json, as_dict, as_text
 _MIN_DISTINCT_LENGTH = 12
 
 
-class Exchange(Struct):
+class ModelExchange(Struct):
     """One request to the model, and what came of it."""
 
     api: Api
@@ -36,7 +36,7 @@ class ObservedCall(Struct):
 class TurnLog(Struct):
     """What the proxy saw between the customer's message and the agent's answer."""
 
-    exchanges: list[Exchange] = []
+    exchanges: list[ModelExchange] = []
     held: list[ObservedCall] = []
     """Calls that the proxy answered, and the agent never saw."""
     passed_on: list[ObservedCall] = []

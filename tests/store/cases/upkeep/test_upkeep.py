@@ -14,6 +14,7 @@ from spanpin.cases.upkeep.history import PastResult, add_results
 from spanpin.cases.upkeep.lint import lint
 from spanpin.cases.upkeep.postmortem import IncidentReport, postmortem_problem, postmortem_text
 from spanpin.cases.upkeep.timeline import run_summary
+from spanpin.db.listing import list_runs
 from tests.support.traces import Trace
 
 FORBID = "forbid_tools: [delete_account]"
@@ -151,12 +152,15 @@ def test_only_the_current_passes_of_these_agents_count(write_case, project, load
 
 
 def test_triage_forgets_what_is_pinned_attached_or_dismissed(write_case, project, load, samples):
-    store = load(samples)
-    mail, one, other = triage.uncovered(store, project)
+    store = load(samples / "mail-timeout.jsonl", samples / "false-success.jsonl")
+    mail, one, false_success, other = triage.uncovered(store, project)
     assert (mail.name, mail.runs) == ("recovered/mail.send/upstream_timeout", 10)
     run = next(run for run in spanpin.read_runs(samples) if run.trace_id == mail.example)
     path = write_case(run, kind="golden", forbid_tools=(), require_tools=("mail.send",))
     triage.attach(one.name, load_case(path))
+    assert false_success.name == "signal/false-success/address.update"
+    assert len(list_runs(store, false_success.filter)) == 1
+    triage.attach(false_success.name, load_case(path))
     assert triage.uncovered(store, project) == [other]
     triage.dismiss(other.name, "the carrier's outage", project)
     assert triage.uncovered(store, project) == []

@@ -27,7 +27,7 @@ async def test_the_retried_run_reads_as_designed(explore, incidents):
 
 
 async def test_filter_sort_and_why(explore, samples):
-    async with explore(samples) as user:
+    async with explore(samples, size=(100, 24)) as user:
         await user.type("/failed:m")
         await user.press("tab", "enter")
         await user.sees("failed:mail.send  1 of 10")
@@ -65,7 +65,7 @@ async def test_the_transcript_steps_through_a_conversation(explore, samples):
         await user.press("t")
         await user.sees("run 2 of 2")
         await user.press("left_square_bracket")
-        assert "go ahead." not in await user.sees("run 1 of 2")
+        assert (await user.sees("run 1 of 2")).count("go ahead.") == 1
 
 
 async def test_sql_runs_and_is_cancelled(explore, samples):
@@ -84,7 +84,7 @@ async def test_sql_runs_and_is_cancelled(explore, samples):
 async def test_the_palette_and_help_list_the_keys_that_work(explore, samples):
     async with explore(samples) as user:
         await user.press("question_mark")
-        await user.sees("Open the run's span tree")
+        await user.sees("or the run's span tree")
         await user.press("escape", "colon")
         await user.type("key fig")
         await user.press("enter")

@@ -129,7 +129,7 @@ async def test_triage_pins_a_group_and_the_cases_screen_edits_it(explore, sample
         assert "mail.send" not in await user.sees("NOT COVERED")
         await user.press("x")
         await user.type("upstream")
-        await user.press("enter", "a", "enter")
+        await user.press("enter", *["a", "enter"] * 4)
         await user.sees("covered by a case or dismissed")
         await user.press("C", "enter", *["down"] * 4)
         await user.type("mail-team")

@@ -22,7 +22,7 @@ from spanpin_tui.screens.explore.run_actions import (
     RunPage,
 )
 from spanpin_tui.session import Session
-from spanpin_tui.views.run_list import RunColumns
+from spanpin_tui.views.run_list import ListKind, RunColumns
 from spanpin_tui.views.styled import (
     BOLD,
     FAINT,
@@ -35,6 +35,7 @@ from spanpin_tui.views.styled import (
 )
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.filter_bar import FilterBar
+from spanpin_tui.widgets.row_preview import RowPreview
 from spanpin_tui.widgets.rows import Rows
 
 _MIN_REFRESH_S = 1  # while loading, since each refresh sends the whole screen again
@@ -48,17 +49,31 @@ class _Query(NamedTuple):
     filter: str
     order: str
     descending: bool
+    by_conversation: bool
 
 
 class RunsPage(RunPage):
     AUTO_FOCUS = "Rows"
     BINDINGS = [
         Binding("u", "resume", "resume draft", tooltip="Resume the unfinished case"),
-        Binding("enter,l,right", "open", "open", tooltip="Open the run's span tree"),
+        Binding(
+            "enter,l,right", "open", "open", tooltip="Open the conversation, or the run's span tree"
+        ),
         Binding("slash", "filter", "filter", tooltip="Filter the runs; Tab completes"),
-        Binding("e", "next_failure(1)", "next error", tooltip="Go to the next run with a failure"),
+        Binding(
+            "x", "suspects", "suspects", tooltip="Rank conversations by how likely they went wrong"
+        ),
+        Binding(
+            "e",
+            "next_failure(1)",
+            "next error",
+            tooltip="Go to the next row with a failure or a signal",
+        ),
         Binding("E", "next_failure(-1)", "previous error", show=False),
         Binding("o", "overview", "overview", tooltip="Show key figures for the listed runs"),
+        Binding(
+            "b", "group", "runs or conversations", tooltip="List single runs, or conversations"
+        ),
         Binding("s", "sort", "sort", tooltip="Sort by the next column"),
         Binding("r", "reverse", "reverse the order", show=False),
         *MORE_RUN_BINDINGS,
@@ -79,11 +94,12 @@ class RunsPage(RunPage):
         self._next_refresh = 0.0
         self._columns = RunColumns(0)
         self._header = Bar(session, self._header_lines)
-        self.rows = Rows(session, self._row, self._top.redraw)
+        self.rows = Rows(session, self._row, self._moved)
+        self._preview = RowPreview(session, self.jobs)
         self._filter_bar: FilterBar | None = None
 
     def breadcrumb(self) -> Line:
-        line = styled("Runs", BOLD)
+        line = styled("Conversations" if self._by_conversation else "Runs", BOLD)
         if self.filter:
             line += styled(" ") + sensitive(self.filter, WARN)
         if self.rows.count:
@@ -91,8 +107,8 @@ class RunsPage(RunPage):
         return line
 
     def guide(self) -> str:
-        keys = "Press Enter to open a run, e to find errors, o for the overview."
-        if self._query != _Query("", "time", descending=True):
+        keys = "Press x for the suspects, Enter to open a run, o for the overview."
+        if (self.filter, self._order, self._descending) != ("", "time", True):
             return keys
         story = (
             "The top run deleted an account that the customer wanted to keep, and no span failed."
@@ -101,18 +117,24 @@ class RunsPage(RunPage):
 
     @property
     def _query(self) -> _Query:
-        return _Query(self.filter, self._order, self._descending)
+        return _Query(self.filter, self._order, self._descending, self.session.by_conversation)
+
+    @property
+    def _by_conversation(self) -> bool:
+        return self._runs is not None and self._runs.by_conversation
 
     def body(self) -> ComposeResult:
         yield self._header
         yield self.rows
+        yield self._preview
 
     def on_mount(self) -> None:
         self.store_changed()
 
     def _columns_for(self, width: int) -> RunColumns:
-        if self._columns.width != width - 2:
-            self._columns = RunColumns(width - 2, self._order)
+        kind: ListKind = "conversations" if self._by_conversation else "runs"
+        if (self._columns.width, self._columns.kind) != (width - 2, kind):
+            self._columns = RunColumns(width - 2, self._order, kind)
             self._measure()
         return self._columns
 
@@ -146,7 +168,12 @@ class RunsPage(RunPage):
 
     def _show(self, cursor: int | None = None) -> None:
         self.rows.show(len(self._runs or ()), cursor)
+        self._moved()
         self.redraw()
+
+    def _moved(self) -> None:
+        self._top.redraw()
+        self._preview.show(self.selected(), self._listed_query.filter if self._listed_query else "")
 
     def store_changed(self) -> None:
         is_due = time.monotonic() >= self._next_refresh or self.session.loading.progress.caught_up
@@ -166,11 +193,21 @@ class RunsPage(RunPage):
         old_cursor = self.rows.cursor
         # While an export loads, a cursor at the top stays there. Otherwise it stays on its run.
         keeps_run = is_same_query and (old_cursor > 0 or self._listed_progress.caught_up)
-        selected = self.selected() if keeps_run else None
+        listed = self._listed_query
+        is_regrouped = listed is not None and listed.by_conversation != query.by_conversation
+        selected = self.selected() if keeps_run or is_regrouped else None
         started = time.monotonic()
 
         def job() -> tuple[RunList[ListRow], int | None]:
-            runs = list_rows(self.store, query.filter, query.order, descending=query.descending)
+            runs = list_rows(
+                self.store,
+                query.filter,
+                query.order,
+                descending=query.descending,
+                by_conversation=query.by_conversation,
+            )
+            if selected and runs.by_conversation:
+                return runs, runs.position_of(selected.key, "key")
             return runs, runs.position_of(selected.trace_id) if selected else None
 
         def show(runs: RunList[ListRow] | None, cursor: int | None, note: str) -> None:
@@ -201,6 +238,7 @@ class RunsPage(RunPage):
         self.jobs.start("list", job, succeeded, failed)
 
     def loading_ended(self) -> None:
+        self.refresh_bindings()
         if self.session.counts.not_understood:
             self.show_notice(self.session.counts.not_understood[0], WARN)
         elif self.session.counts.lacks_content:
@@ -210,7 +248,9 @@ class RunsPage(RunPage):
         return self._runs[self.rows.cursor] if self._runs else None
 
     def selected_id(self) -> str:
-        return chosen.run_id if (chosen := self.selected()) else ""
+        if not (chosen := self.selected()):
+            return ""
+        return chosen.conversation if chosen.runs > 1 else chosen.run_id
 
     def with_run(self, use: Callable[[Run], object]) -> None:
         if chosen := self.selected():
@@ -219,18 +259,30 @@ class RunsPage(RunPage):
     def action_why(self) -> None:
         if self.filter:
             self.open_why(self.filter)
-        else:
-            self.with_run(lambda run: self.open_why(failure_filter(run)))
+        elif chosen := self.selected():
+            self.with_run(lambda run: self.open_why(failure_filter(run, None, chosen.signals)))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "resume":
             return self.session.unfinished is not None
+        if action == "group":
+            return self.session.counts.conversations < self.session.counts.runs
         if action in ("open", "leave", "filter"):
             return self._filter_bar is None
         return True
 
     def action_open(self) -> None:
-        self.with_run(partial(self.open, "tree"))
+        if (chosen := self.selected()) and chosen.runs > 1:
+            self.with_run(lambda run: self.open("transcript", run, False))
+        else:
+            self.with_run(partial(self.open, "tree"))
+
+    def action_group(self) -> None:
+        self.session.by_conversation = not self.session.by_conversation
+        self._relist()
+
+    def action_suspects(self) -> None:
+        self.open("suspects", self.filter)
 
     def on_rows_chosen(self) -> None:
         self.action_open()
@@ -253,7 +305,7 @@ class RunsPage(RunPage):
     async def action_filter(self) -> None:
         if not self._filter_bar:
             self._filter_bar = FilterBar(self.session, self.jobs, self.filter)
-            await self.mount(self._filter_bar, after=self.rows)
+            await self.mount(self._filter_bar, after=self._preview)
             self._filter_bar.take_focus()
 
     def on_filter_bar_changed(self, event: FilterBar.Changed) -> None:
@@ -289,7 +341,7 @@ class RunsPage(RunPage):
     def action_next_failure(self, direction: int) -> None:
         found = self._runs.next_failure(self.rows.cursor, direction) if self._runs else None
         if found is None:
-            self.show_notice("No listed run has a failure.")
+            self.show_notice("No listed run has a failure or a signal.")
         else:
             self.rows.go_to(found)
 

@@ -1,7 +1,7 @@
 """One run as a span tree, with the selected span's details."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 
 from textual.app import ComposeResult
@@ -10,9 +10,11 @@ from textual.binding import Binding
 from spanpin.db.analysis.overview import ToolFigures, tool_figures
 from spanpin.db.filter.same_failure import failure_filter
 from spanpin.db.lookup import read_runs, span_count
+from spanpin.db.suspects import signals_around
 from spanpin.errors import SpanpinError
 from spanpin.runs.run import Run, Step
 from spanpin.runs.search import steps_with
+from spanpin.signals.signal import Signal
 from spanpin_tui.screens.explore.run_actions import (
     MORE_RUN_BINDINGS,
     RUN_BINDINGS,
@@ -34,7 +36,7 @@ from spanpin_tui.views.styled import (
 )
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.detail_pane import DetailPane
-from spanpin_tui.widgets.rows import Rows
+from spanpin_tui.widgets.rows import Rows, next_among
 
 _MAX_FULL_LINES = 50_000
 _FRAME_LINES = 3  # the top line, the column titles and the footer
@@ -42,7 +44,9 @@ _FRAME_LINES = 3  # the top line, the column titles and the footer
 
 class TreePage(RunPage):
     BINDINGS = [
-        Binding("e", "next_error(1)", "next error", tooltip="Go to the next failure or retry"),
+        Binding(
+            "e", "next_error(1)", "next error", tooltip="Go to the next failure, retry or signal"
+        ),
         Binding("E", "next_error(-1)", "previous error", show=False),
         Binding("m", "mark", "mark", tooltip="Mark the span; marks are saved"),
         Binding("c", "case", "case", tooltip="Write a case for the marked or selected span"),
@@ -80,7 +84,7 @@ class TreePage(RunPage):
         self.rows.count = len(run.steps)
         if step is not None:
             self.rows.cursor = step
-        elif marked := self._step_with_id(session.drafts.of(run.trace_id).marked):
+        elif marked := self.run.step_with_id(session.drafts.of(run.trace_id).marked):
             self.rows.cursor = marked.index
 
     @property
@@ -98,7 +102,8 @@ class TreePage(RunPage):
         use(self.run)
 
     def action_why(self) -> None:
-        self.open_why(failure_filter(self.run, self.step))
+        signals = self.span_tree.signals_at(self.step) or self.span_tree.signals
+        self.open_why(failure_filter(self.run, self.step, [one.signal for one in signals]))
 
     def breadcrumb(self) -> Line:
         return styled("Runs › ", FAINT) + labels.run_title(self.run)
@@ -106,6 +111,8 @@ class TreePage(RunPage):
     def guide(self) -> str:
         if self.run.errors:
             return "Press e to go to the failure, then w to learn why, or c for a case."
+        if self.span_tree.signals:
+            return "Press e to go to the signal, then c for a case."
         return (
             "If a span should not have happened, move to it. Press m to mark it, then c for a case."
         )
@@ -118,6 +125,7 @@ class TreePage(RunPage):
     def on_mount(self) -> None:
         self._share_height()
         self._show_detail()
+        self._find_signals()
         if self.session.drafts.of(self.run.trace_id).edits:
             self.show_notice("This run has an unfinished case. Press c to resume it.", WARN)
 
@@ -138,10 +146,6 @@ class TreePage(RunPage):
         is_marked = span_id == self.session.drafts.of(self.run.trace_id).marked
         return styled("◆" if is_marked else " ", WARN) + self.span_tree.row(position, width - 2)
 
-    def _step_with_id(self, span_id: str) -> Step | None:
-        steps = self.run.steps if span_id else ()
-        return next((step for step in steps if step.span.span_id == span_id), None)
-
     def _show_detail(self) -> None:
         calls = self.span_tree.calls.get(self.step.index, ())
         failing = (call for call in calls if call.kind == "tool" and (call.failed or call.retry))
@@ -157,7 +161,17 @@ class TreePage(RunPage):
         if (figures := self._tools.get(tool)) and figures.failed:
             hint = styled("  w", KEY) + styled(" why?")
             banner = word_wrapped(labels.failure_summary(figures) + hint, self.app.size.width - 2)
+        for signal in self.span_tree.signals_at(self.step):
+            banner += labels.signal_lines(signal, self.app.size.width - 2)
         self.detail.show(self.step, banner)
+
+    def _find_signals(self) -> None:
+        def show(signals: list[Signal]) -> None:
+            if self.span_tree.set_signals(signals):
+                self._reshow(self.step.index)
+                self.redraw()
+
+        self.jobs.start("signals", partial(signals_around, self.store, self.run.trace_id), show)
 
     def store_changed(self) -> None:
         def reread() -> Run | None:
@@ -178,8 +192,9 @@ class TreePage(RunPage):
             outline.folded = {step.index for step in run.steps if step.span.span_id in folded}
             outline.hide_plain(old.plain_hidden)
             self._share_height()
-            self._reshow((self._step_with_id(selected) or run.steps[0]).index)
+            self._reshow((self.run.step_with_id(selected) or run.steps[0]).index)
             self.redraw()
+        self._find_signals()
 
     def _reshow(self, index: int) -> None:
         outline = self.span_tree.outline
@@ -195,13 +210,13 @@ class TreePage(RunPage):
         """Go to the nearest of these sorted steps in a direction, wrapping around at the ends."""
         if not indexes:
             self.show_notice(otherwise)
-        elif direction > 0:
-            self.go_to_step(indexes[bisect_right(indexes, self.step.index) % len(indexes)])
         else:
-            self.go_to_step(indexes[bisect_left(indexes, self.step.index) - 1])
+            self.go_to_step(next_among(indexes, self.step.index, direction))
 
     def action_next_error(self, direction: int) -> None:
-        self._go_to_next(self.span_tree.failures, direction, "No span of this run failed.")
+        self._go_to_next(
+            self.span_tree.failures, direction, "No span of this run failed, or has a signal."
+        )
 
     def action_search(self) -> None:
         from spanpin_tui.screens.dialogs import Prompt
@@ -238,7 +253,7 @@ class TreePage(RunPage):
         span_id = saved.marked
         if not span_id and saved.edits:
             span_id = saved.draft_span
-        self.open_form("new case", self.run, self._step_with_id(span_id) or self.step)
+        self.open_form("new case", self.run, self.run.step_with_id(span_id) or self.step)
 
     def action_full_screen(self) -> None:
         def layout(width: int) -> list[ReportLine]:

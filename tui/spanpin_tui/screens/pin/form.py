@@ -274,7 +274,7 @@ def form_for_run(session: Session, run: Run, step: Step) -> Callable[[], FormPag
     proposal = propose(run, step, session.loading.store)
     proposal.draft = with_defaults(proposal.draft, session.project)
     author = Author.of_run(session.project, run, step, store=session.loading.store)
-    _ = author.damage
+    _ = author.damage, author.failure_groups
     subject = styled(f"{short_id(run.run_id)} › ") + span_label(step)
     return partial(FormPage, session, author, proposal, subject, run.trace_id)
 

@@ -43,7 +43,8 @@ class TriagePage(ReportPage):
         self.open("runs", target.filter)
 
     def action_pin(self) -> None:
-        self.pin_span(self._selected.example, self._selected.example_span)
+        group = self._selected
+        self.with_span(group.example, group.example_span, partial(self.open_form, "new case"))
 
     def action_attach(self) -> None:
         group = self._selected.name
