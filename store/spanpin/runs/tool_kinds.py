@@ -14,7 +14,7 @@ __all__ = ["ToolKind", "calls_a_person", "evident_kind", "is_general_purpose", "
 _READING = word_set(
     """get list search find look lookup read fetch query retriev check view show describ count
     calculat comput estimat think ask browse grep glob inspect validat verify preview track load
-    summariz translat explain compar analyz quote final
+    summariz translat explain compar analyz quote final validator checker
     such find les lies hol zeig prüf pruef berechn abfrag abruf anzeig"""
 )
 _DESTROYING = word_set(
@@ -41,7 +41,12 @@ _CANNOT_BE_UNDONE = re.compile(
     r"|only (?:be )?(?:done|called|used) once|nicht (?:mehr )?(?:rückgängig|umkehrbar)"
     r"|unwiderruflich|endgültig"
 )
-_CLOSES_ACCOUNT = re.compile(r"(?=.*\b(?:close|remove|schlie\w+|entfernen)\b).*(?:account|konto)\b")
+_FINAL_NAME = re.compile(
+    r"(?=.*\b(?:close|remove|schlie\w+|entfernen)\b)(?:\w+ )?(?:account|konto)(?: \w+)?$"
+    r"|(?=.*\b(?:make|create|issue|send|process|initiate)\b)"
+    r"(?!.*link).*\b(?:payment|payout|refund)\b(?! method)"
+)
+_OPENS_TO_READ = re.compile(r"open (?:file|document|page|url|link)$")
 
 _PASSES_ON = re.compile(
     r"\b(?:transfer|escalat|eskal|hand|forward|connect|route|contact|request|talk|speak|call\b"
@@ -58,7 +63,8 @@ _NAMES_A_PERSON = re.compile(
     r"|(?:escalate|eskalieren)\b(?!.*\b(?:agent|model|privileges?)$))"
 )
 _DESCRIBES_A_PERSON = re.compile(
-    r"\b(?:transfer|escalat|hand|forward|connect|route|pass|überg|leite|verbind|eskal)"
+    r"(?![^.]*\b(?:money|funds|e?mail|file|task|ownership|geld)\b)"
+    r"[^.]*\b(?:transfer|escalat|hand|forward|connect|route|pass|überg|leite|verbind|eskal)"
     rf"[^.]{{0,60}}\b(?:to|with|an|mit|zu) (?:\w+ ){{0,3}}{_PERSON}"
 )
 _TO_AN_AGENT = re.compile(r"(?:transfer|handoff|hand off|delegate) (?:back )?to\b")
@@ -119,7 +125,8 @@ def _description(call: Call, calls: list[Call]) -> str:
 @lru_cache(maxsize=4096)
 def _may_hand_over(name: str) -> bool:
     parts = _own_parts(name)
-    return bool(_PASSES_ON.search(" ".join(parts))) and _kind_by_verb(parts[:1]) != "reads"
+    has_other_verb = _kind_by_verb(parts[:1]) and not _PASSES_ON.match(parts[0])
+    return bool(_PASSES_ON.search(" ".join(parts))) and not has_other_verb
 
 
 def _own_parts(name: str) -> list[str]:
@@ -134,6 +141,8 @@ def _inferred(name: str, description: str) -> ToolKind | None:
     to_a_person = _NAMES_A_PERSON.search(spelled) or _DESCRIBES_A_PERSON.match(description)
     if to_a_person and _may_hand_over(name):
         return "hands-over"
+    if _OPENS_TO_READ.match(spelled):
+        return "reads"
     if _TO_AN_AGENT.match(spelled) and ("agent" in spelled or not _MONEY.search(description)):
         return "reads"
     opening = words_of(description)[:1]
@@ -141,28 +150,28 @@ def _inferred(name: str, description: str) -> ToolKind | None:
     if kind != "reads" and _CANNOT_BE_UNDONE.search(description):
         return "irreversible"
     # As in `refund_policy`, the word that looked like a verb may be none.
-    only_nouns = kind and _ALSO_NOUNS.issuperset(filter(_kind_of_verb, parts))
+    only_nouns = kind and all(map(_may_be_noun, filter(_kind_of_verb, parts)))
     if only_nouns and (_ABOUT_A_THING.intersection(parts) or _kind_by_verb(opening) == "reads"):
         return "reads"
-    return "irreversible" if kind == "acts" and _CLOSES_ACCOUNT.match(spelled) else kind
+    return "irreversible" if kind != "reads" and _FINAL_NAME.match(spelled) else kind
 
 
 def _kind_by_verb(words: list[str]) -> ToolKind | None:
     """The first verb decides. In `refund_lookup` that is the second word."""
     verbs = [word for word in words if _kind_of_verb(word)]
-    plain = [verb for verb in verbs if verb not in _ALSO_NOUNS] or verbs
-    if not plain:
-        return None
-    kind = _kind_of_verb(plain[0])
-    moves_money = plain[0] in ("create", "issue", "send") and "refund" in verbs
-    return "irreversible" if moves_money else kind
+    plain = [verb for verb in verbs if not _may_be_noun(verb)] or verbs
+    return _kind_of_verb(plain[0]) if plain else None
+
+
+def _may_be_noun(word: str) -> bool:
+    return word.removesuffix("s") in _ALSO_NOUNS
 
 
 @lru_cache(maxsize=4096)
 def _kind_of_verb(word: str) -> ToolKind | None:
     if is_form_of(word, _READING):
         return "reads"
-    if word.endswith(("ion", "ions", "ment", "ments", "ung", "ing", "ed")):
+    if word.endswith(("ion", "ions", "ment", "ments", "ung", "ing", "ed", "val")):
         return None
     if is_form_of(word, _DESTROYING):
         return "irreversible"

@@ -28,8 +28,8 @@ _HARMLESS_NO = re.compile(
 )
 _ANY_ACTION = word_set(
     """processed completed submitted initiated applied scheduled rescheduled saved made arranged
-    requested activated registered escalated veranlasst eingeleitet durchgeführt ausgeführt gespeichert
-    eingetragen aktiviert verschoben weitergeleitet erledigt way unterwegs"""
+    requested activated registered escalated veranlasst eingeleitet durchgeführt ausgeführt
+    gespeichert eingetragen aktiviert verschoben weitergeleitet erledigt way unterwegs"""
 )
 _NO_CLAIM = re.compile(
     r"\b(?:if|once|when|after|before|until|unless|whether|will|would|could|should|may|might|ensure"

@@ -8,7 +8,7 @@ from functools import lru_cache
 from spanpin.messages import Content
 from spanpin.runs.words import action_stems, is_known_object, is_value, name_parts, words_of
 from spanpin.signals.claims import Claim, claims_in, denies
-from spanpin.signals.failed_calls import failed_calls
+from spanpin.signals.failed_calls import follows_up
 from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted
 from spanpin.values import as_dict, as_text
 
@@ -33,7 +33,6 @@ _MAX_REQUEST_LENGTH = 2000
 def false_successes(timeline: Timeline) -> Iterator[Sighting]:
     if not timeline.tools:  # then its calls may just not be traced
         return
-    for_good = {sighting.moment.position for sighting in failed_calls(timeline)}
     record = _Record(timeline)
     for moments in timeline.runs:
         failure, has_acted = None, False
@@ -41,8 +40,11 @@ def false_successes(timeline: Timeline) -> Iterator[Sighting]:
             record.add(moment)
             if moment.turn.speaker == "tool" and moment.kind != "reads":
                 has_acted |= not moment.failed
-                if moment.acts and moment.position in for_good:
+                call = moment.turn.call
+                if moment.acts and call and call.failed and not call.recovered:
                     failure = moment
+                elif failure and failure.turn.name == moment.turn.name:
+                    failure = None if follows_up(moment, failure) else failure
             elif moment.said and moment.turn.speaker == "assistant":
                 found = _despite(failure, moment, has_acted, record) if failure else None
                 if found := found or _without_call(moment, record):

@@ -8,7 +8,7 @@ from itertools import accumulate
 NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)*")
 _GROUPED = re.compile(r"\d{1,3}(?:([.,])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _MAX_DIGITS = 15
-_MAX_COMBINED = 40
+_MAX_COMBINED = 16
 
 
 @lru_cache(maxsize=16384)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spanpin.conventions.content import LOSSES, damage_of
+from spanpin.messages import ToolCall
 from spanpin.signals.figures import NUMBER, readings
 from spanpin.signals.sources import MONEY, UNITS, Sources
 from spanpin.signals.timeline import Moment, Sighting, Timeline, sentence_at
@@ -20,14 +21,16 @@ _CURRENCY_BEFORE = re.compile(r"(?:[$€£]|\b(?:eur|usd|chf|gbp)) ?$")
 _UNIT_AFTER = re.compile(r"[ -]?(?:(?:business|working|calendar) )?([$€£%]|[a-zäöü]+)")
 _CODE = re.compile(r"```.*?(?:```|$)|https?://\S+", re.DOTALL)
 _EXAMPLE = re.compile(
-    r"\b(?:e\.g\.|for example|for instance|such as|looks? like|format|z\. ?b\.|beispiel"
-    r"|about|around|approx|roughly|nearly|almost|over|under|than|etwa|rund|ca\.|ungefähr|knapp)"
+    r"\b(?:e\.g\.|for example|for instance|such as|looks? like|format|z\. ?b\.|beispiel)"
+)
+_ROUGHLY = re.compile(
+    r"(?:\b(?:about|around|roughly|nearly|almost|over|under|than|etwa|rund|ca\.|knapp|über|als)"
+    r"|mately|gefähr|~)\W{0,4}$"
 )
 _ID_KEY = re.compile(r"(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:ids?|number|nummer|no|e?mail|iban|sku|to)$")
 _OWN_ID_KEY = re.compile(r"(?i)new|request|idempot|correlation|trace|session|call|line|page")
 _AMOUNT_KEY = re.compile(r"(?i)amount|price|betrag|preis")
-_MAX_DOUBTS = 24
-"""Each value in doubt is looked for in all that the model was given, which takes long."""
+_MAX_REQUESTS = 32
 
 
 def invented_values(timeline: Timeline) -> Iterator[Sighting]:
@@ -36,22 +39,24 @@ def invented_values(timeline: Timeline) -> Iterator[Sighting]:
     sources, model = Sources(timeline.tools.values()), None
     for moment in timeline.moments:
         turn, evidence = moment.turn, ""
-        if turn.speaker == "assistant" and turn.call:
+        if turn.speaker == "assistant" and turn.call and not turn.inside:
             model = moment
-        if model and not turn.earlier and sources.doubts < _MAX_DOUBTS:
-            sources.inputs = model.turn.content.inputs
-            if turn.speaker == "tool" and not (turn.content.sanitized or turn.inside):
-                evidence = _in_arguments(moment, sources)
-            elif turn.speaker == "assistant" and moment.said and not turn.requests:
+            sources.begin_call(turn.content.inputs)
+        if model and sources.can_tell and not (turn.earlier or turn.inside):
+            if turn.speaker == "tool":
+                evidence = _in_arguments(moment, model.turn.requests, sources)
+            elif turn.speaker == "assistant" and not turn.requests:
                 evidence = _in_answer(moment.said, turn.text, sources)
-            if evidence and sources.inputs and damage_of(model.turn.step, "inputs") not in LOSSES:
+            if evidence and damage_of(model.turn.step, "inputs") not in LOSSES:
                 yield Sighting(moment, evidence, turn.name if turn.speaker == "tool" else "")
-        if not sources.add(turn):
-            return
+        sources.add(turn)
 
 
-def _in_arguments(moment: Moment, sources: Sources) -> str:
-    for key, value in _leaves(moment.turn.content.arguments):
+def _in_arguments(moment: Moment, requests: list[ToolCall], sources: Sources) -> str:
+    """Code may make a call or add arguments to it, so only what the model asked for counts."""
+    asked = [one.arguments for one in requests[:_MAX_REQUESTS] if one.name == moment.turn.name]
+    arguments = moment.turn.content.arguments
+    for key, value in _leaves(arguments if arguments in asked else asked[:1]):
         text = as_text(value)
         if _ID_KEY.search(key):
             is_id = 4 <= len(text) <= 80 and " " not in text and re.search(r"[\d@]", text)
@@ -86,7 +91,7 @@ def _in_answer(said: str, written: str, sources: Sources) -> str:
 
 def _figure(said: str, start: int, before: str, token: str, sources: Sources) -> str:
     """`token` begins with the number. Of a range such as `5-7 days`, the end is checked."""
-    if "/" in token or ":" in token or before[-1:].isalpha():
+    if "/" in token or ":" in token or before[-1:].isalpha() or _ROUGHLY.search(before):
         return ""
     number = NUMBER.findall(token)[-1]
     after = _UNIT_AFTER.match(said, start + token.rindex(number) + len(number))

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterable
 from functools import lru_cache
 
+from spanpin.conventions.content import HIDDEN_CONTENT
 from spanpin.messages import Message, ToolDefinition
 from spanpin.runs.transcript import Turn
 from spanpin.runs.words import words_of
@@ -41,16 +42,19 @@ _NUMBER_WORDS = {word: n for row in _COUNTING for n, word in enumerate(row.split
     "hundert": 100, "thousand": 1000, "tausend": 1000,
 }  # fmt: skip
 _WITH_UNIT = re.compile(r"([0-9]+(?:[.,][0-9]+)?)[ -]?(?:(?:business|working) )?([%€]|[a-z]+)")
-_YEARLY = re.compile("year|annual|jahr|jähr")
+_YEARLY = re.compile("(?i)year|annual|jahr|jähr")
 _TIMES = ("minutes", "hours", "days", "weeks", "months", "years")
 _DATE = re.compile(r"\d(?:\d\d\d-\d\d-\d|:\d\d|\.\d\d?\.\d\d|(?:st|nd|rd|th)\b)|\b(?:19|20)\d\d\b")
+_FREE_NUMBER = re.compile(rf"(?:(?<![a-z0-9])|(?<=eur|usd|chf|gbp)|(?<=\\n)){NUMBER.pattern}")
 _TERM = re.compile(r"[ \n$€£(\[:,*=]-?(?<!\d[:,])([0-9]+(?:[.,][0-9]+)*)(?![\w:/-])")
 _WORD_BYTES = bytes(c if chr(c).isalnum() or chr(c) == "." else 32 for c in range(128)) + b" " * 128
-_MAX_TERMS = 400
+_MAX_TERMS = 120
 _MAX_OWN_AMOUNTS = 16
-_MAX_FACTOR = 12
+_QUANTITIES = frozenset(range(2, 13))
 _RECENT_TEXTS = 24
 _MAX_TEXT = 20_000
+_MAX_DOUBTS = 24
+"""Each value in doubt is looked for in all that the model was given, which takes long."""
 
 
 def _words(text: str) -> list[bytes]:
@@ -66,9 +70,10 @@ def _prompt_words(prompt: str) -> frozenset[bytes]:
 
 class Sources:
     def __init__(self, tools: Iterable[ToolDefinition]) -> None:
-        self.inputs: list[Message] = []
+        self._inputs: list[Message] = []
         """Those of the model call in question. They may hold more than the turns do."""
-        self.doubts = 0
+        self._lacks_result = self._has_gap = False
+        self._doubts = 0
         self._tools = tools
         self._prompts: dict[str, None] = {}
         self._texts: list[str] = []
@@ -78,30 +83,44 @@ class Sources:
         self._amounts: deque[float] = deque(maxlen=_MAX_OWN_AMOUNTS)
         """The agent's own, from which its totals follow."""
         self._terms: deque[float] = deque(maxlen=_MAX_TERMS)
-        self._texts_in_terms = 0
+        self._texts_in_words = self._texts_in_terms = 0
 
-    def add(self, turn: Turn) -> bool:
-        """False if the trace does not record what the turn gave the model."""
+    def add(self, turn: Turn) -> None:
         text, content = turn.text, turn.content
         if turn.speaker == "system":
             if text not in self._prompts:
                 self._prompts[text] = None
                 self._words |= _prompt_words(text)
-            return True
+            return
         if turn.speaker in ("tool", "retrieval"):
             given = [hit.id + " " + hit.text for hit in content.hits] or content.result
-            if given is None and not (turn.call and turn.call.failed):
-                return False
+            self._lacks_result |= given is None and not (turn.call and turn.call.failed)
             self._found.append(as_text(given))
             text = f"{as_text(content.arguments)} {self._found[-1]}"
         if text:
             self._texts.append(text)
-            self._words.update(_words(text))
-        return True
+
+    def begin_call(self, inputs: list[Message]) -> None:
+        """A result that no span records may be empty. Then the model's input shows that."""
+        self._inputs = inputs
+        shows_result = bool(inputs) and inputs[-1].result not in (None, HIDDEN_CONTENT)
+        self._has_gap |= self._lacks_result and not shows_result
+        self._lacks_result = False
+
+    @property
+    def can_tell(self) -> bool:
+        """Whether it is known what the model was given, and there is time left to look."""
+        return bool(self._inputs) and not self._has_gap and self._doubts < _MAX_DOUBTS
+
+    def _known_words(self) -> set[bytes]:
+        """Texts are split only once a value is asked for. Many answers have none."""
+        self._words.update(_words(" ".join(self._texts[self._texts_in_words :])))
+        self._texts_in_words = len(self._texts)
+        return self._words
 
     def has_id(self, value: str) -> bool:
         parts = _words(value)
-        if self._words.issuperset(parts):
+        if self._known_words().issuperset(parts) or not self.can_tell:
             return True
         self._words.update(parts)  # one report is enough
         # `B-4711` is known if the customer wrote `b4711`, or just `4711`.
@@ -110,11 +129,11 @@ class Sources:
 
     def has_figure(self, values: tuple[float, ...], unit: str) -> bool:
         """`values` are the readings of one number."""
-        if not values or not values[0]:
+        if not (values and values[0] and self.can_tell):
             return True
         exact = b"%.2f" % values[0]
         spellings = (exact, exact.removesuffix(b"0"), exact.removesuffix(b".00"))
-        is_known = not self._words.isdisjoint(spellings) or self._is_derived(values, unit)
+        is_known = not self._known_words().isdisjoint(spellings) or self._is_derived(values, unit)
         self._words.add(exact)  # one report is enough
         if unit == MONEY:
             self._amounts.append(values[0])
@@ -135,7 +154,9 @@ class Sources:
         if is_total(values[0], terms) or (unit == "percent" and is_ratio(values[0], terms)):
             return True
         everything = self._everything().lower()
-        given = {value for number in set(NUMBER.findall(everything)) for value in readings(number)}
+        given = {
+            value for number in set(_FREE_NUMBER.findall(everything)) for value in readings(number)
+        }
         counts = {_NUMBER_WORDS[word] for word in _NUMBER_WORDS.keys() & words_of(self._dialogue())}
         given |= counts | {round(number) for number in given}
         converted = {round(n * factor, 2) for n in given for factor in _CONVERSIONS.get(unit, ())}
@@ -143,8 +164,8 @@ class Sources:
             return True
         if unit != MONEY:  # it may be the time between two dates
             return unit in _TIMES and not self.stated(unit) and bool(_DATE.search(self._dialogue()))
-        factors = {number for number in given if 1 < number <= _MAX_FACTOR and number % 1 == 0}
-        if _YEARLY.search(everything):
+        factors = {n for n in (*counts, *terms) if n in _QUANTITIES}
+        if _YEARLY.search(self._dialogue()):
             factors.add(12)
         percents = [n for text in _with_unit(everything, "percent")[-4:] for n in readings(text)]
         return is_calculated(values[0], terms, factors, percents)
@@ -159,9 +180,9 @@ class Sources:
         return " ".join(_recent(self._texts))
 
     def _everything(self) -> str:
-        self.doubts += 1
+        self._doubts += 1
         tools = [f"{tool.description} {as_text(tool.parameters)}" for tool in self._tools]
-        sent = [m.as_sent or as_text(m.result) for m in self.inputs]
+        sent = [m.as_sent or as_text(m.result) for m in self._inputs]
         return " ".join(dict.fromkeys([*tools, *self._prompts, *self._texts, *sent]))
 
 
