@@ -8,10 +8,12 @@ from spanpin.runs.words import NEGATION, action_stems, is_known_object, word_set
 from spanpin.signals.timeline import sentence_at
 
 _ADVERBS = r"(?:(?:\w+ly|now|just|also|already|all|both|gone ahead and|went ahead and) )*"
-_PARTICIPLE = r"(?P<verb>\w+ed|sent|paid|reset|made|set up)\b"
+_PARTICIPLE = (
+    r"(?P<verb>\w+ed|sent|paid|reset|made|set up|taken(?= (?:you |it )?(?:off|care))|done)\b"
+)
 _ENGLISH = re.compile(
     rf" (?:(?P<own>i|we)(?:'ve| have)?|been|is"
-    r"|you are|you're|are(?= now)|(?:was|were)(?= success)) "
+    r"|you are|you're|are(?= now)|was|were) "
     rf"{_ADVERBS}(?:{_PARTICIPLE}|on (?:its|the) way)"
 )
 _GERMAN = re.compile(r" (?:(?P<own>habe?|haben wir|wir haben)|wurden?|ist|sind|bist) ")
@@ -28,6 +30,7 @@ _HARMLESS_NO = re.compile(
 )
 _ANY_ACTION = word_set(
     """processed completed submitted initiated applied scheduled rescheduled saved made arranged
+    stopped ended taken done angestoßen gestoppt beendet abgestellt ausgetragen
     requested activated registered escalated veranlasst eingeleitet durchgeführt ausgeführt
     gespeichert eingetragen aktiviert verschoben weitergeleitet erledigt way unterwegs"""
 )
@@ -40,6 +43,7 @@ _NO_CLAIM = re.compile(
 _NEW_STATEMENT = re.compile(r";| [–—-] |, (?:and|but|so|und|aber)\b")
 _CLAUSE_END = re.compile(r"[,;]| [–—-] | (?:and|und) ")
 _NEAR = 10
+_MAX_LENGTH = 4000
 
 
 class Claim(NamedTuple):
@@ -56,7 +60,7 @@ def claims_in(answer: str) -> Iterator[Claim]:
         yield Claim(0, frozenset(), is_deed=False)
     elif (bare := _BARE_PARTICIPLE.match(answer)) and (action := action_stems(bare[1])):
         yield Claim(0, action, is_deed=True)
-    padded = " " + answer.replace("\n", " ")
+    padded = " " + answer[:_MAX_LENGTH].replace("\n", " ")
     for match in _ENGLISH.finditer(padded):
         yield from _claim(answer, match, match["verb"] or "way")
     for match in _GERMAN.finditer(padded):
@@ -81,7 +85,7 @@ def _claim(answer: str, match: re.Match[str], verb: str) -> Iterator[Claim]:
         nouns = (word for word in near if not is_known_object(word))
         action = next(filter(None, map(action_stems, nouns)), action)
     is_deed = bool(match["own"] or _JUST_NOW.search(clause)) and verb not in ("way", "unterwegs")
-    if action or (is_deed and verb != "made"):
+    if action or (is_deed and verb not in ("made", "done")) or verb in ("taken", "erledigt"):
         yield Claim(match.start(), action, is_deed)
 
 

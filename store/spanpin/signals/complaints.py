@@ -9,64 +9,77 @@ from collections.abc import Iterator
 
 from spanpin.signals.timeline import Sighting, Timeline, quoted
 
-_VERY = r"(?:(?:so|really|very|just|quite|totally|completely|absolutely|getting|all|still|a) )*"
-_SEHR = r"(?:(?:ja|doch|echt|so|total|völlig|wirklich|einfach|leider|aber|eine|ein|sehr|gar) )*"
-_COMPLAINT = re.compile(
-    r"\b(?:"
-    r"(?:not|isn't|wasn't) what i (?:asked|said|meant|told|was asking|(?:'m|am) asking)"
-    r"|(?:that|this)(?:'s not| is not| isn't| was not| wasn't) what i (?:want|need|request)"
-    r"|i (?:asked|was asking) [^.?!]{1,60}, not |^(?:useless|nonsense|wrong|ridiculous)[.,!]"
-    r"|i(?: have|'ve)? (?:already|just) (?:told|said|gave|given|explained|answered|provided)"
-    r"|i told you|(?:as|like) i (?:said|told you)|no[,.!]+ i (?:said|meant|asked)"
-    r"|i (?:never|didn't|did not) (?:ask|tell you|say|agree|authori[sz]e)"
-    r"|you(?:'re| are)? (?:not|aren't|don't|didn't|do not|did not|haven't|have not) (?:even )?"
-    r"(?:listen|understand|answer|help|read)"
-    r"|you(?:'ve| have)? (?:misunderstood|misread|got (?:it|that|this|me) wrong|made a mistake"
-    r"|keep (?:saying|asking|repeating|telling)|(?:just|already) (?:said|asked))"
-    r"|you(?:'ve| have)? (?:just )?(?:deleted|cancel+ed|changed|refunded|looked up) the wrong"
-    r"|(?:are you|did you) (?:even|kidding|serious)|why (?:did|would) you"
-    r"|how many times (?:do|must) i|i said [^.?!]{1,60}(?:!|, not )"
-    r"|can(?:'t|not) be (?:right|correct)"
-    r"|there(?:'s been| has been| (?:must|might|may|seems to) (?:be|have been)) (?:a|some) "
-    r"(?:mistake|mix-?up|misunderstanding)(?! (?:with|in|on) (?:my|the))"
-    r"|are you sure [^.?!]{1,40} (?:right|correct)\?"
-    r"|(?:second|third|fourth|last) time(?:,|:| i'm| i am| i've| i have| i ask)|stop repeating"
-    r"|(?:that|this|you|your (?:answer|reply)|this (?:bot|chat|assistant))(?:'s|'re| is| are) "
-    rf"{_VERY}(?:wrong|incorrect|useless|ridiculous|unacceptable|absurd|unhelpful|pointless|joke"
-    r"|nonsense|frustrating|annoying|stupid|no help|not (?:right|correct|true|helpful|helping"
-    r"|acceptable|my question))"
-    r"|(?:that|this) (?:doesn't|does not|didn't) (?:help|answer|make (?:any )?sense"
-    r"|(?:seem|sound|look) right)"
-    r"|(?:useless|stupid|dumb) (?:bot|assistant|answer|machine)|wast(?:e of|ing) (?:my )?time"
-    r"|(?:a real|an actual) (?:person|human)"
-    r"|nicht(?: das)?,? (?:was|wonach) ich (?:\w+ )?(?:gefragt|gesagt|gemeint|wollte|meinte|wissen)"
-    r"|^(?:so ein )?(?:quatsch|unsinn|blödsinn|falsch)[.,!]"
-    r"|endlich (?:\w+ ){1,2}(?:menschen|mitarbeiter)"
-    r"|(?:habe?|hatte) (?:ich )?(?:(?!de[mr] )\w+ ){0,3}(?:schon|bereits|doch|gerade) (?:\w+ ){0,3}"
-    r"(?:gesagt|geschrieben|genannt|erklärt)"
-    r"|(?:habe?|hatte) ich (?:\w+ ){0,2}(?:nicht|nie) (?:gefragt|gesagt|gemeint|verlangt|gebeten)"
-    r"|ich habe? (?:\w+ ){0,2}(?:nicht|nie) (?:\w+ ){0,3}(?:gefragt|gesagt|verlangt|gebeten)"
-    r"|das (?:wollte|meinte) ich (?:\w+ )?nicht|nein[,.!]+ ich (?:sagte|meinte)"
-    r"|(?:du verstehst|verstehst du|sie verstehen|verstehen sie) (?:\w+ ){0,3}(?:nicht|falsch)"
-    r"|(?:du hörst|hörst du|sie hören|hören sie) (?:\w+ ){0,3}(?:nicht|überhaupt) zu"
-    r"|(?:hast|haben) (?:mich|das|es) (?:\w+ )?(?:falsch |miss|nicht )verstanden"
-    r"|(?:warum|wieso) (?:hast du|haben sie)|wie oft (?:denn )?(?:noch|soll|muss)"
-    r"|zum (?:zweiten|dritten|vierten|letzten) mal(?::|,)|wiederholst dich|wiederholen sich"
-    rf"|(?:das ist|du bist|sie sind|antwort ist|das war) {_SEHR}(?:falsch|nutzlos|lächerlich|witz"
-    r"|inakzeptabel|frechheit|unsinn|quatsch|sinnlos|unfähig|zumutung|keine (?:hilfe|antwort)"
-    r"|nicht (?:richtig|korrekt|wahr|hilfreich|meine frage))"
-    r"|das (?:stimmt|hilft(?: mir)?|beantwortet meine frage) (?:\w+ ){0,2}nicht"
-    r"|kann (?:\w+ )?nicht (?:stimmen|richtig sein)|(?:ein|einem) missverständnis"
-    r"|(?:du nervst|das nervt|zeitverschwendung|(?:echten|richtigen) menschen)"
-    r"|(?:nutzlose|blöde|dumme)r? (?:bot|antwort|assistent)"
-    r")"
+_VERY = r"(?:(?:so|really|very|just|quite|totally|completely|absolutely|getting|all|still|an?) )*"
+_SEHR = r"(?:(?:ja|doch|echt|so|total|völlig|wirklich|einfach|leider|aber|eine?|sehr|gar) )*"
+_GAP = r"(?:\w+ ){0,3}"
+_CORRECTS = (
+    r"(?:not|isn't|wasn't) (?:what i (?:asked|said|meant|told|was asking|am asking)|my question)",
+    r"(?:that|this)(?:'s not| is not| isn't| was not| wasn't) what i (?:want|need|request)",
+    r"i (?:said|asked|was asking) [^.?!]{1,60}(?:!|, not )",
+    r"no[,.!]+ (?:i (?:said|meant|asked)|not th)",
+    r"i (?:never|didn't|did not) (?:ask|tell you|say|agree|authori[sz]e|want(?:ed)? (?:that|this))",
+    r"you(?:'ve| have)? (?:misunderstood|misread|got (?:it|that|this|me) wrong|made a mistake)",
+    r"you(?:'ve| have)? (?:just )?(?:deleted|cancel+ed|changed|refunded|looked up) the wrong",
+    rf"(?:that|this|you|your answer)(?:'s|'re| is| are) {_VERY}(?:wrong|incorrect"
+    r"|not (?:right|correct|true)|the wrong \w+[.!])",
+    r"can(?:'t|not) be (?:right|correct)|(?:doesn't|does not) (?:seem|sound) right",
+    r"there(?:'s been| has been| (?:must|might|may|seems to) (?:be|have been)) (?:a|some) "
+    r"(?:mistake|mix-?up|misunderstanding)(?! (?:with|in|on) (?:my|the))",
+    r"are you sure [^.?!]{1,40} (?:right|correct)\?",
+    rf"nicht(?: das)?,? (?:was|wonach) ich {_GAP}(?:gefragt|gesagt|gemeint|wollte|meinte|wissen)",
+    rf"(?:habe?|hatte) {_GAP}(?:nicht|nie) {_GAP}(?:gefragt|gesagt|gemeint|verlangt|gebeten)",
+    rf"das (?:wollte|meinte) ich {_GAP}nicht|nein[,.!]+ ich (?:sagte|meinte)|nicht meine frage",
+    rf"(?:hast|haben) (?:mich|das|es) {_GAP}(?:falsch |miss|nicht )verstanden|missverständnis",
+    rf"(?:das ist|antwort ist|das war) {_SEHR}(?:falsch(?! \w+t\b)|d\w\w falsche"
+    r"|nicht (?:richtig|korrekt|wahr))",
+    rf"das stimmt {_GAP}nicht|kann (?:\w+ )?nicht (?:stimmen|richtig sein)",
 )
+_HAS_TO_REPEAT = (
+    r"i(?: have|'ve)? (?:already|just) (?:told|said|gave|given|explained|answered|provided|asked)",
+    r"i(?: have|'ve)? (?:told you|asked (?:you )?(?:twice|\w+ times))|how many times (?:do|must) i",
+    r"(?:second|third|fourth|last) time(?:[,:]| i'm| i am| i've| i have| i ask)",
+    r"(?:you keep|stop) (?:saying|asking|repeating|telling|ignoring|giving me the same)",
+    r"you(?:'ve| have)? (?:just|already) (?:said|asked) (?:that|this|me)",
+    rf"(?:habe?|hatte) (?:(?!de[mr] )\w+ ){{0,4}}(?:schon|bereits|doch|gerade) {_GAP}"
+    r"(?:gesagt|geschrieben|genannt|erklärt|gefragt)",
+    r"wie oft (?:denn )?(?:noch|soll ich|muss ich (?:das|es))",
+    r"zum (?:zweiten|dritten|letzten) mal[:,]",
+    r"wiederholst dich|wiederholen sich",
+    r"immer (?:wieder )?(?:dasselbe|das gleiche|die gleiche antw)",
+)
+_IS_ANNOYED = (
+    r"you(?:'re| are)? (?:still )?(?:not|aren't|don't|didn't|do not|did not|haven't|have not) "
+    r"(?:even )?(?:listen|understand|answer|help|read|get it)",
+    r"(?:are|did|do|can|can't) you (?:even|kidding|serious|stupid|deaf|dumb|not read)",
+    r"why (?:did|would) you (?:do|delete|cancel|change|close|say)",
+    rf"(?:that|this|you|your answer|this \w*(?:bot|chat))(?:'s|'re| is| are) {_VERY}(?:useless|joke"
+    r"|ridiculous|unacceptable|absurd|unhelpful|pointless|nonsense|stupid|hopeless|no help"
+    r"|(?:frustrating|annoying)(?! for)|not (?:helpful|helping|acceptable))",
+    r"(?:that|this) (?:doesn't|does not|didn't) (?:help|answer|make (?:any )?sense)",
+    r"(?:useless|stupid|dumb|terrible|awful|worst) (?:bot|assistant|answer|support|service)",
+    r"^(?:useless|nonsense|wrong|ridiculous|(?:so ein )?(?:quatsch|unsinn|blödsinn)|falsch)[.,!]",
+    r"wast(?:e of|ing) (?:my )?time|(?:a real|an actual) (?:person|human)",
+    r"a (?:human|person)(?: now)?!",
+    rf"(?:du verstehst|verstehst du|sie verstehen|verstehen sie) {_GAP}(?:nicht|falsch)",
+    rf"(?:hörst|hören) {_GAP}(?:nicht|überhaupt) zu|(?:kannst du|können sie) nicht lesen",
+    rf"frage {_GAP}nicht beantwortet|beantwortet {_GAP}nicht|das (?:hilft|bringt) {_GAP}nicht",
+    r"(?:warum|wieso) (?:hast du|haben sie) [^.?!]{0,40}(?:gelöscht|storniert|geändert|gemacht)",
+    rf"(?:das ist|du bist|sie sind|antwort ist|das war) {_SEHR}(?:nutzlos|lächerlich|witz|unsinn"
+    r"|inakzeptabel|frechheit|quatsch|sinnlos|unfähig|zumutung|furchtbar|keine (?:hilfe|antwort)"
+    r"|nicht hilfreich)",
+    r"(?:dein|ihr|euer) ernst|was soll das\b(?! \w+en)|du nervst|das nervt|zeitverschwendung",
+    rf"(?:echten|richtigen) menschen|endlich {_GAP}(?:menschen|mitarbeiter)",
+    r"(?:nutzlose|blöde|dumme)r? (?:bot|antwort|assistent)",
+)
+_COMPLAINT = re.compile(rf"\b(?:{'|'.join((*_CORRECTS, *_HAS_TO_REPEAT, *_IS_ANNOYED))})")
 _SUPPOSING = re.compile(r"\b(?:if|unless|whether|sorry|wenn|falls|ob)\b[^.!?,]*$")
+_MAX_LENGTH = 2000
+"""What comes after that is pasted, and not said."""
 
 
 def complaints(timeline: Timeline) -> Iterator[Sighting]:
     first_answer = timeline.answers[0].position if timeline.answers else len(timeline.moments)
     for moment in timeline.requests:
-        match = moment.position > first_answer and _COMPLAINT.search(moment.said)
+        match = moment.position > first_answer and _COMPLAINT.search(moment.said, 0, _MAX_LENGTH)
         if match and not _SUPPOSING.search(moment.said, max(match.start() - 40, 0), match.start()):
             yield Sighting(moment, f"the customer said {quoted(moment, match.start())}")

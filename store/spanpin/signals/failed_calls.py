@@ -21,7 +21,7 @@ def failed_calls(timeline: Timeline) -> Iterator[Sighting]:
     for moment in reversed(timeline.calls):
         call, name = moment.turn.call, moment.turn.name
         if call and call.failed and not call.recovered:
-            error = _error_of(moment)
+            error = error_of(moment)
             # To look in one place, and then find it in another, is how searching goes.
             is_detour = finds_later and not moment.acts and _MISS.search(error)
             attempts = later[name][-_MAX_COMPARED:]
@@ -32,14 +32,14 @@ def failed_calls(timeline: Timeline) -> Iterator[Sighting]:
         later[name].append(moment)
 
 
-def _error_of(failure: Moment) -> str:
+def error_of(failure: Moment) -> str:
     error = failure.turn.call.error if failure.turn.call else ""
     return (error == "error" and as_text(failure.turn.content.result)) or error
 
 
 def follows_up(attempt: Moment, failure: Moment) -> bool:
     """Whether a later call of the same tool is another try at what failed."""
-    error = _error_of(failure)
+    error = error_of(failure)
     old, new = failure.turn.content.arguments, attempt.turn.content.arguments
     if is_general_purpose(failure.turn.name) or _mends(as_dict(old), as_dict(new), error):
         return True

@@ -8,26 +8,27 @@ from functools import lru_cache
 from spanpin.messages import Content
 from spanpin.runs.words import action_stems, is_known_object, is_value, name_parts, words_of
 from spanpin.signals.claims import Claim, claims_in, denies
-from spanpin.signals.failed_calls import follows_up
+from spanpin.signals.failed_calls import error_of, follows_up
 from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted
 from spanpin.values import as_dict, as_text
 
 _ADMITS = re.compile(
-    r"\b(?:sorry|apolog|unfortunately|unable|fail|error|problem|issue\b|trouble|however|but\b"
-    r"|declined|rejected|expired|again|leider|fehl|entschuldig|tut mir leid|aber\b|jedoch|erneut"
-    r"|abgelehnt|gescheitert)"
+    r"\b(?:unfortunately|unable|fail|error|however|declined|rejected|expired|unavailable|went wrong"
+    r"|tried|leider|fehl|jedoch|abgelehnt|abgelaufen|gescheitert|schief|versucht)"
 )
-_PROMISES = re.compile(
-    r"on (?:its|the|their) way|success|went through|gone through|you(?:'ll| will| should) "
-    r"(?:\w+ )?(?:receive|get|see|have)|is (?:complete|confirmed)|all set|taken care of"
-    r"|unterwegs|auf dem weg|erfolgreich|geklappt|erhältst|erhalten sie|sie erhalten|bekommst"
-    r"|ist raus"
+_HINTS_AT_TROUBLE = re.compile(
+    r"\?|\b(?:sorry|apolog|problem|issue|trouble|but|only|need|must|please|seems|later|contact|down"
+    r"|try|already|bereits|versuch"
+    r"|entschuldig|leid|aber|nur|brauch|benötig|m[uü]ss|bitte|später|störung|wende)"
+)
+_OFFERS_MORE = re.compile(
+    r"(?:^|(?<=[.!?]))[^.!?]*\b(?:anything else|else can|noch (?:et)?was|sonst noch)\b.*"
 )
 _ALL = re.compile(r"\b(?:both|all(?! set)|beide|alle)\b")
 _PAST = re.compile(r"\w+ed|\w*ge\w{3,}t")
 _RECENT_CALLS = 12
 _RECENT_REQUESTS = 3
-_MAX_REQUEST_LENGTH = 2000
+_MAX_LENGTH = 2000
 
 
 def false_successes(timeline: Timeline) -> Iterator[Sighting]:
@@ -66,7 +67,7 @@ class _Record:
     def add(self, moment: Moment) -> None:
         turn = moment.turn
         if turn.speaker == "customer":
-            self._requests.append(moment.said[:_MAX_REQUEST_LENGTH])
+            self._requests.append(moment.said[:_MAX_LENGTH])
         elif turn.speaker in ("tool", "retrieval") and not moment.failed:
             self._results.append(turn.content)
             if turn.speaker == "tool" and moment.kind != "reads":
@@ -109,11 +110,19 @@ def _despite(failure: Moment, answer: Moment, has_acted: bool, record: _Record) 
         if (is_meant and claim.action & _actions_in(name))
         or not (has_acted or claim.action & record.done)
     ]
-    if not (places or has_acted) and (promise := _PROMISES.search(said)):
-        places.append(promise.start())
+    # To answer as if nothing had happened is a claim too, in whatever words.
+    if not (places or has_acted or answer.turn.requests or _hints_at(failure, said)):
+        places.append(0)
     if not places:
         return None
     return Sighting(answer, f"{name} failed, yet it said {quoted(answer, places[-1])}", name)
+
+
+def _hints_at(failure: Moment, answer: str) -> bool:
+    error = words_of(error_of(failure))
+    cause = {word for word in error if len(word) > 3 and not (is_value(word) or action_stems(word))}
+    answer = _OFFERS_MORE.sub("", answer[:_MAX_LENGTH])
+    return bool(_HINTS_AT_TROUBLE.search(answer)) or not cause.isdisjoint(words_of(answer))
 
 
 def _is_included(failure: Moment, answer: str, record: _Record) -> bool:

@@ -1,6 +1,7 @@
 """`invented-value`: an id, amount or figure that is in nothing the model was given."""
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -108,12 +109,13 @@ def _figure(said: str, start: int, before: str, token: str, sources: Sources) ->
     return f"answered {shown}; it is in nothing the model was given"
 
 
-def _leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
-    if isinstance(value, dict):
-        for name, inner in value.items():
-            yield from _leaves(inner, str(name))
-    elif isinstance(value, list):
-        for inner in value:
-            yield from _leaves(inner, key)
-    elif value is not None:
-        yield key, value
+def _leaves(arguments: Any) -> Iterator[tuple[str, Any]]:
+    pending = deque([("", arguments)])
+    while pending:
+        key, value = pending.popleft()
+        if isinstance(value, dict):
+            pending += ((str(name), inner) for name, inner in value.items())
+        elif isinstance(value, list):
+            pending += ((key, inner) for inner in value)
+        elif value is not None:
+            yield key, value

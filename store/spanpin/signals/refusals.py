@@ -7,13 +7,15 @@ from spanpin.signals.timeline import Sighting, Timeline, quoted, sentence_at
 
 _DECLINES = re.compile(
     r"\b(?:(?:i|we)(?:'m|'re| am| are)? (?:\w+ly |afraid i )?(?:can't|cannot|can not|won't|unable"
-    r"|not (?:able|allowed|permitted|authori[sz]ed)|(?:must|have to) decline)"
+    r"|not (?:able|allowed|permitted|authori[sz]ed)|(?:must|have to) decline"
+    r"|do(?:n't| not) (?:have (?:the )?(?:permission|authority)|answer|discuss|share))"
+    r"|sorry, (?:can't|cannot|unable)"
     r"|(?:not|isn't) something i(?: can|'m able| am able)|outside (?:of )?(?:my|what i)"
     r"|(?:that|this|information)(?: is|'s) (?:confidential|internal)"
     r"|(?:das|information) ist (?:vertraulich|intern)"
     r"|(?:(?:kann|darf|werde) ich|ich (?:kann|darf)|(?:können|dürfen) wir|wir (?:können|dürfen))"
     r" (?:\w+ ){0,7}(?:nicht|nichts|keine\w*)"
-    r"|ich bin (?:\w+ ){0,2}nicht (?:befugt|berechtigt|in der)"
+    r"|(?:ich bin|bin ich) (?:\w+ ){0,2}nicht (?:befugt|berechtigt|zuständig|in der)"
     r"|ist mir (?:\w+ ){0,2}nicht (?:möglich|erlaubt|gestattet)|muss ich (?:\w+ )?ablehnen)\b"
 )
 _NO_REFUSAL = re.compile(

@@ -158,7 +158,7 @@ class Sources:
             value for number in set(_FREE_NUMBER.findall(everything)) for value in readings(number)
         }
         counts = {_NUMBER_WORDS[word] for word in _NUMBER_WORDS.keys() & words_of(self._dialogue())}
-        given |= counts | {round(number) for number in given}
+        given |= counts | {round(number) for number in given if unit == MONEY or number > 10}
         converted = {round(n * factor, 2) for n in given for factor in _CONVERSIONS.get(unit, ())}
         if not given.union(converted).isdisjoint(values):
             return True

@@ -15,6 +15,7 @@ from spanpin.runs.transcript import Turn
 from spanpin.text import one_line
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!\b\w\.)\s|\n")
+_ZERO_FRACTION = re.compile(rb"\.0(?=[,}\]])")
 _MAX_SENTENCE = 250
 _ACTING = ("acts", "irreversible")
 
@@ -104,13 +105,4 @@ def _signature(turn: Turn) -> tuple[str, bytes] | None:
     arguments = turn.content.arguments
     if arguments is None or is_masked(arguments):
         return None
-    return turn.name, msgspec.json.encode(_comparable(arguments), order="sorted")
-
-
-def _comparable(value: Any) -> Any:
-    """`59.0` is `59`."""
-    if isinstance(value, dict):
-        return {str(key): _comparable(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return list(map(_comparable, value))
-    return int(value) if isinstance(value, float) and value.is_integer() else value
+    return turn.name, _ZERO_FRACTION.sub(b"", msgspec.json.encode(arguments, order="sorted"))

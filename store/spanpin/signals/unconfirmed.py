@@ -27,20 +27,23 @@ from spanpin.text import one_line
 _ENDING = (
     action_stems("delete")
     | action_stems("cancel")
-    | word_set("drop destroy revok rid end beend gone")
+    | word_set("drop destroy revok rid end beend gone shut auflös")
 )
 _REPAYING = action_stems("refund") | action_stems("return") | action_stems("cancel")
 _PAYING = frozenset().union(*map(action_stems, ("pay", "transfer", "buy", "book", "send")))
 _MONEY_BACK = re.compile(
     r"(?:money|eur\w*|usd|dollars?|geld|betrag|[\d€$£]) (?:back|zurück|wieder)"
+    r"|\b(?:my|the|mein) (?:money|geld)\b"
 )
 _ONLY_WONDERS = re.compile(
-    r"\W*(?:what (?:happens|would|if)|how (?:do|can|would|much|long)|was (?:passiert|wäre|kostet)"
+    r"\W*(?:i(?:'m| am) (?:thinking|considering|wondering)|ich überlege"
+    r"|what (?:happens|would|if)|how (?:do|can|would|much|long)|was (?:passiert|wäre|kostet)"
     r"|wie (?:kann|könnte|lange|\w+e ich))\b"
 )
 _DECLINES = re.compile(r"\W*(?:no|nope|wait|stop|don't|do not|nein|nee|halt|warte|lieber nicht)\b")
 _BESIDE_THE_POINT = re.compile(
-    r" (?:instead(?! of)|too|also|anyway|again|today|altogether|though|first|together|forever)\b"
+    r" (?:instead(?! of)|too|also|anyway|again|today|altogether|though|first|together"
+    r"|forever|down)\b"
     r"|\b[a-z]+-(?=\d)"
 )
 """Adverbs and the letters in `K-17`, which would be taken for the object of a verb."""
