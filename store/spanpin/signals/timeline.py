@@ -1,7 +1,7 @@
 """A conversation as the rules for signals read it: one row of moments, each worked out once."""
 
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
