@@ -16,8 +16,6 @@ from spanpin.runs.transcript import Turn, transcribe
 STRETCH_BYTES = 64 << 20
 """Of a conversation whose spans are larger, this much is held in memory at a time."""
 
-_AGENT_ROLES = ("assistant", "model", "AI", '"ai', "'ai", "agent")
-
 
 class Exchange(Struct):
     """What one run adds to its conversation."""
@@ -100,11 +98,11 @@ def history_links(run: Run, request: str, answer: str) -> tuple[str, str]:
 
 
 def _may_have_history(run: Run) -> bool:
-    """A quick test that saves decoding the input of most runs."""
+    """A quick test that saves decoding most inputs: a history and a request are three messages."""
     for call in run.calls:
         if call.kind == "model":
             raw = raw_values(call.step, "inputs")
-            return not raw or any(role in text for text in raw for role in _AGENT_ROLES)
+            return len(raw) != 1 or raw[0].count('role"') not in (1, 2)
     return True
 
 

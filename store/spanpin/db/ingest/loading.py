@@ -36,7 +36,7 @@ _GATHER_S = 0.2  # an insert has a fixed cost, so batches go in together
 _REBUILD_EVERY_S = 0.5
 _PAUSE_FACTOR = 8  # the pause after a rebuild, as a multiple of the time that it took
 _ANALYSIS_DELAY_S = 0.2  # so that the list is drawn first
-_INBOX_BYTES = 8 * MB
+_INBOX_BYTES = 4 * MB
 
 
 class LoadProgress(Struct, frozen=True):

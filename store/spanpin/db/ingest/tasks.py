@@ -16,7 +16,7 @@ from spanpin.formats.sources.parts import Part
 from spanpin.spans import Skipped
 
 _LOOK_EVERY_BYTES = MB // 5  # of input; then the runs that are due are built
-_SEND_EVERY_BYTES = 4 * MB
+_SEND_EVERY_BYTES = 2 * MB
 _LEAST_SPAN_BYTES = 200  # a compressed chunk holds more than its size says
 
 
