@@ -153,9 +153,9 @@ def leaves_of(value: object, path: KeyPath = ()) -> list[tuple[Leaf, KeyPath]]:
 def distinct_leaves(evidence: object) -> Iterator[Leaf]:
     """Each leaf once, with JSON texts opened: every model call repeats the conversation."""
     seen: set[object] = set()
-    pending = [evidence]
+    pending = [leaves_of(evidence)]
     while pending:
-        for leaf, _ in leaves_of(pending.pop()):
+        for leaf, _ in pending.pop():
             if leaf in seen or not leaf.text:
                 continue
             seen.add(leaf)
@@ -165,6 +165,6 @@ def distinct_leaves(evidence: object) -> Iterator[Leaf]:
                     new = [item for item in map(bytes, items) if (leaf.key, item) not in seen]
                     seen.update((leaf.key, item) for item in new)
                     items = list(map(msgspec.json.decode, new))
-                pending.append({leaf.key: items})
+                pending.append(leaves_of({leaf.key: items}))
             except (ValueError, RecursionError):
                 yield leaf

@@ -1,7 +1,7 @@
 """Redact many texts as one: a value found in any of them is replaced in all, by the same fake."""
 
 import secrets
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 import msgspec
@@ -73,6 +73,8 @@ class Redactor:
         self._recorded: set[tuple[str, bool]] = set()
         self._invented: set[str] = set()
         self._user_fakes: dict[Finding, str] = {}
+        self.detections: dict[Leaf, Detection] = {}
+        """What each learnt text holds by itself."""
         self._detected: dict[Leaf, tuple[Unescaped, list[TextRange]]] = {}
         self._located: dict[Leaf, list[TextRange]] = {}
         self._fakes: Fakes | None = None
@@ -88,7 +90,9 @@ class Redactor:
 
     def learn(self, leaves: Iterable[Leaf]) -> None:
         new = (leaf for leaf in dict.fromkeys(leaves) if leaf not in self._detected)
-        for leaf, source, spans in self._sifted({one: detect(one, self._settings) for one in new}):
+        read = {leaf: detect(leaf, self._settings) for leaf in new}
+        self.detections |= read
+        for leaf, source, spans in self._sifted(read):
             self._detected[leaf] = source, spans
             for span in spans:
                 self._record(source.text[span.start : span.end], span.label, span.uncertain)
@@ -184,11 +188,11 @@ class Redactor:
                 if leaf in chosen or (scope.scope_of(value) is Scope.EVERYWHERE and not is_chance):
                     yield self._finding(value, span.label, span.uncertain)
 
-    def findings_in(self, leaves: Iterable[Leaf]) -> list[Finding]:
+    def findings_in(self, leaves: Iterable[Leaf], known: Mapping[Leaf, Detection]) -> list[Finding]:
         """The certain findings of each text by itself, which is much quicker than redacting."""
         found: dict[str, Finding] = {}
         settings = msgspec.json.encode(self._settings)
-        read = {leaf: _detect_in_suite(leaf, settings) for leaf in leaves}
+        read = {leaf: known.get(leaf) or _detect_in_suite(leaf, settings) for leaf in leaves}
         for leaf, source, spans in self._sifted(read):
             denied = self._without_exempt(self._known_occurrences(leaf, source.text), source.text)
             for span in (*spans, *denied):

@@ -210,7 +210,7 @@ class Review:
         instructions = " ".join(
             leaf.text for leaf in self._leaves.values() if leaf.author == "developer"
         )
-        for finding in unreviewed_findings(case, self._settings):
+        for finding in unreviewed_findings(case, self._settings, self._redactor):
             (case.kept if finding.original in instructions else case.fakes).append(finding.original)
         return case, dump_case(case)
 
@@ -294,14 +294,17 @@ def _distinct(values: list[str]) -> list[str]:
     return [by_key[key] for key in dict.fromkeys(map(key_of, values)) if key]
 
 
-def unreviewed_findings(case: Case, settings: RedactionSettings) -> list[Finding]:
+def unreviewed_findings(
+    case: Case, settings: RedactionSettings, earlier: Redactor | None = None
+) -> list[Finding]:
     """What is certainly personal, and neither listed as a fake nor kept by a review.
 
-    Guesses and special categories are left to the reviewer: they may be the bug.
+    Guesses and special categories are left to the reviewer: they may be the bug. What an `earlier`
+    redactor with the same settings has read is not read again.
     """
     leaves = case_leaves(as_data(case))
     redactor = _redactor_for(case, leaves, settings, [*case.fakes, *case.kept])
-    found = redactor.findings_in(leaves.values())
+    found = redactor.findings_in(leaves.values(), earlier.detections if earlier else {})
     return [finding for finding in found if finding.label not in SPECIAL_CATEGORIES]
 
 

@@ -216,7 +216,8 @@ def test_a_case_whose_name_was_taken_during_its_review_gets_the_next(project):
     assert found == [("i-1-b", "i-1-b", "first"), ("i-1-b-2", "i-1-b-2", "second")]
 
 
-def test_a_deeply_nested_result_is_written_with_its_depths_as_text(project):
-    author, file = author_and_file(project, json.loads("[" * 400 + "7" + "]" * 400))
+@pytest.mark.parametrize("depth", [400, 600])
+def test_a_deeply_nested_result_is_written_with_its_depths_as_text(depth, project):
+    author, file = author_and_file(project, json.loads("[" * depth + "7" + "]" * depth))
     result = read_case(author.write(*file)).recorded.tool_results[0].result
-    assert json.dumps(result).replace('"', "") == "[" * 400 + "7" + "]" * 400
+    assert json.dumps(result).replace('"', "") == "[" * depth + "7" + "]" * depth
