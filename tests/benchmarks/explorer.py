@@ -1,13 +1,11 @@
 """Time the explorer and the commands: `python -m tests.benchmarks.explorer [PART...]`.
 
-The parts are peer, large, list_keys, keys, commands and suite. Linux only. For `peer`, set OTEL_TUI
-to the otel-tui program. `keys` needs the generators in SHARED, by default ../shared. Generated
-exports are kept in BENCH_DATA, by default a temporary folder.
+The parts are large, list_keys, keys, commands and suite. Linux only. `keys` needs the generators in
+SHARED, by default ../shared. Exports are kept in BENCH_DATA, by default a temporary folder.
 """
 
 import json
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -29,6 +27,7 @@ QUERIES = {
     "full text": '"kündigung frist danke"',
     "filter by tool and error": "tool:mail.send error:upstream_timeout",
 }
+SIGNALS_READY = r"  [\d,]+ runs · [\d,]+ spans"  # with no `loading` or `finding signals` before it
 PASTE = "\x1b[200~{}\x1b[201~"
 PAGE_UP, PAGE_DOWN, ESCAPE, CLEAR_LINE = "\x1b[5~", "\x1b[6~", "\x1b", "\x15"
 DOWN, UP, BACKSPACE, CTRL_S = "\x1b[B", "\x1b[A", "\x7f", "\x13"
@@ -62,28 +61,6 @@ def loaded(spans):
     return f" {spans:,} spans"
 
 
-def peer():
-    """Turn about, so that both see the same machine."""
-    path, spans = generated(100_000)
-    ours, theirs, memory, crashes = [], [], [], 0
-    for _ in range(REPEATS + 2):
-        ours.append(json.loads(script("time_explorer", path, spans).stdout))
-        with Probe("spanpin", path) as probe:
-            probe.until(loaded(spans))
-            memory.append(probe.peak_mb())
-        if (done := script("time_otel_tui", path, "auto")).returncode:
-            crashes += 1
-        else:
-            theirs.append([float(done.stdout), *map(float, re.findall(r"=([\d.]+)", done.stderr))])
-    report("100,000 spans: first runs", [one["first_rows_s"] for one in ours])
-    report("100,000 spans: loaded", [one["loaded_s"] for one in ours])
-    report("100,000 spans: peak memory", memory, "MB")
-    if theirs:
-        for what, column, unit in (("first screen", 1, "s"), ("read", 0, "s"), ("memory", 3, "MB")):
-            report(f"otel-tui: {what}", [one[column] for one in theirs], unit)
-    print(f"otel-tui did not finish {crashes} of {REPEATS + 2} times")
-
-
 def key_figures(probe, what, keys=MOVES):
     """Each key must change the screen, or the probe waits for a redraw in vain."""
     probe.drain(0.3)
@@ -102,12 +79,14 @@ def large():
         command = ["spanpin", "stats", "--db", db, "--filter", query, "--json"]
         counted[name] = f"1 of {json.loads(subprocess.check_output(command))['runs']:,}"
     times = {}
-    for _ in range(3):
+    for _ in range(2):
         with Probe("spanpin", path) as probe:
             steps = {
                 "first runs": probe.until(r"r-[0-9a-f]{6}"),
                 "loaded": probe.until(loaded(spans)),
             }
+            steps["peak memory of the load"] = probe.peak_mb()
+            steps["signals"] = probe.until(SIGNALS_READY) - steps["loaded"]
             probe.drain(0.5)
             steps["overview"] = probe.until("1ST TRY FAILED", "o")
             probe.until("REQUEST", ESCAPE)
@@ -136,6 +115,8 @@ def list_keys():
         key_figures(probe, "list while loading")
     with Probe("spanpin", path) as probe:
         probe.until(loaded(spans))
+        key_figures(probe, "list while finding signals")
+        probe.until(SIGNALS_READY)
         probe.drain(1)
         key_figures(probe, "list of 78,000 runs: move")
         key_figures(probe, "list of 78,000 runs: page", PAGES)
@@ -209,6 +190,9 @@ def export_keys(probe):
         measure("filter: type", TYPING)
     for name, key, drawn, moves in (
         ("overview", "o", "1ST TRY FAILED", MOVES),
+        ("suspects", "x", "customer", MOVES),
+        ("drift", "D", "CHANGE", MOVES),
+        ("triage", "T", "NOT COVERED", MOVES),
         ("SQL", "S", "trace_id", TYPING),
         ("cases", "C", "inc-1", MOVES),
         ("help", "?", "Quit", "jk" * 10),
@@ -226,10 +210,13 @@ def keys():
             shutil.rmtree(DATA / "state", ignore_errors=True)
             chosen = "" if name in SHAPES else "tool:get_user_details"
             with Probe("spanpin", shared_export(name), "--filter", chosen) as probe:
-                probe.until(r"  [\d,]+ runs · [\d,]+ spans")  # without `loading` before it
+                probe.until(SIGNALS_READY)
+                probe.drain(1)
+                if name == "conversations":
+                    probe.press("b")
                 run_keys(probe, name)
                 if name == "conversations":
-                    probe.press(ESCAPE)
+                    probe.press(ESCAPE), probe.press("b")
                     export_keys(probe)
 
 
@@ -277,10 +264,14 @@ def suite():
     report("suite lint, 1,000 cases", [timed("suite", "lint", cwd=root) for _ in range(3)])
 
 
-if __name__ == "__main__":
+def main(*parts):
     DATA.mkdir(exist_ok=True)
     os.environ["XDG_STATE_HOME"] = str(DATA / "state")
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    for part in (peer, large, list_keys, keys, commands, suite):
+    for part in parts:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()
+
+
+if __name__ == "__main__":
+    main(large, list_keys, keys, commands, suite)

@@ -17,7 +17,7 @@ QUIET_S = 0.04
 class Probe:
     def __init__(self, *command, size=(120, 40)):
         self.started = time.monotonic()
-        self._peaks, self._sampled = {}, 0.0
+        self._peak = self._sampled = 0.0
         self.pid, self._terminal = pty.fork()
         if not self.pid:
             termios.tcsetwinsize(1, size[::-1])
@@ -36,7 +36,7 @@ class Probe:
         while not re.search(pattern.encode(), _ESCAPES.sub(b"", sent)):
             assert time.monotonic() - began < timeout, f"{pattern} was not drawn: {sent[-999:]!r}"
             sent = sent[-4000:] + self._read(0.05)
-            if time.monotonic() - self._sampled > 0.1:
+            if time.monotonic() - self._sampled > 0.2:
                 self.peak_mb()
         return time.monotonic() - began
 
@@ -57,14 +57,15 @@ class Probe:
         return total
 
     def peak_mb(self):
-        """The sum of each process's own peak, so pages that they share count more than once."""
+        """The peak of the summed proportional set sizes of all its processes."""
         self._sampled = time.monotonic()
         with suppress(OSError, TypeError):
             lists = Path(f"/proc/{self.pid}/task").glob("*/children")
-            for pid in (self.pid, *(child for file in lists for child in file.read_text().split())):
-                status = Path(f"/proc/{pid}/status").read_text()
-                self._peaks[pid] = int(re.search(r"VmHWM:\s+(\d+)", status)[1])
-        return sum(self._peaks.values()) / 1024
+            pids = (self.pid, *(child for file in lists for child in file.read_text().split()))
+            sizes = (Path(f"/proc/{pid}/smaps_rollup").read_text() for pid in pids)
+            total = sum(int(re.search(r"Pss:\s+(\d+)", text)[1]) for text in sizes)
+            self._peak = max(self._peak, total / 1024)
+        return self._peak
 
     def __enter__(self):
         return self
