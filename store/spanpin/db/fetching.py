@@ -11,7 +11,7 @@ from spanpin.db.schema import RECORDED_COLUMNS
 from spanpin.db.store import Cursor, Parameters, Store
 from spanpin.formats.limits import MB
 
-_GROUP_BYTES = 12 * MB
+_GROUP_BYTES = 16 * MB
 _SPAN_BYTES = 500  # what a span needs in memory, apart from its text
 _LAST_BATCH = 2**31 - 1
 

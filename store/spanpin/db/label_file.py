@@ -32,7 +32,7 @@ def import_labels(store: Store, text: str, source: str) -> tuple[int, list[Skipp
             reason = f'not a line like {{"id": "…", "label": "bad"}} ({error})'
             skipped.append(Skipped(source, number, reason))
     threads = threads_named(store, [str(line.id).strip() for line in lines.values()])
-    verdicts: dict[str, tuple[Rating | None, str]] = {}
+    verdicts: dict[str, tuple[Rating | None, str | None]] = {}
     for number, one in lines.items():
         verdict, thread = _VERDICTS.get(one.label.strip().lower()), threads.get(str(one.id).strip())
         if not verdict:
@@ -40,7 +40,7 @@ def import_labels(store: Store, text: str, source: str) -> tuple[int, list[Skipp
         elif not thread:
             skipped.append(Skipped(source, number, f"no single conversation has the id {one.id}"))
         elif verdict == "bad" or verdicts.get(thread, ("good",))[0] == "good":
-            verdicts[thread] = verdict, one.note or ""
+            verdicts[thread] = verdict, one.note
     if verdicts:
         set_labels(store, verdicts)
     return len(verdicts), skipped

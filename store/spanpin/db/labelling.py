@@ -18,15 +18,19 @@ def labels_of(store: Store) -> dict[str, Label]:
     return {key: label for key, label in latest.items() if label.label or label.note}
 
 
-def set_labels(store: Store, verdicts: Mapping[str, tuple[Rating | None, str]]) -> None:
-    """Give each conversation key a verdict and a note."""
+def set_labels(store: Store, verdicts: Mapping[str, tuple[Rating | None, str | None]]) -> None:
+    """Give each conversation key a verdict and a note. With None for the note, it keeps its own."""
     query = """
         SELECT thread, list(trace_id ORDER BY start_ns) FROM run_rows
         WHERE thread IN (SELECT unnest(?::VARCHAR[])) GROUP BY thread ORDER BY thread"""
-    store.labels.add(
-        Label(trace_ids=tuple(trace_ids), label=verdicts[key][0], note=verdicts[key][1])
-        for key, trace_ids in store.rows(query, [list(verdicts)])
-    )
+    keeps_notes = any(note is None for _, note in verdicts.values())
+    notes = {key: label.note for key, label in labels_of(store).items()} if keeps_notes else {}
+    labels = []
+    for key, trace_ids in store.rows(query, [list(verdicts)]):
+        verdict, note = verdicts[key]
+        note = notes.get(key, "") if note is None else note
+        labels.append(Label(trace_ids=tuple(trace_ids), label=verdict, note=note))
+    store.labels.add(labels)
 
 
 def threads_named(store: Store, ids: list[str]) -> dict[str, str]:

@@ -46,6 +46,7 @@ def test_a_label_is_kept_for_the_whole_conversation(talks, spanpin):
     )
     spanpin("label", talks, "good", "--run", "fine")
     assert ranked(spanpin, talks, "--all", "--filter", "label:bad") == []
+    assert ranked(spanpin, talks, "--all", "--filter", "label:good")[0]["note"] == "rude"
     stored = state_folder() / "labels.jsonl"
     assert stat.S_IMODE(stored.stat().st_mode) == 0o600
     assert "secret" not in stored.read_text()

@@ -19,7 +19,7 @@ _STDIN = "-"
     "arguments", nargs=-1, type=click.Path(allow_dash=True), metavar="PATH... [good|bad]"
 )
 @click.option("--run", "run_id", metavar="ID", help=f"Label its conversation. {RUN_HELP}")
-@click.option("--note", default="", metavar="TEXT", help="What went wrong, or right.")
+@click.option("--note", metavar="TEXT", help="What went wrong, or right.")
 @click.option(
     "--from",
     "source",
@@ -28,7 +28,11 @@ _STDIN = "-"
 )
 @db_option
 def label(
-    arguments: tuple[str, ...], run_id: str | None, note: str, source: str | None, db: Path | None
+    arguments: tuple[str, ...],
+    run_id: str | None,
+    note: str | None,
+    source: str | None,
+    db: Path | None,
 ) -> None:
     """Say that conversations went well or badly. The labels teach `spanpin suspects`."""
     if source and not run_id and not note:
