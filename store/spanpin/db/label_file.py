@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Struct
 
-from spanpin.db.labelling import set_labels, threads_named
+from spanpin.db.labelling import labels_of, set_labels, threads_named
 from spanpin.db.store import Store
 from spanpin.labels import Rating
 from spanpin.spans import Skipped
@@ -17,14 +17,14 @@ class _Line(Struct):
     note: str | None = None
 
 
-def import_labels(store: Store, text: str, source: str) -> tuple[int, list[Skipped]]:
-    """Returns how many conversations got a label, and the lines that gave none.
+def import_labels(store: Store, text: str, source: str) -> tuple[int, int, list[Skipped]]:
+    """Returns how many conversations got a label, how many had the other, and the lines skipped.
 
     Where one text has both verdicts for a conversation, bad wins: one wrong turn spoils it.
     """
     lines: dict[int, _Line] = {}
     skipped = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(_records(text), 1):
         try:
             if line.strip():
                 lines[number] = msgspec.json.decode(line, type=_Line)
@@ -39,8 +39,20 @@ def import_labels(store: Store, text: str, source: str) -> tuple[int, list[Skipp
             skipped.append(Skipped(source, number, f"a label is good or bad, not {one.label}"))
         elif not thread:
             skipped.append(Skipped(source, number, f"no single conversation has the id {one.id}"))
-        elif verdict == "bad" or verdicts.get(thread, ("good",))[0] == "good":
-            verdicts[thread] = verdict, one.note
+        else:
+            earlier, note = verdicts.get(thread, (verdict, None))
+            notes = "; ".join(dict.fromkeys(filter(None, (note, one.note))))
+            verdicts[thread] = "bad" if earlier == "bad" else verdict, notes or None
+    before = {key: label.label for key, label in labels_of(store).items() if label.label}
+    reversals = sum(before.get(key, verdict) != verdict for key, (verdict, _) in verdicts.items())
     if verdicts:
         set_labels(store, verdicts)
-    return len(verdicts), skipped
+    return len(verdicts), reversals, skipped
+
+
+def _records(text: str) -> list[str]:
+    """The lines, or the items of a JSON list."""
+    try:
+        return [bytes(item).decode() for item in msgspec.json.decode(text, type=list[msgspec.Raw])]
+    except msgspec.DecodeError:
+        return text.split("\n")

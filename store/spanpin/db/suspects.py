@@ -32,7 +32,7 @@ class Suspect(Struct):
 
 
 def suspects_in(store: Store, filter_: str = "", *, with_all: bool = False) -> list[Suspect]:
-    """Likeliest first. Without `with_all`, only those that have a signal."""
+    """Likeliest first. Without `with_all`, only those with a signal or labelled bad."""
     ranker = store.analysis.complete()
     matching = condition(store, filter_, by_conversation=True)
     query = f"""
@@ -49,7 +49,7 @@ def suspects_in(store: Store, filter_: str = "", *, with_all: bool = False) -> l
     verdicts = {key: label.label == "bad" for key, label in labels.items() if label.label}
     suspects = []
     for one in ranker.rank(verdicts):
-        if one.key in listed and (with_all or one.key in signals):
+        if one.key in listed and (with_all or one.key in signals or verdicts.get(one.key)):
             key, conversation, trace_id, first_words, turns = listed[one.key]
             label = labels.get(key)
             suspects.append(

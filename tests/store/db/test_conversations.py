@@ -64,6 +64,8 @@ def test_a_history_stands_in_for_runs_that_are_not_loaded(turns, load):
         (r"/B-\d+/", ["second"]),
         ("(answer:/^it (is|was) l/)", ["second"]),
         ("customer:/mein pack/", ["first"]),
+        (r"customer:/\bpäckchen/ customer:/paeck(chen|lein)/", ["first"]),
+        ("conversations(customer:päckchen answer:lost) -args:B-41", ["first"]),
         ("turns:2", ["second", "first"]),
         ("turns:>2", []),
         ("-answer:insurance system:insurance", ["second", "first"]),

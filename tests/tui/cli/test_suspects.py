@@ -70,3 +70,11 @@ def test_labels_come_from_a_file_with_bad_lines(talks, spanpin):
     labels = {one["conversation"]: one["label"] for one in ranked(spanpin, talks, "--all")}
     assert labels == {"fine": "bad", "7": "good", "broken": None}
     assert spanpin("label", talks, "--from", "-", stdin=lines[3]).returncode == 2
+
+
+def test_a_list_of_tickets_keeps_every_note_and_tells_of_a_reversal(talks, spanpin):
+    spanpin("label", talks, "--run", "fine", "good")
+    tickets = [{"id": f"fine-{turn}", "label": "bad", "note": f"T-{turn}"} for turn in range(2)]
+    done = spanpin("label", talks, "--from", "-", stdin=json.dumps(tickets, indent=2))
+    assert done.stderr == "labelled 1 conversation, of which 1 had the other label\n"
+    assert ranked(spanpin, talks)[0]["note"] == "T-0; T-1"

@@ -59,8 +59,9 @@ def _label_from(source: str, paths: tuple[str, ...], db: Path | None) -> None:
     with store_of(paths, Project.find(), db) as store:
         from spanpin.db.label_file import import_labels
 
-        count, skipped = import_labels(store, text, source)
+        count, reversals, skipped = import_labels(store, text, source)
     report_skipped(skipped)
     if not count:
         raise SpanpinError(f"{source}: no line labels a conversation of these exports")
-    warn(f"labelled {counted(count, 'conversation')}")
+    others = f", of which {reversals:,} had the other label" if reversals else ""
+    warn(f"labelled {counted(count, 'conversation')}{others}")

@@ -9,7 +9,7 @@ import msgspec
 from spanpin.config import Project
 from spanpin.db.filter.syntax import quote
 from spanpin.db.listing import list_runs
-from spanpin.db.lookup import find_run
+from spanpin.db.lookup import conversation_around, find_run
 from spanpin.db.suspects import signals_around
 from spanpin.runs.call_content import call_content
 from spanpin.runs.conversation import as_conversation
@@ -41,6 +41,8 @@ def show(
     with store_of(paths, project, db) as store:
         run = find_run(store, run_id)
         listed = list_runs(store, f"trace:{quote(run.trace_id)}", "run", descending=False)
+        is_whole = transcript and run_id == run.conversation
+        conversation = conversation_around(store, run) if is_whole else None
         signals = [] if summary else signals_around(store, run.trace_id)
     if summary:
         from spanpin.cases.upkeep.timeline import run_summary
@@ -53,7 +55,11 @@ def show(
     elif transcript and as_json:
         echo_json(map(_turn, transcribe(run).turns))
     elif transcript:
-        echo_report(transcript_report(as_conversation([run]), signals, WHOLE, output_width()))
+        echo_report(
+            transcript_report(
+                conversation or as_conversation([run]), signals, WHOLE, output_width()
+            )
+        )
     elif as_json:
         head = next(one for one in listed if one.trace_id == run.trace_id)
         tree = [_step(step) for step in run.steps if step.kind != "gap"]

@@ -26,7 +26,7 @@ def suspects(
 
         found = suspects_in(store, filter_, with_all=with_all)
     if not found:
-        warn("spanpin: no conversation matches" if with_all else "spanpin: no signals; try --all")
+        warn("spanpin: no matching conversation" + ("" if with_all else " has a signal; try --all"))
     elif as_json:
         rows = msgspec.to_builtins(found)
         echo_json({name: row[name] for name in row if name != "key"} for row in rows)

@@ -5,6 +5,7 @@ from itertools import groupby, islice
 
 from spanpin.db.filter.text_search import Excerpt
 from spanpin.db.listing import ListRow
+from spanpin.db.rows import FIRST_WORDS
 from spanpin.signals.signal import Signal
 from spanpin_tui.views import labels
 from spanpin_tui.views.styled import (
@@ -49,6 +50,8 @@ def _name(name: str, style: str = FAINT) -> Line:
 
 
 def _field(name: str, text: str, width: int, max_lines: int) -> list[Line]:
+    if len(text) == FIRST_WORDS:
+        text += "…"
     if max_lines == 1:
         return [_name(name) + sensitive(text)] if text else []
     lines = sensitive_lines(" ".join(text.split()), width, indent=_INDENT)

@@ -10,7 +10,7 @@ from spanpin.db.store import Cursor, Store
 
 _FAILING_RUNS = """(
 SELECT start_ns, errors > 0 OR status NOT IN ('ok', 'escalated') AS hit FROM chosen)"""
-_SIGNALS = "(FROM signal_rows SEMI JOIN chosen USING (trace_id))"
+_SIGNALS = "(FROM signal_rows SEMI JOIN chosen USING (thread))"
 _CONVERSATIONS = f"""(
 SELECT min(start_ns) AS start_ns, thread IN (SELECT thread FROM {_SIGNALS}) AS hit
 FROM chosen GROUP BY thread)"""

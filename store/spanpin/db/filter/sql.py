@@ -8,7 +8,16 @@ from functools import reduce
 
 from spanpin import units
 from spanpin.db.filter.condition import Condition
-from spanpin.db.filter.syntax import ROLE_KEYS, AllOf, FilterError, Node, Not, Term, parse
+from spanpin.db.filter.syntax import (
+    ROLE_KEYS,
+    AllOf,
+    Conversations,
+    FilterError,
+    Node,
+    Not,
+    Term,
+    parse,
+)
 from spanpin.db.filter.text_patterns import escaped, glob
 from spanpin.db.filter.text_search import text_condition
 from spanpin.db.labelling import labels_of
@@ -62,6 +71,8 @@ def condition(store: Store, filter_: str | Node, *, by_conversation: bool = Fals
             raise FilterError(f"{node}: {error}") from None
         of_any = f"thread IN (SELECT thread FROM run_rows WHERE {own.sql})"
         return Condition(of_any, own.parameters) if by_conversation else own
+    if isinstance(node, Conversations):
+        return condition(store, node.inner, by_conversation=True)
     if isinstance(node, Not):
         return ~condition(store, node.inner, by_conversation=by_conversation)
     parts = [condition(store, part, by_conversation=by_conversation) for part in node.parts]

@@ -8,6 +8,7 @@ from spanpin.errors import SpanpinError
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'
 _VALUE = rf'{_QUOTED}|[^\s()",]+'
+_CONVERSATIONS = "conversations"
 ROLE_KEYS = {
     "customer": ("customer",),
     "answer": ("assistant",),
@@ -17,7 +18,7 @@ ROLE_KEYS = {
 }
 """The keys that search what was said, each with the roles of those messages."""
 _TOKEN = re.compile(
-    rf"""\s*(?:(?P<mark>[()]|[-!](?=\S))
+    rf"""\s*(?:(?P<mark>[()]|{_CONVERSATIONS}(?=\()|[-!](?=\S))
     |(?:(?P<role>{"|".join(ROLE_KEYS)}):)?/(?P<regex>(?:[^/\\]|\\.)+)/(?=[\s)]|$)
     |(?P<key>[^\W\d][\w.\-/]*):(?P<operator>>=|<=|>|<|=)?(?P<values>(?:{_VALUE})(?:,(?:{_VALUE}))*)?
     |(?P<text>{_QUOTED}|[^\s()"]+))""",
@@ -58,7 +59,13 @@ class AnyOf(Struct, frozen=True):
     parts: tuple["Node", ...]
 
 
-Node = Term | Not | AllOf | AnyOf
+class Conversations(Struct, frozen=True):
+    """All runs of the conversations that match, where a term holds if it does for any run."""
+
+    inner: "Node"
+
+
+Node = Term | Not | AllOf | AnyOf | Conversations
 
 
 def quote(value: str) -> str:
@@ -80,6 +87,10 @@ def both(one: str, other: str) -> str:
     return " ".join(parts)
 
 
+def of_conversations(filter_: str) -> str:
+    return f"{_CONVERSATIONS}({filter_})" if filter_.strip() else ""
+
+
 def parse(text: str) -> AllOf:
     tokens = _tokens(text)[::-1]  # the parser pops them from the end
     node = _alternatives(tokens) if tokens else AllOf(())
@@ -91,7 +102,7 @@ def parse(text: str) -> AllOf:
 def terms(node: Node) -> list[Term]:
     if isinstance(node, Term):
         return [node]
-    if isinstance(node, Not):
+    if isinstance(node, Not | Conversations):
         return terms(node.inner)
     return [term for part in node.parts for term in terms(part)]
 
@@ -159,6 +170,8 @@ def _single(tokens: list[Node | str]) -> Node:
         return token
     if token in ("-", "!", "not"):
         return Not(_single(tokens))
+    if token == _CONVERSATIONS:
+        return Conversations(_single(tokens))
     if token != "(":
         place = f"before `{token}`" if token else "at the end"
         raise FilterError(f"something is missing {place}")

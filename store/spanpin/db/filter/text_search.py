@@ -3,7 +3,16 @@
 from typing import NamedTuple
 
 from spanpin.db.filter.condition import Condition
-from spanpin.db.filter.syntax import ROLE_KEYS, AllOf, AnyOf, FilterError, Node, Term, parse
+from spanpin.db.filter.syntax import (
+    ROLE_KEYS,
+    AllOf,
+    AnyOf,
+    Conversations,
+    FilterError,
+    Node,
+    Term,
+    parse,
+)
 from spanpin.db.filter.text_patterns import in_attributes, in_messages
 from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
@@ -15,6 +24,10 @@ _OF_SPAN = ("attributes", "events", "name", "status_message", "span_id")
 _IN_PIECES = """
 SELECT trace_id FROM (SELECT trace_id, unnest(pieces) AS id FROM step_rows)
 SEMI JOIN (SELECT id FROM piece_rows WHERE regexp_matches(piece, ?)) USING (id)"""
+_SPELT_OUT = """replace(replace(replace(replace(lower(text),
+'ä', 'ae'), 'ö', 'oe'), 'ü', 'ue'), 'ß', 'ss')"""
+_REGEX_MATCHES = f"""regexp_matches(strip_accents(text), strip_accents(?))
+OR strlen(text) > length(text) AND (regexp_matches(text, ?) OR regexp_matches({_SPELT_OUT}, ?))"""
 _CONTEXT = 200
 
 
@@ -72,9 +85,7 @@ def _runs_among(query: Condition) -> Condition:
 
 
 def _messages(term: Term, roles: tuple[str, ...]) -> Condition:
-    test = "regexp_matches(text, ?)"
-    if term.is_regex:
-        test = "(regexp_matches(text, ?) OR regexp_matches(strip_accents(text), ?))"
+    test = _REGEX_MATCHES if term.is_regex else "regexp_matches(text, ?)"
     return Condition(
         f"""SELECT trace_id FROM message_rows JOIN (FROM text_rows WHERE {test}) ON text_id = id
         WHERE list_contains(?, role)""",
@@ -100,6 +111,8 @@ def passage_in(store: Store, filter_: str, trace_ids: list[str]) -> Excerpt | No
 
 
 def _wanted_texts(node: Node) -> list[Term]:
+    if isinstance(node, Conversations):
+        return _wanted_texts(node.inner)
     if isinstance(node, AllOf | AnyOf):
         return [term for part in node.parts for term in _wanted_texts(part)]
     return [node] if isinstance(node, Term) and node.key in ("", *ROLE_KEYS) else []

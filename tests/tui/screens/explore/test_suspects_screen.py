@@ -21,9 +21,9 @@ async def test_a_label_brings_the_next_and_can_be_taken_back(explore, samples):
         await user.type("only wanted less mail")
         await user.press("enter")
         await user.sees("Note: only wanted less mail")
-        await user.press("b")
+        await user.press("minus")
         assert "Ich bekomme zu viele" not in await user.sees("Ich bin umgezogen. Bitte liefert")
-        await user.press("g", "u")
+        await user.press("plus", "u")
         await user.sees("c-80983b97")
         assert [(one.label, one.note) for one in Labels().all] == [
             (None, "only wanted less mail"),
@@ -62,3 +62,9 @@ async def test_private_mode_masks_the_evidence_and_the_preview(explore, samples)
         seen += await user.sees("→ delete_account")
         assert "merle" not in seen.lower()
         assert "Mails" not in seen
+
+
+async def test_the_overview_counts_the_listed_conversations(explore, samples):
+    async with explore(samples, filter_="customer:ahead") as user:
+        await user.press("o")
+        await user.sees(" 2 runs ·")

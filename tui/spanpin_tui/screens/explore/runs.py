@@ -11,6 +11,7 @@ from textual.binding import Binding
 
 from spanpin.conventions.content import HOW_TO_CAPTURE
 from spanpin.db.filter.same_failure import failure_filter
+from spanpin.db.filter.syntax import of_conversations
 from spanpin.db.ingest.loading import LoadProgress
 from spanpin.db.listing import ORDERS, ListRow, RunList, list_rows
 from spanpin.db.lookup import find_run, read_runs
@@ -122,6 +123,11 @@ class RunsPage(RunPage):
     @property
     def _by_conversation(self) -> bool:
         return self._runs is not None and self._runs.by_conversation
+
+    @property
+    def _listed_runs(self) -> str:
+        """The filter for all runs behind the listed rows."""
+        return of_conversations(self.filter) if self._by_conversation else self.filter
 
     def body(self) -> ComposeResult:
         yield self._header
@@ -346,7 +352,7 @@ class RunsPage(RunPage):
             self.rows.go_to(found)
 
     def action_overview(self) -> None:
-        self.open("overview", self.filter)
+        self.open("overview", self._listed_runs)
 
     def action_drift(self) -> None:
-        self.open("drift", self.filter)
+        self.open("drift", self._listed_runs)

@@ -29,11 +29,11 @@ _LIST_SHARE = 4  # the list gets one part in this many of the height
 
 class SuspectsPage(Page):
     AUTO_FOCUS = "#suspects"
-    GUIDE = "Read the conversation. Press b if it went wrong, g if not, or c to write a case."
+    GUIDE = "Read the conversation. Press - if it went wrong, + if not, or c to write a case."
     BINDINGS = [
-        Binding("b", "label('bad')", "bad", tooltip="Label it bad, and go to the next"),
+        Binding("minus", "label('bad')", "bad", tooltip="Label it bad, and go to the next"),
         Binding(
-            "g", "label('good')", "good", priority=True, tooltip="Label it good, and go to the next"
+            "plus,equals_sign", "label('good')", "good", tooltip="Label it good, and go to the next"
         ),
         Binding("n", "note", "note", tooltip="Add a note"),
         Binding("c", "case", "case", tooltip="Write a case for the selected signal or turn"),
@@ -191,12 +191,14 @@ class SuspectsPage(Page):
 
     def action_note(self) -> None:
         def save(note: str) -> None:
-            suspect.note = note.strip()
+            suspect.note = "; ".join(filter(None, (hidden, note.strip())))
             self._save(suspect)
 
         if selected := self.selected:
             suspect = selected
-            self.app.push_screen(Prompt(self.session, "Note", save, suspect.note))
+            # In private mode the earlier note is not shown, so the new one is added to it.
+            shown, hidden = ("", suspect.note) if self.session.private else (suspect.note, "")
+            self.app.push_screen(Prompt(self.session, "Note", save, shown))
 
     def action_filter(self) -> None:
         def use(text: str) -> None:
@@ -204,7 +206,8 @@ class SuspectsPage(Page):
             self._filter, self._shown, self._undo = text.strip(), "?", []
             self._rank()
 
-        self.app.push_screen(Prompt(self.session, "Filter", use, self._filter))
+        shown = "" if self.session.private else self._filter
+        self.app.push_screen(Prompt(self.session, "Filter", use, shown))
 
     def action_next_signal(self, direction: int) -> None:
         if notable := self.reader.lines_with(Place, lambda place: place.is_notable):
