@@ -7,7 +7,16 @@ from textual.binding import Binding
 from textual.keys import key_to_character
 from textual.screen import Screen
 
-_NAMES = {"escape": "esc", "up": "↑", "down": "↓", "left": "←", "right": "→", "slash": "/"}
+_NAMES = {
+    "escape": "esc",
+    "up": "↑",
+    "down": "↓",
+    "left": "←",
+    "right": "→",
+    "slash": "/",
+    "minus": "-",
+    "plus": "+",
+}
 
 
 class Action(NamedTuple):
