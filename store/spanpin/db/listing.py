@@ -219,7 +219,10 @@ def _order_by(order: str, descending: bool) -> str:
 
 
 def _note(store: Store, filter_: str, table: Table) -> str:
-    return why_empty(store, filter_) if filter_ and not table.num_rows else ""
+    if table.num_rows or not filter_:
+        return ""
+    is_pending = store.analysis.runs_in_background and store.analysis.ranker is None
+    return why_empty(store, filter_) + ("; messages are still being read" if is_pending else "")
 
 
 def count_loaded(store: Store) -> LoadedCounts:

@@ -37,7 +37,8 @@ class Analysis(Protocol):
     """Fills the tables of messages and signals. Call it before reading them."""
 
     problems: list[Skipped]
-    has_completed: bool
+    ranker: "Ranker | None"
+    """That of the latest complete analysis."""
     runs_in_background: bool
     """Then a reader may show what is there, since it will be told of the rest."""
 

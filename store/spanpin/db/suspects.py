@@ -33,7 +33,8 @@ class Suspect(Struct):
 
 def suspects_in(store: Store, filter_: str = "", *, with_all: bool = False) -> list[Suspect]:
     """Likeliest first. Without `with_all`, only those with a signal or labelled bad."""
-    ranker = store.analysis.complete()
+    store.analysis.settle()
+    ranker = store.analysis.ranker or store.analysis.complete()
     matching = condition(store, filter_, by_conversation=True)
     query = f"""
         SELECT thread, coalesce(nullif(any_value(conversation), ''), any_value(run_id)),

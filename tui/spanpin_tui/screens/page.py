@@ -111,7 +111,7 @@ class Page(Screen[Any]):
         if not progress.caught_up:
             share = "" if progress.share is None else f" {progress.share:.0%}"
             yield styled(f"loading{share}", WARN)
-        elif analysis.runs_in_background and not (progress.analysed or analysis.problems):
+        elif analysis.runs_in_background and not (progress.analysed or progress.error):
             yield styled("finding signals", WARN)
         if progress.error:
             yield styled("INCOMPLETE (!)", BAD)

@@ -49,7 +49,7 @@ def outcomes_of(store: Store, cursor: Cursor) -> Outcomes:
     verdicts = {key: one.label for key, one in labels_of(store).items() if one.label}
     query = "SELECT DISTINCT thread FROM chosen WHERE thread IN (SELECT unnest(?::VARCHAR[]))"
     labels = [verdicts[key] for (key,) in cursor.execute(query, [list(verdicts)]).fetchall()]
-    is_known = store.analysis.has_completed
+    is_known = store.analysis.ranker is not None
     return Outcomes(
         conversations=conversations,
         with_signal=with_signal if is_known else None,

@@ -86,7 +86,7 @@ def _term(store: Store, term: Term) -> Condition:
     if term.key in FIGURES:
         return _figure(term)
     if term.key == "turns":
-        store.analysis.transcribe()
+        store.analysis.settle()
         test = _compare("turns", term, _number)
         return Condition(
             f"thread IN (SELECT thread FROM conversation_rows WHERE {test.sql})", test.parameters
@@ -100,11 +100,11 @@ def _term(store: Store, term: Term) -> Condition:
     if term.key in ROLE_KEYS:
         return text_condition(store, term)
     if term.key == "signal":
-        store.analysis.complete()
+        store.analysis.settle()
         among = "SELECT trace_id FROM signal_rows WHERE list_contains(?, signal)"
         return Condition(f"trace_id IN ({among})", [_chosen(term)])
     if term.key == "trouble" and term.value.startswith("signal/"):
-        store.analysis.complete()
+        store.analysis.settle()
         among = "SELECT trace_id FROM signal_rows WHERE regexp_full_match(trouble, ?, 'i')"
         return Condition(f"trace_id IN ({among})", [glob(term)])
     if term.key == "label":

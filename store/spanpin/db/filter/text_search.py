@@ -43,7 +43,7 @@ def text_condition(store: Store, term: Term) -> Condition:
     if term.is_regex:
         _check_regex(store, term)
     if term.key or term.is_regex:
-        store.analysis.transcribe()
+        store.analysis.settle()
         return _runs_among(_messages(term, ROLE_KEYS.get(term.key, _SAID)))
 
     # The stored spans can be searched at once. The messages then tell which runs have the text only

@@ -1,7 +1,8 @@
 """Work out each conversation's messages, signals and features. The list of runs needs none."""
 
 import threading
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 
 import msgspec
 
@@ -23,6 +24,8 @@ SELECT thread, (bit_xor(hash(trace_id, batch)) >> 1)::BIGINT AS stamp,
 FROM run_rows GROUP BY thread)"""
 _OUTDATED = f"SELECT thread FROM conversation_rows ANTI JOIN {_STAMPED} USING (thread, stamp)"
 _MISSING = f"FROM {_STAMPED} ANTI JOIN conversation_rows USING (thread, stamp)"
+_FIRST_PAUSE_S = 0.2  # so that the list is drawn first
+_PAUSE_FACTOR = 4
 
 _decode_features = msgspec.msgpack.Decoder(Features).decode
 
@@ -31,11 +34,12 @@ class Analyser:
     """Any thread may call it. Each call does only what the earlier ones have left."""
 
     def __init__(self, store: Store, workers: Sequence[Worker], *, in_background: bool) -> None:
-        self.has_completed, self.runs_in_background = False, in_background
+        self.runs_in_background = in_background
         self.problems: list[Skipped] = []
         self._store = store
         self._workers = workers
-        self._ranker: Ranker | None = None
+        self.ranker: Ranker | None = None
+        self._is_ranked = False
         self._working, self._inserting = threading.RLock(), threading.Lock()
 
     def transcribe(self, threads: list[str] | None = None) -> None:
@@ -45,7 +49,7 @@ class Analyser:
                 missing = {key: missing[key] for key in threads if key in missing}
             if not missing:
                 return
-            self._ranker = None
+            self._is_ranked = False
             with self._store.transaction() as cursor:
                 for table in ("message_rows", "signal_rows", "tool_rows", "conversation_rows"):
                     cursor.execute(f"DELETE FROM {table} WHERE thread IN ({_OUTDATED})")
@@ -69,18 +73,36 @@ class Analyser:
     def complete(self) -> Ranker:
         with self._working:
             self.transcribe()
-            if self._ranker is None:
+            if self.ranker is None or not self._is_ranked:
                 stored = self._store.table(
                     "SELECT thread, features FROM conversation_rows ORDER BY 1"
                 )
                 ranker = Ranker({key: _decode_features(one) for key, one in tuples_of(stored)})
                 self._replace_rare_actions(ranker)
-                self._ranker, self.has_completed = ranker, True
-            return self._ranker
+                self.ranker, self._is_ranked = ranker, True
+            return self.ranker
 
     def settle(self) -> None:
         if not self.runs_in_background:
             self.complete()
+
+    def keep_up(
+        self, changed: threading.Event, stopping: threading.Event, on_done: Callable[[], object]
+    ) -> None:
+        """Complete the analysis after each change, with pauses for a source that keeps changing."""
+        pause = _FIRST_PAUSE_S
+        while changed.wait() and not stopping.wait(pause):
+            changed.clear()
+            began = time.monotonic()
+            try:
+                self.complete()
+            except Exception as error:
+                if not stopping.is_set():
+                    self.problems.append(Skipped("signals", 0, str(error)))
+                    on_done()
+                return
+            on_done()
+            pause = max(_FIRST_PAUSE_S, _PAUSE_FACTOR * (time.monotonic() - began))
 
     def _replace_rare_actions(self, ranker: Ranker) -> None:
         rows = [signal_row("", signal) for signal in ranker.rare_actions]

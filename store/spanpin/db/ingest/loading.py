@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -35,7 +36,6 @@ _MAX_WORKERS = 4
 _GATHER_S = 0.2  # an insert has a fixed cost, so batches go in together
 _REBUILD_EVERY_S = 0.5
 _PAUSE_FACTOR = 8  # the pause after a rebuild, as a multiple of the time that it took
-_ANALYSIS_DELAY_S = 0.2  # so that the list is drawn first
 _INBOX_BYTES = 4 * MB
 
 
@@ -48,7 +48,7 @@ class LoadProgress(Struct, frozen=True):
     skipped: tuple[Skipped, ...] = ()
     error: str = ""
     analysed: bool = False
-    """Signals have been worked out. For a live source, the latest runs may still lack theirs."""
+    """The search for signals has ended. For a live source, the latest runs may lack theirs."""
 
 
 class Loading:
@@ -112,7 +112,9 @@ class Loading:
 
         self.store = Store(self._trace_settings, self._db, self._spill_folder)
         self._cleanup.callback(self.store.close)
-        self.store.analysis = Analyser(self.store, self._workers, in_background=self._analyse)
+        self.store.analysis = analyser = Analyser(
+            self.store, self._workers, in_background=self._analyse
+        )
         writer = Writer(self.store)
         if self._db:
             complete, skipped = manifest.already_loaded(self.store, self._stamps)
@@ -135,7 +137,9 @@ class Loading:
         self._writing = threading.Thread(target=self._write, args=(writer,), daemon=True)
         self._writing.start()
         if self._analyse:
-            threading.Thread(target=self._keep_analysing, daemon=True).start()
+            done = partial(self._publish, changed=True, analysed=True)
+            arguments = self._has_changed, self._stopping, done
+            threading.Thread(target=analyser.keep_up, args=arguments, daemon=True).start()
 
     def _assign(self) -> None:
         sizes = {source: self._sizes.get(source, 0) for source in self._sources}
@@ -162,21 +166,6 @@ class Loading:
                     return
         except SpanpinError as error:
             self._inbox.put(error, 0)
-
-    def _keep_analysing(self) -> None:
-        pause = _ANALYSIS_DELAY_S
-        while self._has_changed.wait() and not self._stopping.wait(pause):
-            self._has_changed.clear()
-            began = time.monotonic()
-            try:
-                self.store.analysis.complete()
-            except Exception as error:
-                if not self._stopping.is_set():
-                    self.store.analysis.problems.append(Skipped("signals", 0, str(error)))
-                    self._publish(changed=True)
-                return
-            self._publish(changed=True, analysed=True)
-            pause = max(_ANALYSIS_DELAY_S, _PAUSE_FACTOR * (time.monotonic() - began))
 
     def _write(self, writer: "Writer") -> None:
         try:

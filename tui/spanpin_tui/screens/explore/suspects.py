@@ -99,7 +99,8 @@ class SuspectsPage(Page):
 
     def store_changed(self) -> None:
         progress = self.session.loading.progress
-        if progress.caught_up and progress.revision != self._revision and "rank" not in self.jobs:
+        is_ready = progress.analysed or progress.error
+        if is_ready and progress.revision != self._revision and "rank" not in self.jobs:
             self._rank()
 
     def _rank(self) -> None:
