@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import threading
 import time
 from contextlib import suppress
 
@@ -11,6 +12,7 @@ from spanpin.config import Project
 from spanpin.db.ingest.loading import Loading
 from spanpin.errors import SpanpinError
 
+_CLOSING_S = 5
 _EARLY_CHECK_S = 0.25
 _EARLY_CHECK_WITHOUT_TERMINAL_S = 5
 
@@ -28,7 +30,11 @@ def launch(
 
     def hang_up(number: int, _: object) -> None:
         # The terminal is gone, so there is nothing to restore. Drafts are saved as they are typed.
-        loading.close()
+        signal.signal(number, signal.SIG_IGN)
+        # The signal may have caught this thread with a lock that closing needs.
+        closing = threading.Thread(target=loading.close, daemon=True)
+        closing.start()
+        closing.join(_CLOSING_S)
         os._exit(128 + number)
 
     signal.signal(signal.SIGHUP, hang_up)

@@ -159,7 +159,7 @@ CREATE TEMP VIEW spans AS SELECT
     attributes::JSON AS attributes, events::JSON AS events, resource::JSON AS resource
 FROM whole_step_rows
 LEFT JOIN (SELECT DISTINCT resource_id, resource FROM resource_rows) USING (resource_id)
-WHERE span_id <> '';
+WHERE span_id <> '' AND kind IS NOT NULL;
 
 CREATE TEMP VIEW calls AS SELECT
     trace_id, span_id, kind, call AS name, make_timestamp(nullif(start_ns, 0) // 1000) AS start,

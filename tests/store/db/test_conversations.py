@@ -146,3 +146,12 @@ def test_a_huge_conversation_gives_the_same_messages(turns, load, monkeypatch):
     whole = run_query(load(path), SAID).rows
     monkeypatch.setattr("spanpin.db.conversation_rows.STRETCH_BYTES", 1)
     assert run_query(load(path), SAID).rows == whole
+
+
+def test_messages_follow_a_conversation_whose_runs_all_change(turns, project, tmp_path):
+    path = tmp_path / "talk.jsonl"
+    export(path, *turns)
+    for word in ("Offer", "Withhold"):
+        path.write_text(path.read_text().replace("Offer", word))
+        with loaded([str(path)], project, db=tmp_path / "x.db") as loading:
+            assert len(list_runs(loading.store, f"system:{word}")) == 2

@@ -17,7 +17,7 @@ from spanpin_tui.views.query import as_plain, result_table
 @db_option
 @json_option
 def sql(paths: tuple[str, ...], query: str, db: Path | None, as_json: bool) -> None:
-    """Query the views runs, spans and calls. A query can change nothing and read no file."""
+    """Query the views runs, spans, calls, messages and signals. A query changes nothing."""
     with store_of(paths, Project.find(), db) as store:
         found = run_query(store, query)
     if as_json:

@@ -18,7 +18,9 @@ from spanpin.errors import SpanpinError
 
 VIEWS = ("runs", "spans", "calls", "messages", "signals")
 _ONE_ATTRIBUTE = re.compile(r"(?i)\battributes\s*->>?\s*'(\w[\w.-]*)'")
-_NEEDS_ANALYSIS = re.compile(r"(?i)(?<!put\.)\b(messages|signals)\b")  # not `gen_ai.input.messages`
+_NEEDS_ANALYSIS = re.compile(
+    r"(?i)(?<!put\.)\b(messages|signals|query_table|query)\b"
+)  # not `gen_ai.input.messages`
 
 
 class QueryResult(Struct):

@@ -17,9 +17,10 @@ from spanpin.ranking.features import Features
 from spanpin.ranking.ranker import Ranker
 from spanpin.spans import Skipped
 
-# A conversation's stamp changes when a run joins it or is rebuilt.
+# A conversation's stamp changes when a run joins it or is rebuilt. With `hash(trace_id, batch)`,
+# the batch of two runs would cancel out.
 _STAMPED = """(
-SELECT thread, (bit_xor(hash(trace_id, batch)) >> 1)::BIGINT AS stamp,
+SELECT thread, (bit_xor(hash(concat(trace_id, ' ', batch))) >> 1)::BIGINT AS stamp,
     list(trace_id ORDER BY start_ns, trace_id) AS trace_ids
 FROM run_rows GROUP BY thread)"""
 _OUTDATED = f"SELECT thread FROM conversation_rows ANTI JOIN {_STAMPED} USING (thread, stamp)"

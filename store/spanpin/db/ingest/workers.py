@@ -28,7 +28,7 @@ T = TypeVar("T")
 
 _BYTES_AHEAD = 4 * MB  # enough to keep parsing while the other side is still starting
 _PARENT_EXIT_S = 5
-_STOPPED = "the parser stopped; the machine may be out of memory"
+_DIED = "the parser stopped; the machine may be out of memory"
 
 
 class Worker:
@@ -45,6 +45,7 @@ class Worker:
         self._call_pipe, their_call_pipe = multiprocessing.Pipe()
         self._calling = threading.Lock()
         self._process = None
+        self._was_stopped = False
         serve = partial(_serve, their_job_pipe, their_call_pipe, trace_settings)
         if in_process:
             threading.Thread(target=serve, daemon=True).start()
@@ -60,16 +61,27 @@ class Worker:
         self._job_pipe.send_bytes(msgspec.msgpack.encode(job))
 
     def receive(self) -> RowBatch:
-        return _receive_rows(self._job_pipe)
+        return self._receive_rows(self._job_pipe)
 
     def call(self, task: Callable[..., RowBatch], *arguments: object) -> RowBatch:
         """Have the worker run a module's function, with the trace settings as last argument."""
         with self._calling:
             with suppress(OSError):  # receiving will report it
                 self._call_pipe.send((task, arguments))
-            return _receive_rows(self._call_pipe)
+            return self._receive_rows(self._call_pipe)
+
+    def _receive_rows(self, pipe: Connection) -> RowBatch:
+        try:
+            message = pipe.recv_bytes()
+        except (EOFError, OSError):
+            raise SpanpinError("loading has stopped" if self._was_stopped else _DIED) from None
+        rows_or_error: RowBatch | str = msgspec.msgpack.decode(message, type=RowBatch | str)
+        if isinstance(rows_or_error, str):
+            raise SpanpinError(rows_or_error)
+        return rows_or_error
 
     def stop(self) -> None:
+        self._was_stopped = True
         _shut_down(self._job_pipe)
         _shut_down(self._call_pipe)
         if self._process:
@@ -95,17 +107,6 @@ def _shut_down(pipe: Connection) -> None:
     """Wake the threads that are blocked on either end, which `close` would not do."""
     with suppress(OSError), socket.socket(fileno=os.dup(pipe.fileno())) as underlying:
         underlying.shutdown(socket.SHUT_RDWR)
-
-
-def _receive_rows(pipe: Connection) -> RowBatch:
-    try:
-        message = pipe.recv_bytes()
-    except (EOFError, OSError):
-        raise SpanpinError(_STOPPED) from None
-    rows_or_error: RowBatch | str = msgspec.msgpack.decode(message, type=RowBatch | str)
-    if isinstance(rows_or_error, str):
-        raise SpanpinError(rows_or_error)
-    return rows_or_error
 
 
 def _as_process(serve: Callable[[], None], spill_folder: str) -> None:

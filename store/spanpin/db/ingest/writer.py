@@ -17,11 +17,13 @@ from spanpin.db.fetching import TraceGroup, fetch, groups_of
 from spanpin.db.ingest import tasks
 from spanpin.db.ingest.workers import Worker, share_out
 from spanpin.db.rows import RowBatch
-from spanpin.db.schema import TABLES
+from spanpin.db.schema import RECORDED_COLUMNS, TABLES
 from spanpin.db.store import Cursor, Store
 from spanpin.runs.merging import missing_spans
 from spanpin.spans import Skipped
 from spanpin.version import VERSION
+
+_IS_LISTED = "trace_id IN (SELECT unnest(?))"
 
 
 class Writer:
@@ -73,7 +75,7 @@ class Writer:
             seen_before |= known.intersection(rows.trace_ids)
             known.update(rows.trace_ids)
         with self._store.transaction() as cursor:
-            self._insert(cursor, batches, without_runs=list(seen_before))
+            self._insert(cursor, batches, stale=list(seen_before))
             if seen_before:
                 query = "INSERT INTO unsettled (trace_id, batch) SELECT unnest(?), ?"
                 cursor.execute(query, [list(seen_before), self._batch])
@@ -93,7 +95,7 @@ class Writer:
                     cursor.execute(f"DELETE FROM {table} WHERE {built.sql}", built.parameters)
                 cursor.execute(f"DELETE FROM unsettled WHERE {group.sql}", group.parameters)
                 self._known.update(rows.trace_ids)
-                self._insert(cursor, [rows], without_runs=[])
+                self._insert(cursor, [rows], stale=[])
                 skipped.extend(rows.skipped)
 
         stale = groups_of(self._store, "SELECT trace_id, trace_id FROM unsettled")
@@ -101,7 +103,7 @@ class Writer:
         self.has_stale_runs = False
         return skipped
 
-    def _insert(self, cursor: Cursor, batches: Sequence[RowBatch], without_runs: list[str]) -> None:
+    def _insert(self, cursor: Cursor, batches: Sequence[RowBatch], stale: list[str]) -> None:
         self._batch += 1
         for name, columns in TABLES.items():
             streams = [rows.tables[name] for rows in batches if name in rows.tables]
@@ -115,15 +117,20 @@ class Writer:
                     continue
                 self._written |= entries
             cursor.register("arriving", arriving)
-            query = f"""
-                INSERT INTO {name} BY NAME
-                SELECT {selection(columns)}, {self._batch} AS batch FROM arriving"""
             if name == "piece_rows":
-                cursor.execute(f"{query} {only_new('piece_rows')}")
-            elif name == "run_rows" and without_runs:
-                cursor.execute(f"{query} WHERE trace_id NOT IN (SELECT unnest(?))", [without_runs])
+                self._copy(cursor, name, columns, only_new(name))
+            elif name in ("run_rows", "step_rows") and stale:
+                self._copy(cursor, name, columns, f"WHERE NOT {_IS_LISTED}", stale)
             else:
-                cursor.execute(query)
+                self._copy(cursor, name, columns)
+            if name == "step_rows" and stale:  # without figures, so that none counts twice
+                self._copy(cursor, name, RECORDED_COLUMNS, f"WHERE {_IS_LISTED}", stale)
+
+    def _copy(
+        self, cursor: Cursor, table: str, columns: dict[str, str], which: str = "", *given: object
+    ) -> None:
+        values = f"{selection(columns)}, {self._batch} AS batch"
+        cursor.execute(f"INSERT INTO {table} BY NAME SELECT {values} FROM arriving {which}", given)
 
 
 def only_new(table: str) -> str:

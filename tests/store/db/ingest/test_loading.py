@@ -16,14 +16,17 @@ import duckdb
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from msgspec import structs
 from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 from opentelemetry.sdk.trace import TracerProvider
 from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 
 from spanpin.config.traces import Price
 from spanpin.db import rows
+from spanpin.db.analysis.console import run_query
 from spanpin.db.ingest import manifest
 from spanpin.db.ingest.loading import Loading, loaded
+from spanpin.db.ingest.writer import Writer
 from spanpin.db.listing import list_runs
 from spanpin.db.lookup import find_run, resolve
 from spanpin.errors import SpanpinError
@@ -280,3 +283,17 @@ def test_runs_that_are_spread_over_a_whole_file_load_whole(packed, project, monk
     in_order = listed([export("plain.jsonl", *traces)], project)
     assert listed([path], project) == listed([path], project, in_process=False) == in_order
     assert [run.spans for run in in_order] == [41] * 40
+
+
+def test_spans_that_are_sent_again_count_once_even_before_the_rebuild(load):
+    trace = Trace()
+    trace.model({"tokens.in": 10})
+    store = load(export("run.jsonl", trace))
+    writer = Writer(store)
+    for _ in range(2):
+        maker = rows.RowMaker(store.trace_settings)
+        maker.add([structs.replace(span, trace_id="ab" * 16) for span in trace.spans])
+        writer.add([maker.take()])
+    query = "SELECT count(*), sum(tokens_in), (SELECT count(*) FROM calls) FROM spans"
+    assert writer.has_stale_runs
+    assert run_query(store, query).rows == [(4, 20, 2)]
