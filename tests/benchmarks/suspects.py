@@ -5,32 +5,24 @@ Run `python -m tests.benchmarks.suspects ../shared/conversations/{airline,retail
 
 import json
 import random
-import subprocess
 import sys
-import tempfile
 import time
-from collections import defaultdict
 from pathlib import Path
 from statistics import mean
 
 from msgspec.structs import replace
 
-import spanpin
 from spanpin.config.traces import TraceSettings
 from spanpin.ranking.features import features_of
 from spanpin.ranking.ranker import Ranker
-from spanpin.runs.conversation import as_conversation
 from spanpin.signals.finding import find_signals
+from tests.benchmarks.signals import exported, read_conversations
 
 
 def read_features(*exports):
-    runs = defaultdict(list)
-    for run in spanpin.read_runs(*exports):
-        runs[run.conversation or run.run_id].append(run)
-    conversations = {key: as_conversation(one) for key, one in runs.items()}
     return {
         key: features_of(one, find_signals(one, TraceSettings()), TraceSettings())
-        for key, one in conversations.items()
+        for key, one in read_conversations(*exports).items()
     }
 
 
@@ -89,10 +81,7 @@ def print_speed(real, size, words_each):
 def main(paths):
     real = []
     for path in paths:
-        with tempfile.TemporaryDirectory() as folder:
-            export = Path(folder, "export.jsonl")
-            script = path.parents[1] / "bench/conversation_traces.py"
-            subprocess.run([sys.executable, script, path, export], check=True, capture_output=True)
+        with exported(path) as export:
             features = read_features(export)
         print_quality(path.stem, features, json.loads(path.read_bytes())["conversations"])
         real += features.values()
