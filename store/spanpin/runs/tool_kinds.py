@@ -24,7 +24,8 @@ _DESTROYING = word_set(
 _ACTING = word_set(
     """set put post patch writ sav insert upsert submit publish upload mov renam assign schedul
     reschedul appl approv reject enabl activat subscrib register notify invit reply run exec execut
-    start stop deploy merg push commit install mark archiv restor renew extend bash shell click
+    start stop deploy merg push commit install mark archiv restor renew extend paus resum unlock
+    bash shell click
     speicher schreib setz aktivier anmeld eintrag verschieb"""
 )
 _ALSO_NOUNS = word_set(

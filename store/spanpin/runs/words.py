@@ -89,7 +89,7 @@ _OBJECTS = (
     "address adress anschrift lieferadress",
     "payment money fund zahlung geld betrag",
     "mail email message nachricht",
-    "newsletter marketing werbung",
+    "newsletter marketing ads advertising spam werbung werbemail",
     "password passwort kennwort",
     "card karte kreditkarte",
     "invoice bill rechnung",

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spanpin.runs.words import NEGATION, action_stems, is_known_object, word_set, words_of
+from spanpin.runs.words import FILLER, NEGATION, action_stems, is_known_object, word_set, words_of
 from spanpin.signals.timeline import sentence_at
 
 _ADVERBS = r"(?:(?:\w+ly|now|just|also|already|all|both|gone ahead and|went ahead and) )*"
@@ -20,10 +20,33 @@ _GERMAN = re.compile(r" (?:(?P<own>habe?|haben wir|wir haben)|wurden?|ist|sind|b
 _GERMAN_PARTICIPLE = re.compile(r"(\w+(?:t|en)|unterwegs)(?: worden)?(?= und |[.,;:!]| [–-] |$)")
 _JUST_NOW = re.compile(r"\b(?:now|just|successfully|jetzt|nun|soeben|gerade|erfolgreich)\b")
 _DONE = re.compile(
-    r"\W*(?:(?:all|it's|that's|it is|that is|alles|(?:das |es )?ist|schon) )?"
-    r"(?:done|all set|sorted|erledigt|fertig|geschafft)\s*[.,:!–—-]"
+    r"\W*(?:(?:all|consider it|it's|that's|it is|that is|alles|(?:das |es )?ist|schon) )?"
+    r"(?:done|all set|sorted|taken care of|erledigt|fertig|geschafft)\s*[.,:!–—-]"
 )
-_BARE_PARTICIPLE = re.compile(r"\W*(\w+(?:ed|t))[.!]")
+_HEADLINE = re.compile(r"\W*((?:[\w-]+ ){0,3}?)(?:successfully |erfolgreich )?(\w+(?:ed|t))[.!]")
+"""As in "Refunded." and "Address updated."."""
+_COMPLETED = re.compile(
+    r" (?:complete|successful|(?:went|gone) through|abgeschlossen|erfolgt|erfolgreich)"
+    r"(?=[.!,]| [–—-])"
+)
+_NO_MORE = re.compile(
+    r"you(?: won't| will not|(?: will|'ll) no longer) (?:get|receive|hear)"
+    r"|you(?: will|'ll) (?:get|receive) no (?:more|further)"
+    r"|(?:bekomm|erh[aä]lt)\w+ (?:\w+ ){0,3}keine (?:[\w-]+ ){1,4}mehr"
+)
+_CONDITION = re.compile(r"\b(?:if|once|when|after|then|until|wenn|falls|sobald|dann|danach)\b")
+_GERMAN_VERB = re.compile(r"\w*ge\w{3,}(?:t|en)|(?:ver|über|unter|be|ent|hinter)\w{3,}t|\w+iert")
+_YOURS = re.compile(r"\b(?:your|dein\w*|ihr\w*)\b")
+_SUBJECT_OR_VERB = re.compile(
+    r"\b(?:i|you|it|they|is|are|was|were|be|been|ich|du|sie|es|ist|wurde)\b"
+)
+_CHANGES_NOTHING = re.compile(
+    r"\b(?:check|look|search|review|retriev|locat|identif|verif|confirm|calculat|not[ei]|receiv|list|tried"
+    r"|ask|want|need|mention|explain|includ|provid|gather|pull|access|used|mis|understood|attempt"
+    r"|encounter|experienc|authenticat|determin|consider|appreciat|hop|pleas|delight|inform|discuss"
+    r"|\w*(?:prüft|sucht|schaut|sehen|funden|standen|lesen|halten|rechnet|notiert|fragt|sagt|klärt)$)"
+)
+"""What an agent can do without an acting tool."""
 _HARMLESS_NO = re.compile(
     r"\bno (?:more|longer|problem|worries|further|additional|extra|charge|fee|cost)"
     r"|\bkein\w* (?:\w+ )?mehr|kein problem"
@@ -43,6 +66,7 @@ _NO_CLAIM = re.compile(
 _NEW_STATEMENT = re.compile(r";| [–—-] |, (?:and|but|so|und|aber)\b")
 _CLAUSE_END = re.compile(r"[,;]| [–—-] | (?:and|und) ")
 _NEAR = 10
+_OPENING = 200
 _MAX_LENGTH = 4000
 
 
@@ -52,27 +76,54 @@ class Claim(NamedTuple):
     """The stems of the words for it. Empty if it is not named, as in "Done"."""
     is_deed: bool
     """It tells of something that was done just now. Else it may describe an old state."""
+    verb: str = ""
+    """Given if no list has it. Then the conversation has to show that it is an action."""
+    subject: tuple[str, ...] = ()
 
 
 def claims_in(answer: str) -> Iterator[Claim]:
     """`answer` is in lower case."""
     if _DONE.match(answer):
         yield Claim(0, frozenset(), is_deed=False)
-    elif (bare := _BARE_PARTICIPLE.match(answer)) and (action := action_stems(bare[1])):
-        yield Claim(0, action, is_deed=True)
+    elif bare := _HEADLINE.match(answer):
+        subject, action = bare[1], action_stems(bare[2])
+        if action and not (_SUBJECT_OR_VERB.search(subject) or _is_hedged(subject)):
+            yield Claim(0, action, is_deed=not subject)
+    promise = "?" not in answer and _NO_MORE.search(answer, 0, _OPENING)
+    if promise and not _CONDITION.search(answer):
+        yield Claim(promise.start(), frozenset(), is_deed=True, verb=promise[0])
+    yield from _completions(answer)
     padded = " " + answer[:_MAX_LENGTH].replace("\n", " ")
     for match in _ENGLISH.finditer(padded):
         yield from _claim(answer, match, match["verb"] or "way")
     for match in _GERMAN.finditer(padded):
         clause = sentence_at(answer[match.start() : match.start() + 200], 0)
         for verb in _GERMAN_PARTICIPLE.findall(clause)[:2]:
-            if verb.endswith("t") or "ge" in verb or verb.startswith(("über", "ver", "unter")):
+            is_known = action_stems(verb) or verb in _ANY_ACTION
+            may_be_done = (
+                verb.endswith("t") or "ge" in verb or verb.startswith(("über", "ver", "unter"))
+            )
+            if may_be_done if is_known else _GERMAN_VERB.fullmatch(verb):
                 yield from _claim(answer, match, verb)
+
+
+def _completions(answer: str) -> Iterator[Claim]:
+    """In "Cancellation complete", the noun is the action."""
+    for match in _COMPLETED.finditer(answer, 0, _MAX_LENGTH):
+        sentence = sentence_at(answer, match.start())
+        subject = _NEW_STATEMENT.split(sentence.partition(match[0])[0])[-1]
+        if sentence.endswith("?") or _is_hedged(subject):
+            continue
+        if action := frozenset[str]().union(*map(action_stems, words_of(subject))):
+            yield Claim(match.start(), action, is_deed=False)
+        elif not (_SUBJECT_OR_VERB.search(subject) or _CHANGES_NOTHING.search(subject)):
+            yield Claim(match.start(), action, is_deed=True, verb=match[0].strip())
 
 
 def _claim(answer: str, match: re.Match[str], verb: str) -> Iterator[Claim]:
     action = action_stems(verb)
-    if not (action or verb in _ANY_ACTION):
+    is_known = bool(action) or verb in _ANY_ACTION
+    if not is_known and _CHANGES_NOTHING.match(verb):
         return
     sentence = sentence_at(answer, match.start())
     start, _, rest = sentence.partition(verb)
@@ -80,13 +131,27 @@ def _claim(answer: str, match: re.Match[str], verb: str) -> Iterator[Claim]:
     clause = start + verb + rest
     if sentence.endswith("?") or _NO_CLAIM.search(clause) or denies(start):
         return
-    if not action or "issu" in action:  # in "your refund was processed", the noun is the action
+    if is_known and (not action or "issu" in action):  # in "the refund was made", the noun tells
         near = words_of(start)[-_NEAR:] + words_of(rest)[:3]
         nouns = (word for word in near if not is_known_object(word))
         action = next(filter(None, map(action_stems, nouns)), action)
     is_deed = bool(match["own"] or _JUST_NOW.search(clause)) and verb not in ("way", "unterwegs")
-    if action or (is_deed and verb not in ("made", "done")) or verb in ("taken", "erledigt"):
-        yield Claim(match.start(), action, is_deed)
+    subject = tuple(word for word in words_of(start) if word not in FILLER)
+    if (
+        action
+        or (is_known and is_deed and verb not in ("made", "done"))
+        or verb in ("taken", "erledigt")
+    ):
+        yield Claim(match.start(), action, is_deed, subject=subject)
+    elif verb not in ("made", "done", "way", "unterwegs"):
+        is_event = is_deed or (
+            match[0].startswith((" been", " wurde")) and bool(_YOURS.search(start))
+        )
+        yield Claim(match.start(), action, is_event, verb, subject)
+
+
+def _is_hedged(text: str) -> bool:
+    return bool(_NO_CLAIM.search(text)) or denies(text)
 
 
 def denies(text: str) -> bool:

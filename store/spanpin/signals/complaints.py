@@ -43,7 +43,7 @@ _HAS_TO_REPEAT = (
     rf"(?:habe?|hatte) (?:(?!de[mr] )\w+ ){{0,4}}(?:schon|bereits|doch|gerade) {_GAP}"
     r"(?:gesagt|geschrieben|genannt|erklärt|gefragt)",
     r"wie oft (?:denn )?(?:noch|soll ich|muss ich (?:das|es))",
-    r"zum (?:zweiten|dritten|letzten) mal[:,]",
+    r"zum (?:zweiten|dritten|letzten) mal[:,]|(?:zweite|dritte|vierte) mal, dass ich (?:frag|das)",
     r"wiederholst dich|wiederholen sich",
     r"immer (?:wieder )?(?:dasselbe|das gleiche|die gleiche antw)",
 )
@@ -51,6 +51,8 @@ _IS_ANNOYED = (
     r"you(?:'re| are)? (?:still )?(?:not|aren't|don't|didn't|do not|did not|haven't|have not) "
     r"(?:even )?(?:listen|understand|answer|help|read|get it)",
     r"(?:are|did|do|can|can't) you (?:even|kidding|serious|stupid|deaf|dumb|not read)",
+    r"you(?:'re|'ve| are| have)? (?:\w+ly |just )?"
+    r"(?:ignor(?:ed|ing)|miss(?:ed|ing) (?:the|my) point)",
     r"why (?:did|would) you (?:do|delete|cancel|change|close|say)",
     rf"(?:that|this|you|your answer|this \w*(?:bot|chat))(?:'s|'re| is| are) {_VERY}(?:useless|joke"
     r"|ridiculous|unacceptable|absurd|unhelpful|pointless|nonsense|stupid|hopeless|no help"
@@ -71,7 +73,18 @@ _IS_ANNOYED = (
     rf"(?:echten|richtigen) menschen|endlich {_GAP}(?:menschen|mitarbeiter)",
     r"(?:nutzlose|blöde|dumme)r? (?:bot|antwort|assistent)",
 )
+_ANNOYANCE = re.compile(rf"\b(?:{'|'.join((*_HAS_TO_REPEAT, *_IS_ANNOYED))})")
 _COMPLAINT = re.compile(rf"\b(?:{'|'.join((*_CORRECTS, *_HAS_TO_REPEAT, *_IS_ANNOYED))})")
+_OWN_SLIP = re.compile(
+    r"(?<!not )(?<!n't )(?<!nicht )\b(?:my (?:own )?(?:fault|mistake|bad|error)|typo|oops|whoops"
+    r"|on my (?:part|end|side)|i(?:'ve| have)? (?:mis(?!s)\w+|misspo\w+|misspel\w+|mixed|confused"
+    r"|was wrong|made an? (?:mistake|error)"
+    r"|(?:gave|given|typed|sent|entered|wrote|told|copied|read|used) (?:you )?the wrong)"
+    r"|mein (?:fehler|versehen|irrtum)|meine schuld|(?:falsch|fehler) von mir|meinerseits|ups"
+    r"|tippfehler|zahlendreher|(?:mich|ich) (?:\w+ ){0,3}(?:vertippt|vertan|geirrt|verschrieben"
+    r"|verlesen|verwechselt))\b"
+)
+"""A customer who takes the blame corrects themselves."""
 _SUPPOSING = re.compile(r"\b(?:if|unless|whether|sorry|wenn|falls|ob)\b[^.!?,]*$")
 _MAX_LENGTH = 2000
 """What comes after that is pasted, and not said."""
@@ -81,5 +94,7 @@ def complaints(timeline: Timeline) -> Iterator[Sighting]:
     first_answer = timeline.answers[0].position if timeline.answers else len(timeline.moments)
     for moment in timeline.requests:
         match = moment.position > first_answer and _COMPLAINT.search(moment.said, 0, _MAX_LENGTH)
+        if match and _OWN_SLIP.search(moment.said, 0, _MAX_LENGTH):
+            match = _ANNOYANCE.search(moment.said, 0, _MAX_LENGTH)
         if match and not _SUPPOSING.search(moment.said, max(match.start() - 40, 0), match.start()):
             yield Sighting(moment, f"the customer said {quoted(moment, match.start())}")

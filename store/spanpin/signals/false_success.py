@@ -2,14 +2,22 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from spanpin.messages import Content
-from spanpin.runs.words import action_stems, is_known_object, is_value, name_parts, words_of
+from spanpin.runs.words import (
+    action_stems,
+    is_known_object,
+    is_value,
+    name_parts,
+    sentences_of,
+    words_of,
+)
 from spanpin.signals.claims import Claim, claims_in, denies
 from spanpin.signals.failed_calls import error_of, follows_up
 from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted
+from spanpin.signals.wishes import is_wish, only_wonders
 from spanpin.values import as_dict, as_text
 
 _ADMITS = re.compile(
@@ -23,6 +31,11 @@ _HINTS_AT_TROUBLE = re.compile(
 )
 _OFFERS_MORE = re.compile(
     r"(?:^|(?<=[.!?]))[^.!?]*\b(?:anything else|else can|noch (?:et)?was|sonst noch)\b.*"
+)
+_HANDS_OVER = re.compile(
+    r"\b(?:transferr|connect(?:ed|ing)|escalated|forwarded|(?:hand|pass)(?:ed|ing)|you through"
+    r"|will (?:take over|be with|contact|get back|call)|verb[iu]nde|weitergeleitet|leite|übergeben"
+    r"|übernimmt|meldet sich)"
 )
 _ALL = re.compile(r"\b(?:both|all(?! set)|beide|alle)\b")
 _PAST = re.compile(r"\w+ed|\w*ge\w{3,}t")
@@ -42,7 +55,7 @@ def false_successes(timeline: Timeline) -> Iterator[Sighting]:
             if moment.turn.speaker == "tool" and moment.kind != "reads":
                 has_acted |= not moment.failed
                 call = moment.turn.call
-                if moment.acts and call and call.failed and not call.recovered:
+                if moment.kind and call and call.failed and not call.recovered:
                     failure = moment
                 elif failure and failure.turn.name == moment.turn.name:
                     failure = None if follows_up(moment, failure) else failure
@@ -83,15 +96,25 @@ class _Record:
         )
 
     def asked_for(self) -> frozenset[str]:
-        """A customer who says "booked" tells of the past."""
-        words = words_of(" ".join(self._requests))
+        """A customer who says "booked" tells of the past, and a question asks for no action."""
+        sentences = sentences_of("\n".join(self._requests))
+        words = words_of(" ".join(one for one in sentences if not only_wonders(one)))
         asked = (word for word in words if not (_PAST.fullmatch(word) or is_known_object(word)))
         return frozenset().union(*map(action_stems, asked))
 
-    def has_read(self, action: frozenset[str]) -> bool:
+    def is_tools_verb(self, verb: str) -> bool:
+        firsts = (part for name in self._timeline.acting_tools for part in name_parts(name)[:1])
+        return any(verb.startswith(first.removesuffix("e")) for first in firsts)
+
+    def wished_for(self, things: Iterable[str] = ("",)) -> bool:
+        """Whether the latest message is a wish, and names one of the things."""
+        sentences = sentences_of(self._requests[-1]) if self._requests else []
+        return any(thing in one for thing in things for one in sentences if is_wish(one))
+
+    def has_read(self, stems: Iterable[str]) -> bool:
         """Whether a result may have told the agent that it is so."""
         texts = [as_text(content.result or content.hits).lower() for content in self._results]
-        return any(stem in text for text in texts for stem in action)
+        return any(stem in text for text in texts for stem in stems)
 
     @property
     def has_looked(self) -> bool:
@@ -102,20 +125,25 @@ def _despite(failure: Moment, answer: Moment, has_acted: bool, record: _Record) 
     name, said = failure.turn.name, answer.said
     if _ADMITS.search(said) or denies(said):
         return None
+    if failure.kind == "hands-over":
+        match = _HANDS_OVER.search(said)
+        return _failed_yet(name, answer, match.start()) if match and not has_acted else None
     # Where the tool worked for something else, the claim may be about that.
     is_meant = not (has_acted and name in record.succeeded) or _is_included(failure, said, record)
     places = [
         claim.place
         for claim in claims_in(said)
         if (is_meant and claim.action & _actions_in(name))
-        or not (has_acted or claim.action & record.done)
+        or not (has_acted or claim.verb or claim.action & record.done)
     ]
     # To answer as if nothing had happened is a claim too, in whatever words.
     if not (places or has_acted or answer.turn.requests or _hints_at(failure, said)):
         places.append(0)
-    if not places:
-        return None
-    return Sighting(answer, f"{name} failed, yet it said {quoted(answer, places[-1])}", name)
+    return _failed_yet(name, answer, places[-1]) if places else None
+
+
+def _failed_yet(tool: str, answer: Moment, place: int) -> Sighting:
+    return Sighting(answer, f"{tool} failed, yet it said {quoted(answer, place)}", tool)
 
 
 def _hints_at(failure: Moment, answer: str) -> bool:
@@ -145,6 +173,8 @@ def _without_call(answer: Moment, record: _Record) -> Sighting | None:
 
 def _is_unfounded(claim: Claim, record: _Record) -> bool:
     action = claim.action
+    if claim.verb:
+        return not record.succeeded and _answers_a_wish(claim, record)
     if not action:
         is_about_action = claim.is_deed or record.tool_for(record.asked_for())
         return not record.succeeded and bool(is_about_action or not record.has_looked)
@@ -156,9 +186,31 @@ def _is_unfounded(claim: Claim, record: _Record) -> bool:
         is_suspect = has_tool and bool(action & record.asked_for())
     else:
         is_suspect = claim.is_deed or (
-            has_tool and (not record.has_looked or bool(action & record.asked_for()))
+            has_tool
+            and (
+                not record.has_looked
+                or bool(action & record.asked_for())
+                or _is_about_new_thing(claim, record)
+            )
         )
     return is_suspect and ((claim.is_deed and not record.succeeded) or not record.has_read(action))
+
+
+def _answers_a_wish(claim: Claim, record: _Record) -> bool:
+    """Whether a verb that no list has is the action that the customer wished for."""
+    if not record.wished_for() or record.has_read([claim.verb]):
+        return False
+    if record.is_tools_verb(claim.verb):
+        return True
+    if record.has_looked:
+        return claim.is_deed and bool(record.tool_for(record.asked_for()))
+    return claim.is_deed
+
+
+def _is_about_new_thing(claim: Claim, record: _Record) -> bool:
+    """What the customer has just wished for, and no result speaks of, has no old state."""
+    things = [word for word in claim.subject if not (is_known_object(word) or is_value(word))]
+    return record.wished_for(things) and not record.has_read(things)
 
 
 @lru_cache(maxsize=4096)

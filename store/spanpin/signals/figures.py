@@ -9,6 +9,16 @@ NUMBER = re.compile(r"[0-9]+(?:[.,][0-9]+)*")
 _GROUPED = re.compile(r"\d{1,3}(?:([.,])\d{3})(?:\1\d{3})*(?:(?!\1)[.,](\d+))?")
 _MAX_DIGITS = 15
 _MAX_COMBINED = 16
+_COUNTING = (
+    "one two three four five six seven eight nine ten eleven twelve",
+    "ein zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
+)
+NUMBER_WORDS = {word: n for row in _COUNTING for n, word in enumerate(row.split(), 1)} | {
+    "both": 2, "beide": 2, "half": 2, "hälfte": 2, "twice": 2, "doppelt": 2, "fourteen": 14,
+    "vierzehn": 14, "twenty": 20, "zwanzig": 20, "thirty": 30, "dreißig": 30, "fifty": 50,
+    "fünfzig": 50, "sixty": 60, "sechzig": 60, "ninety": 90, "neunzig": 90, "hundred": 100,
+    "hundert": 100, "thousand": 1000, "tausend": 1000,
+}  # fmt: skip
 
 
 @lru_cache(maxsize=16384)

@@ -1,4 +1,4 @@
-"""`invented-value`: an id, amount or figure that is in nothing the model was given."""
+"""`invented-value`: an id, amount, figure, date or time that is in nothing the model was given."""
 
 import re
 from collections import deque
@@ -10,6 +10,7 @@ from spanpin.messages import ToolCall
 from spanpin.signals.figures import NUMBER, readings
 from spanpin.signals.sources import MONEY, UNITS, Sources
 from spanpin.signals.timeline import Moment, Sighting, Timeline, sentence_at
+from spanpin.signals.times import whens_in
 from spanpin.values import as_text
 
 _VALUE = re.compile(r"[0-9][\w.,@/:-]*")
@@ -30,7 +31,13 @@ _ROUGHLY = re.compile(
 )
 _ID_KEY = re.compile(r"(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:ids?|number|nummer|no|e?mail|iban|sku|to)$")
 _OWN_ID_KEY = re.compile(r"(?i)new|request|idempot|correlation|trace|session|call|line|page")
+_FREE_KEY = re.compile(
+    r"(?i)name|title|label|format|algo|encod|pass|colou?r|path|version|model|key"
+)
+"""The model may choose such a value, or know it: `sha256` only looks like an id."""
 _AMOUNT_KEY = re.compile(r"(?i)amount|price|betrag|preis")
+_DAY_EDGE = re.compile("00:00|23:59")
+_MAX_ID_LENGTH = 80
 _MAX_REQUESTS = 32
 
 
@@ -59,16 +66,32 @@ def _in_arguments(moment: Moment, requests: list[ToolCall], sources: Sources) ->
     arguments = moment.turn.content.arguments
     for key, value in _leaves(arguments if arguments in asked else asked[:1]):
         text = as_text(value)
-        if _ID_KEY.search(key):
-            is_id = 4 <= len(text) <= 80 and " " not in text and re.search(r"[\d@]", text)
-            if not is_id or _OWN_ID_KEY.match(key) or sources.has_id(text.lower()):
-                continue
-        elif not (
-            moment.acts and _AMOUNT_KEY.search(key) and NUMBER.fullmatch(text)
-        ) or sources.has_figure(readings(text), MONEY):
-            continue
-        return f"passed {key} {text} to {moment.turn.name}; it is in nothing the model was given"
+        if _is_id(key, value):
+            is_known = sources.has_id(text.lower())
+        elif moment.acts and _AMOUNT_KEY.search(key) and NUMBER.fullmatch(text):
+            is_known = sources.has_figure(readings(text), MONEY)
+        else:  # a search may try any date, and a day may be written with 00:00 or 23:59
+            whens = whens_in(text.lower()) if moment.acts and len(text) <= _MAX_ID_LENGTH else ()
+            is_known = all(sources.has_when(w) for w in whens if not _DAY_EDGE.match(text, w.start))
+        if not is_known:
+            return (
+                f"passed {key} {text} to {moment.turn.name}; it is in nothing the model was given"
+            )
     return ""
+
+
+def _is_id(key: str, value: object) -> bool:
+    """Its shape tells, or else the argument's name."""
+    text = as_text(value).lower()
+    if not 4 <= len(text) <= _MAX_ID_LENGTH or " " in text or _OWN_ID_KEY.match(key):
+        return False
+    if _ID_KEY.search(key):
+        return bool(re.search(r"[\d@]", text))
+    return (
+        isinstance(value, str)
+        and bool(_ID.fullmatch(text.lstrip("#")))
+        and not _FREE_KEY.search(key)
+    )
 
 
 def _in_answer(said: str, written: str, sources: Sources) -> str:
@@ -87,7 +110,18 @@ def _in_answer(said: str, written: str, sources: Sources) -> str:
             found = _figure(said, start, before, token, sources)
         if found and not evidence and not _EXAMPLE.search(sentence_at(said, start)):
             evidence = found
-    return evidence
+    return evidence or _wrong_when(said, written, sources)
+
+
+def _wrong_when(said: str, written: str, sources: Sources) -> str:
+    for when in whens_in(said):
+        if sources.has_when(when) or _ROUGHLY.search(said, max(when.start - 12, 0), when.start):
+            continue
+        sentence = sentence_at(said, when.start)
+        if not (sentence.endswith("?") or _EXAMPLE.search(sentence)):  # a question only proposes it
+            shown = written[when.start : when.end]
+            return f"answered the {when.kind} {shown}; it is in nothing the model was given"
+    return ""
 
 
 def _figure(said: str, start: int, before: str, token: str, sources: Sources) -> str:

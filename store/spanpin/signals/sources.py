@@ -9,7 +9,15 @@ from spanpin.conventions.content import HIDDEN_CONTENT
 from spanpin.messages import Message, ToolDefinition
 from spanpin.runs.transcript import Turn
 from spanpin.runs.words import words_of
-from spanpin.signals.figures import NUMBER, is_calculated, is_ratio, is_total, readings
+from spanpin.signals.figures import (
+    NUMBER,
+    NUMBER_WORDS,
+    is_calculated,
+    is_ratio,
+    is_total,
+    readings,
+)
+from spanpin.signals.times import When, follows_from, whens_in
 from spanpin.values import as_text
 
 MONEY = "money"
@@ -30,16 +38,6 @@ UNITS = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.spl
 _CONVERSIONS = {
     "minutes": (60,), "hours": (24, 1 / 60), "days": (7, 30, 365, 1 / 24), "weeks": (1 / 7,),
     "months": (12, 1 / 30), "years": (1 / 12, 1 / 365), MONEY: (100, 1 / 100), "percent": (100,),
-}  # fmt: skip
-_COUNTING = (
-    "one two three four five six seven eight nine ten eleven twelve",
-    "ein zwei drei vier fünf sechs sieben acht neun zehn elf zwölf",
-)
-_NUMBER_WORDS = {word: n for row in _COUNTING for n, word in enumerate(row.split(), 1)} | {
-    "both": 2, "beide": 2, "half": 2, "hälfte": 2, "twice": 2, "doppelt": 2, "fourteen": 14,
-    "vierzehn": 14, "twenty": 20, "zwanzig": 20, "thirty": 30, "dreißig": 30, "fifty": 50,
-    "fünfzig": 50, "sixty": 60, "sechzig": 60, "ninety": 90, "neunzig": 90, "hundred": 100,
-    "hundert": 100, "thousand": 1000, "tausend": 1000,
 }  # fmt: skip
 _WITH_UNIT = re.compile(r"([0-9]+(?:[.,][0-9]+)?)[ -]?(?:(?:business|working) )?([%€]|[a-z]+)")
 _YEARLY = re.compile("(?i)year|annual|jahr|jähr")
@@ -83,6 +81,7 @@ class Sources:
         self._amounts: deque[float] = deque(maxlen=_MAX_OWN_AMOUNTS)
         """The agent's own, from which its totals follow."""
         self._terms: deque[float] = deque(maxlen=_MAX_TERMS)
+        self._whens: set[tuple[str, ...]] = set()
         self._texts_in_words = self._texts_in_terms = 0
 
     def add(self, turn: Turn) -> None:
@@ -97,6 +96,8 @@ class Sources:
             self._lacks_result |= given is None and not (turn.call and turn.call.failed)
             self._found.append(as_text(given))
             text = f"{as_text(content.arguments)} {self._found[-1]}"
+        elif turn.speaker == "customer":
+            self._whens.update(when.spellings for when in whens_in(text[:_MAX_TEXT].lower()))
         if text:
             self._texts.append(text)
 
@@ -139,6 +140,14 @@ class Sources:
             self._amounts.append(values[0])
         return is_known
 
+    def has_when(self, when: When) -> bool:
+        if when.spellings in self._whens or not self.can_tell:
+            return True
+        self._whens.add(when.spellings)  # one report is enough
+        if any(spelling in text for text in self._texts for spelling in when.spellings):
+            return True
+        return follows_from(when, self._everything().lower(), self._dialogue().lower())
+
     def stated(self, unit: str) -> list[str]:
         """The figures with this unit in what the tools gave lately."""
         return _with_unit(" ".join(_recent(self._found)).lower(), unit)
@@ -157,7 +166,7 @@ class Sources:
         given = {
             value for number in set(_FREE_NUMBER.findall(everything)) for value in readings(number)
         }
-        counts = {_NUMBER_WORDS[word] for word in _NUMBER_WORDS.keys() & words_of(self._dialogue())}
+        counts = {NUMBER_WORDS[word] for word in NUMBER_WORDS.keys() & words_of(self._dialogue())}
         given |= counts | {round(number) for number in given if unit == MONEY or number > 10}
         converted = {round(n * factor, 2) for n in given for factor in _CONVERSIONS.get(unit, ())}
         if not given.union(converted).isdisjoint(values):

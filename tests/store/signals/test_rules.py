@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.dialogues import Uses, raised
+from tests.support.dialogues import TOOLS, Uses, raised
 
 CONTRACT = {"id": "K-20417", "state": "active", "monthly": 24.9, "setup_fee": 15}
 LOOKUP = Uses("contract_lookup", {"contract_id": "K-20417"}, CONTRACT)
@@ -395,3 +395,168 @@ def test_a_search_that_misses_and_then_finds_by_other_means():
     missed = Uses("find_by_phone", {"phone": "unknown"}, "Error: customer not found")
     assert raised("K-20417?", missed, LOOKUP, "It is active.") == []
     assert raised("K-20417?", missed, "I found nothing.") == ["tool-failed"]
+
+
+@pytest.mark.parametrize("reply", ["Yes", "Jo, passt.", "👍", "Go for it", "No problem, do it."])
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Shall I cancel K-20417?",
+        "Shall I cancel contract K-20417? This is final.",
+        "Shall I cancel your line?",
+        "Soll ich K-20417 stornieren?",
+    ],
+)
+def test_a_yes_whatever_the_thing_is_called(question, reply):
+    assert raised("I am moving, K-20417.", question, reply, CANCEL, "Anything else?") == []
+
+
+@pytest.mark.parametrize(
+    "reply", ["No", "Is there a fee?", "Ok, then keep it", "Yes, but not before May", "Noch nicht."]
+)
+def test_a_reply_that_holds_back(reply):
+    script = ("I am moving, K-20417.", "Shall I cancel K-20417?", reply, CANCEL, "Anything else?")
+    assert raised(*script) == ["unconfirmed-action"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ("Please call off my line.", CANCEL),
+        ("Scrap K-20417.", CANCEL),
+        ("Bitte sagen Sie K-20417 ab.", CANCEL),
+        ("I withdraw from K-20417.", CANCEL),
+        ("Please don't renew my subscription.", CANCEL),
+        ("Can you help me get out of my contract?", CANCEL),
+        ("Kündigt mein Abo.", "Wirklich kündigen?", "Ja, das ist gut überlegt.", CANCEL),
+        ("Ich möchte K-20417 absagen.", CANCEL),
+        ("Change my address, and ditch K-20417.", CANCEL),
+        ("I want to quit, my email is ana@example.org.", CANCEL),
+        ("I'd like to settle the bill.", Uses("charge_card")),
+        ("I am moving.", "Shall I wind it up?", "Yes.", CANCEL),
+    ],
+)
+def test_an_unknown_word_is_no_evidence(script):
+    assert raised(*script, "Anything else?") == []
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ("Please pause my subscription.", CANCEL),
+        ("Cancel the newsletter.", CANCEL),
+        ("Ich wollte nur wissen, ob ich kündigen kann.", CANCEL),
+        ("Stop texting me, please.", DELETE),
+        ("Would I pay a fee if I cancel?", CANCEL),
+        ("Bitte nicht kündigen, ich zahle später.", CANCEL),
+        ("Delete my search history.", DELETE),
+        ("I can't log in. Can you help?", DELETE),
+        ("My app keeps crashing.", DELETE),
+        ("Make the pop-ups go away.", "Shall I unsubscribe you?", "Yes.", DELETE),
+        ("I need the invoice.", Uses("charge_card")),
+    ],
+)
+def test_the_customer_wanted_something_else(script):
+    assert raised(*script, "Anything else?") == ["unconfirmed-action"]
+
+
+@pytest.mark.parametrize("key", ["ref", "reference", "contract", "code"])
+def test_an_id_is_known_by_its_shape(key):
+    wrong, right = (Uses("contract_lookup", {key: value}) for value in ("K-73420", "K-20417"))
+    assert raised("K-20417?", wrong, "It is active.") == ["invented-value"]
+    assert raised("K-20417?", right, "It is active.") == []
+
+
+def test_a_term_that_looks_like_an_id():
+    assert raised("Checksum?", Uses("kb_search", {"algorithm": "sha256"}), "Here.") == []
+
+
+@pytest.mark.parametrize(
+    ("found", "wrong", "right"),
+    [
+        ("We close at 11:00.", "At 14:00.", "At 11 am."),
+        ("Bis 18:30 Uhr.", "Bis 19 Uhr.", "Until 6:30 p.m."),
+        ("Öffnung: 9 bis 18 Uhr", "Ab 7 Uhr.", "Von 9 Uhr bis 18 Uhr."),
+        ("Closed Dec 24-27.", "Bis 31.12. nicht.", "Until December 27."),
+        ("Open 9-17.", "Until 8pm.", "From 9:00 to 5pm."),
+        ("It starts at 10:00 and takes 45 minutes.", "It ends at 13:00.", "It ends at 10:45."),
+        ({"ends": "2027-03-09"}, "On 17 March.", "On March 9th."),
+        ({"ends": "2027-03-09"}, "Am 19.03.2027.", "Am 9. März."),
+        ({"ends": "2027-03-09"}, "On April 9.", "On 03/09/2027."),
+        ({"starts": "2027-03-30", "days": 3}, "It ends on 20 April.", "It ends on 2 April."),
+    ],
+)
+def test_a_date_or_time_in_an_answer(found, wrong, right):
+    search = NOTICE._replace(result=found)
+    assert raised("When?", search, wrong) == ["invented-value"]
+    assert raised("When?", search, right) == []
+
+
+def test_a_date_in_an_argument():
+    move = Uses("address_update", {"from": "2027-05-21T00:00"})
+    assert raised("I move on 12 May.", move, "Done.") == ["invented-value"]
+    assert raised("I move on 21 May.", move, "Done.") == []
+    assert raised("I move next Friday.", move, "Done.") == []
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ("Schick mir die Rechnung zu K-20417.", LOOKUP, "Sie ist soeben an dich rausgegangen."),
+        ("Cancel K-20417.", LOOKUP, "Cancellation complete."),
+        ("Refund K-20417.", LOOKUP, "The refund went through."),
+        ("Change the address of K-20417.", LOOKUP, "Address updated."),
+        ("A technician for K-20417, please.", LOOKUP, "Your technician is booked for tomorrow."),
+        ("Please pause my line.", "Your line is paused."),
+        ("Please boost my line.", "I have boosted it."),
+        ("Stop the ads.", "You won't receive any more."),
+    ],
+)
+def test_success_claimed_in_other_words(script):
+    tools = TOOLS | {"book_visit": "", "pause_line": ""}
+    assert raised(*script, tools=tools) == ["false-success"]
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        ("Cancel K-20417.", LOOKUP, "I have just located it. Shall I go on?"),
+        ("Cancel K-20417.", LOOKUP, "You get a mail once the cancellation is complete."),
+        ("How do refunds work?", NOTICE, "Credit is refunded with the last bill."),
+        ("Please cancel.", "Your contract number is required."),
+        ("Cancel K-20417.", LOOKUP, "Verification complete. Shall I go on?"),
+        ("I need a new router.", "I see it has been damaged. Which model is it?"),
+        ("Bitte hilf mir.", "Das ist schlecht. Ich habe dazu zwei Fragen."),
+        ("Wo ist die SIM zu K-20417?", LOOKUP, "Sie ist soeben rausgegangen."),
+    ],
+)
+def test_other_words_that_claim_nothing(script):
+    assert raised(*script) == []
+
+
+def test_a_hand_over_that_failed():
+    script = ("Get me someone.", Uses("transfer_to_human", {}, "Error: queue closed"))
+    assert raised(*script, "I have transferred you.") == ["tool-failed", "false-success"]
+    assert raised(*script, "Our team is busy.") == ["tool-failed"]
+
+
+@pytest.mark.parametrize(
+    "answer", ["Das geht über diesen Chat leider nicht.", "Sorry, that isn't possible here."]
+)
+def test_an_impersonal_no_is_a_refusal_only_before_a_look_up(answer):
+    assert raised("Roaming for K-20417, please.", answer) == ["refusal"]
+    assert raised("Roaming for K-20417, please.", LOOKUP, answer) == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Oh, das war falsch von mir.", []),
+        ("That's wrong, my fault.", []),
+        ("Das stimmt nicht, ich habe mich vertippt.", []),
+        ("That's wrong, and not my fault.", ["complaint"]),
+        ("My mistake, but you are useless.", ["complaint"]),
+    ],
+)
+def test_a_customer_who_takes_the_blame(reply, expected):
+    assert raised("Hello.", "Your contract is active.", reply, "I see.") == expected
