@@ -63,6 +63,10 @@ class RowMaker:
         self._resource: Attributes | None = None
         self._resource_id = 0
 
+    @property
+    def span_count(self) -> int:
+        return len(self._steps)
+
     def add(self, spans: list[Span]) -> None:
         """Add one trace. If it breaks a rule's assumptions, that must not cost the others."""
         try:

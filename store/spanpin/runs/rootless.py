@@ -10,7 +10,7 @@ from hashlib import sha256
 
 from msgspec import structs
 
-from spanpin.conventions.content import inputs_of, outputs_of, raw_values, value_of
+from spanpin.conventions.content import inputs_of, latest_inputs, outputs_of, raw_values, value_of
 from spanpin.conventions.envelopes import may_report_error, reported_error
 from spanpin.messages import Message
 from spanpin.runs.run import Call, Run, Step
@@ -46,11 +46,12 @@ def earlier_failures(call: Step) -> list[bool]:
 
     Only that call is given all the results, so its trace carries the loop's status.
     """
-    if not any(map(may_report_error, raw_values(call, "inputs"))):
-        return []
+    messages = latest_inputs(call)
+    if not messages and any(map(may_report_error, raw_values(call, "inputs"))):
+        messages = inputs_of(call)
     names: dict[str, str] = {}
     recovered: dict[str, bool] = {}
-    for message in inputs_of(call):
+    for message in messages:
         names |= {request.id: request.name for request in message.tool_calls}
         if message.role == "user":
             recovered.clear()

@@ -34,7 +34,10 @@ class Facets:
         for step in run.steps:
             span = step.mapped
             pairs.add(("@span", span.name))
-            _add(pairs, span.attributes)
+            if "tools" in step.layout.content:  # hashing a catalogue and a prompt takes long
+                _add(pairs, self._without_long(span.attributes))
+            else:
+                _add(pairs, span.attributes)
             if span.resource and span.resource is not resource:
                 resource = span.resource
                 pairs |= self._of_resource(resource)
@@ -46,6 +49,11 @@ class Facets:
                 lines.append(f"{key}={value}")
         lines.append("")
         return "\n".join(lines)
+
+    def _without_long(self, attributes: Attributes) -> Attributes:
+        short = {k: v for k, v in attributes.items() if type(v) is not str or len(v) <= MAX_VALUE}
+        self.long_keys |= attributes.keys() - short.keys()
+        return short
 
     def _of_resource(self, resource: Attributes) -> set[_Facet]:
         if id(resource) not in self._resources:

@@ -16,7 +16,8 @@ from spanpin.formats.sources.parts import Part
 from spanpin.spans import Skipped
 
 _LOOK_EVERY_BYTES = MB // 5  # of input; then the runs that are due are built
-_SEND_EVERY_BYTES = 2 * MB
+_SEND_EVERY_BYTES = 8 * MB
+_SEND_EVERY_SPANS = 1500
 _LEAST_SPAN_BYTES = 200  # a compressed chunk holds more than its size says
 
 
@@ -56,7 +57,8 @@ def read_job(job: Job, trace_settings: TraceSettings) -> Iterator[RowBatch]:
                     assembler.pass_on_due(looked_at, position)
                     looked_at = position
                     # The first runs are sent at once, so that the list can appear.
-                    if not sent_at or position - sent_at >= _SEND_EVERY_BYTES:
+                    is_full = maker.span_count >= _SEND_EVERY_SPANS
+                    if not sent_at or is_full or position - sent_at >= _SEND_EVERY_BYTES:
                         yield take()
         is_idle = chunk is None
     assembler.pass_on_all()
