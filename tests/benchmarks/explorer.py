@@ -85,8 +85,6 @@ def large():
                 "first runs": probe.until(r"r-[0-9a-f]{6}"),
                 "loaded": probe.until(loaded(spans)),
             }
-            steps["peak memory of the load"] = probe.peak_mb()
-            steps["signals"] = probe.until(SIGNALS_READY) - steps["loaded"]
             probe.drain(0.5)
             steps["overview"] = probe.until("1ST TRY FAILED", "o")
             probe.until("REQUEST", ESCAPE)
@@ -96,6 +94,9 @@ def large():
                 steps[name] = probe.until(counted[name], f"{CLEAR_LINE}{PASTE.format(query)}\r")
             steps["why"] = probe.until("eu-north", "w")
             steps["peak memory"] = probe.peak_mb()
+            probe.until("REQUEST", ESCAPE)
+            steps["signals"] = probe.until(r"Suspects.* 1 of", "x")
+            steps["peak memory with signals"] = probe.peak_mb()
         for name, value in steps.items():
             times.setdefault(name, []).append(value)
     for name, values in times.items():
@@ -115,12 +116,12 @@ def list_keys():
         key_figures(probe, "list while loading")
     with Probe("spanpin", path) as probe:
         probe.until(loaded(spans))
-        key_figures(probe, "list while finding signals")
-        probe.until(SIGNALS_READY)
         probe.drain(1)
         key_figures(probe, "list of 78,000 runs: move")
         key_figures(probe, "list of 78,000 runs: page", PAGES)
         report("idle for 3 s", [probe.drain(3)], "bytes")
+        probe.press("x"), probe.drain(0.5), probe.press(ESCAPE)
+        key_figures(probe, "list while finding signals")
     for size in (10_000, 30_000):
         with Probe("spanpin", generated(size, "--one-run")[0]) as probe:
             report(f"run of {size:,} spans: from launch to its tree", [probe.until("Summary")])

@@ -12,7 +12,7 @@ from spanpin.db.store import Cursor, Parameters, Store
 from spanpin.formats.limits import MB
 
 _GROUP_BYTES = 16 * MB
-_SPAN_BYTES = 500  # what a span needs in memory, apart from its text
+_SPAN_BYTES = 2000  # what a span needs in memory, apart from its text
 _LAST_BATCH = 2**31 - 1
 
 

@@ -39,6 +39,7 @@ class Analysis(Protocol):
     problems: list[Skipped]
     ranker: "Ranker | None"
     """That of the latest complete analysis."""
+    is_put_off: bool
     runs_in_background: bool
     """Then a reader may show what is there, since it will be told of the rest."""
 
@@ -48,8 +49,8 @@ class Analysis(Protocol):
     def complete(self) -> "Ranker":
         """Also do the work that compares them."""
 
-    def settle(self) -> None:
-        """Complete it, unless it runs in the background."""
+    def settle(self, *, is_needed: bool = True) -> None:
+        """Complete it, or leave that to the background. There, a huge export waits for a need."""
 
 
 class Store:

@@ -1,6 +1,7 @@
 """Find the conversations in which one agent was asked for the same thing."""
 
 import math
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from itertools import chain
@@ -38,16 +39,15 @@ def wordings(features: Mapping[str, Features]) -> dict[str, Wording]:
 
 def _compared(texts: dict[str, str]) -> dict[str, Wording]:
     """Similarity is the cosine of two sets of words, weighted by inverse document frequency."""
-    words = {text: text.split() for text in texts.values()}
+    words = {text: tuple(map(sys.intern, text.split())) for text in texts.values()}
     counts = Counter(chain.from_iterable(words[text] for text in texts.values()))
     weights = {word: math.log((len(texts) + 1) / count) for word, count in counts.items()}
     squares = {word: weight**2 for word, weight in weights.items()}
     norms = {text: math.sqrt(sum(map(squares.__getitem__, one))) for text, one in words.items()}
     unique = {word for word, count in counts.items() if count == 1}
-    sets = {text: set(one) - unique for text, one in words.items()}
     found = {}
-    for text, one in sets.items():
-        rarest = sorted(sorted(one), key=counts.__getitem__)[:_RARE_WORDS]
+    for text, one in words.items():
+        rarest = sorted(sorted(set(one) - unique), key=counts.__getitem__)[:_RARE_WORDS]
         found[text] = Wording({word: weights[word] / norms[text] for word in rarest})
 
     index: dict[str, list[str]] = defaultdict(list)
@@ -58,9 +58,10 @@ def _compared(texts: dict[str, str]) -> dict[str, Wording]:
 
     for text, wording in found.items():
         hits = Counter(chain.from_iterable(map(index.__getitem__, wording.rare_words)))
+        own = set(words[text]) - unique
         for key in sorted(hits, key=hits.__getitem__, reverse=True)[: _NEIGHBOURS + 1]:
             other = texts[key]
-            product = math.fsum(map(squares.__getitem__, sets[text] & sets[other]))
+            product = math.fsum(map(squares.__getitem__, own.intersection(words[other])))
             wording.closest.append((product / norms[text] / norms[other], key))
         wording.closest.sort(reverse=True)
     return {key: found[text] for key, text in texts.items()}

@@ -112,7 +112,7 @@ class Page(Screen[Any]):
             share = "" if progress.share is None else f" {progress.share:.0%}"
             yield styled(f"loading{share}", WARN)
         elif analysis.runs_in_background and not (progress.analysed or progress.error):
-            yield styled("finding signals", WARN)
+            yield styled("signals on request" if analysis.is_put_off else "finding signals", WARN)
         if progress.error:
             yield styled("INCOMPLETE (!)", BAD)
         if progress.caught_up and self.session.loading.is_live:

@@ -121,7 +121,7 @@ FROM step_rows JOIN chosen USING (trace_id) WHERE cost IS NOT NULL GROUP BY ALL"
 
 
 def overview_of(store: Store, filter_: str = "") -> Overview:
-    store.analysis.settle()
+    store.analysis.settle(is_needed=False)
     matching = condition(store, filter_)
     with store.cursor() as cursor:
         cursor.begin()  # one snapshot, though loading may go on

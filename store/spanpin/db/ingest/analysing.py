@@ -27,6 +27,7 @@ _OUTDATED = f"SELECT thread FROM conversation_rows ANTI JOIN {_STAMPED} USING (t
 _MISSING = f"FROM {_STAMPED} ANTI JOIN conversation_rows USING (thread, stamp)"
 _FIRST_PAUSE_S = 0.2  # so that the list is drawn first
 _PAUSE_FACTOR = 4
+_MAX_SPANS_UNASKED = 500_000
 
 _decode_features = msgspec.msgpack.Decoder(Features).decode
 
@@ -40,7 +41,9 @@ class Analyser:
         self._store = store
         self._workers = workers
         self.ranker: Ranker | None = None
-        self._is_ranked = False
+        self.changed = threading.Event()
+        """Set it when runs have been added."""
+        self.is_put_off = self._is_needed = self._is_ranked = False
         self._working, self._inserting = threading.RLock(), threading.Lock()
 
     def transcribe(self, threads: list[str] | None = None) -> None:
@@ -83,27 +86,40 @@ class Analyser:
                 self.ranker, self._is_ranked = ranker, True
             return self.ranker
 
-    def settle(self) -> None:
+    def settle(self, *, is_needed: bool = True) -> None:
         if not self.runs_in_background:
             self.complete()
+        elif is_needed and not self._is_needed:
+            self._is_needed = True
+            if self.is_put_off:
+                self.changed.set()
 
-    def keep_up(
-        self, changed: threading.Event, stopping: threading.Event, on_done: Callable[[], object]
-    ) -> None:
+    def keep_up(self, stopping: threading.Event, publish: Callable[..., object]) -> None:
         """Complete the analysis after each change, with pauses for a source that keeps changing."""
         pause = _FIRST_PAUSE_S
-        while changed.wait() and not stopping.wait(pause):
-            changed.clear()
+        while self.changed.wait() and not stopping.wait(pause):
+            self.changed.clear()
             began = time.monotonic()
             try:
-                self.complete()
+                if self._may_start(publish):
+                    self.complete()
+                    publish(changed=True, analysed=True)
             except Exception as error:
                 if not stopping.is_set():
                     self.problems.append(Skipped("signals", 0, str(error)))
-                    on_done()
+                    publish(changed=True, analysed=True)
                 return
-            on_done()
             pause = max(_FIRST_PAUSE_S, _PAUSE_FACTOR * (time.monotonic() - began))
+
+    def _may_start(self, publish: Callable[..., object]) -> bool:
+        """On a huge export the analysis takes a minute and much memory, so it waits for a need."""
+        [(spans,)] = self._store.rows("SELECT coalesce(sum(spans), 0) FROM run_rows")
+        was_put_off, self.is_put_off = self.is_put_off, spans > _MAX_SPANS_UNASKED
+        if self._is_needed or self.ranker:
+            self.is_put_off = False
+        if self.is_put_off != was_put_off:
+            publish(changed=True)
+        return not self.is_put_off
 
     def _replace_rare_actions(self, ranker: Ranker) -> None:
         rows = [signal_row("", signal) for signal in ranker.rare_actions]

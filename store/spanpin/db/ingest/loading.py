@@ -7,7 +7,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -71,7 +70,7 @@ class Loading:
         analyse: bool = False,
     ) -> None:
         """With `analyse`, signals are worked out after the load, and not only on demand."""
-        self._analyse, self._has_changed = analyse, threading.Event()
+        self._analyse = analyse
         self._publishing = threading.Lock()
         self.paths, self.progress, self.url = list(paths), LoadProgress(), ""
         self.on_progress: Callable[[], object] = lambda: None  # called in the loading thread
@@ -112,7 +111,7 @@ class Loading:
 
         self.store = Store(self._trace_settings, self._db, self._spill_folder)
         self._cleanup.callback(self.store.close)
-        self.store.analysis = analyser = Analyser(
+        self.store.analysis = self._analyser = Analyser(
             self.store, self._workers, in_background=self._analyse
         )
         writer = Writer(self.store)
@@ -137,9 +136,8 @@ class Loading:
         self._writing = threading.Thread(target=self._write, args=(writer,), daemon=True)
         self._writing.start()
         if self._analyse:
-            done = partial(self._publish, changed=True, analysed=True)
-            arguments = self._has_changed, self._stopping, done
-            threading.Thread(target=analyser.keep_up, args=arguments, daemon=True).start()
+            arguments = self._stopping, self._publish
+            threading.Thread(target=self._analyser.keep_up, args=arguments, daemon=True).start()
 
     def _assign(self) -> None:
         sizes = {source: self._sizes.get(source, 0) for source in self._sources}
@@ -216,7 +214,7 @@ class Loading:
                     skipped=(*skipped, *unjoined),
                 )
                 if busy <= 0:
-                    self._has_changed.set()
+                    self._analyser.changed.set()
 
     def _gather(self, busy: int, *, at_once: bool) -> list[RowBatch]:
         batches: list[RowBatch] = []
@@ -261,7 +259,7 @@ class Loading:
 
     def close(self) -> None:
         self._stopping.set()
-        self._has_changed.set()
+        self._analyser.changed.set()
         for worker in self._workers:
             worker.stop()
         self.store.cancel()

@@ -24,6 +24,7 @@ from opentelemetry.sdk.trace.export import SimpleSpanProcessor
 from spanpin.config.traces import Price
 from spanpin.db import rows
 from spanpin.db.analysis.console import run_query
+from spanpin.db.analysis.overview import overview_of
 from spanpin.db.ingest import manifest
 from spanpin.db.ingest.loading import Loading, loaded
 from spanpin.db.ingest.writer import Writer
@@ -297,3 +298,17 @@ def test_spans_that_are_sent_again_count_once_even_before_the_rebuild(load):
     query = "SELECT count(*), sum(tokens_in), (SELECT count(*) FROM calls) FROM spans"
     assert writer.has_stale_runs
     assert run_query(store, query).rows == [(4, 20, 2)]
+
+
+def test_a_huge_export_gets_its_signals_only_when_they_are_needed(project, samples, monkeypatch):
+    monkeypatch.setattr("spanpin.db.ingest.analysing._MAX_SPANS_UNASKED", 10)
+    loading = Loading([str(samples)], project, in_process=True, analyse=True)
+    try:
+        eventually(lambda: loading.store.analysis.is_put_off)
+        assert overview_of(loading.store).outcomes.with_signal is None
+        assert not loading.progress.analysed
+        list_runs(loading.store, "signal:refusal")
+        eventually(lambda: loading.progress.analysed)
+        assert len(list_runs(loading.store, "signal:refusal")) == 1
+    finally:
+        loading.close()

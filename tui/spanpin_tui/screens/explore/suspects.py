@@ -82,6 +82,7 @@ class SuspectsPage(Page):
 
     def on_mount(self) -> None:
         self.on_resize()
+        self.store.analysis.settle()
         self.store_changed()
 
     def on_resize(self) -> None:
