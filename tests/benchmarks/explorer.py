@@ -166,7 +166,7 @@ def run_keys(probe, name):
             measure(f"{name}, tree: scroll the details", "JK" * 10)
         with screen(probe, f"{name}, full tab", "f", r"spanpin +Messages"):
             pass
-        with screen(probe, f"{name}, transcript", "t", "system"):
+        with screen(probe, f"{name}, transcript", "t", "system|customer"):
             measure(f"{name}, transcript: move")
         with screen(probe, f"{name}, diff", "d", "What differs|no healthy"):
             if name in ("coding", "wide", "deep"):
@@ -186,7 +186,7 @@ def run_keys(probe, name):
 def export_keys(probe):
     """The screens about all runs and about the suite."""
     key_figures(probe, "list: move")
-    key_figures(probe, "list: page", PAGES)
+    key_figures(probe, "list: page", [PAGE_DOWN, PAGE_UP] * 10)
     with screen(probe, "filter", "/", "history") as measure:
         measure("filter: type", TYPING)
     for name, key, drawn, moves in (

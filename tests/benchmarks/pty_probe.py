@@ -28,7 +28,7 @@ class Probe:
         ready = select.select([self._terminal], [], [], timeout)[0]
         return os.read(self._terminal, 1 << 20) if ready else b""
 
-    def until(self, pattern, keys="", timeout=300):
+    def until(self, pattern, keys="", timeout=120):
         """Seconds from the keys, or from the start, until the pattern is drawn."""
         began = time.monotonic() if keys else self.started
         os.write(self._terminal, keys.encode())

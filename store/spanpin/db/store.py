@@ -50,7 +50,7 @@ class Analysis(Protocol):
         """Also do the work that compares them."""
 
     def settle(self, *, is_needed: bool = True) -> None:
-        """Complete it, or leave that to the background. There, a huge export waits for a need."""
+        """Complete it, or leave that to the background. A huge export waits for a need."""
 
 
 class Store:

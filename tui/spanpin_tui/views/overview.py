@@ -95,7 +95,9 @@ def _change_over_time(trend: Trend) -> str:
 def _outcomes(outcomes: Outcomes, width: int) -> list[ReportLine]:
     total, with_signal = outcomes.conversations, outcomes.with_signal
     if with_signal is None:
-        report = [ReportLine(styled("Signals have not been worked out yet.", FAINT))]
+        report = [
+            ReportLine(styled("Signals are not worked out yet; the suspects have them.", FAINT))
+        ]
     else:
         share = f" ({units.percent(with_signal / total)})" if total else ""
         text = f"With a signal: {with_signal:,} of {units.counted(total, 'conversation')}{share}."

@@ -88,7 +88,8 @@ class Analyser:
 
     def settle(self, *, is_needed: bool = True) -> None:
         if not self.runs_in_background:
-            self.complete()
+            if is_needed or not self._is_huge():
+                self.complete()
         elif is_needed and not self._is_needed:
             self._is_needed = True
             if self.is_put_off:
@@ -111,12 +112,14 @@ class Analyser:
                 return
             pause = max(_FIRST_PAUSE_S, _PAUSE_FACTOR * (time.monotonic() - began))
 
-    def _may_start(self, publish: Callable[..., object]) -> bool:
-        """On a huge export the analysis takes a minute and much memory, so it waits for a need."""
+    def _is_huge(self) -> bool:
+        """Then the analysis takes a minute and much memory, so it waits for a need."""
         [(spans,)] = self._store.rows("SELECT coalesce(sum(spans), 0) FROM run_rows")
-        was_put_off, self.is_put_off = self.is_put_off, spans > _MAX_SPANS_UNASKED
-        if self._is_needed or self.ranker:
-            self.is_put_off = False
+        return bool(spans > _MAX_SPANS_UNASKED)
+
+    def _may_start(self, publish: Callable[..., object]) -> bool:
+        was_put_off = self.is_put_off
+        self.is_put_off = not (self._is_needed or self.ranker) and self._is_huge()
         if self.is_put_off != was_put_off:
             publish(changed=True)
         return not self.is_put_off
