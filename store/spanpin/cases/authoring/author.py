@@ -221,7 +221,9 @@ class Author(Struct, dict=True):
 
 
 def _identity(case: Case) -> object:
-    return case.source.trace_id, case.kind, case.tags, case.expect
+    # The groups that a case covers change with triage, and with the rules for signals.
+    tags = [tag for tag in case.tags if not tag.startswith("covers:")]
+    return case.source.trace_id, case.kind, tags, case.expect
 
 
 def _slug(case: Case) -> str:

@@ -12,6 +12,7 @@ from spanpin.cases.authoring.proposal import propose
 from spanpin.cases.authoring.saved_drafts import SavedDrafts
 from spanpin.cases.case_file import read_case
 from spanpin.cases.suite import load_case
+from spanpin.cases.upkeep import triage
 from spanpin.cases.upkeep.affected_runs import find_affected_runs
 from spanpin.errors import SpanpinError
 from spanpin.files import state_folder
@@ -221,3 +222,10 @@ def test_a_deeply_nested_result_is_written_with_its_depths_as_text(depth, projec
     author, file = author_and_file(project, json.loads("[" * depth + "7" + "]" * depth))
     result = read_case(author.write(*file)).recorded.tool_results[0].result
     assert json.dumps(result).replace('"', "") == "[" * depth + "7" + "]" * depth
+
+
+def test_a_case_is_still_a_copy_after_triage_has_attached_a_group(write_case, project, deletion):
+    path = write_case()
+    case = read_case(path)
+    triage.attach("signal/refusal", load_case(path))
+    assert Author.of_run(project, deletion, None).existing_copy(case) == path
