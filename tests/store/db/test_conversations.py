@@ -155,3 +155,17 @@ def test_messages_follow_a_conversation_whose_runs_all_change(turns, project, tm
         path.write_text(path.read_text().replace("Offer", word))
         with loaded([str(path)], project, db=tmp_path / "x.db") as loading:
             assert len(list_runs(loading.store, f"system:{word}")) == 2
+
+
+def test_a_name_in_the_catalogue_is_found_where_the_tool_was_called(load):
+    setup = {
+        "gen_ai.tool.definitions": json.dumps([{"name": "track"}]),
+        "gen_ai.system_instructions": "No refund.",
+    }
+    calling, labelled, other = Trace("a"), Trace("b", {"use_case": "refund"}), Trace("c")
+    for trace in (calling, labelled, other):
+        trace.model(setup, asked="Hello")
+    calling.tool("track", {"order": 1})
+    store = load(export("runs.jsonl", calling, labelled, other))
+    for text, found in (("track", ["a"]), ("refund", ["b"])):
+        assert [run.run_id for run in list_runs(store, text)] == found

@@ -24,6 +24,9 @@ _OF_SPAN = ("attributes", "events", "name", "status_message", "span_id")
 _IN_PIECES = """
 SELECT trace_id FROM (SELECT trace_id, unnest(pieces) AS id FROM step_rows)
 SEMI JOIN (SELECT id FROM piece_rows WHERE regexp_matches(piece, ?)) USING (id)"""
+_SETUP_KEY = r"system|prompt\.\d|messages|instructions|definitions|tools|description|schema|input"
+_IN_FACETS = rf"""CASE WHEN regexp_matches(facets, ?) THEN regexp_matches(
+regexp_replace(facets, '(?m)^[^=\n]*(?:{_SETUP_KEY})[^=\n]*=.*$', '', 'g'), ?) END"""
 _SPELT_OUT = """replace(replace(replace(replace(lower(text),
 'ä', 'ae'), 'ö', 'oe'), 'ü', 'ue'), 'ß', 'ss')"""
 _REGEX_MATCHES = f"""regexp_matches(strip_accents(text), strip_accents(?))
@@ -70,7 +73,8 @@ def text_condition(store: Store, term: Term) -> Condition:
         GROUP BY trace_id HAVING bool_and(role IN {_SETUP})""",
         [in_messages(term)],
     )
-    return found & (in_run | ~_runs_among(only_in_setup))
+    in_facets = Condition(_IN_FACETS, [pattern] * 2)  # such as the name of a tool that was called
+    return found & (in_run | ~_runs_among(only_in_setup) | in_facets)
 
 
 def _check_regex(store: Store, term: Term) -> None:
