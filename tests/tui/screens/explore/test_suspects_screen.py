@@ -23,6 +23,7 @@ async def test_a_label_brings_the_next_and_can_be_taken_back(explore, samples):
         await user.sees("Note: only wanted less mail")
         await user.press("minus")
         assert "Ich bekomme zu viele" not in await user.sees("Ich bin umgezogen. Bitte liefert")
+        assert "Too many mails" in user.screen.splitlines()[1]
         await user.press("plus", "u")
         await user.sees("c-80983b97")
         assert [(one.label, one.note) for one in Labels().all] == [

@@ -121,7 +121,8 @@ class SuspectsPage(Page):
 
     def _select(self, key: str) -> None:
         index = next((n for n, suspect in enumerate(self._suspects) if suspect.key == key), 0)
-        self.rows.show(len(self._suspects), index)
+        self.rows.top, self.rows.cursor = 0, index  # so that those which rose can be seen
+        self.rows.show(len(self._suspects))
         self._show_selected()
 
     def _show_selected(self) -> None:
