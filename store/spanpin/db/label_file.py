@@ -3,7 +3,7 @@
 import msgspec
 from msgspec import Struct
 
-from spanpin.db.labelling import labels_of, set_labels, threads_named
+from spanpin.db.labelling import ratings_of, set_labels, threads_named
 from spanpin.db.store import Store
 from spanpin.labels import Rating
 from spanpin.spans import Skipped
@@ -43,7 +43,7 @@ def import_labels(store: Store, text: str, source: str) -> tuple[int, int, list[
             earlier, note = verdicts.get(thread, (verdict, None))
             notes = "; ".join(dict.fromkeys(filter(None, (note, one.note))))
             verdicts[thread] = "bad" if earlier == "bad" else verdict, notes or None
-    before = {key: label.label for key, label in labels_of(store).items() if label.label}
+    before = ratings_of(store)
     reversals = sum(before.get(key, verdict) != verdict for key, (verdict, _) in verdicts.items())
     if verdicts:
         set_labels(store, verdicts)

@@ -18,6 +18,11 @@ def labels_of(store: Store) -> dict[str, Label]:
     return {key: label for key, label in latest.items() if label.label or label.note}
 
 
+def ratings_of(store: Store) -> dict[str, Rating]:
+    """Good or bad, by conversation key. A conversation that has only a note is left out."""
+    return {key: label.label for key, label in labels_of(store).items() if label.label}
+
+
 def set_labels(store: Store, verdicts: Mapping[str, tuple[Rating | None, str | None]]) -> None:
     """Give each conversation key a verdict and a note. With None for the note, it keeps its own."""
     query = """

@@ -11,7 +11,7 @@ from msgspec import Struct
 from spanpin.db.arrow import tuples_of
 from spanpin.db.filter.hints import why_empty
 from spanpin.db.filter.sql import FIGURES, condition
-from spanpin.db.labelling import labels_of
+from spanpin.db.labelling import ratings_of
 from spanpin.db.store import Store
 from spanpin.labels import Rating
 from spanpin.runs.ignorance import explanations
@@ -196,7 +196,7 @@ def list_rows(
     rows, unit = (
         (_CONVERSATIONS, "thread") if by_conversation else ("*, 1 AS runs FROM chosen", "trace_id")
     )
-    labels = {key: one.label for key, one in labels_of(store).items() if one.label}
+    labels = ratings_of(store)
     query = f"""
         WITH chosen AS (SELECT * EXCLUDE (facets) FROM run_rows WHERE {matching.sql})
         SELECT {", ".join(RunSummary.__struct_fields__)}, thread AS key, runs,

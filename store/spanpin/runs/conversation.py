@@ -33,11 +33,6 @@ class Conversation(Struct):
     """Oldest first."""
 
     @property
-    def id(self) -> str:
-        first = self.exchanges[0].run
-        return first.conversation or first.run_id
-
-    @property
     def turns(self) -> list[Turn]:
         return [turn for exchange in self.exchanges for turn in exchange.turns]
 

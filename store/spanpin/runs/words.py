@@ -171,6 +171,10 @@ def action_stems(word: str) -> frozenset[str]:
     return _synonyms(word, _ACTIONS)
 
 
+def all_action_stems(words: Iterable[str]) -> frozenset[str]:
+    return frozenset().union(*map(action_stems, words))
+
+
 def is_known_action(word: str) -> bool:
     return bool(action_stems(word))
 

@@ -4,7 +4,15 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from spanpin.runs.words import FILLER, NEGATION, action_stems, is_known_object, word_set, words_of
+from spanpin.runs.words import (
+    FILLER,
+    NEGATION,
+    action_stems,
+    all_action_stems,
+    is_known_object,
+    word_set,
+    words_of,
+)
 from spanpin.signals.timeline import sentence_at
 
 _ADVERBS = r"(?:(?:\w+ly|now|just|also|already|all|both|gone ahead and|went ahead and) )*"
@@ -114,7 +122,7 @@ def _completions(answer: str) -> Iterator[Claim]:
         subject = _NEW_STATEMENT.split(sentence.partition(match[0])[0])[-1]
         if sentence.endswith("?") or _is_hedged(subject):
             continue
-        if action := frozenset[str]().union(*map(action_stems, words_of(subject))):
+        if action := all_action_stems(words_of(subject)):
             yield Claim(match.start(), action, is_deed=False)
         elif not (_SUBJECT_OR_VERB.search(subject) or _CHANGES_NOTHING.search(subject)):
             yield Claim(match.start(), action, is_deed=True, verb=match[0].strip())

@@ -8,6 +8,7 @@ from functools import lru_cache
 from spanpin.messages import Content
 from spanpin.runs.words import (
     action_stems,
+    all_action_stems,
     is_known_object,
     is_value,
     name_parts,
@@ -100,7 +101,7 @@ class _Record:
         sentences = sentences_of("\n".join(self._requests))
         words = words_of(" ".join(one for one in sentences if not only_wonders(one)))
         asked = (word for word in words if not (_PAST.fullmatch(word) or is_known_object(word)))
-        return frozenset().union(*map(action_stems, asked))
+        return all_action_stems(asked)
 
     def is_tools_verb(self, verb: str) -> bool:
         firsts = (part for name in self._timeline.acting_tools for part in name_parts(name)[:1])
@@ -215,4 +216,4 @@ def _is_about_new_thing(claim: Claim, record: _Record) -> bool:
 
 @lru_cache(maxsize=4096)
 def _actions_in(text: str) -> frozenset[str]:
-    return frozenset().union(*map(action_stems, name_parts(text)))
+    return all_action_stems(name_parts(text))

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from spanpin.runs.retries import LOOP_LENGTH
 from spanpin.runs.tool_kinds import is_general_purpose
-from spanpin.runs.words import action_stems, name_parts
+from spanpin.runs.words import all_action_stems, name_parts
 from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted
 from spanpin.values import as_text
 
-_ADDS_UP = frozenset().union(*map(action_stems, ("send", "create", "book", "buy", "issue")))
+_ADDS_UP = all_action_stems(("send", "create", "book", "buy", "issue"))
 _AGAIN = re.compile(
     r"\b(?:again|resend|another|once more|one more"
     r"|nochmal\w*|noch (?:ein)?mal|noch eine?n?|erneut)\b"

@@ -16,6 +16,7 @@ from spanpin.runs.words import (
     NEGATION,
     ToolWords,
     action_stems,
+    all_action_stems,
     is_form_of,
     is_known_action,
     is_known_object,
@@ -39,7 +40,7 @@ _ENDING = (
     | word_set("drop destroy revok rid end beend gone shut auflös")
 )
 _REPAYING = action_stems("refund") | action_stems("return") | action_stems("cancel")
-_PAYING = frozenset().union(*map(action_stems, ("pay", "transfer", "buy", "book", "send")))
+_PAYING = all_action_stems(("pay", "transfer", "buy", "book", "send"))
 _MONEY_BACK = re.compile(
     r"(?:money|eur\w*|usd|dollars?|geld|betrag|[\d€$£]) (?:back|zurück|wieder)"
     r"|\b(?:my|the|mein) (?:money|geld)\b"

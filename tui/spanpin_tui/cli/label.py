@@ -7,11 +7,10 @@ import click
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
 from spanpin.files import read_text
+from spanpin.formats.sources.files import STDIN
 from spanpin.units import counted
 from spanpin_tui.cli.output import warn
 from spanpin_tui.cli.reading import RUN_HELP, db_option, report_skipped, store_of
-
-_STDIN = "-"
 
 
 @click.command()
@@ -53,9 +52,9 @@ def label(
 
 
 def _label_from(source: str, paths: tuple[str, ...], db: Path | None) -> None:
-    if source == _STDIN and (_STDIN in paths or not (paths or db)):
+    if source == STDIN and (STDIN in paths or not (paths or db)):
         raise click.UsageError("Name the exports, since the labels come from stdin.")
-    text = read_text(Path("/dev/stdin" if source == _STDIN else source))
+    text = read_text(Path("/dev/stdin" if source == STDIN else source))
     with store_of(paths, Project.find(), db) as store:
         from spanpin.db.label_file import import_labels
 

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from spanpin.db.analysis.periods import worst_period
-from spanpin.db.labelling import labels_of
+from spanpin.db.labelling import ratings_of
 from spanpin.db.store import Cursor, Store
 
 _FAILING_RUNS = """(
@@ -46,7 +46,7 @@ def outcomes_of(store: Store, cursor: Cursor) -> Outcomes:
     ).fetchall()
     query = f"SELECT signal, count(DISTINCT thread) FROM {_SIGNALS} GROUP BY 1 ORDER BY 2 DESC, 1"
     signals = dict(cursor.execute(query).fetchall())
-    verdicts = {key: one.label for key, one in labels_of(store).items() if one.label}
+    verdicts = ratings_of(store)
     query = "SELECT DISTINCT thread FROM chosen WHERE thread IN (SELECT unnest(?::VARCHAR[]))"
     labels = [verdicts[key] for (key,) in cursor.execute(query, [list(verdicts)]).fetchall()]
     is_known = store.analysis.ranker is not None

@@ -15,6 +15,7 @@ from spanpin.labels import Rating
 from spanpin.runs.conversation import Conversation
 from spanpin.runs.run import Run, Step
 from spanpin_tui.screens.dialogs import Prompt
+from spanpin_tui.screens.explore.transcript import go_to_notable
 from spanpin_tui.screens.page import Page
 from spanpin_tui.screens.report import ReportLayout
 from spanpin_tui.session import Session
@@ -22,7 +23,7 @@ from spanpin_tui.views import suspects as views
 from spanpin_tui.views.styled import BOLD, FAINT, WARN, Line, sensitive, styled
 from spanpin_tui.views.transcript import BRIEF, Place, transcript_report
 from spanpin_tui.widgets.canvas import MIN_WIDTH, Bar
-from spanpin_tui.widgets.rows import ReportView, Rows, next_among
+from spanpin_tui.widgets.rows import ReportView, Rows
 
 _LIST_SHARE = 4  # the list gets one part in this many of the height
 
@@ -213,10 +214,7 @@ class SuspectsPage(Page):
         self.app.push_screen(Prompt(self.session, "Filter", use, shown))
 
     def action_next_signal(self, direction: int) -> None:
-        if notable := self.reader.lines_with(Place, lambda place: place.is_notable):
-            self.reader.go_to(next_among(notable, self.reader.cursor, direction))
-        else:
-            self.show_notice("This conversation has no failure and no signal.")
+        go_to_notable(self, self.reader, direction)
 
     def action_read_on(self, direction: int) -> None:
         lines = direction * max(self.reader.size.height // 2, 1)

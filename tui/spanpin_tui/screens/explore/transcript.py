@@ -11,11 +11,20 @@ from spanpin.runs.conversation import Conversation
 from spanpin.runs.ids import short_id
 from spanpin.runs.run import Run
 from spanpin_tui.screens.explore.tree import TreePage
+from spanpin_tui.screens.page import Page
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.styled import FAINT, Line, styled
 from spanpin_tui.views.transcript import USUAL, Place, transcript_report
-from spanpin_tui.widgets.rows import next_among
+from spanpin_tui.widgets.rows import ReportView, next_among
+
+
+def go_to_notable(page: Page, transcript: ReportView, direction: int) -> None:
+    """Move to the next failure or signal, or say that there is none."""
+    if notable := transcript.lines_with(Place, lambda place: place.is_notable):
+        transcript.go_to(next_among(notable, transcript.cursor, direction))
+    else:
+        page.show_notice("This conversation has no failure and no signal.")
 
 
 class TranscriptPage(ReportPage):
@@ -90,11 +99,7 @@ class TranscriptPage(ReportPage):
         self._go_to_first(lambda place: place.run is wanted)
 
     def action_next_error(self, direction: int) -> None:
-        notable = self.report.lines_with(Place, lambda place: place.is_notable)
-        if notable:
-            self.report.go_to(next_among(notable, self.report.cursor, direction))
-        else:
-            self.show_notice("This conversation has no failure and no signal.")
+        go_to_notable(self, self.report, direction)
 
     def action_case(self) -> None:
         if place := self._place:
