@@ -102,16 +102,12 @@ class _ConversationRows:
         return turns, features
 
     def _add_tools(self, key: str, conversation: Conversation) -> None:
-        called = {
-            call.name: exchange.tools
-            for exchange in conversation.exchanges
-            for call in exchange.run.tool_calls
-        }
-        for name, offered in called.items():
-            definition = next((tool for tool in offered if tool.name == name), None)
-            self.rows["tool_rows"].append(
-                (key, name, kind_of(name, definition, self._trace_settings))
-            )
+        tools = conversation.tools
+        called = (call.name for one in conversation.exchanges for call in one.run.tool_calls)
+        self.rows["tool_rows"] += [
+            (key, name, kind_of(name, tools.get(name), self._trace_settings))
+            for name in dict.fromkeys(called)
+        ]
 
     def _add_messages(self, key: str, exchange: Exchange, turns: list[Turn]) -> None:
         if exchange.tools != self._tools:

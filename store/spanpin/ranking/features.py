@@ -40,17 +40,18 @@ def features_of(
 ) -> Features:
     turns = [turn for turn in conversation.turns if turn.speaker != "system"]
     calls = [turn for turn in turns if turn.speaker == "tool"]
-    said = " ".join(turn.text for turn in turns if turn.speaker == "customer")
+    said = " ".join([turn.text for turn in turns if turn.speaker == "customer"]).casefold()
+    words = _WORD.findall(" ".join(dict.fromkeys(said.split())))
     features = Features(
         signals,
         agent=conversation.exchanges[0].run.agent,
-        words=" ".join(list(dict.fromkeys(_WORD.findall(said.casefold())))[:_MAX_WORDS]),
+        words=" ".join(list(dict.fromkeys(words))[:_MAX_WORDS]),
         length=len(turns),
         tools=sorted({turn.name for turn in calls}),
     )
     if turns:
         features.end = _address(turns[-1])
-    catalogue = {tool.name: tool for one in conversation.exchanges for tool in one.tools}
+    catalogue = conversation.tools
     for turn in calls:
         if kind_of(turn.name, catalogue.get(turn.name), trace_settings) in ("acts", "irreversible"):
             features.values += _count_values(turn.content.arguments)

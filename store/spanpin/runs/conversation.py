@@ -1,12 +1,14 @@
 """Several runs as one conversation. Each run repeats the history, but each message appears once."""
 
 from collections.abc import Iterable
+from itertools import groupby
 
 from msgspec import Struct
 
 from spanpin.config.traces import TraceSettings
 from spanpin.conventions.content import raw_values
 from spanpin.messages import ToolDefinition
+from spanpin.runs.appended_inputs import read_appended_inputs
 from spanpin.runs.building import build_runs
 from spanpin.runs.request import opening_of
 from spanpin.runs.rootless import lone_call, whole_loop
@@ -36,28 +38,23 @@ class Conversation(Struct):
     def turns(self) -> list[Turn]:
         return [turn for exchange in self.exchanges for turn in exchange.turns]
 
+    @property
+    def tools(self) -> dict[str, ToolDefinition]:
+        """By name, the latest definition of each."""
+        catalogues = groupby([exchange.tools for exchange in self.exchanges])
+        return {tool.name: tool for catalogue, _ in catalogues for tool in catalogue}
+
 
 def as_conversation(runs: Iterable[Run]) -> Conversation:
     exchanges = []
     requests = 0
-    for run in sorted(runs, key=lambda run: (run.start_ns, run.trace_id)):
-        transcript = transcribe(run)
-        turns = _without_known_history(transcript.turns, requests)
-        requests += sum(turn.speaker == "customer" for turn in turns)
-        exchanges.append(Exchange(run, turns, transcript.tools, transcript.answer))
+    runs = sorted(runs, key=lambda run: (run.start_ns, run.trace_id))
+    read_appended_inputs(runs)
+    for run in runs:
+        transcript = transcribe(run, requests)
+        requests += sum([turn.speaker == "customer" for turn in transcript.turns])
+        exchanges.append(Exchange(run, transcript.turns, transcript.tools, transcript.answer))
     return Conversation(exchanges)
-
-
-def _without_known_history(turns: list[Turn], known_requests: int) -> list[Turn]:
-    """Leave out the earlier turns, up to the first request of the customer that is new."""
-    if not known_requests:
-        return turns
-    kept, requests = [], 0
-    for turn in turns:
-        requests += turn.speaker == "customer"
-        if not turn.earlier or requests > known_requests:
-            kept.append(turn)
-    return kept
 
 
 def with_whole_loops(runs: list[Run], trace_settings: TraceSettings) -> list[Run]:

@@ -1,7 +1,7 @@
 """A run as one conversation. Model calls repeat the history, but each message appears once."""
 
 from collections import Counter
-from itertools import islice
+from itertools import groupby, islice
 from typing import Literal
 
 from msgspec import Struct, field, structs
@@ -62,7 +62,8 @@ class Transcript(Struct):
     """No model call records its catalogue, so `tools` is put together from other spans."""
 
 
-def transcribe(run: Run) -> Transcript:
+def transcribe(run: Run, known_requests: int = 0) -> Transcript:
+    """The turns leave out the history of the customer's first `known_requests` requests."""
     turns = _actions(run)
     answers = [turn for turn in turns if turn.speaker == "assistant"]
     _pair_with_requests(turns)
@@ -72,7 +73,9 @@ def transcribe(run: Run) -> Transcript:
         turn.inside = nested.get(turn.step.index, "")
     opening = opening_of(run)
     start = opening.step or next(iter(run.steps), None)
-    conversation = _opening_turns(opening.messages, start) if start else []
+    conversation = (
+        _opening_turns(_unknown(opening.messages, known_requests), start) if start else []
+    )
     conversation += _with_new_messages(turns, opening, nested)
 
     answer = model_answer(run, opening.request)
@@ -177,11 +180,20 @@ def _fit(request: ToolCall, content: Content, oldest: ToolCall) -> tuple[bool, b
     return bool(request.id) and request.id == content.call_id, same_arguments, request is oldest
 
 
+def _unknown(opening: list[Message], known_requests: int) -> list[Message]:
+    if not known_requests:
+        return opening
+    requests = [place for place, one in enumerate(opening) if one.role == "user" and one.text]
+    start = requests[known_requests] if len(requests) > known_requests else -1
+    return [one for one in opening[:start] if one.role == "system"] + opening[start:]
+
+
 def _opening_turns(opening: list[Message], step: Step) -> list[Turn]:
     turns = []
     requests: dict[str, ToolCall] = {}
     for message in opening:
-        requests |= {request.id: request for request in message.tool_calls}
+        for request in message.tool_calls:
+            requests[request.id] = request
         earlier = message is not opening[-1] and message.role != "system"
         if message.role == "tool":
             request = requests.get(message.call_id, ToolCall("tool"))
@@ -195,11 +207,13 @@ def _opening_turns(opening: list[Message], step: Step) -> list[Turn]:
 
 def _with_new_messages(turns: list[Turn], opening: Opening, nested: dict[int, str]) -> list[Turn]:
     """Put before each answer the system and user messages that no earlier call was given."""
+    if not any(_may_bring_messages(turn, opening) for turn in turns):
+        return turns
     seen = Counter((message.role, message.text) for message in opening.messages)
     request = opening.messages[-1].as_sent if opening.request else ""
     conversation = []
     for turn in turns:
-        if all(m.role not in ("system", "user") for m in turn.content.inputs[turn.repeated :]):
+        if not _may_bring_messages(turn, opening):
             conversation.append(turn)
             continue
         in_this_call: Counter[tuple[str, str]] = Counter()
@@ -229,14 +243,22 @@ def _with_new_messages(turns: list[Turn], opening: Opening, nested: dict[int, st
     return conversation
 
 
+def _may_bring_messages(turn: Turn, opening: Opening) -> bool:
+    inputs = turn.content.inputs
+    if not inputs or (turn.step is opening.step and inputs == opening.messages):
+        return False
+    return any(message.role in ("system", "user") for message in inputs[turn.repeated :])
+
+
 def _catalogue(run: Run, turns: list[Turn]) -> list[ToolDefinition]:
     """Merge the tool definitions of all spans. Strands describes only the tools that ran."""
     agents = [content_of(step) for step in run.steps if step.kind in AGENT_KINDS]
     offered = [turn.content for turn in turns if turn.speaker == "assistant"]
     called = [turn for turn in turns if turn.speaker == "tool"]
     tools: dict[str, ToolDefinition] = {}
-    for content in (*offered, *agents, *(turn.content for turn in called)):
-        for tool in content.tools:
+    lists = [content.tools for content in (*offered, *agents, *(turn.content for turn in called))]
+    for listed, _ in groupby(lists):
+        for tool in listed:
             known = tools.setdefault(tool.name, tool)
             if known is not tool and not (known.description and known.parameters):
                 tools[tool.name] = structs.replace(
@@ -245,5 +267,6 @@ def _catalogue(run: Run, turns: list[Turn]) -> list[ToolDefinition]:
                     parameters=known.parameters or tool.parameters,
                 )
     for turn in called:
-        tools.setdefault(turn.name, ToolDefinition(turn.name))
+        if turn.name not in tools:
+            tools[turn.name] = ToolDefinition(turn.name)
     return list(tools.values())

@@ -104,15 +104,20 @@ _ENDINGS = re.compile(
     r"|ping|ies|ied|ying|ication|ications|o|ier|iere|ieren|iert|ierung|ements?)"
 )
 _LONGEST_ENDING = len("ications")
+_WORD = re.compile(r"[^\W_]+")
+_WORD_OR_ADDRESS = re.compile(r"[^\W_]+(?:(?:[.+-][^\W_]+)*@[\w.-]*\w)?")
+_SPLIT_RESTART = re.compile(r"neu(?<!\w...) (?:zu )?(?=(?:ge)?start)")
+_SENTENCE_END = re.compile(r"\s(?:(?<=[.!?].)\s*|(?<=\n))", re.DOTALL)
 
 
 def words_of(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+(?:(?:[.+-][^\W_]+)*@[\w.-]*\w)?", normalised(text))
+    text = normalised(text)
+    return (_WORD_OR_ADDRESS if "@" in text else _WORD).findall(text)
 
 
 def normalised(text: str) -> str:
     text = unicodedata.normalize("NFC", text).lower().replace("’", "'").replace("e-mail", "email")
-    return re.sub(r"\bneu (?:zu )?(?=(?:ge)?start)", "neu", text)
+    return _SPLIT_RESTART.sub("neu", text)
 
 
 def name_parts(name: str) -> list[str]:
@@ -127,8 +132,7 @@ def _with_umlauts(word: str) -> str:
 
 
 def sentences_of(text: str) -> list[str]:
-    parts = re.split(r"(?<=[.!?])\s+|\n+", normalised(text))
-    return [part.strip() for part in parts if words_of(part)]
+    return [part.strip() for part in _SENTENCE_END.split(normalised(text)) if _WORD.search(part)]
 
 
 def is_form_of(word: str, stems: frozenset[str]) -> bool:
@@ -149,7 +153,7 @@ def _possible_stems(word: str) -> tuple[str, ...]:
 
 
 def is_value(word: str) -> bool:
-    return "@" in word or any(character.isdigit() for character in word)
+    return not word.isalpha() and ("@" in word or any(map(str.isdigit, word)))
 
 
 @lru_cache(maxsize=16384)
@@ -175,10 +179,12 @@ def all_action_stems(words: Iterable[str]) -> frozenset[str]:
     return frozenset().union(*map(action_stems, words))
 
 
+@lru_cache(maxsize=16384)
 def is_known_action(word: str) -> bool:
     return bool(action_stems(word))
 
 
+@lru_cache(maxsize=16384)
 def is_known_object(word: str) -> bool:
     return bool(_synonyms(word, _OBJECTS))
 

@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from collections.abc import Iterator
+from string import ascii_lowercase
 from typing import Any
 
 from spanpin.conventions.content import LOSSES, damage_of
@@ -18,7 +19,7 @@ _ID = re.compile(
     r"(?=.{5})(?:[a-z]{1,6}[-_]?\d{3,}[\w-]*|[a-z]+\d[a-z]+\d\w*|\d{6,}|\d+[a-z]+\d\w{5,}"
     r"|[a-z]{2,4}_\d\w*)"
 )
-_ID_START = re.compile(r"[a-z_-]*$")
+_ID_START = ascii_lowercase + "_-"
 _CURRENCY_BEFORE = re.compile(r"(?:[$€£]|\b(?:eur|usd|chf|gbp)) ?$")
 _UNIT_AFTER = re.compile(r"[ -]?(?:(?:business|working|calendar) )?([$€£%]|[a-zäöü]+)")
 _CODE = re.compile(r"```.*?(?:```|$)|https?://\S+", re.DOTALL)
@@ -101,10 +102,11 @@ def _in_answer(said: str, written: str, sources: Sources) -> str:
     for match in _VALUE.finditer(said):
         start, token = match.start(), match[0].rstrip(".,:/-")
         before = said[max(start - 12, 0) : start]
-        if (prefix := _ID_START.search(before)) and _ID.fullmatch(prefix[0] + token):
-            if sources.has_id(prefix[0] + token):
+        prefix = before[len(before.rstrip(_ID_START)) :]
+        if _ID.fullmatch(prefix + token):
+            if sources.has_id(prefix + token):
                 continue
-            shown = written[start - len(prefix[0]) : start + len(token)]
+            shown = written[start - len(prefix) : start + len(token)]
             found = f"answered {shown}; it is in nothing the model was given"
         else:
             found = _figure(said, start, before, token, sources)
@@ -126,17 +128,17 @@ def _wrong_when(said: str, written: str, sources: Sources) -> str:
 
 def _figure(said: str, start: int, before: str, token: str, sources: Sources) -> str:
     """`token` begins with the number. Of a range such as `5-7 days`, the end is checked."""
-    if "/" in token or ":" in token or before[-1:].isalpha() or _ROUGHLY.search(before):
+    if "/" in token or ":" in token or before[-1:].isalpha():
         return ""
     number = NUMBER.findall(token)[-1]
     after = _UNIT_AFTER.match(said, start + token.rindex(number) + len(number))
-    if currency := _CURRENCY_BEFORE.search(before):
+    if currency := _CURRENCY_BEFORE.search(before, len(before) - len("eur ")):
         unit, shown = MONEY, currency[0] + number
     elif after and after[1] in UNITS:
         unit, shown = UNITS[after[1]], number + after[0]
     else:
         return ""
-    if sources.has_figure(readings(number), unit):
+    if _ROUGHLY.search(before) or sources.has_figure(readings(number), unit):
         return ""
     if stated := sources.stated(unit):
         return f"answered {shown}; the sources say {', '.join(stated[-3:])}"

@@ -8,16 +8,14 @@ from functools import lru_cache
 from spanpin.conventions.content import HIDDEN_CONTENT
 from spanpin.messages import Message, ToolDefinition
 from spanpin.runs.transcript import Turn
-from spanpin.runs.words import words_of
 from spanpin.signals.figures import (
-    NUMBER,
     NUMBER_WORDS,
     is_calculated,
     is_ratio,
     is_total,
     readings,
 )
-from spanpin.signals.times import When, follows_from, whens_in
+from spanpin.signals.times import When, follows_from, is_written_in
 from spanpin.values import as_text
 
 MONEY = "money"
@@ -39,31 +37,43 @@ _CONVERSIONS = {
     "minutes": (60,), "hours": (24, 1 / 60), "days": (7, 30, 365, 1 / 24), "weeks": (1 / 7,),
     "months": (12, 1 / 30), "years": (1 / 12, 1 / 365), MONEY: (100, 1 / 100), "percent": (100,),
 }  # fmt: skip
-_WITH_UNIT = re.compile(r"([0-9]+(?:[.,][0-9]+)?)[ -]?(?:(?:business|working) )?([%€]|[a-z]+)")
-_YEARLY = re.compile("(?i)year|annual|jahr|jähr")
+_WITH_UNIT = re.compile(
+    r"([0-9][0-9]*+(?:[.,][0-9]+)?)[ -]?(?:(?:business|working) )?([%€]|[a-z]+)"
+)
+_YEARLY = re.compile("year|annual|jahr|jähr")
 _TIMES = ("minutes", "hours", "days", "weeks", "months", "years")
 _DATE = re.compile(r"\d(?:\d\d\d-\d\d-\d|:\d\d|\.\d\d?\.\d\d|(?:st|nd|rd|th)\b)|\b(?:19|20)\d\d\b")
-_FREE_NUMBER = re.compile(rf"(?:(?<![a-z0-9])|(?<=eur|usd|chf|gbp)|(?<=\\n)){NUMBER.pattern}")
+_FREE_NUMBER = re.compile(
+    r"[0-9](?:(?<![a-z0-9].)|(?<=eur.|usd.|chf.|gbp.)|(?<=\\n.))[0-9]*(?:[.,][0-9]+)*"
+)
+"""It begins with the digit, since a regex that begins with a look-behind is slow."""
 _TERM = re.compile(r"[ \n$€£(\[:,*=]-?(?<!\d[:,])([0-9]+(?:[.,][0-9]+)*)(?![\w:/-])")
-_WORD_BYTES = bytes(c if chr(c).isalnum() or chr(c) == "." else 32 for c in range(128)) + b" " * 128
+_WORD_BYTES = bytes(c if chr(c).isalnum() or chr(c) == "." else 32 for c in range(256))
+_NUMBER_WORDS = {word.encode("latin-1"): number for word, number in NUMBER_WORDS.items()}
 _MAX_TERMS = 120
 _MAX_OWN_AMOUNTS = 16
 _QUANTITIES = frozenset(range(2, 13))
-_RECENT_TEXTS = 24
+_RECENT_TEXTS = 32
 _MAX_TEXT = 20_000
 _MAX_DOUBTS = 24
 """Each value in doubt is looked for in all that the model was given, which takes long."""
 
 
 def _words(text: str) -> list[bytes]:
-    """Runs of ASCII letters and digits, with any dots inside. A regex takes five times as long."""
-    spaced = (text + " ").encode(errors="replace").lower().translate(_WORD_BYTES)
+    """Runs of Latin letters and digits, with any dots inside. A regex takes five times as long."""
+    spaced = (text + " ").encode("latin-1", "replace").lower().translate(_WORD_BYTES)
     return spaced.replace(b". ", b" ").split()
 
 
 @lru_cache(maxsize=64)
 def _prompt_words(prompt: str) -> frozenset[bytes]:
     return frozenset(_words(prompt))
+
+
+@lru_cache(maxsize=128)
+def _numbers_in(text: str) -> frozenset[float]:
+    numbers = set(_FREE_NUMBER.findall(text.lower()))
+    return frozenset([value for number in numbers for value in readings(number)])
 
 
 class Sources:
@@ -82,22 +92,22 @@ class Sources:
         """The agent's own, from which its totals follow."""
         self._terms: deque[float] = deque(maxlen=_MAX_TERMS)
         self._whens: set[tuple[str, ...]] = set()
+        self._requests: list[str] = []
         self._texts_in_words = self._texts_in_terms = 0
 
     def add(self, turn: Turn) -> None:
         text, content = turn.text, turn.content
         if turn.speaker == "system":
-            if text not in self._prompts:
-                self._prompts[text] = None
-                self._words |= _prompt_words(text)
+            self._prompts[text] = None
             return
         if turn.speaker in ("tool", "retrieval"):
             given = [hit.id + " " + hit.text for hit in content.hits] or content.result
             self._lacks_result |= given is None and not (turn.call and turn.call.failed)
             self._found.append(as_text(given))
-            text = f"{as_text(content.arguments)} {self._found[-1]}"
+            self._texts.append(as_text(content.arguments))
+            text = self._found[-1]
         elif turn.speaker == "customer":
-            self._whens.update(when.spellings for when in whens_in(text[:_MAX_TEXT].lower()))
+            self._requests.append(text[:_MAX_TEXT])
         if text:
             self._texts.append(text)
 
@@ -113,20 +123,21 @@ class Sources:
         """Whether it is known what the model was given, and there is time left to look."""
         return bool(self._inputs) and not self._has_gap and self._doubts < _MAX_DOUBTS
 
-    def _known_words(self) -> set[bytes]:
-        """Texts are split only once a value is asked for. Many answers have none."""
-        self._words.update(_words(" ".join(self._texts[self._texts_in_words :])))
-        self._texts_in_words = len(self._texts)
-        return self._words
+    def _has_word(self, word: bytes) -> bool:
+        """Texts are split only when a value is not in those so far. Many answers have none."""
+        if word not in self._words and (new := self._texts[self._texts_in_words :]):
+            self._words.update(_words(" ".join(new)))
+            self._texts_in_words = len(self._texts)
+        return word in self._words or any(word in _prompt_words(one) for one in self._prompts)
 
     def has_id(self, value: str) -> bool:
         parts = _words(value)
-        if self._known_words().issuperset(parts) or not self.can_tell:
+        if all(map(self._has_word, parts)) or not self.can_tell:
             return True
         self._words.update(parts)  # one report is enough
         # `B-4711` is known if the customer wrote `b4711`, or just `4711`.
         core = re.sub(rb"^[a-z]+(?=\d{4,}$)", b"", b"".join(parts))
-        return core in b"".join(_words(self._everything()))
+        return core in b"".join(_words(" ".join(self._everything())))
 
     def has_figure(self, values: tuple[float, ...], unit: str) -> bool:
         """`values` are the readings of one number."""
@@ -134,7 +145,7 @@ class Sources:
             return True
         exact = b"%.2f" % values[0]
         spellings = (exact, exact.removesuffix(b"0"), exact.removesuffix(b".00"))
-        is_known = not self._known_words().isdisjoint(spellings) or self._is_derived(values, unit)
+        is_known = any(map(self._has_word, spellings)) or self._is_derived(values, unit)
         self._words.add(exact)  # one report is enough
         if unit == MONEY:
             self._amounts.append(values[0])
@@ -146,7 +157,9 @@ class Sources:
         self._whens.add(when.spellings)  # one report is enough
         if any(spelling in text for text in self._texts for spelling in when.spellings):
             return True
-        return follows_from(when, self._everything().lower(), self._dialogue().lower())
+        if any(is_written_in(when, text) for text in self._requests):
+            return True
+        return follows_from(when, self._everything(), _recent(self._texts))
 
     def stated(self, unit: str) -> list[str]:
         """The figures with this unit in what the tools gave lately."""
@@ -162,21 +175,22 @@ class Sources:
             terms = [*dict.fromkeys(terms)]
         if is_total(values[0], terms) or (unit == "percent" and is_ratio(values[0], terms)):
             return True
-        everything = self._everything().lower()
-        given = {
-            value for number in set(_FREE_NUMBER.findall(everything)) for value in readings(number)
-        }
-        counts = {NUMBER_WORDS[word] for word in NUMBER_WORDS.keys() & words_of(self._dialogue())}
+        everything, dialogue = self._everything(), " ".join(_recent(self._texts)).lower()
+        given = set().union(*map(_numbers_in, everything))
+        if not given.isdisjoint(values):
+            return True
+        counts = {_NUMBER_WORDS[word] for word in _NUMBER_WORDS.keys() & _words(dialogue)}
         given |= counts | {round(number) for number in given if unit == MONEY or number > 10}
         converted = {round(n * factor, 2) for n in given for factor in _CONVERSIONS.get(unit, ())}
         if not given.union(converted).isdisjoint(values):
             return True
         if unit != MONEY:  # it may be the time between two dates
-            return unit in _TIMES and not self.stated(unit) and bool(_DATE.search(self._dialogue()))
+            return unit in _TIMES and not self.stated(unit) and bool(_DATE.search(dialogue))
         factors = {n for n in (*counts, *terms) if n in _QUANTITIES}
-        if _YEARLY.search(self._dialogue()):
+        if _YEARLY.search(dialogue):
             factors.add(12)
-        percents = [n for text in _with_unit(everything, "percent")[-4:] for n in readings(text)]
+        shares = _with_unit(" ".join(filter(_has_percentage, everything)).lower(), "percent")
+        percents = [n for text in shares[-4:] for n in readings(text)]
         return is_calculated(values[0], terms, factors, percents)
 
     def _latest_terms(self) -> list[float]:
@@ -185,14 +199,15 @@ class Sources:
         self._texts_in_terms = len(self._texts)
         return [*self._terms]
 
-    def _dialogue(self) -> str:
-        return " ".join(_recent(self._texts))
-
-    def _everything(self) -> str:
+    def _everything(self) -> list[str]:
         self._doubts += 1
-        tools = [f"{tool.description} {as_text(tool.parameters)}" for tool in self._tools]
+        tools = " ".join([f"{tool.description} {as_text(tool.parameters)}" for tool in self._tools])
         sent = [m.as_sent or as_text(m.result) for m in self._inputs]
-        return " ".join(dict.fromkeys([*tools, *self._prompts, *self._texts, *sent]))
+        return [*dict.fromkeys([tools, *self._prompts, *self._texts, *sent])]
+
+
+def _has_percentage(text: str) -> bool:
+    return "%" in text or "ercent" in text or "rozent" in text
 
 
 def _recent(texts: list[str]) -> list[str]:

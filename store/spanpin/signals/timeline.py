@@ -7,7 +7,6 @@ import msgspec
 from msgspec import Struct
 
 from spanpin.config.traces import ToolKind, TraceSettings
-from spanpin.messages import ToolDefinition
 from spanpin.runs.arguments import is_masked
 from spanpin.runs.conversation import Conversation, Exchange
 from spanpin.runs.tool_kinds import evident_kind
@@ -50,7 +49,7 @@ class Sighting(NamedTuple):
 
 class Timeline:
     def __init__(self, conversation: Conversation, trace_settings: TraceSettings) -> None:
-        self.tools: dict[str, ToolDefinition] = {}
+        self.tools = conversation.tools
         self.moments: list[Moment] = []
         self.calls: list[Moment] = []
         self.answers: list[Moment] = []
@@ -61,7 +60,6 @@ class Timeline:
         """The moments of each run that has any."""
         self._signatures: set[object] = set()
         for exchange in conversation.exchanges:
-            self.tools |= {tool.name: tool for tool in exchange.tools}
             start = len(self.moments)
             for turn in exchange.turns:
                 self._add(Moment(len(self.moments), turn, exchange), trace_settings)

@@ -1,7 +1,8 @@
 """The dates and times of day in a text, and whether one follows from those in another."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from spanpin.signals.figures import NUMBER_WORDS
@@ -29,10 +30,26 @@ _TIME = re.compile(
 )
 _HALF_DAY = 12 * 60
 _UNITS = {
-    "date": {"day|tag|night|nacht|nächt": 1, "week|woche": 7, "month|monat": 31},
-    "time": {"min": 1, "hour|stunde": 60},
-}
-_COUNT = rf"\d{{1,3}}|an?|eine[mnr]?|{'|'.join(NUMBER_WORDS)}"
+    "date": {"day": 1, "tag": 1, "night": 1, "nacht": 1, "nächt": 1, "week": 7, "woche": 7,
+             "month": 31, "monat": 31},
+    "time": {"min": 1, "hour": 60, "stunde": 60},
+}  # fmt: skip
+_UNIT_NAMES = {kind: re.compile("|".join(units)) for kind, units in _UNITS.items()}
+_COUNT_BEFORE = re.compile(
+    rf"\b(\d{{1,3}}|an?|eine[mnr]?|{'|'.join(NUMBER_WORDS)})[ -](?:business |working |werk)?$"
+)
+_COUNT_AFTER = re.compile(r"\w*\W+(\d{1,9})[,}]")
+_LOOSE_DAY = re.compile(
+    r"([0-9](?<!\w.)[0-9]?)(?=st|nd|rd|th|\. |[./](\d\d?)\b| ?[-–] ?\d\d?\.? \w)"
+)
+_LAST_DAY = re.compile(r"[/0-9](?:(?<=/)|(?<![\d-].)(?<!/)\d? ?[-–] ?)(\d\d?)\b")
+_HOUR = rf"\d\d?|{'|'.join(NUMBER_WORDS)}"
+_LOOSE_HOUR = re.compile(
+    r"(?:\b(?:at|from|to|until|by|um|von|bis|ab|gegen|\w*(?:hour|time|open|close)\w*\W+) ?"
+    rf"|(?<![\d-])\d\d?[-–])(?=({_HOUR})\b(?!:))"
+)
+_FIRST_HOUR = re.compile(rf"(?<![\d:-])({_HOUR}) ?(?=(?:[-–]|to|bis) ?\d)")
+_REMEMBERED_TEXTS = 128
 _CANNOT_TELL = {
     "date": re.compile(
         r"\b(?:(?:to|yester|mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|tonight|weekend|next"
@@ -66,49 +83,70 @@ def whens_in(text: str) -> Iterator[When]:
             yield when
 
 
-def follows_from(when: When, given: str, dialogue: str) -> bool:
+def is_written_in(when: When, text: str) -> bool:
+    return not _readings_in(text, when.kind).isdisjoint(when.readings)
+
+
+def follows_from(when: When, given: Sequence[str], dialogue: Sequence[str]) -> bool:
     """Whether it is given, or no further from one that is than a period that is named."""
-    if _CANNOT_TELL[when.kind].search(dialogue):
-        return True
-    known = [n for one in whens_in(given) if one.kind == when.kind for n in one.readings]
-    period = _longest_period(dialogue, when.kind)
+    kind = when.kind
+    known = {reading for text in given for reading in _readings_in(text, kind)}
+    period = max([_longest_period(text, kind) for text in dialogue], default=0)
     # What begins on one day may end on the next.
-    reach, cycle = (max(period, 1), 365) if when.kind == "date" else (period, _HALF_DAY)
+    reach, cycle = (max(period, 1), 365) if kind == "date" else (period, _HALF_DAY)
     gaps = [(one - other) % cycle for one in when.readings for other in known]
     if any(min(gap, cycle - gap) <= reach for gap in gaps) or (period and not known):
         return True
-    return _is_named_loosely(when, given)
+    return _is_named_loosely(when, given) or any(_cannot_tell(text, kind) for text in dialogue)
 
 
-def _is_named_loosely(when: When, given: str) -> bool:
-    """As in "the 21st", "5/21", "at six" or "open 9-17"."""
-    if when.kind == "date":
-        month, day = map(int, when.spellings[0].split("-"))
-        loose = rf"\b0?{day}(?:st|nd|rd|th|\. |[./]0?{month}\b| ?[-–] ?\d\d?\.? \w)"
-        range_end = rf"(?:/|(?<![\d-])\d\d? ?[-–] ?)0?{day}\b"
-        return bool(re.search(f"{loose}|{range_end}", given))
-    hour = when.readings[0] // 60 or 12
-    words = [word for word, n in NUMBER_WORDS.items() if n == hour]
-    names = "|".join([f"0?{hour}", str(hour + 12), *words])
-    before = r"\b(?:at|from|to|until|by|um|von|bis|ab|gegen|\w*(?:hour|time|open|close)\w*\W+) ?"
-    loose = rf"(?:{before}|(?<![\d-])\d\d?[-–])(?:{names})\b(?!:)"
-    range_start = rf"(?<![\d:-])(?:{names}) ?(?:[-–]|to|bis) ?\d"
-    return bool(re.search(f"{loose}|{range_start}", given))
+# Each value in doubt is looked for in the same texts, and all conversations share the prompt.
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
+def _readings_in(text: str, kind: str) -> frozenset[int]:
+    return frozenset(n for one in whens_in(text.lower()) if one.kind == kind for n in one.readings)
 
 
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
+def _cannot_tell(text: str, kind: str) -> bool:
+    return bool(_CANNOT_TELL[kind].search(text.lower()))
+
+
+def _is_named_loosely(when: When, given: Sequence[str]) -> bool:
+    if when.kind == "time":
+        return any(when.readings[0] // 60 in _loose_hours(text) for text in given)
+    month, day = map(int, when.spellings[0].split("-"))
+    return any(_loose_days(text) & {(day, month), (day, 0)} for text in given)
+
+
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
+def _loose_days(text: str) -> frozenset[tuple[int, int]]:
+    """As in "the 21st", "21.5" and "5/21". The month is 0 unless it follows."""
+    text = text.lower()
+    days = _LOOSE_DAY.findall(text) + [(day, "") for day in _LAST_DAY.findall(text)]
+    return frozenset((int(day), int(month or 0)) for day, month in days)
+
+
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
+def _loose_hours(text: str) -> frozenset[int]:
+    """As in "at six" and "open 9-17", on a twelve-hour clock."""
+    text = text.lower()
+    named = _LOOSE_HOUR.findall(text) + _FIRST_HOUR.findall(text)
+    return frozenset(hour % 12 for hour in map(_count, named) if hour <= 24)
+
+
+@lru_cache(maxsize=_REMEMBERED_TEXTS)
 def _longest_period(text: str, kind: str) -> int:
     """As in "3 days" and `"days": 3`. Working days take longer, so a half is added."""
-    longest = 0
-    for unit, length in _UNITS[kind].items():
-        period = (
-            rf"\b({_COUNT})[ -](?:business |working |werk)?(?:{unit})|(?:{unit})\w*\W+(\d+)[,}}]"
-        )
-        for before, after in re.findall(period, text):
-            count = (before or after)[:9]
-            longest = max(
-                longest, length * (int(count) if count.isdigit() else NUMBER_WORDS.get(count, 1))
-            )
+    longest, text = 0, text.lower()
+    for unit in _UNIT_NAMES[kind].finditer(text):
+        before = _COUNT_BEFORE.search(text, max(unit.start() - 20, 0), unit.start())
+        if count := before or _COUNT_AFTER.match(text, unit.end()):
+            longest = max(longest, _UNITS[kind][unit[0]] * _count(count[1]))
     return longest * 3 // 2
+
+
+def _count(word: str) -> int:
+    return int(word) if word.isdecimal() else NUMBER_WORDS.get(word, 1)
 
 
 def _date_at(text: str, digits: re.Match[str]) -> When | None:

@@ -19,12 +19,14 @@ from spanpin.spans import Skipped
 
 # A conversation's stamp changes when a run joins it or is rebuilt. With `hash(trace_id, batch)`,
 # the batch of two runs would cancel out.
-_STAMPED = """(
-SELECT thread, (bit_xor(hash(concat(trace_id, ' ', batch))) >> 1)::BIGINT AS stamp,
-    list(trace_id ORDER BY start_ns, trace_id) AS trace_ids
-FROM run_rows GROUP BY thread)"""
-_OUTDATED = f"SELECT thread FROM conversation_rows ANTI JOIN {_STAMPED} USING (thread, stamp)"
-_MISSING = f"FROM {_STAMPED} ANTI JOIN conversation_rows USING (thread, stamp)"
+_MISSING = """
+FROM (SELECT thread, (bit_xor(hash(concat(trace_id, ' ', batch))) >> 1)::BIGINT AS stamp,
+    list(trace_id ORDER BY start_ns, trace_id) AS trace_ids FROM run_rows WHERE {} GROUP BY thread)
+ANTI JOIN conversation_rows USING (thread, stamp)"""
+_AMONG = "thread IN (SELECT unnest(?::VARCHAR[]))"
+_OUTDATED = f"""
+SELECT thread FROM conversation_rows
+WHERE {_AMONG} OR thread NOT IN (SELECT thread FROM run_rows)"""
 _FIRST_PAUSE_S = 0.2  # so that the list is drawn first
 _PAUSE_FACTOR = 4
 _MAX_SPANS_UNASKED = 500_000
@@ -48,15 +50,14 @@ class Analyser:
 
     def transcribe(self, threads: list[str] | None = None) -> None:
         with self._working:
-            missing = {row[0]: row for row in tuples_of(self._store.table(_MISSING))}
-            if threads is not None:
-                missing = {key: missing[key] for key in threads if key in missing}
-            if not missing:
+            if threads is None:
+                found = self._store.table(_MISSING.format("true"))
+            else:
+                found = self._store.table(_MISSING.format(_AMONG), [threads])
+            if not (missing := {row[0]: row for row in tuples_of(found)}):
                 return
             self._is_ranked = False
-            with self._store.transaction() as cursor:
-                for table in ("message_rows", "signal_rows", "tool_rows", "conversation_rows"):
-                    cursor.execute(f"DELETE FROM {table} WHERE thread IN ({_OUTDATED})")
+            self._forget(list(missing))
 
             def work(worker: Worker, group: TraceGroup) -> None:
                 own = [missing[key] for key in group.units]
@@ -64,8 +65,15 @@ class Analyser:
                 self._insert(rows.tables)
                 self.problems += rows.skipped
 
-            wanted = "SELECT trace_id, thread FROM run_rows WHERE thread IN (SELECT unnest(?))"
+            wanted = f"SELECT trace_id, thread FROM run_rows WHERE {_AMONG}"
             share_out(self._workers, groups_of(self._store, wanted, [list(missing)]), work)
+
+    def _forget(self, threads: list[str]) -> None:
+        """Delete the rows of these conversations, and of any that have merged into others."""
+        with self._store.transaction() as cursor:
+            if outdated := [key for (key,) in cursor.execute(_OUTDATED, [threads]).fetchall()]:
+                for table in ("message_rows", "signal_rows", "tool_rows", "conversation_rows"):
+                    cursor.execute(f"DELETE FROM {table} WHERE {_AMONG}", [outdated])
 
     def _insert(self, tables: dict[str, memoryview]) -> None:
         with self._inserting, self._store.transaction() as cursor:
