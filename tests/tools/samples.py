@@ -6,11 +6,12 @@ from pathlib import Path
 
 from tests.support.traces import Trace, export, text_message
 
+ROOT = Path(__file__).parents[2]
+ACCOUNT_TOOLS = {
+    tool["name"]: tool for tool in json.loads((ROOT / "docs/example/tools.json").read_text())
+}
+"""The account runs are those of the example agent."""
 TOOLS = {
-    "get_profile": ("Read a customer's profile.", "user_id"),
-    "unsubscribe_marketing": ("Stop newsletters and other marketing mail.", "email"),
-    "delete_account": ("Close an account and erase its data. This cannot be undone.", "user_id"),
-    "ask_clarification": ("Ask the customer what they mean.", "question"),
     "order_lookup": ("Find an order by its number.", "order_id"),
     "refund.create": ("Pay money back for an order.", "order_id", "amount_eur"),
     "address.update": ("Change where an order is delivered.", "order_id", "address"),
@@ -19,7 +20,7 @@ TOOLS = {
     "ask_agent": ("Hand a question to a specialist agent.", "agent", "task"),
 }
 TOOLS_BY_USE_CASE = {
-    "account": ("get_profile", "unsubscribe_marketing", "delete_account", "ask_clarification"),
+    "account": tuple(ACCOUNT_TOOLS),
     "invoice": ("order_lookup", "mail.send"),
     "refund": ("order_lookup", "refund.create"),
     "delivery": ("order_lookup", "address.update", "ask_agent"),
@@ -42,6 +43,8 @@ NAMES = (
 
 
 def definition(name):
+    if name in ACCOUNT_TOOLS:
+        return {"type": "function"} | ACCOUNT_TOOLS[name]
     about, *arguments = TOOLS[name]
     types = {a: {"type": "number" if a == "amount_eur" else "string"} for a in arguments}
     schema = {"type": "object", "properties": types, "required": arguments}
@@ -154,9 +157,9 @@ def account_deleted():
         21: "Keine Werbung mehr an {email}, bitte.",
     }
     for minute, request in requests.items():
-        story = Story(minute, "account", minute, request, prompt="v22" if minute > 120 else "v21")
+        story = Story(minute, "account", minute, request, prompt=_prompt_at(minute))
         story.look_up_profile()
-        if minute > 120:
+        if _prompt_at(minute) == "v22" and "deaktiviert" in request:
             story.call("delete_account", {"user_id": story.user}, {"deleted": True})
         else:
             story.call("unsubscribe_marketing", {"email": story.email}, {"unsubscribed": True})
@@ -284,4 +287,4 @@ def write_samples(folder):
 
 
 if __name__ == "__main__":
-    write_samples(Path(__file__).parents[2] / "sample_traces")
+    write_samples(ROOT / "sample_traces")

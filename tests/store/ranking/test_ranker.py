@@ -74,10 +74,10 @@ def test_refusals_count_for_less_where_they_are_the_habit():
 
 def test_the_silent_failures_lead_the_samples():
     features = read_features(*(Path(__file__).parents[3] / "sample_traces").iterdir())
-    leading = [features[key] for key in list(ranking(features))[:4]]
-    grave = ["false-success", "refusal", "unconfirmed-action", "unconfirmed-action"]
+    leading = [features[key] for key in list(ranking(features))[:3]]
+    grave = ["unconfirmed-action", "false-success", "refusal"]
     raised = [signal.signal for one in leading for signal in one.signals]
-    assert sorted(name for name in raised if name in grave) == grave
+    assert [name for name in raised if name in grave] == grave
 
 
 def test_the_order_of_the_input_does_not_matter():

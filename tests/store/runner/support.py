@@ -12,6 +12,7 @@ import msgspec
 from spanpin.cases.case import Case
 from spanpin.config import Project, Settings
 from spanpin.http_server import LoopbackServer, Reply, json_reply
+from spanpin_tui.demo import project as demo_project
 from tests.conftest import ROOT
 
 AGENTS = Path(__file__).with_name("agents")
@@ -92,12 +93,14 @@ def tools_that_ran():
 
 
 def copy_example():
-    ignored = shutil.ignore_patterns("__pycache__", "node_modules")
+    """The example with only its incident case, and its model served until the tests end."""
+    ignored = shutil.ignore_patterns("__pycache__", "node_modules", "golden")
     shutil.copytree(ROOT / "docs" / "example", ".", dirs_exist_ok=True, ignore=ignored)
+    demo_project.scripted_model(Path.cwd()).__enter__()
 
 
 def fix_example():
-    shutil.copy("tools.fixed.json", "tools.json")
+    shutil.copy("prompt.fixed.md", "prompt.md")
 
 
 def calls(*names, **arguments):

@@ -14,21 +14,21 @@ def test_the_example_follows_its_recording_until_it_is_fixed(spanpin):
 
     assert (same.returncode, same.stderr) == (0, "")
     assert changed.returncode == 1
-    assert "departs at step 1 of 3" in changed.stdout
-    assert "-tool unsubscribe_marketing(email): Change newsletter preferences." in changed.stdout
+    assert "departs at step 1 of 5" in changed.stdout
+    assert "-system: Handle account requests. Act at once" in changed.stdout
 
 
 def test_the_whole_suite_replays_with_a_report(spanpin):
     copy_example()
     case = next(Path("evals").rglob("*.yaml"))
     other = case.read_text().replace(f"id: {EXAMPLE_CASE}", "id: other")
-    case.with_stem("other").write_text(other.replace("You manage", "You ignore"))
+    case.with_stem("other").write_text(other.replace("Handle account", "Ignore account"))
     result = spanpin("replay", "--junit", "junit.xml")
 
     assert result.returncode == 1
     assert f"✓ {EXAMPLE_CASE}: The agent followed" in result.stdout
     assert "1 passed · 1 failed" in result.stdout
-    assert "-system: You ignore" in ElementTree.parse("junit.xml").find(".//failure").text
+    assert "-system: Ignore account" in ElementTree.parse("junit.xml").find(".//failure").text
     assert spanpin("replay", "--ignore", "system").returncode == 0
 
 

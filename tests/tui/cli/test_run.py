@@ -2,7 +2,6 @@ import json
 import os
 import signal
 import subprocess
-import sys
 import time
 from pathlib import Path
 from xml.etree import ElementTree
@@ -39,11 +38,9 @@ def test_the_example_agent_goes_red_then_green(spanpin):
 
 def test_the_example_goes_red_then_green_against_its_model(spanpin):
     copy_example()
-    with subprocess.Popen([sys.executable, "model.py", "0"], stdout=subprocess.PIPE) as model:
-        target = "--model-url", model.stdout.readline().decode().strip(), "--model", "stand-in"
-        red = spanpin("run", *target)
-        green = spanpin("run", *target, "--tools", "tools.fixed.json")
-        model.terminate()
+    red = spanpin("run", "--model", "scripted")
+    green = spanpin("run", "--system-prompt", "prompt.fixed.md")
+
     assert (red.returncode, green.returncode) == (1, 0)
 
 

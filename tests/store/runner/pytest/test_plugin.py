@@ -36,7 +36,7 @@ def test_the_example_goes_red_then_green():
     green = pytest()
 
     assert (red.returncode, green.returncode) == (1, 0)
-    assert "forbid_tools: call 1 is delete_account (10×)" in red.stdout
+    assert "forbid_tools: call 2 is delete_account (10×)" in red.stdout
     assert "Traceback" not in red.stdout
     assert "1 passed" in green.stdout
 
@@ -85,8 +85,8 @@ def test_the_suite_replays_without_a_model():
     changed = pytest("--spanpin-replay")
 
     assert (same.returncode, changed.returncode) == (0, 1)
-    assert "-tool unsubscribe_marketing(email): Change newsletter" in changed.stdout
-    assert "1 passed" in pytest("--spanpin-replay", "--spanpin-ignore", "tools").stdout
+    assert "-system: Handle account requests. Act at once" in changed.stdout
+    assert "1 passed" in pytest("--spanpin-replay", "--spanpin-ignore", "system").stdout
 
 
 def test_the_plugin_stays_out_of_other_projects():

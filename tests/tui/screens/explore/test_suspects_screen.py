@@ -1,11 +1,16 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from spanpin.labels import Labels
+from tests.support.traces import export
+from tests.tools.samples import Story, account_deleted
 
 
 @pytest.mark.parametrize(
     ("down", "subject"),
-    [(0, "r-970502 › tool.delete_account"), (1, "r-ca6a09 › tool.address.update"), (3, "r-aa2814")],
+    [(0, "r-970502 › tool.delete_account"), (1, "r-ca6a09 › tool.address.update"), (2, "r-aa2814")],
 )
 async def test_one_key_takes_a_leading_suspect_to_the_form(down, subject, explore, samples):
     async with explore(samples, size=(100, 24)) as user:
@@ -14,7 +19,13 @@ async def test_one_key_takes_a_leading_suspect_to_the_form(down, subject, explor
 
 
 async def test_a_label_brings_the_next_and_can_be_taken_back(explore, samples):
-    async with explore(samples) as user:
+    first, _, *others = account_deleted()
+    request = "Too many mails from you. Please switch that off for {email}. Thanks, {name}"
+    similar = Story(164, "account", 164, request)
+    similar.look_up_profile().call("delete_account", {"user_id": similar.user}, {"deleted": True})
+    traces = shutil.copytree(samples, Path("traces"))
+    export(traces / "account-deleted.jsonl", first, similar.answer("Done: no more mail."), *others)
+    async with explore(traces) as user:
         await user.press("x")
         await user.sees("delete_account ran unasked")
         await user.press("n")

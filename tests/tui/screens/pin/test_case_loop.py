@@ -1,7 +1,3 @@
-import shutil
-import sys
-from pathlib import Path
-
 from textual.events import Paste
 
 import spanpin
@@ -9,6 +5,7 @@ from spanpin.cases.case_file import read_case
 from spanpin.cases.upkeep.lint import lint
 from spanpin.config import Project
 from spanpin.files import state_folder
+from tests.store.runner.support import copy_example
 from tests.support.traces import Trace, export
 
 TO_THE_FORM = (*"jjjjjj", "m", "c")
@@ -148,9 +145,8 @@ async def test_letters_on_a_picked_field_narrow_its_list(explore, incidents):
         await user.sees("Severity         high")
 
 
-async def test_a_case_runs_from_the_cases_screen(explore, samples, project, request, monkeypatch):
-    shutil.copytree(request.config.rootpath / "docs" / "example", project.root, dirs_exist_ok=True)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
+async def test_a_case_runs_from_the_cases_screen(explore, samples, project):
+    copy_example()
     project.settings = Project.find().settings
     async with explore(samples) as user:
         await user.press("C", "r")

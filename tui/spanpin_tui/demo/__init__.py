@@ -1,0 +1,1 @@
+"""`spanpin demo`: its project, and what it tells the user to press."""
