@@ -11,7 +11,9 @@ from spanpin.cases.upkeep.history import read_history
 from spanpin.cases.upkeep.postmortem import (
     REPORTING_DAYS,
     IncidentReport,
+    findings_in,
     postmortem_files,
+    postmortem_path,
     postmortem_problem,
     postmortem_text,
     redact_answers,
@@ -21,6 +23,7 @@ from spanpin.errors import SpanpinError
 from spanpin.files import write_atomically
 from spanpin.units import counted
 from spanpin_tui.cli.output import echo, warn
+from spanpin_tui.cli.reading import db_option, store_of
 
 
 @click.group()
@@ -30,6 +33,13 @@ def postmortem() -> None:
 
 @postmortem.command()
 @click.argument("case", type=click.Path())
+@click.option(
+    "--traces", multiple=True, type=click.Path(allow_dash=True), help="Exports, for the impact."
+)
+@db_option
+@click.option(
+    "--filter", "filter_", default="", metavar="Q", help="The runs hit. Default: from the case."
+)
 @click.option("--trigger", help="What set the incident off. Default: the customer's message.")
 @click.option("--fix", help="What was changed.")
 @click.option("--stage", help="How far the fix is rolled out.")
@@ -43,6 +53,9 @@ def postmortem() -> None:
 @click.option("--out", type=click.Path(dir_okay=False, path_type=Path), help="The file to write.")
 def new(
     case: str,
+    traces: tuple[str, ...],
+    db: Path | None,
+    filter_: str,
     evidence: bool,
     known: datetime | None,
     class_: str | None,
@@ -52,7 +65,7 @@ def new(
     """Write a redacted postmortem for a case. What is not given is left as TODO."""
     project = Project.find()
     stored = load_one_case(case, project)
-    path = out or project.root / project.settings.suite.postmortems / f"{stored.case.id}.md"
+    path = out or postmortem_path(project, stored.case)
     if path.exists():
         raise SpanpinError(f"{path} exists; edit it, or name another file with --out")
     as_typed = {name: value for name, value in typed.items() if value}
@@ -64,7 +77,13 @@ def new(
     )
     wants_evidence = evidence or given != IncidentReport()
     results = read_history(project).get(stored.case.id, [])
-    text = postmortem_text(stored, redacted, given if wants_evidence else None, results)
+    findings = None
+    if traces or db or filter_:
+        with store_of(traces, project, db) as store:
+            findings = findings_in(store, stored.case, project.settings.redaction, filter_)
+        if not findings.impact:
+            warn("The case does not tell which runs were hit. Select them with --filter.")
+    text = postmortem_text(stored, redacted, given if wants_evidence else None, results, findings)
     write_atomically(path, text.encode(), replace=False)
     echo(str(path))
     if not stored.case.reviewed:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spanpin import units
 from spanpin.db.analysis.drift import Drift, DriftMetric
-from spanpin.db.analysis.outcomes import Outcomes, Trend
+from spanpin.db.analysis.outcomes import Outcomes
 from spanpin.db.analysis.overview import SUCCESS_MEANS, Bucket, KeyFigures, Overview
 from spanpin.db.analysis.why import WhyReport
 from spanpin.db.filter.syntax import quote
@@ -75,21 +75,11 @@ def _trends(outcomes: Outcomes, width: int) -> list[ReportLine]:
     report = []
     for subject, trend in trends.values():
         if trend:
-            lines = paragraph(f"{subject} {_change_over_time(trend)}.", width, WARN, is_ours=True)
+            lines = paragraph(f"{subject} {trend}.", width, WARN, is_ours=True)
             report += entries(lines, trend.filter)
     if steady := [name for name, (_, trend) in trends.items() if not trend]:
         report.append(ReportLine(styled(f"No rise in {' or '.join(steady)} stands out.", FAINT)))
     return report
-
-
-def _change_over_time(trend: Trend) -> str:
-    high, low = units.percent(trend.high_rate), units.percent(trend.low_rate)
-    start, end = units.moment(trend.start_ns), units.moment(trend.end_ns)
-    return {
-        "rose": f"rose from {low} to {high} since {start}",
-        "peaked": f"rose from {low} to {high} between {start} and {end}",
-        "fell": f"fell from {high} to {low} after {end}",
-    }[trend.change]
 
 
 def _outcomes(outcomes: Outcomes, width: int) -> list[ReportLine]:

@@ -1,6 +1,7 @@
-"""Finds the other runs that break a case. SQL narrows them down, and the graders decide."""
+"""Finds the other runs that a case's incident hit: by grading them, or by a filter."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -8,14 +9,18 @@ from msgspec import Struct
 from spanpin.cases.case import Case
 from spanpin.cases.grading.graders import expectations, grade_run
 from spanpin.cases.upkeep.duplicates import request_of
+from spanpin.db.analysis.impact import wait_for_signals
 from spanpin.db.filter.sql import condition
-from spanpin.db.filter.syntax import AnyOf, Node, Not, Term
-from spanpin.db.listing import count_loaded
-from spanpin.db.lookup import most_similar, read_traces
+from spanpin.db.filter.syntax import AnyOf, Node, Not, Term, both, quote
+from spanpin.db.listing import count_loaded, list_runs
+from spanpin.db.lookup import loaded_among, most_similar, read_traces
 from spanpin.db.store import Store
 from spanpin.runs.request import first_words
 
 MAX_GRADED = 500
+_FAILED_CALL = re.compile(
+    r"(?:failed|escalated|degraded|recovered)/(?!run/)(.+)/([a-zA-Z][\w.]*|\d{3})\w*"
+)
 CAVEAT = (
     "These are candidates for a person to judge: the same call can be right for another request."
 )
@@ -71,3 +76,34 @@ def find_affected_runs(store: Store, case: Case) -> AffectedRuns:
                 AffectedRun(run.trace_id, run.run_id, run.start_ns, request, verdict.reason)
             )
     return AffectedRuns(hits, is_truncated=len(candidates) > MAX_GRADED)
+
+
+def incident_filter(store: Store, case: Case) -> str:
+    """A filter for the loaded runs that went wrong as the case's run did. "" if none is known.
+
+    Grading would not do: an expectation holds for its own request, and most other runs break it.
+    """
+    source = loaded_among(store, [case.source.trace_id])
+    for filter_ in _incident_filters(case):
+        wait_for_signals(store, filter_)
+        if len(list_runs(store, both(filter_, f"trace:{quote(source[0])}" if source else ""))):
+            return filter_
+    return ""
+
+
+def _incident_filters(case: Case) -> Iterator[str]:
+    """The likeliest first. A case covers all that went wrong in its run, even beside its point."""
+    groups = case.tagged("covers")
+    to_the_point = [group for group in groups if case.expected_tools & {*group.split("/")}]
+    yield from (_group_filter(group, case) for group in to_the_point)
+    called = case.recorded.tool_names if case.recorded else set()
+    yield from (f"tool:{quote(tool)}" for tool in case.expect.forbid_tools if tool in called)
+    yield from (_group_filter(group, case) for group in groups)
+
+
+def _group_filter(group: str, case: Case) -> str:
+    if match := _FAILED_CALL.fullmatch(group):  # whatever the status, which is part of the group
+        call, error = match.groups()
+        return both(f"failed:{quote(call)}", "" if error == "error" else f"error:{error}")
+    agent = case.source.agent
+    return both(f"trouble:{quote(group)}", f"agent:{quote(agent)}" if agent else "")

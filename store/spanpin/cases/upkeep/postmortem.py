@@ -1,29 +1,41 @@
 """Writes a postmortem for a case, and checks that a postmortem names a case or says why not."""
 
 import hashlib
+import math
 import re
-from collections.abc import Sequence
+import subprocess
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from spanpin import units
 from spanpin.cases.case import Case
 from spanpin.cases.suite import StoredCase
+from spanpin.cases.upkeep.affected_runs import incident_filter
 from spanpin.cases.upkeep.duplicates import request_of
 from spanpin.cases.upkeep.history import PastResult, red_then_green
-from spanpin.cases.upkeep.timeline import events_of, timeline
+from spanpin.cases.upkeep.incident_summary import ImpactText
+from spanpin.cases.upkeep.timeline import MAX_EVENTS, events_of, timeline, worth_showing
+from spanpin.config import Project
 from spanpin.config.redaction import RedactionSettings
+from spanpin.db.analysis.impact import impact_of
+from spanpin.db.filter.hints import why_empty
+from spanpin.db.lookup import loaded_among, read_runs
+from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
 from spanpin.files import read_text
 from spanpin.redaction.api import redact_texts
+from spanpin.runs.run import Run
 from spanpin.text import markdown_text
 
 REPORTING_DAYS = {"general": 15, "death": 10, "widespread": 2, "critical-infrastructure": 2}
 """EU AI Act, Article 73(2) to (4): days from becoming aware of a serious incident."""
 
 _UNANSWERED = "TODO"
+_NO_IMPACT = "Unknown: no traces were at hand in which the runs that were hit could be told apart."
 _MAX_FACT_LENGTH = 1000
 _MIN_REASON_WORDS = 3
 # `Label: value`, also as a list item, heading, table row or front matter. It captures the value.
@@ -48,6 +60,30 @@ class IncidentReport(Struct):
     hypothesis: str = ""
 
 
+class Findings(Struct):
+    """What loaded traces add to a case."""
+
+    impact: ImpactText | None = None
+    run: Run | None = None
+    """The case's own run."""
+
+
+def findings_in(
+    store: Store, case: Case, settings: RedactionSettings, filter_: str = ""
+) -> Findings:
+    """`filter_` selects the runs that were hit. By default it is worked out from the case."""
+    filter_ = filter_.strip() or incident_filter(store, case)
+    impact = impact_of(store, filter_) if filter_ else None
+    if filter_ and not impact:
+        raise SpanpinError(why_empty(store, filter_))
+    runs = read_runs(store, loaded_among(store, [case.source.trace_id]))
+    return Findings(ImpactText(store, impact, settings) if impact else None, next(iter(runs), None))
+
+
+def postmortem_path(project: Project, case: Case) -> Path:
+    return project.root / project.settings.suite.postmortems / f"{case.id}.md"
+
+
 def redact_answers(
     typed: dict[str, str], case: Case, settings: RedactionSettings
 ) -> dict[str, str]:
@@ -63,9 +99,10 @@ def postmortem_text(
     typed: dict[str, str],
     evidence: IncidentReport | None,
     results: Sequence[PastResult],
+    findings: Findings | None = None,
 ) -> str:
-    """The postmortem as Markdown. It quotes only the case, so trace text is already redacted."""
-    case = stored.case
+    """The postmortem as Markdown. Its messages are the case's, whose redaction was reviewed."""
+    case, findings = stored.case, findings or Findings()
     facts = {
         "Incident": case.tag("incident"),
         "Trigger": typed.get("trigger") or request_of(case),
@@ -77,13 +114,69 @@ def postmortem_text(
         "Owner": typed.get("owner") or case.owner,
     }
     lines = [f"# {markdown_text(case.title)}", "", *_bullet_list(facts)]
-    if case.recorded:
-        events = events_of(request_of(case), case.recorded)
-        lines += ["", "## Timeline", "", *timeline(events), "", "Personal values are invented."]
+    lines += ["", "## Impact", "", *(findings.impact.facts() if findings.impact else [_NO_IMPACT])]
+    lines += ["", "## Timeline", "", *_timeline(stored, results, findings)]
+    lines += ["", "Times are in UTC. Personal values are invented."]
     if evidence:
         lines += ["", "## Evidence", "", *_bullet_list(_evidence_facts(stored, evidence, results))]
         lines += ["", "The author chose the class. The date is a deadline; report at once."]
     return "\n".join(lines) + "\n"
+
+
+class _Milestone(NamedTuple):
+    time_ns: int | None
+    text: str
+    details: Sequence[str] = ()
+
+
+def _timeline(stored: StoredCase, results: Sequence[PastResult], findings: Findings) -> list[str]:
+    """What has a time, in its order, and then what has none."""
+    milestones = [*_incident_milestones(stored.case, findings), _case_written(stored.path)]
+    for colour, result in zip(("red", "green"), red_then_green(results), strict=True):
+        if result:
+            text = f"Case first {colour}: {result.passes} of {result.attempts} attempts passed"
+            milestones.append(_Milestone(result.time_ns, text))
+        else:
+            milestones.append(_Milestone(None, f"Case first {colour}: not seen on this machine"))
+    lines = []
+    for time_ns, text, details in sorted(milestones, key=lambda one: one.time_ns or math.inf):
+        lines.append(f"- **{units.moment(time_ns) if time_ns else 'Unknown'}** {text}")
+        lines += [f"  {line}" for line in details]
+    return lines
+
+
+def _incident_milestones(case: Case, findings: Findings) -> Iterator[_Milestone]:
+    text, run = findings.impact, findings.run
+    if text:
+        for change in text.impact.changes:
+            yield _Milestone(change.time_ns, f"Version change: {text.change(change)}")
+    yield _Milestone(text.impact.first_ns if text else None, "First run hit")
+    steps = []
+    if case.recorded:
+        events = events_of(request_of(case), case.recorded, run, case.source.span_id)
+        steps = timeline(events, worth_showing(events, MAX_EVENTS))
+    yield _Milestone(run.start_ns if run else _time_ns(case.source.time), "The case's run", steps)
+    yield _Milestone(text.impact.last_ns if text else None, "Last run hit")
+
+
+def _time_ns(text: str) -> int | None:
+    try:
+        when = datetime.fromisoformat(text)
+    except ValueError:
+        return None
+    return int(when.replace(tzinfo=when.tzinfo or UTC).timestamp()) * 10**9
+
+
+def _case_written(path: Path) -> _Milestone:
+    """A case holds no date, and a checkout resets the file's. So git may know an earlier one."""
+    saved = _Milestone(path.stat().st_mtime_ns, "Case written (last saved)")
+    command = ["git", "log", "--diff-filter=A", "--format=%at", "-1", "--", path.name]
+    try:
+        log = subprocess.run(command, cwd=path.parent, capture_output=True, check=True, timeout=10)
+        added_ns = int(log.stdout) * 10**9
+    except (OSError, ValueError, subprocess.SubprocessError):
+        return saved
+    return min(saved, _Milestone(added_ns, "Case written (first committed)"))
 
 
 def _bullet_list(facts: dict[str, str]) -> list[str]:

@@ -1,6 +1,7 @@
 """A recording as a Markdown timeline, and a run as a redacted summary for the incident channel."""
 
-import re
+from collections.abc import Container, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from spanpin import units
@@ -14,15 +15,18 @@ from spanpin.cases.recording import (
     Retrieval,
     ToolResult,
 )
+from spanpin.cases.upkeep.disclosure import Disclosure, opaque_id
 from spanpin.config.redaction import RedactionSettings
 from spanpin.redaction.api import redact_texts
+from spanpin.runs.numbering import step_numbers
 from spanpin.runs.request import first_words
-from spanpin.runs.run import Run
+from spanpin.runs.run import Run, Step
+from spanpin.runs.transcript import transcribe
 from spanpin.text import markdown_text
 from spanpin.values import as_text
 
 MAX_EVENTS = 60
-_OPAQUE_ID = re.compile(r"(?i)(?:r|run|req|trace)?[-_]?[0-9a-f-]+")  # any other may hold a name
+_EXCERPT_EVENTS = 5
 
 
 class TimelineEvent(NamedTuple):
@@ -30,11 +34,57 @@ class TimelineEvent(NamedTuple):
     text: str
     """The message, arguments or query."""
     error: str = ""
+    number: int = 0
+    """The step's number, if it is a call."""
+    time_ns: int = 0
+    is_marked: bool = False
 
 
-def events_of(request: str, recording: Recording) -> list[TimelineEvent]:
-    opening = [TimelineEvent("Customer", request)] if request else []
-    return opening + [_event(step) for step in recording.steps]
+def events_of(
+    request: str, recording: Recording, run: Run | None = None, marked_span: str = ""
+) -> list[TimelineEvent]:
+    """A recording has no times or span ids. They are known only with the run that it came from."""
+    actions = [step for step in recording.steps if not isinstance(step, CustomerTurn)]
+    places = iter(_places_in(run, actions) if run else ())
+    kinds = {ModelAnswer: "model", ToolResult: "tool"}
+    numbers = step_numbers(kinds[type(step)] for step in actions if type(step) in kinds)
+    events = [TimelineEvent("Customer", request)] if request else []
+    for step in recording.steps:
+        event = _event(step)._replace(number=next(numbers) if type(step) in kinds else 0)
+        if not isinstance(step, CustomerTurn) and (place := next(places, None)):
+            is_marked = bool(marked_span) and place.step.span.span_id == marked_span
+            event = event._replace(number=place.number, time_ns=place.time_ns, is_marked=is_marked)
+        events.append(event)
+    return events
+
+
+class _Place(NamedTuple):
+    step: Step
+    number: int
+    time_ns: int
+
+
+def _places_in(run: Run, actions: Sequence[RecordedStep]) -> list[_Place]:
+    """Where in the run each action happened. Empty unless they fit exactly one stretch of it."""
+    recorded = [step for step in record(run)[1].steps if not isinstance(step, CustomerTurn)]
+    whole, part = list(map(_likeness, recorded)), list(map(_likeness, actions))
+    starts = [at for at in range(len(whole)) if whole[at : at + len(part)] == part]
+    if len(starts) != 1:
+        return []
+    numbers = step_numbers(call.kind for call in run.calls)
+    places = []
+    for turn in transcribe(run).turns:
+        if turn.call:  # one that only the messages show has no time of its own
+            time_ns = 0 if turn.call.from_messages else turn.step.start_ns
+            places.append(_Place(turn.step, next(numbers), time_ns))
+        elif turn.speaker in ("retrieval", "policy"):
+            places.append(_Place(turn.step, 0, turn.step.start_ns))
+    return places[starts[0] :]
+
+
+def _likeness(step: RecordedStep) -> tuple[str, float | None]:
+    """What redaction leaves of a step."""
+    return _event(step).actor, getattr(step, "latency_ms", None)
 
 
 def _event(step: RecordedStep) -> TimelineEvent:
@@ -54,38 +104,71 @@ def _event(step: RecordedStep) -> TimelineEvent:
             return TimelineEvent("Policy", step.decision)
 
 
-def timeline(events: list[TimelineEvent]) -> list[str]:
-    """The lines of a numbered Markdown list."""
+def worth_showing(events: list[TimelineEvent], limit: int) -> list[int]:
+    """The indexes of the first and last event, and of those that lead up to the one at fault."""
+    at_fault = [index for index, event in enumerate(events) if event.is_marked]
+    at_fault = at_fault or [index for index, event in enumerate(events) if event.error]
+    end = min(at_fault[0] + 2 if at_fault else len(events), len(events) - 1)
+    start = max(end - limit + 2, 1)
+    stretch = range(start, start + limit - 2)
+    return [i for i in range(len(events)) if i in stretch or i in (0, len(events) - 1)]
+
+
+def timeline(events: list[TimelineEvent], shown: Container[int]) -> list[str]:
+    """The lines of a Markdown list."""
     lines = []
-    for number, event in enumerate(events[:MAX_EVENTS], 1):
-        line = f"{number}. **{markdown_text(event.actor)}** {markdown_text(event.text)}".rstrip()
-        if event.error:
-            line += f" **Failed:** {markdown_text(event.error)}"
-        lines.append(line)
-    if len(events) > MAX_EVENTS:
-        lines += ["", f"{units.counted(len(events) - MAX_EVENTS, 'more step')} left out."]
+    for is_shown, stretch in groupby(enumerate(events), lambda pair: pair[0] in shown):
+        if is_shown:
+            lines += [f"- {_event_line(event)}" for _, event in stretch]
+        else:
+            lines.append(f"- … {len(list(stretch)):,} more")
     return lines
 
 
+def _event_line(event: TimelineEvent) -> str:
+    parts = [
+        units.moment(event.time_ns, "%H:%M:%S") if event.time_ns else "",
+        f"step {event.number}" if event.number else "",
+        "◆" if event.is_marked else "",
+        f"**{markdown_text(event.actor)}**",
+        markdown_text(event.text),
+        f"**Failed:** {markdown_text(event.error)}" if event.error else "",
+    ]
+    return " ".join(filter(None, parts))
+
+
 def run_summary(run: Run, settings: RedactionSettings) -> str:
+    return _summary("Run", run, "", settings, MAX_EVENTS)
+
+
+def run_excerpt(run: Run, span_id: str, settings: RedactionSettings) -> str:
+    """The request, the steps around that span, and the end."""
+    return _summary("Sample run", run, span_id, settings, _EXCERPT_EVENTS)
+
+
+def _summary(title: str, run: Run, span_id: str, settings: RedactionSettings, limit: int) -> str:
     case_input, recording = record(run)
-    events = events_of(first_words(run), recording)
-    shown = events[:MAX_EVENTS]
-    texts = [text for event in shown for text in (event.text, event.error)]
+    events = events_of(first_words(run), recording, run, span_id)
+    shown = worth_showing(events, limit)
+    texts = [text for index in shown for text in (events[index].text, events[index].error)]
     tools = [tool.name for tool in case_input.tools]
-    redacted = iter(redact_texts(texts, evidence_of(run), settings, protected=tools))
-    for index, event in enumerate(shown):
-        events[index] = event._replace(text=next(redacted), error=next(redacted))
+    evidence = evidence_of(run)
+    redacted = iter(redact_texts(texts, evidence, settings, protected=tools))
+    name = Disclosure(settings, evidence).name
+    for index in shown:
+        event = events[index]
+        events[index] = event._replace(
+            actor=name(event.actor), text=next(redacted), error=next(redacted)
+        )
     facts = [
-        f"{run.agent} {run.agent_version}".strip(),
-        f"prompt {run.prompt_version}" if run.prompt_version else "",
-        f"{units.moment(run.start_ns)} UTC",
+        f"{name(run.agent)} {name(run.agent_version)}".strip(),
+        f"prompt {name(run.prompt_version)}" if run.prompt_version else "",
+        f"{units.moment(run.start_ns)} UTC" if run.start_ns else "",
         units.duration(run.duration_ms),
         f"{run.totals.tokens_text} tokens",
         run.totals.cost_text,
-        f"trace {run.trace_id}",
+        f"trace {opaque_id(run.trace_id)}",
     ]
-    name = run.run_id if _OPAQUE_ID.fullmatch(run.run_id) else run.trace_id
-    head = [f"**Run {markdown_text(name)}: {run.status}**", ""]
+    head = [f"**{title} {markdown_text(opaque_id(run.run_id, run.trace_id))}: {run.status}**", ""]
     head += [" · ".join(markdown_text(fact) for fact in facts if fact), ""]
-    return "\n".join([*head, *timeline(events), "", "Personal values are invented.", ""])
+    return "\n".join([*head, *timeline(events, shown), "", "Personal values are invented.", ""])

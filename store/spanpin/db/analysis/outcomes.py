@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from spanpin import units
 from spanpin.db.analysis.periods import worst_period
 from spanpin.db.labelling import ratings_of
 from spanpin.db.store import Cursor, Store
@@ -24,6 +25,15 @@ class Trend(Struct):
     high_rate: float
     low_rate: float
     filter: str
+
+    def __str__(self) -> str:
+        high, low = units.percent(self.high_rate), units.percent(self.low_rate)
+        start, end = units.moment(self.start_ns), units.moment(self.end_ns)
+        return {
+            "rose": f"rose from {low} to {high} since {start}",
+            "peaked": f"rose from {low} to {high} between {start} and {end}",
+            "fell": f"fell from {high} to {low} after {end}",
+        }[self.change]
 
 
 class Outcomes(Struct):
@@ -56,12 +66,13 @@ def outcomes_of(store: Store, cursor: Cursor) -> Outcomes:
         signals=signals if is_known else {},
         labelled=len(labels),
         labelled_success_rate=labels.count("good") / len(labels) if labels else None,
-        error_trend=_trend(cursor, _FAILING_RUNS),
-        signal_trend=_trend(cursor, _CONVERSATIONS) if is_known else None,
+        error_trend=trend_of(cursor, _FAILING_RUNS),
+        signal_trend=trend_of(cursor, _CONVERSATIONS) if is_known else None,
     )
 
 
-def _trend(cursor: Cursor, rows: str) -> Trend | None:
+def trend_of(cursor: Cursor, rows: str) -> Trend | None:
+    """`rows` has `start_ns` and `hit`."""
     if not (period := worst_period(cursor, rows)):
         return None
     table = period.table

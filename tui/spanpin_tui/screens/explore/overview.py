@@ -6,6 +6,7 @@ from textual.binding import Binding
 
 from spanpin.cases.upkeep.health import overview_with_suite
 from spanpin.db.analysis.drift import drift_between, halves, prompt_versions
+from spanpin.db.analysis.impact import with_trouble
 from spanpin.db.analysis.why import explain
 from spanpin.db.filter.syntax import both, parse
 from spanpin_tui.screens.dialogs import Prompt
@@ -14,7 +15,7 @@ from spanpin_tui.session import Session
 from spanpin_tui.views import overview as views
 from spanpin_tui.views.styled import WARN, Line, sensitive
 
-_UNSUCCESSFUL = "-status:ok,recovered"
+_SHARE = Binding("Y", "share", "share", tooltip="Copy or save a redacted summary of the incident")
 
 
 class FilteredReport(ReportPage):
@@ -36,7 +37,10 @@ class FilteredReport(ReportPage):
 class OverviewPage(FilteredReport):
     TITLE_TEXT = "Overview"
     GUIDE = "Press w on the line about mail.send to learn why it fails."
-    BINDINGS = [Binding("w", "why", "why", tooltip="Show what this row's runs have in common")]
+    BINDINGS = [
+        Binding("w", "why", "why", tooltip="Show what this row's runs have in common"),
+        _SHARE,
+    ]
 
     def prepare(self) -> ReportLayout:
         return partial(
@@ -44,15 +48,25 @@ class OverviewPage(FilteredReport):
         )
 
     def action_why(self) -> None:
-        filter_ = both(self.filter, str(self.report.target or "")) or _UNSUCCESSFUL
-        self.open("why", filter_)
+        self.open("why", self._selected or with_trouble(""))
+
+    def action_share(self) -> None:
+        self.open("share", with_trouble(self._selected))
+
+    @property
+    def _selected(self) -> str:
+        return both(self.filter, str(self.report.target or ""))
 
 
 class WhyPage(FilteredReport):
     TITLE_TEXT = "Why"
+    BINDINGS = [_SHARE]
 
     def prepare(self) -> ReportLayout:
         return partial(views.why, explain(self.store, self.filter))
+
+    def action_share(self) -> None:
+        self.open("share", self.filter)
 
 
 class DriftPage(FilteredReport):

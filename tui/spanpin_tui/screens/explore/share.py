@@ -1,11 +1,14 @@
-"""A redacted summary of a run, to read over and then copy or save."""
+"""A redacted summary of a run or an incident, to read over and then copy or save."""
 
 import os
 import re
+from functools import partial
 from pathlib import Path
 
 from textual.binding import Binding
 
+from spanpin.cases.upkeep.disclosure import opaque_id
+from spanpin.cases.upkeep.incident_summary import incident_summary
 from spanpin.cases.upkeep.timeline import run_summary
 from spanpin.errors import SpanpinError
 from spanpin.files import write_atomically
@@ -13,7 +16,7 @@ from spanpin.runs.run import Run
 from spanpin_tui.screens.dialogs import Prompt
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
-from spanpin_tui.views.styled import entries, sensitive_lines
+from spanpin_tui.views.markdown import markdown_source
 
 
 class SharePage(ReportPage):
@@ -23,13 +26,18 @@ class SharePage(ReportPage):
         Binding("s", "save", "save to a file", tooltip="Save the Markdown to a file"),
     ]
 
-    def __init__(self, session: Session, run: Run) -> None:
+    def __init__(self, session: Session, subject: Run | str) -> None:
+        """The subject is a run, or the filter for the runs that an incident hit."""
         super().__init__(session)
-        self._run, self._text = run, ""
+        self._subject, self._text = subject, ""
 
     def prepare(self) -> ReportLayout:
-        self._text = run_summary(self._run, self.session.project.settings.redaction)
-        return lambda width: entries(sensitive_lines(self._text, width, indent=1))
+        settings = self.session.project.settings.redaction
+        if isinstance(self._subject, Run):
+            self._text = run_summary(self._subject, settings)
+        else:
+            self._text = incident_summary(self.store, self._subject, settings)
+        return partial(markdown_source, self._text)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("copy", "save"):
@@ -48,5 +56,8 @@ class SharePage(ReportPage):
             write_atomically(path, self._text.encode(), replace=False)
             self.show_notice(f"Saved as {path}")
 
-        name = re.sub(r"[^A-Za-z0-9]+", "-", f"run {self._run.run_id[:40]}")
+        name = "incident"
+        if isinstance(run := self._subject, Run):
+            words = re.findall(r"[A-Za-z0-9]+", opaque_id(run.run_id, run.trace_id)[:40])
+            name = "-".join(["run", *words])
         self.app.push_screen(Prompt(self.session, "Save as", save, f"{name}.md"))

@@ -1,0 +1,166 @@
+"""The impact of an incident: how many runs it hit, how, since when, and what sets them apart."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from spanpin.db.analysis.outcomes import Trend, trend_of
+from spanpin.db.analysis.significance import Contingency, surprise, threshold_for
+from spanpin.db.analysis.why import Explanation, _comparison, explain
+from spanpin.db.filter.syntax import both, parse, terms
+from spanpin.db.store import Cursor, Store
+
+_ANY_TROUBLE = "errors:>0 or -status:ok,escalated or signal:*"
+_SIGNAL_KEYS = {"signal", "trouble", "label"}
+_TROUBLE_KEYS = {*_SIGNAL_KEYS, "status", "failed", "failure", "error", "errors", "loop"}
+_MAX_SYMPTOMS = 3
+
+
+class Share(Struct):
+    hit: int
+    total: int
+
+
+class Symptom(Struct):
+    """One way in which the runs went wrong."""
+
+    signal: str
+    """Empty for a failure."""
+    call: str
+    """The tool or model. Empty if the run failed as a whole, or the signal is about none."""
+    error_type: str
+    """Empty if the error has only a message."""
+    runs: int
+    recovered: int
+    trace_id: str
+    """With `span_id`, its most telling example."""
+    span_id: str
+
+
+class VersionChange(Struct):
+    what: Literal["agent", "prompt"]
+    old: str
+    new: str
+    time_ns: int
+    """When the first run of the new version began."""
+
+
+class Impact(Struct):
+    filter: str
+    runs: Share
+    conversations: Share
+    tool: str
+    callers: int
+    """The runs that called `tool`, if the filter names one."""
+    first_ns: int | None
+    last_ns: int | None
+    loaded_from_ns: int | None
+    loaded_until_ns: int | None
+    trend: Trend | None
+    symptoms: list[Symptom]
+    causes: list[Explanation]
+    changes: list[VersionChange]
+    sample: str
+    """A trace id."""
+
+
+_FIGURES = """
+SELECT count(*) FILTER (hit), count(*), count(DISTINCT thread) FILTER (hit), count(DISTINCT thread),
+    count(*) FILTER (is_peer), min(start_ns) FILTER (hit), max(start_ns) FILTER (hit),
+    min(start_ns), max(start_ns), arg_max(trace_id, (has_words, start_ns, trace_id)) FILTER (hit)
+FROM judged"""
+_SYMPTOMS = rf"""
+WITH found AS (
+    SELECT trace_id, span_id, '' AS signal, call, recovered, CASE WHEN is_error
+        THEN regexp_extract(error_type, '^[\w.]{{1,60}}$') ELSE '' END AS error_type
+    FROM step_rows WHERE failed AND call IS NOT NULL
+    UNION ALL SELECT trace_id, '', '', '', false, split_part(trouble, '/', 3)
+    FROM judged WHERE starts_with(trouble, 'failed/run/')
+    UNION ALL SELECT trace_id, span_id, signal, tool, false, ''
+    FROM signal_rows WHERE $has_signals AND signal <> 'tool-failed')
+SELECT signal, call, coalesce(nullif(error_type, 'error'), ''), count(DISTINCT trace_id) AS runs,
+    runs - count(DISTINCT trace_id) FILTER (recovered IS NOT true),
+    arg_max([trace_id, coalesce(span_id, '')],
+        (has_words, recovered IS NOT true, start_ns, span_id))
+FROM found JOIN judged USING (trace_id) WHERE hit
+GROUP BY 1, 2, 3 QUALIFY 2 * runs >= max(runs) OVER ()
+ORDER BY runs DESC, 1, 2, 3 LIMIT {_MAX_SYMPTOMS}"""
+_VERSION_CHANGE = """
+WITH onset AS (FROM judged WHERE hit AND start_ns >= $since ORDER BY start_ns LIMIT 1),
+own AS (
+    SELECT start_ns, {column} AS name, name = (SELECT {column} FROM onset) AS is_new
+    FROM judged SEMI JOIN onset USING (agent) WHERE {column} <> '' AND start_ns IS NOT NULL),
+marked AS (
+    SELECT *, start_ns >= min(start_ns) FILTER (is_new) OVER () AS is_after FROM own)
+SELECT arg_max(name, start_ns) FILTER (NOT is_after), any_value(name) FILTER (is_new),
+    min(start_ns) FILTER (is_new), count(*), count(*) FILTER (is_new), count(*) FILTER (is_after),
+    list(DISTINCT name) FILTER (is_after)
+FROM marked"""
+
+
+def with_trouble(filter_: str) -> str:
+    """Narrow a filter to the runs with an error or a signal, unless it already asks for some."""
+    names_trouble = any(term.key in _TROUBLE_KEYS for term in terms(parse(filter_)))
+    return filter_ if names_trouble else both(filter_, _ANY_TROUBLE)
+
+
+def wait_for_signals(store: Store, filter_: str) -> None:
+    """A figure that is passed on must not come from signals that are half worked out."""
+    if any(term.key in _SIGNAL_KEYS for term in terms(parse(filter_))):
+        store.analysis.complete()
+
+
+def impact_of(store: Store, filter_: str) -> Impact | None:
+    """The impact on the runs that `why` would explain for the filter. None if there are none."""
+    wait_for_signals(store, filter_)
+    store.analysis.settle(is_needed=False)
+    matching, peers, tool, _ = _comparison(store, parse(filter_))
+    with store.cursor() as cursor:
+        cursor.execute(
+            f"""CREATE TEMP TABLE judged AS SELECT trace_id, thread, agent, agent_version,
+                prompt_version, trouble, nullif(start_ns, 0) AS start_ns,
+                first_words <> '' AS has_words,
+                coalesce({matching.sql}, false) AS hit, {peers.sql} AS is_peer FROM run_rows""",
+            matching.parameters + peers.parameters,
+        )
+        [figures] = cursor.execute(_FIGURES).fetchall()
+        hits, runs, conversations_hit, conversations, callers, first, last = figures[:7]
+        loaded_from, loaded_until, latest_hit = figures[7:]
+        if not hits:
+            return None
+        rows = cursor.execute(_SYMPTOMS, {"has_signals": store.analysis.ranker is not None})
+        symptoms = [Symptom(*row[:-1], *row[-1]) for row in rows.fetchall()]
+        trend = trend_of(cursor, "(FROM judged WHERE is_peer)")
+        changes = _version_changes(cursor, trend.start_ns if trend else 0)
+    return Impact(
+        filter=filter_,
+        runs=Share(hits, runs),
+        conversations=Share(conversations_hit, conversations),
+        tool=tool,
+        callers=callers,
+        first_ns=first,
+        last_ns=last,
+        loaded_from_ns=loaded_from,
+        loaded_until_ns=loaded_until,
+        trend=trend,
+        symptoms=symptoms,
+        causes=[one for one in explain(store, filter_).explanations if one.attribute != "time"],
+        changes=changes,
+        sample=symptoms[0].trace_id if symptoms else latest_hit,
+    )
+
+
+def _version_changes(cursor: Cursor, since_ns: int) -> list[VersionChange]:
+    """When the versions of the first run hit since that time came in, if the export shows it."""
+    changes = []
+    for what in ("agent", "prompt"):
+        query = _VERSION_CHANGE.format(column=f"{what}_version")
+        [row] = cursor.execute(query, {"since": since_ns}).fetchall()
+        old, new, time_ns, runs, runs_of_new, runs_after, names_after = row
+        if not old:
+            continue
+        # Of two versions that run side by side, one is the second to appear by mere chance.
+        came_late = surprise(Contingency(runs, runs_of_new, runs_after, runs_of_new))
+        if old not in names_after or came_late > threshold_for(1):
+            changes.append(VersionChange(what, old, new, time_ns))
+    return changes
