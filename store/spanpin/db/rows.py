@@ -45,7 +45,7 @@ class RowBatch(Struct):
 
 
 class RowMaker:
-    """Collects the rows of one trace after another, and gives them out in batches."""
+    """Collects the rows of traces, and gives them out in batches."""
 
     def __init__(self, trace_settings: TraceSettings) -> None:
         self._trace_settings = trace_settings
@@ -68,18 +68,32 @@ class RowMaker:
         return len(self._steps)
 
     def add(self, spans: list[Span]) -> None:
-        """Add one trace. If it breaks a rule's assumptions, that must not cost the others."""
+        """Add whole traces. One that breaks a rule's assumptions must not cost the others."""
         try:
-            for run in build_runs(spans, self._trace_settings):
-                steps = self._step_rows(run)
-                if run.steps:
-                    self._runs.append(_run_row(run, self._facets))
-                self._steps += steps
-                self._keys.update(run.attributes)
-                self._batch.trace_ids.append(run.trace_id)
+            self._add_runs(build_runs(spans, self._trace_settings))
         except Exception as error:
-            reason = f"cannot be worked out ({type(error).__name__})"
-            self._batch.skipped.append(Skipped(f"trace {spans[0].trace_id}", 0, reason))
+            traces: dict[str, list[Span]] = {}
+            for span in spans:
+                traces.setdefault(span.trace_id, []).append(span)
+            if len(traces) == 1:
+                reason = f"cannot be worked out ({type(error).__name__})"
+                self._batch.skipped.append(Skipped(f"trace {spans[0].trace_id}", 0, reason))
+            else:
+                for trace in traces.values():
+                    self.add(trace)
+
+    def _add_runs(self, runs: list[Run]) -> None:
+        """Add all or none. As in `build_runs`, each stage takes all runs before the next begins."""
+        step_rows = [row for run in runs for row in self._step_rows(run)]
+        listed = [run for run in runs if run.steps]
+        requests = list(map(first_words, listed))
+        answers = [answer or "" for answer in map(last_answer, listed, requests)]
+        facets = list(map(self._facets.of, listed))
+        self._runs += list(map(_run_row, listed, requests, answers, facets))
+        self._steps += step_rows
+        for run in runs:
+            self._keys.update(run.attributes)
+            self._batch.trace_ids.append(run.trace_id)
 
     def set_aside(self, spans: list[Span]) -> None:
         """Add some spans of one trace, to be built together with the others later."""
@@ -137,11 +151,9 @@ class RowMaker:
         )
 
 
-def _run_row(run: Run, facets: Facets) -> Row:
+def _run_row(run: Run, request: str, answer: str, facets: str) -> Row:
     totals = run.totals
     tools = [call.name for call in run.calls if call.kind == "tool"]
-    request = first_words(run)
-    answer = last_answer(run, request) or ""
     links = ("", "") if run.conversation else history_links(run, request, answer)
     follows, leads = [content_id(text.encode()) if text else None for text in links]
     return (
@@ -173,7 +185,7 @@ def _run_row(run: Run, facets: Facets) -> Row:
         _encode(not_understood(run, request)),
         max(totals.cost.values(), default=None),
         failure_group_of(run),
-        facets.of(run),
+        facets,
         run.conversation or run.trace_id,
         follows,
         leads,

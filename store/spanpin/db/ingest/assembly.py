@@ -12,6 +12,8 @@ from spanpin.spans import Span
 _WINDOW_BYTES = 32 * MB
 """No span waits while more input than this is read. That bounds a worker's memory."""
 
+_SPANS_AT_ONCE = 500  # more would not stay in the processor's caches from one stage to the next
+
 _TRACE_ID = attrgetter("trace_id")
 _PARENT_ID = attrgetter("parent_id")
 
@@ -47,22 +49,33 @@ class Assembler:
         Most exporters write the root last. Where it comes earlier, a trace seems whole if it got no
         span between the two positions.
         """
-        for trace_id, held in list(self._held.items()):
+        due: list[str] = []
+        still_open: list[str] = []
+        for trace_id, held in self._held.items():
             if held.has_root and (not held.spans[-1].parent_id or held.last_at <= since):
-                self._pass_on(trace_id)
+                due.append(trace_id)
             elif position - held.first_at > _WINDOW_BYTES:
-                self._pass_on(trace_id, is_open=position - held.last_at < _WINDOW_BYTES // 2)
+                is_open = position - held.last_at < _WINDOW_BYTES // 2
+                (still_open if is_open else due).append(trace_id)
+        self._passed_on.update(still_open)
+        self._pass_on(due + still_open)
         if not self._passed_on:  # the list should appear at once, even with runs in part
             self.pass_on_all()
 
     def pass_on_all(self) -> None:
-        for trace_id in list(self._held):
-            self._pass_on(trace_id)
+        self._pass_on(list(self._held))
 
-    def _pass_on(self, trace_id: str, *, is_open: bool = False) -> None:
-        spans = self._held.pop(trace_id).spans
-        if is_open or trace_id in self._passed_on:  # building a part would be wasted
-            self._rows.set_aside(spans)
-        else:
-            self._rows.add(spans)
-        self._passed_on.add(trace_id)
+    def _pass_on(self, trace_ids: list[str]) -> None:
+        whole: list[Span] = []
+        for trace_id in trace_ids:
+            spans = self._held.pop(trace_id).spans
+            if trace_id in self._passed_on:  # building a part would be wasted
+                self._rows.set_aside(spans)
+            else:
+                whole += spans
+            if len(whole) >= _SPANS_AT_ONCE:
+                self._rows.add(whole)
+                whole = []
+        if whole:
+            self._rows.add(whole)
+        self._passed_on.update(trace_ids)

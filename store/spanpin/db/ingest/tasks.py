@@ -76,8 +76,7 @@ def _chunks_of(job: Job) -> Iterable[Chunk | None]:
 
 def rebuild(recorded: Recorded, trace_ids: list[str], trace_settings: TraceSettings) -> RowBatch:
     maker = RowMaker(trace_settings)
-    for spans, _ in recorded.traces(trace_ids):
-        maker.add(spans)
+    maker.add([span for spans, _ in recorded.traces(trace_ids) for span in spans])
     return maker.take()
 
 

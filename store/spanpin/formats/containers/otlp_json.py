@@ -68,7 +68,7 @@ class _Span(Struct, gc=False, rename="camel"):
     kind: int | str = 0
     start: _Time = field(default=0, name="startTimeUnixNano")
     end: _Time = field(default=0, name="endTimeUnixNano")
-    attributes: tuple[_Pair, ...] = ()
+    attributes: list[_Pair] = []  # a tuple takes longer to decode
     events: tuple[_Event, ...] = ()
     status: _Status = _Status()
     dropped_attributes_count: _Int64 = 0
