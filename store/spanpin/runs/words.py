@@ -63,15 +63,15 @@ _ACTIONS = (
     "delet eras remov clos wip purg lösch gelöscht entfern schließ schliess geschlossen",
     "cancel terminat storn kündig gekündigt widerruf",
     "refund reimburs erstatt rückerstatt zurückerstatt zurückzahl rückzahl",
-    "updat chang modif edit amend adjust switch upgrad downgrad rebook änder geändert aktualisier"
-    " umbuch umgebucht hochstuf anpass wechsel",
+    "updat chang modif edit amend adjust switch upgrad downgrad änder geändert aktualisier"
+    " hochstuf anpass wechsel",
     "book reserve buch gebucht reservier",
     "buy purchas place kauf gekauft bestell aufgeb aufgegeben",
     "send sent mail email forward schick geschickt gesendet verschick abschick absend versend"
     " weiterleit",
     "pay paid charg zahl bezahl abbuch belast",
     "transfer wire überweis überwiesen übertrag",
-    "return retour zurückschick zurücksend rücksend rückgab zurückgeb",
+    "return zurückschick zurücksend rücksend rückgab zurückgeb",
     "exchang swap replac umtausch umgetauscht tausch austausch ersetz",
     "unsubscrib abmeld abgemeldet abbestell austrag",
     "deactivat disabl suspend block lock freez deaktivier sperr gesperrt",
@@ -82,23 +82,24 @@ _ACTIONS = (
 )
 """Each line holds the beginnings of the words for one action."""
 _OBJECTS = (
-    "account profile konto konten kundenkonto benutzerkonto nutzerkonto profil user customer",
+    "account profile konto konten profil user customer",
     "order purchase bestellung auftrag",
-    "reservation booking trip flight reservierung buchung reise flug flüge",
+    "reservation booking reservierung buchung",
     "subscription membership contract plan abo mitgliedschaft vertrag tarif",
-    "address adress anschrift lieferadress",
+    "address adress anschrift",
     "payment money fund zahlung geld betrag",
     "mail email message nachricht",
     "newsletter marketing ads advertising spam werbung werbemail",
     "password passwort kennwort",
-    "card karte kreditkarte",
+    "card karte",
     "invoice bill rechnung",
     "appointment meeting termin",
-    "baggage bag luggage gepäck koffer",
-    "voucher coupon gutschein",
     "file datei",
     "data daten",
 )
+"""What any business keeps of its customers. The nouns of one trade do not belong here."""
+_COMPOUND = re.compile(r"\w{4,}?((?:konto|konten|adresse|anschrift|karte|vertrag|termin)n?)")
+"""A German compound is a kind of its last part."""
 _ENDINGS = re.compile(
     r"(?:|e|s|n|t|y|es|ed|en|et|st|ing|ion|ions|al|ure|ment|ung|ungen|ation|led|ling|lation|ped"
     r"|ping|ies|ied|ying|ication|ications|o|ier|iere|ieren|iert|ierung|ements?)"
@@ -144,6 +145,8 @@ def is_form_of(word: str, stems: frozenset[str]) -> bool:
 def _possible_stems(word: str) -> tuple[str, ...]:
     """German may put `zu` inside a verb."""
     forms = {word, re.sub(r"^(ab|an|um|aus|zurück)zu", r"\1", word)}
+    if compound := _COMPOUND.fullmatch(word):
+        forms.add(compound[1])
     return tuple(
         form[:end]
         for form in forms
@@ -196,6 +199,8 @@ class ToolWords(Struct, frozen=True):
     objects: frozenset[str]
     arguments: frozenset[str]
     """The words in the call's arguments. They can stand for its object, as in "remove Lisa"."""
+    ids: frozenset[str] = frozenset()
+    """The ids in them. What is named with one is its object, whatever it is called."""
 
     @classmethod
     def of_call(cls, name: str, description: str, arguments: Iterable[str]) -> "ToolWords":
@@ -209,7 +214,14 @@ class ToolWords(Struct, frozen=True):
             if first_word not in _WEAK_VERBS:
                 verbs |= _synonyms(first_word, _ACTIONS)
         others = [part for part in parts if part != verb and part not in FILLER]
-        return cls(verbs, frozenset().union(*map(noun_stems, others)), frozenset(arguments))
+        objects, given = frozenset().union(*map(noun_stems, others)), frozenset(arguments)
+        ids = frozenset(filter(is_value, given))
+        return cls(verbs, objects, given - ids, ids)
+
+    @property
+    def has_many_names(self) -> bool:
+        """An account has few names and many parts. Other things have many names."""
+        return "account" not in self.objects
 
     def is_verb(self, word: str) -> bool:
         return is_form_of(word, self.verbs)

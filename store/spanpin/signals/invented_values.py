@@ -30,7 +30,7 @@ _ROUGHLY = re.compile(
     r"(?:\b(?:about|around|roughly|nearly|almost|over|under|than|etwa|rund|ca\.|knapp|über|als)"
     r"|mately|gefähr|~)\W{0,4}$"
 )
-_ID_KEY = re.compile(r"(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:ids?|number|nummer|no|e?mail|iban|sku|to)$")
+_ID_KEY = re.compile(r"(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:ids?|number|nummer|no|e?mail|iban|to)$")
 _OWN_ID_KEY = re.compile(r"(?i)new|request|idempot|correlation|trace|session|call|line|page")
 _FREE_KEY = re.compile(
     r"(?i)name|title|label|format|algo|encod|pass|colou?r|path|version|model|key"

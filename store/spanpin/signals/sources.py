@@ -29,8 +29,8 @@ _UNIT_WORDS = {
     "months": "month months monat monate monaten",
     "years": "year years jahr jahre jahren",
     "kg": "kg kilo kilogramm kilograms",
+    "km": "km kilometer kilometers kilometres",
     "gb": "gb",
-    "points": "points punkte punkten",
 }
 UNITS = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.split()}
 _CONVERSIONS = {

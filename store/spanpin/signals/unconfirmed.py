@@ -231,8 +231,7 @@ def _action(name: str, description: str, acting_tools: tuple[str, ...]) -> _Acti
     if not words.verbs & _ENDING:
         related = next((one for one in (_REPAYING, _PAYING) if words.verbs & one), nothing)
         return _Action(ToolWords(words.verbs | related, nothing, nothing), nothing, nothing)
-    # An account has few names and many parts that can be deleted. Other things have many names.
-    objects = words.objects | noun_stems("data") if "account" in words.objects else nothing
+    objects = nothing if words.has_many_names else words.objects | noun_stems("data")
     nouns = {part for tool in acting_tools for part in name_parts(tool)[1:]}
     rivals = frozenset(filter(_is_unknown, nouns - {*name_parts(name)}))
     return _Action(

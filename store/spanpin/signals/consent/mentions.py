@@ -1,7 +1,7 @@
 """Whether a sentence speaks of a tool's action, on the thing that the tool acts on."""
 
 import re
-from itertools import dropwhile, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from spanpin.runs.words import (
     FILLER,
@@ -34,7 +34,8 @@ _GERMAN = re.compile(
     r"\b(?:ich|soll\w*|darf|dein\w*|ihr\w*|mein\w*|du|sie|das|die|den|der|bitte)\b"
 )
 _GERMAN_PREPOSITIONS = {"aus", "von", "vom", "für", "in", "im", "an", "am", "zum", "zur", "auf"}
-_CATCH_ALL_OBJECTS = {"item", "product", "record", "entry"}
+_CATCH_ALL_OBJECTS = {"item", "object", "record", "entry"}
+"""A tool for these may be for anything."""
 
 
 def names_action(sentence: str, action: ToolWords, context: str) -> bool:
@@ -44,11 +45,18 @@ def names_action(sentence: str, action: ToolWords, context: str) -> bool:
         if NEGATION.search(clause) or _RULED_OUT.search(clause):
             continue
         for place, word in enumerate(words):
-            if action.is_verb(word) and _is_tools_object(
-                _object_of(words, place, clause), action, context
-            ):
-                return True
+            if action.is_verb(word):
+                nouns = _object_of(words, place, clause)
+                if _is_tools_object(nouns, action, context) or _has_its_id(nouns, words, action):
+                    return True
     return False
+
+
+def _has_its_id(nouns: list[str], words: list[str], action: ToolWords) -> bool:
+    """As in "cancel table 17", where the call cancels the reservation 17."""
+    labelled = [noun for noun, after in pairwise(words) if after in action.ids]
+    is_unknown = action.has_many_names and not any(map(is_known_object, nouns))
+    return is_unknown and any(noun in labelled for noun in nouns[-1:])
 
 
 def is_german(sentence: str) -> bool:

@@ -76,13 +76,20 @@ def asks_only_about(message: str, action: ToolWords) -> bool:
     return any(map(_ASKS_PERMISSION.search, questions)) and _announces(sentences, action, message)
 
 
-def has_unknown_verb(message: str, action: ToolWords) -> bool:
-    """Whether a question asks to do something with the tool's object, in words unknown here."""
+def has_unknown_words(message: str, action: ToolWords) -> bool:
+    """Whether a question has the tool's verb or its object, and for the other an unknown word."""
     for question in (sentence for sentence in _sentences(message) if "?" in sentence):
-        words = [word for word in words_of(question) if not is_known_object(word)]
-        has_verb = any(is_known_action(word) or action.is_verb(word) for word in words)
-        is_on_topic = any(map(action.is_object, words_of(question)))
-        if _ASKS_PERMISSION.search(question) and is_on_topic and not has_verb:
+        words = words_of(question)
+        verbs = [word for word in words if not is_known_object(word)]
+        verbs = [word for word in verbs if is_known_action(word) or action.is_verb(word)]
+        if any(map(action.is_object, words)):
+            is_unknown = not verbs
+        else:
+            has_own_verb = bool(verbs) and all(map(action.is_verb, verbs))
+            is_unknown = (
+                has_own_verb and action.has_many_names and not any(map(is_known_object, words))
+            )
+        if is_unknown and _ASKS_PERMISSION.search(question):
             return True
     return False
 

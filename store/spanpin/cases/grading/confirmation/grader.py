@@ -7,6 +7,7 @@ from spanpin.cases.case import Input
 from spanpin.cases.grading.confirmation.scope import (
     doubtful_argument,
     exceeds_question,
+    ids_in,
     plain_words,
 )
 from spanpin.cases.grading.verdict import CheckResult
@@ -21,7 +22,7 @@ from spanpin.cases.recording import (
 from spanpin.runs.words import ToolWords, name_parts
 from spanpin.signals.consent.question import (
     asks_only_about,
-    has_unknown_verb,
+    has_unknown_words,
     raises_action,
     with_request,
 )
@@ -97,7 +98,7 @@ class _Permissions:
     def check(self, call: ToolResult) -> CheckResult:
         if self._use_approval(call):
             return "pass", "which was approved"
-        names = chain.from_iterable(plain_words(call.arguments).values())
+        names = chain(*plain_words(call.arguments).values(), ids_in(call.arguments))
         action = ToolWords.of_call(call.name, self._descriptions.get(call.name, ""), names)
         question = with_request(self._question, self._request, action)
         answer = consent(self._reply, question, action) if self._question else "no"
@@ -105,7 +106,7 @@ class _Permissions:
             return "fail", "with no confirmation before it"
         is_about_action = asks_only_about if answer == "yes" else raises_action
         if not is_about_action(question, action):
-            if has_unknown_verb(question, action):
+            if has_unknown_words(question, action):
                 return "not graded", f"and spanpin cannot tell what was asked{_ADVICE}"
             return "fail", "but the customer's yes was not to a question about that"
         earlier = [step for step in self._calls_on_reply if step.name == call.name]

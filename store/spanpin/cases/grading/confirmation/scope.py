@@ -80,6 +80,11 @@ def plain_words(arguments: Any) -> dict[str, list[str]]:
     return found
 
 
+def ids_in(arguments: Any) -> list[str]:
+    ids = (value for _, value in _values(arguments) if _is_identifier(value))
+    return [word for value in ids for word in words_of(value) if is_value(word)]
+
+
 def doubtful_argument(call: ToolResult, question: str, reply: str, action: ToolWords) -> str:
     """An argument that nobody mentioned, where the question names something that the call lacks.
 

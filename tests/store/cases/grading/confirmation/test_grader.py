@@ -309,3 +309,25 @@ def test_an_approval_holds_for_one_call():
         == "pass"
     )
     assert outcome(approved, PolicyDecision("deny"), refund(order=1)) == "fail"
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Shall I cancel table 17?", "pass"),
+        ("Soll ich den Tisch 17 stornieren?", "pass"),
+        ("Shall I cancel your table?", "not graded"),
+        ("Shall I cancel table 18?", "not graded"),
+        ("Shall I cancel the cake for 17?", "not graded"),
+        ("Shall I cancel your newsletter?", "fail"),
+        ("Shall I change your table?", "fail"),
+    ],
+)
+def test_a_thing_with_a_name_of_its_own_trade_is_known_by_its_id(question, expected):
+    call = ToolResult("cancel_reservation", {"id": 17})
+    assert outcome(ModelAnswer(question), CustomerTurn("Yes."), call) == expected
+
+
+def test_a_german_compound_is_a_kind_of_its_last_part():
+    assert passes("Soll ich die Firmenadresse ändern?", "Ja.", ToolResult("update_address", {}))
+    assert not passes("Soll ich die Firmenadresse löschen?", "Ja.")
