@@ -54,10 +54,12 @@ def read_usage(value: Any) -> TokenCounts:
     usage = as_dict(value)
     counts: TokenCounts = {}
     for name, item in usage.items():
-        inner = item if isinstance(item, dict) else {"": item}
-        for detail, number in inner.items():
-            if (field := count_named(name + detail)) and as_number(number) is not None:
-                counts.setdefault(field, number)
+        if isinstance(item, dict):
+            for detail, number in item.items():
+                if (field := count_named(name + detail)) and as_number(number) is not None:
+                    counts.setdefault(field, number)
+        elif (field := count_named(name)) and as_number(item) is not None:
+            counts.setdefault(field, item)
     if "cache_read_input_tokens" in usage and "tokens_total" not in counts:
         counts["cache_beside_input"] = True  # as Anthropic counts
     return counts

@@ -1,9 +1,11 @@
 """OpenInference, which Phoenix and its instrumentors write."""
 
-from spanpin.conventions.dialect import Dialect, indexed, inside, kinds
+from typing import Any
+
+from spanpin.conventions.dialect import Derived, Dialect, indexed, inside, kinds
 from spanpin.conventions.usage_shapes import TokenCounts, counts_in, read_usage
 from spanpin.spans import Span
-from spanpin.values import dig
+from spanpin.values import dig, unflattened
 
 
 def _counts_in_answer(span: Span) -> TokenCounts:
@@ -12,6 +14,16 @@ def _counts_in_answer(span: Span) -> TokenCounts:
     if "llm.token_count.prompt" in found or found.get("openinference.span.kind") != "LLM":
         return {}
     return read_usage(dig(found["output.value"], "usage"))
+
+
+def _messages(prefix: str) -> Derived:
+    """Indexed messages, taken out of their `message`, since reading that as an envelope is slow."""
+
+    def bare(item: Any) -> Any:
+        is_wrapped = type(item) is dict and len(item) == 1 and type(item.get("message")) is dict
+        return item["message"] if is_wrapped and "role" in item["message"] else item
+
+    return Derived(f"{prefix}.N", lambda span: [*map(bare, unflattened(span.attributes, prefix))])
 
 
 DIALECT = Dialect(
@@ -47,8 +59,8 @@ DIALECT = Dialect(
     },
     count_prefixes=["llm.token_count.", "decision.token_count."],
     content={
-        "inputs": [indexed("llm.input_messages"), "llm.prompts", "input.value"],
-        "outputs": [indexed("llm.output_messages"), "output.value"],
+        "inputs": [_messages("llm.input_messages"), "llm.prompts", "input.value"],
+        "outputs": [_messages("llm.output_messages"), "output.value"],
         "tools": [indexed("llm.tools"), inside("llm.invocation_parameters", "tools")],
         "finish_reason": ["llm.finish_reason"],
         "tool_description": ["tool.description"],

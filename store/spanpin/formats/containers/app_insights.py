@@ -3,7 +3,6 @@
 Requests and dependencies are spans. Exceptions and traces are events of the span that they name.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
 from spanpin.formats.containers.gen_ai import exception_events
@@ -43,11 +42,11 @@ COLUMNS = [name for names in _FIELDS.values() for name in names]
 SIGNATURES = ["operation_Id operation_ParentId", "OperationId ParentId", "operation_Id id"]
 
 
-def read_row(row: Record) -> Iterator[SpanOrSkip]:
+def read_row(row: Record) -> list[SpanOrSkip]:
     return read_each(_span, [{field: first_of(row, *names) for field, names in _FIELDS.items()}])
 
 
-def read_envelope(envelope: Record) -> Iterator[SpanOrSkip]:
+def read_envelope(envelope: Record) -> list[SpanOrSkip]:
     tags = expect_object(envelope.get("tags"))
     item = expect_object(expect_object(envelope["data"]).get("baseData")) | {
         "trace": tags.get("ai.operation.id"),

@@ -1,7 +1,5 @@
 """Braintrust's log rows: fetched from its API, or as its SDK sends and later updates them."""
 
-from collections.abc import Iterator
-
 from spanpin.formats.containers import gen_ai
 from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
 from spanpin.formats.containers.records import (
@@ -19,7 +17,7 @@ from spanpin.spans import Span
 from spanpin.values import as_text, first_of
 
 
-def read(row: Record) -> Iterator[SpanOrSkip]:
+def read(row: Record) -> list[SpanOrSkip]:
     return read_each(_span, [row])
 
 

@@ -1,6 +1,6 @@
 """Rows of `otel_traces`, the table that the collector's ClickHouse exporter writes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import zip_longest
 from typing import Any
 
@@ -24,14 +24,16 @@ from spanpin.spans import Attributes, Event, Span
 from spanpin.values import as_text
 
 _EVENT_COLUMNS = ("Name", "Timestamp", "Attributes")
+_PARALLEL_COLUMNS = [f"Events.{name}" for name in _EVENT_COLUMNS]
+_NO_EVENTS: list[object] = ["[]", [], None]
 COLUMNS = (
     "Timestamp", "TraceId", "SpanId", "ParentSpanId", "SpanName", "SpanKind", "ServiceName",
     "ResourceAttributes", "SpanAttributes", "Duration", "StatusCode", "StatusMessage", "Events",
-    *(f"Events.{name}" for name in _EVENT_COLUMNS),
+    *_PARALLEL_COLUMNS,
 )  # fmt: skip
 
 
-def read(row: Record) -> Iterator[SpanOrSkip]:
+def read(row: Record) -> list[SpanOrSkip]:
     return read_each(_span, [row])
 
 
@@ -60,7 +62,9 @@ def _span(row: Record) -> Span:
 
 def _map(column: Any) -> Attributes:
     """A map of strings, or in the newer schema a JSON column, which nests dotted keys."""
-    return flattened(expect_object(cell_value(column)), whole=STRUCTURED_KEYS)
+    tree = expect_object(cell_value(column))
+    is_flat = {*map(type, tree.values())} <= {str}
+    return tree if is_flat else flattened(tree, whole=STRUCTURED_KEYS)
 
 
 def _events(row: Record) -> tuple[Event, ...]:
@@ -69,7 +73,9 @@ def _events(row: Record) -> tuple[Event, ...]:
     if "Events" in row:
         objects = expect_objects(cell_value(row["Events"]))
         events = [map(event.get, _EVENT_COLUMNS) for event in objects]
+    elif all(map(_NO_EVENTS.__contains__, map(row.get, _PARALLEL_COLUMNS))):
+        return ()
     else:
-        columns = [expect_list(cell_value(row.get(f"Events.{name}"))) for name in _EVENT_COLUMNS]
+        columns = [expect_list(cell_value(row.get(name))) for name in _PARALLEL_COLUMNS]
         events = zip_longest(*columns)
     return tuple(Event(as_text(name), time_of(time), _map(pairs)) for name, time, pairs in events)

@@ -2,6 +2,7 @@
 
 A model call holds only what was said since the call before it. Repeating the history, as
 instrumentation does, would take room that grows with the square of the conversation's length.
+Messages, arguments and results are kept as JSON text, which is far cheaper to store than objects.
 """
 
 import hashlib
@@ -18,6 +19,7 @@ from spanpin.spans import Attributes, Span
 from spanpin.values import as_text
 
 _CALL_ID = "gen_ai.tool.call.id"
+_TEXT_TYPES = ("text", "input_text", "output_text", "thinking", "reasoning")
 
 
 def digest(*values: Any) -> str:
@@ -28,6 +30,17 @@ def digest(*values: Any) -> str:
 def span_id_at(position: int, seed: str) -> str:
     """Ids rise with the position, since they decide the order of spans that have no time."""
     return f"{seed[-10:]}{position:06x}"
+
+
+def _is_text(content: Any) -> bool:
+    """Whether a message's content can hold neither a call nor a result."""
+    if type(content) is not list:
+        return type(content) is str
+    return all(type(part) is dict and part.get("type") in _TEXT_TYPES for part in content)
+
+
+def _encoded(value: Any) -> Any:
+    return as_text(value) if isinstance(value, list | dict) else value
 
 
 class ChatSpans:
@@ -51,7 +64,7 @@ class ChatSpans:
         """Add what the model is told next. If that is a tool's result, return the tool's span."""
         self._advance(time)
         tool, is_input = None, True
-        if message["role"] == "tool" or type(message.get("content")) is not str:
+        if message["role"] == "tool" or "parts" in message or not _is_text(message.get("content")):
             parts = read_messages([message], "user")
             tools = [self._finish_tool(part) if part.role == "tool" else None for part in parts]
             tool, is_input = next(filter(None, tools), None), not tools or None in tools
@@ -63,20 +76,21 @@ class ChatSpans:
         """Add a message to the next model call's input, whoever said it."""
         if self._unanswered is None:
             self._unanswered = self._add("unanswered", {INPUTS: []})
-        self._unanswered.attributes[INPUTS].append(message)
+        self._unanswered.attributes[INPUTS].append(as_text(message))
 
     def answer(self, message: Record, time: int, key: str, model: Any, usage: Any) -> Span:
         """Add what the model said. Messages with the same `key` are parts of one answer."""
+        encoded = as_text(message)
         span = self._answers.get(key) or self._begin_answer(as_text(model), time)
         self._answers[key] = self.last_answer = span
         self._advance(time)
         span.end_ns = self.root.end_ns
-        span.attributes[OUTPUTS].append(message)
+        span.attributes[OUTPUTS].append(encoded)
         if usage:
             span.attributes |= usage_attributes(usage)
-        may_call = len(message) > 2 or type(message.get("content")) is not str
+        may_call = len(message) > 2 or not _is_text(message.get("content"))
         # A call that needs approval may never run. It gets no span, and the messages decide.
-        if may_call and not asks_approval(as_text(message)):
+        if may_call and not asks_approval(encoded):
             for part in read_messages([message], "assistant"):
                 self._start_tools(part)
                 if part.role == "tool":  # the provider ran it
@@ -91,12 +105,18 @@ class ChatSpans:
     def spans(self) -> list[SpanOrSkip]:
         if len(self._spans) == 1:  # nothing was said
             return []
-        if self._unanswered and not self.last_answer:  # the agent got no further than the request
-            self.root.attributes |= self._spans.pop().attributes | self.setup
-        for span in self._spans:
+        for span in self._spans[1:]:
+            for key in (INPUTS, OUTPUTS):
+                if key in span.attributes:
+                    span.attributes[key] = f"[{','.join(span.attributes[key])}]"
             if not span.start_ns:  # it came before the first message with a time
                 span.start_ns = span.end_ns = self.root.start_ns
-        return checked(self._spans)
+        if self._unanswered and not self.last_answer:  # the agent got no further than the request
+            self.root.attributes |= self._spans.pop().attributes | self._encoded_setup()
+        return [found for span in self._spans for found in checked(span)]
+
+    def _encoded_setup(self) -> Attributes:
+        return {key: _encoded(value) for key, value in self.setup.items()}
 
     def _advance(self, time: int) -> None:
         if time > self.root.end_ns:
@@ -115,7 +135,7 @@ class ChatSpans:
         span.name = f"chat {model}".strip()
         span.start_ns = self.root.end_ns or time
         span.attributes |= {OPERATION: "chat", OUTPUTS: []}
-        span.attributes |= {HISTORY_OMITTED: True} if self.last_answer else self.setup
+        span.attributes |= {HISTORY_OMITTED: True} if self.last_answer else self._encoded_setup()
         if model:
             span.attributes[MODEL] = model
         return span
@@ -125,7 +145,7 @@ class ChatSpans:
             attributes = {OPERATION: "execute_tool", "gen_ai.tool.name": call.name}
             attributes[_CALL_ID] = call.id
             if call.arguments is not None:
-                attributes["gen_ai.tool.call.arguments"] = call.arguments
+                attributes["gen_ai.tool.call.arguments"] = _encoded(call.arguments)
             self._running_tools.append(self._add(f"execute_tool {call.name}", attributes))
 
     def _finish_tool(self, result: Message) -> Span | None:
@@ -135,7 +155,7 @@ class ChatSpans:
         for place in places:
             if not result.call_id or running[place].attributes[_CALL_ID] in (result.call_id, ""):
                 span = running.pop(place)
-                value = "" if result.result is None else result.result
+                value = "" if result.result is None else _encoded(result.result)
                 span.attributes["gen_ai.tool.call.result"] = value
                 span.end_ns = self.root.end_ns
                 if result.is_error:

@@ -1,6 +1,5 @@
 """Datadog's LLM Observability spans: from its export API, or as `ddtrace` sends them."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from spanpin.formats.containers import gen_ai
@@ -22,7 +21,7 @@ from spanpin.values import as_text, dig, first_of
 _TAGS = {"service": "service.name", "version": "service.version", "session_id": "session.id"}
 
 
-def read(span: Record) -> Iterator[SpanOrSkip]:
+def read(span: Record) -> list[SpanOrSkip]:
     return read_each(_span, [span])
 
 

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from functools import lru_cache
 from typing import Any
 
 from spanpin.formats.containers.records import BadRecordError
@@ -27,6 +28,11 @@ def id_of(value: Any, digits: int) -> str:
         return f"{value:0{digits}x}"
     if type(value) is not str:
         raise BadRecordError(f"the id {as_text(value)[:40]} is neither text nor a whole number")
+    return _respelled(value, digits)
+
+
+@lru_cache(maxsize=256)  # a trace's id and a parent's come again at once
+def _respelled(value: str, digits: int) -> str:
     if match := _HEX.fullmatch(value):
         prefix, number = match.groups()
         if prefix or len(number) in (digits, SPAN_DIGITS):

@@ -1,6 +1,5 @@
 """Jaeger's JSON: a trace with its processes, or one span as its storage keeps it."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
@@ -20,7 +19,7 @@ from spanpin.spans import Attributes, Event, Span
 from spanpin.values import as_text
 
 
-def read_trace(trace: Record) -> Iterator[SpanOrSkip]:
+def read_trace(trace: Record) -> list[SpanOrSkip]:
     processes = trace.get("processes")
     if not isinstance(processes, dict):  # the spans are worth loading without them
         processes = {}
@@ -28,7 +27,7 @@ def read_trace(trace: Record) -> Iterator[SpanOrSkip]:
     return read_each(_span, expect_list(trace["spans"]), processes, resources)
 
 
-def read_span(span: Record) -> Iterator[SpanOrSkip]:
+def read_span(span: Record) -> list[SpanOrSkip]:
     return read_each(_span, [span], {}, {})
 
 

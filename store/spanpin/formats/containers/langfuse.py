@@ -36,6 +36,17 @@ _OLD_USAGE = {
     "input": ("input_usage", "prompt_tokens", "input_tokens"),
     "output": ("output_usage", "completion_tokens", "output_tokens"),
 }
+_OLD_USAGE_KEYS = ("usage", *_OLD_USAGE["input"], *_OLD_USAGE["output"])
+_ATTRIBUTE_KEYS = {
+    "provided_model_name": f"{_PREFIX}model.name",
+    "model": f"{_PREFIX}model.name",
+    "model_parameters": f"{_PREFIX}model.parameters",
+    "prompt_name": f"{_PREFIX}prompt.name",
+    "prompt_version": f"{_PREFIX}prompt.version",
+    "tool_definitions": f"{_PREFIX}tool_definitions",
+} | {field: key for key, field in _LABELS.items()}
+"""By the field of an observation. Of two fields for one key, the later wins."""
+_OBJECTS = ("model_parameters", "tool_definitions")
 COLUMNS = (
     "id", "traceId", "parentObservationId", "type", "name", "startTime", "endTime", "level",
     "statusMessage", "providedModelName", "modelParameters", "usageDetails", "costDetails",
@@ -97,24 +108,19 @@ def _observation(record: Record, trace_id: Any) -> Span:
     row = _snake_cased(record)
     attributes, resource = _metadata(row, f"{_PREFIX}metadata.")
     kind = as_text(row.get("type")).lower()
+    if kind:
+        attributes["langfuse.observation.type"] = kind
+    for field in filter(row.__contains__, _ATTRIBUTE_KEYS):
+        value = cell_value(row[field]) if field in _OBJECTS else row[field]
+        if value or value == 0:
+            attributes[_ATTRIBUTE_KEYS[field]] = value
+    if usage := cell_value(row.get("usage_details")) or _old_usage(row):
+        attributes["langfuse.observation.usage_details"] = usage
     cost = cell_value(row.get("cost_details"))
     if not cost and (total := first_of(row, "total_cost", "calculated_total_cost")) is not None:
         cost = without_empty({"total": total})
-    fields = {
-        "langfuse.observation.type": kind,
-        "langfuse.observation.model.name": first_of(row, "model", "provided_model_name"),
-        "langfuse.observation.model.parameters": cell_value(row.get("model_parameters")),
-        "langfuse.observation.usage_details": cell_value(row.get("usage_details"))
-        or _old_usage(row),
-        "langfuse.observation.cost_details": cost or None,
-        "langfuse.observation.prompt.name": row.get("prompt_name"),
-        "langfuse.observation.prompt.version": row.get("prompt_version"),
-        "langfuse.observation.tool_definitions": cell_value(row.get("tool_definitions")),
-    }
-    for key, field in _LABELS.items():
-        if field in row:
-            fields[key] = row[field]
-    attributes |= without_empty(fields)
+    if cost:
+        attributes["langfuse.observation.cost_details"] = cost
     for side in ("input", "output"):
         if row.get(side) not in (None, ""):
             attributes[_PREFIX + side] = row[side]
@@ -137,6 +143,8 @@ def _observation(record: Record, trace_id: Any) -> Span:
 
 def _old_usage(row: Record) -> Record:
     """The token counts of an export from before `usage_details`."""
+    if row.keys().isdisjoint(_OLD_USAGE_KEYS):
+        return {}
     usage = expect_object(cell_value(row.get("usage")))
     if usage.get("unit") not in (None, "TOKENS"):
         return {}

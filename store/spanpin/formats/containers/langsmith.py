@@ -37,7 +37,7 @@ def read(record: Record) -> Iterator[SpanOrSkip]:
     pending: list[tuple[Any, Span | None]] = [(record, None)]
     while pending:
         run, parent = pending.pop()
-        found = list(read_each(_span, [run], parent))
+        found = read_each(_span, [run], parent)
         yield from found
         children = cell_value(run.get("child_runs")) if isinstance(run, dict) else None
         if isinstance(children, list):
@@ -69,15 +69,16 @@ def _ids(run: Record, parent: Span | None) -> tuple[Any, Any, Any]:
 def _span(run: Record, parent: Span | None) -> Span:
     trace_id, run_id, parent_id = _ids(run, parent)
     extra = expect_object(cell_value(run.get("extra")))
-    details = run.get("prompt_token_details")
-    attributes = without_empty(
-        {key: run.get(field) for key, field in _FIELDS.items()}
-        # The query API writes kind and status in capitals, and has details under `raw`.
-        | {"langsmith.span.kind": as_text(run.get("run_type")).lower()}
-        | {"langsmith.prompt_token_details": dig(details, "raw") or details}
-        | {f"langsmith.{key}": extra.get(key) for key in ("invocation_params", "tool_call_id")}
-        | {f"langsmith.{side}": run.get(side) for side in ("inputs", "outputs")}
-    )
+    attributes = {key: run[field] for key, field in _FIELDS.items() if field in run}
+    # The query API writes kind and status in capitals, and has details under `raw`.
+    attributes["langsmith.span.kind"] = as_text(run.get("run_type")).lower()
+    if details := run.get("prompt_token_details"):
+        attributes["langsmith.prompt_token_details"] = dig(details, "raw") or details
+    attributes["langsmith.invocation_params"] = extra.get("invocation_params")
+    attributes["langsmith.tool_call_id"] = extra.get("tool_call_id")
+    attributes["langsmith.inputs"] = run.get("inputs")
+    attributes["langsmith.outputs"] = run.get("outputs")
+    attributes = without_empty(attributes)
     metadata = expect_object(extra.get("metadata") or cell_value(run.get("metadata")))
     for key, value in metadata.items():
         attributes[f"langsmith.metadata.{key}"] = value

@@ -1,7 +1,5 @@
 """What `export()` gives for the OpenAI Agents SDK's traces and spans."""
 
-from collections.abc import Iterator
-
 from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
 from spanpin.formats.containers.records import (
     Record,
@@ -16,11 +14,11 @@ from spanpin.spans import Span
 from spanpin.values import as_text, dig
 
 
-def read_trace(record: Record) -> Iterator[SpanOrSkip]:
+def read_trace(record: Record) -> list[SpanOrSkip]:
     return read_each(_trace_record, [record])
 
 
-def read_span(record: Record) -> Iterator[SpanOrSkip]:
+def read_span(record: Record) -> list[SpanOrSkip]:
     return read_each(_span, [record])
 
 

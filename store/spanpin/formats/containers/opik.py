@@ -21,7 +21,7 @@ _NO_TOTALS = {"usage": None, "total_estimated_cost": None}
 _ERROR_FIELDS = ("exception_type", "message", "traceback")
 
 
-def read_span(span: Record) -> Iterator[SpanOrSkip]:
+def read_span(span: Record) -> list[SpanOrSkip]:
     return read_each(_span, [span])
 
 

@@ -1,10 +1,11 @@
 """Phoenix: rows of `get_spans_dataframe()`, and the spans of its REST client."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
 from spanpin.formats.containers.records import (
+    REPR_STARTS,
     STRUCTURED_KEYS,
     UNREAD,
     Record,
@@ -17,18 +18,21 @@ from spanpin.formats.containers.span_dump import read_span
 from spanpin.spans import Attributes, Span
 
 _PREFIX = "attributes."
-_REPR_STARTS = ("{'", "[{'", "['")
 _LISTS = ("llm.input_messages", "llm.output_messages", "llm.tools", "retrieval.documents")
 _VERBATIM = ("input.value", "output.value")
 _NOT_FLATTENED = (*STRUCTURED_KEYS, "metadata")
+_LONG_LIST = 2000
+_MAX_CACHED = 50_000
+_BETWEEN_MESSAGES = "}, {'message."
 
 
-def read(record: Record) -> Iterator[SpanOrSkip]:
+def read(record: Record) -> Iterable[SpanOrSkip]:
     ids = record.get("context.trace_id")
     if isinstance(ids, dict):  # `to_json()` writes a dataframe column by column
         columns = {name: expect_object(column) for name, column in record.items()}
-        rows = [{name: column.get(row) for name, column in columns.items()} for row in ids]
-        return read_each(_span, rows)
+        cells = zip(*(map(column.get, ids) for column in columns.values()), strict=True)
+        rows = (dict(zip(columns, row, strict=True)) for row in cells)
+        return (found for row in rows for found in read_each(_span, [row]))
     return read_each(_span, [record])
 
 
@@ -39,19 +43,56 @@ def _span(row: Record) -> Span:
     if nested := row.get("attributes"):
         _flatten(expect_object(cell_value(nested)), "", attributes)
     for column, key in attribute_columns:
-        if (value := row[column]) is None or value == "":
+        if type(value := row[column]) is not str:
+            if value is not None:
+                _flatten(value, key, attributes)
+        elif not value:
             continue
-        if type(value) is not str:
-            _flatten(value, key, attributes)
-        elif key in _LISTS or (value.startswith(_REPR_STARTS) and key not in _VERBATIM):
+        elif key in _LISTS:
+            attributes |= _list_cell(value, key)
+        elif value.startswith(REPR_STARTS) and key not in _VERBATIM:
             _flatten(cell_value(value), key, attributes)
-            if key in _LISTS and type(attributes.get(key)) is str:
-                attributes[UNREAD] = key
         else:
             attributes[key] = value
     if row.get("span_kind") not in (None, "", "UNKNOWN"):
         attributes.setdefault("openinference.span.kind", row["span_kind"])
     return span
+
+
+def _list_cell(cell: str, key: str) -> Attributes:
+    """Each call repeats the catalogue and the history, which are therefore decoded only once."""
+    if len(cell) < _LONG_LIST:
+        return _items(cell, key, 0)
+    parts = cell.split(_BETWEEN_MESSAGES)
+    attributes: Attributes = {}
+    for place, part in enumerate(parts):
+        opening, closing = "[{'message." if place else "", "}]" if place + 1 < len(parts) else ""
+        read = _cached_items if len(part) < _MAX_CACHED else _items
+        items = read(opening + part + closing, key, place)
+        if len(parts) > 1 and not _is_one_item(items, f"{key}.{place}."):  # cut within a text
+            return _items(cell, key, 0)
+        attributes |= items
+    return attributes
+
+
+def _is_one_item(items: Attributes, prefix: str) -> bool:
+    return next(reversed(items), "").startswith(prefix)
+
+
+def _items(cell: str, key: str, first_index: int) -> Attributes:
+    attributes: Attributes = {}
+    value = cell_value(cell)
+    if type(value) is list and value and type(value[0]) is dict:
+        for index, item in enumerate(value, first_index):
+            _flatten(item, f"{key}.{index}", attributes)
+    else:
+        _flatten(value, key, attributes)
+    if type(value) is str:
+        attributes[UNREAD] = key
+    return attributes
+
+
+_cached_items = lru_cache(maxsize=1024)(_items)
 
 
 @lru_cache(maxsize=256)

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
+
+from msgspec import Struct
 
 from spanpin.formats.containers import (
     app_insights,
@@ -95,7 +97,7 @@ class LineReader(Protocol):
     def spans(self) -> Iterator[SpanOrSkip]: ...
 
 
-class ConversationLine(NamedTuple):
+class ConversationLine(Struct, gc=False):
     """A line of a conversation. The reader is given the source's name if that is still growing."""
 
     reader: Callable[[str], LineReader]
@@ -127,8 +129,10 @@ def wrapper_for(keys: tuple[str, ...]) -> Callable[[Record], Any] | None:
 
 
 def as_line(record: Any) -> ConversationLine | None:
-    if type(record) is not dict or _is_known(record):
-        return None
+    return _unknown_as_line(record) if type(record) is dict and not _is_known(record) else None
+
+
+def _unknown_as_line(record: Record) -> ConversationLine | None:
     if claude_code.is_line(record):
         return ConversationLine(claude_code.ClaudeCodeLines, record)
     if codex.is_line(record):
@@ -138,12 +142,22 @@ def as_line(record: Any) -> ConversationLine | None:
 
 def read_record(record: Any) -> Iterable[Found]:
     """The spans in a record, in a list of records, or in an envelope around either."""
-    if line := as_line(record):
-        return [line]
+    if type(record) is dict:
+        if read := reader_for(tuple(record)):
+            return _read_with(read, record)
+        if line := _unknown_as_line(record):
+            return [line]
     first = as_line(record[0]) if type(record) is list and record else None
     if first and first.reader is not chat_log.ChatLines:  # a transcript's lines, made into a list
         return [as_line(element) or FOREIGN for element in record]
     return _read(record, {}, 0)
+
+
+def _read_with(read: Reader, record: Record) -> Iterator[SpanOrSkip]:
+    try:
+        yield from read(record)
+    except Exception as error:
+        yield skip_reason(error)
 
 
 def _read(record: Any, outer: Record, depth: int) -> Iterator[SpanOrSkip]:

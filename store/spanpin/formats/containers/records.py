@@ -4,7 +4,7 @@ A reader raises `BadRecordError` for bad input. Any other exception is reported 
 """
 
 import gc
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -68,6 +68,9 @@ STRUCTURED_KEYS = (
 )  # fmt: skip
 """How the keys end whose value is one object, and not a level of further dotted keys."""
 
+REPR_STARTS = ("{'", "[{'", "['")
+"""How a list or an object begins that Python printed."""
+
 _to_msgpack = msgspec.msgpack.Encoder().encode
 
 
@@ -75,26 +78,26 @@ class BadRecordError(Exception):
     """A record cannot be read. The message says what is wrong with it."""
 
 
-def read_each(
-    read: Callable[..., Span], records: Iterable[Any], *context: Any
-) -> Iterator[SpanOrSkip]:
+def read_each(read: Callable[..., Span], records: Iterable[Any], *context: Any) -> list[SpanOrSkip]:
     """Read each record, and the records nested in it as its children."""
+    found: list[SpanOrSkip] = []
     for record in records:
-        found = read_one(read, record, *context)
-        yield from found
+        own = read_one(read, record, *context)
+        found += own
         if type(record) is dict and not record.keys().isdisjoint(CHILD_KEYS):
             nested = first_of(record, *CHILD_KEYS)
             children = [c for c in nested if type(c) is dict] if type(nested) is list else []
             for child in read_each(read, children, *context):
-                if isinstance(child, Span) and isinstance(found[0], Span):
-                    child.parent_id = child.parent_id or found[0].span_id
-                yield child
+                if isinstance(child, Span) and isinstance(own[0], Span):
+                    child.parent_id = child.parent_id or own[0].span_id
+                found.append(child)
+    return found
 
 
 def read_one(read: Callable[..., Span], record: Any, *context: Any) -> list[SpanOrSkip]:
     """Call `read(record, *context)`, so that a bad record skips only itself."""
     try:
-        return checked([read(expect_object(record), *context)])
+        return checked(read(record if type(record) is dict else expect_object(record), *context))
     except Exception as error:
         return [skip_reason(error)]
 
@@ -128,7 +131,7 @@ def read_status(record: Record, attributes: Attributes) -> tuple[bool, str]:
     else:
         code = status or first_of(record, *_STATUS_CODES)
         message = first_of(record, *_STATUS_MESSAGES)
-    if not _FLAGGED.isdisjoint(record):
+    if not record.keys().isdisjoint(_FLAGGED):
         error = first_of(record, *_ERRORS, *_ERROR_FLAGS)
         if error not in _NO_ERROR:
             detail = None if error is True else dig(error, "message") or error
@@ -182,8 +185,14 @@ def cell_value(cell: Any) -> Any:
     """Decode a field that may hold a list or an object as text, as the cells of a table do."""
     if type(cell) is not str or not cell.startswith(("{", "[")):
         return cell
-    if cell == "[]":
-        return []
+    if cell in ("[]", "{}"):
+        return [] if cell == "[]" else {}
+    if cell.startswith(REPR_STARTS) and "\\'" in cell:
+        # Once no string holds a quote of its own, a repr is decoded three times as fast.
+        respelled = cell.replace("\\\\", "\\u005c") if "\\\\'" in cell else cell
+        value = decoded(respelled.replace("\\'", "\\u0027"), lenient=True)
+        if type(value) is not str:
+            return value
     value = decoded(cell, lenient=True)
     if value is cell and len(cell) > MAX_LENIENT_LITERAL:
         limit = MAX_LENIENT_LITERAL // MB
@@ -207,20 +216,17 @@ def flattened(tree: Record, prefix: str = "", whole: tuple[str, ...] = ()) -> At
     return flat
 
 
-def checked(spans: list[Span]) -> list[SpanOrSkip]:
-    """The spans, made fit to be stored, and a report on each that was not wholly understood."""
-    found: list[SpanOrSkip] = [*spans]
-    tables: list[Attributes] = []
-    for span in spans:
-        tables += (span.attributes, span.resource)
-        if span.events:
-            tables += [event.attributes for event in span.events]
-        if UNREAD in span.attributes:
-            found.append(f"a span's {span.attributes[UNREAD]}, which spanpin does not understand")
+def checked(span: Span) -> list[SpanOrSkip]:
+    """The span, made fit to be stored, and a report if it was not wholly understood."""
+    tables = [span.attributes, span.resource]
+    if span.events:
+        tables += [event.attributes for event in span.events]
     if not _can_be_stored(tables):  # integers beyond 64 bits and too deep nesting become text
         for attributes in tables:
             attributes.update({key: _storable(value) for key, value in attributes.items()})
-    return found
+    if UNREAD in span.attributes:
+        return [span, f"a span's {span.attributes[UNREAD]}, which spanpin does not understand"]
+    return [span]
 
 
 def _can_be_stored(level: list[Any]) -> bool:

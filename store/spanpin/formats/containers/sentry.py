@@ -59,7 +59,7 @@ def read_transaction(event: Record) -> Iterator[SpanOrSkip]:
             yield from read_each(_span, expect_list(entry.get("data")), resource)
 
 
-def read_span(span: Record) -> Iterator[SpanOrSkip]:
+def read_span(span: Record) -> list[SpanOrSkip]:
     return read_each(_span, [span], {})
 
 

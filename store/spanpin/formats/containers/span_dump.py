@@ -3,7 +3,9 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
+
+from msgspec import Struct, structs
 
 from spanpin.formats.containers import gen_ai
 from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
@@ -153,60 +155,59 @@ def _own_fields(record: Record, keys: list[str], span: Span) -> Attributes:
 
 
 def read_span(record: Record, resource: Attributes | None = None) -> Span:
-    keys = _keys_in(tuple(record))
-    context = keys.context and first_of(record, *keys.context)
-    if type(context) is dict and (span_id := first_of(context, *_SPAN_IDS)):
-        trace_id = first_of(context, *_TRACE_IDS) or first_of(record, *keys.trace_id)
-    else:
-        trace_id, span_id = first_of(record, *keys.trace_id), first_of(record, *keys.span_id)
-    start = _time(record, keys.start_ns, keys.start)
-    attributes = attributes_of(first_of(record, *keys.attributes))
-    if "kind" in record and (kind := _kind(record, counts_from_zero=not keys.start_ns)):
+    spellings, in_doubt = _spellings_in(tuple(record))
+    values = [*map(record.get, spellings)]
+    for place, keys in in_doubt:
+        values[place] = first_of(record, *keys)
+    fields = _Fields(*values)
+    trace_id, span_id, parent = fields.trace_id, fields.span_id, fields.parent
+    if type(fields.context) is dict and (own_id := first_of(fields.context, *_SPAN_IDS)):
+        trace_id, span_id = first_of(fields.context, *_TRACE_IDS) or trace_id, own_id
+    start = nanoseconds(fields.start_ns) or time_of(fields.start)
+    attributes = attributes_of(fields.attributes) if fields.attributes else {}
+    if "kind" in record and (kind := _kind(record)):
         attributes.setdefault("span.kind", kind)
     failed, message = read_status(record, attributes)
-    parent = first_of(record, *keys.parent)
-    events = first_of(record, *keys.events)
+    events = fields.events and cell_value(fields.events)
     return Span(
         required_id(trace_id, TRACE_DIGITS),
         required_id(span_id, SPAN_DIGITS),
         id_of(first_of(parent, *_SPAN_IDS) if type(parent) is dict else parent, SPAN_DIGITS),
-        as_text(first_of(record, *keys.name)),
+        as_text(fields.name),
         start,
-        _time(record, keys.end_ns, keys.end) or _end_by_duration(record, start),
+        nanoseconds(fields.end_ns) or time_of(fields.end) or _end_by_duration(record, start),
         failed,
         message,
         attributes,
-        _resource(record, keys) if resource is None else resource,
-        tuple(map(_event, expect_objects(cell_value(events)))) if events else (),
+        _resource(fields) if resource is None else resource,
+        tuple(map(_event, expect_objects(events))) if events else (),
     )
 
 
-class _Keys(NamedTuple):
-    """The spellings of each field. Looking up only those that a record has saves much time."""
+class _Fields(Struct, gc=False):
+    """A record's values, whatever it calls them. The defaults are the spellings."""
 
-    context: tuple[str, ...] = _CONTEXTS
-    trace_id: tuple[str, ...] = _TRACE_IDS
-    span_id: tuple[str, ...] = _SPAN_IDS
-    parent: tuple[str, ...] = _PARENT_IDS + _PARENTS
-    name: tuple[str, ...] = _NAMES
-    start_ns: tuple[str, ...] = _STARTS_NS
-    start: tuple[str, ...] = _STARTS
-    end_ns: tuple[str, ...] = _ENDS_NS
-    end: tuple[str, ...] = _ENDS
-    attributes: tuple[str, ...] = _ATTRIBUTES
-    events: tuple[str, ...] = _EVENTS
-    resource: tuple[str, ...] = _RESOURCES
-    service: tuple[str, ...] = _SERVICES
+    context: Any = _CONTEXTS
+    trace_id: Any = _TRACE_IDS
+    span_id: Any = _SPAN_IDS
+    parent: Any = _PARENT_IDS + _PARENTS
+    name: Any = _NAMES
+    start_ns: Any = _STARTS_NS
+    start: Any = _STARTS
+    end_ns: Any = _ENDS_NS
+    end: Any = _ENDS
+    attributes: Any = _ATTRIBUTES
+    events: Any = _EVENTS
+    resource: Any = _RESOURCES
+    service: Any = _SERVICES
 
 
 @lru_cache(maxsize=1024)
-def _keys_in(present: tuple[str, ...]) -> _Keys:
-    return _Keys(*(tuple(key for key in keys if key in present) for keys in _Keys()))
-
-
-def _time(record: Record, exact_keys: tuple[str, ...], keys: tuple[str, ...]) -> int:
-    exact = nanoseconds(first_of(record, *exact_keys)) if exact_keys else 0
-    return exact or time_of(first_of(record, *keys))
+def _spellings_in(present: tuple[str, ...]) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """The key of each field in such records, and the fields for which they have several keys."""
+    spellings = structs.astuple(_Fields())
+    found = [[key for key in keys if key in present] or [keys[0]] for keys in spellings]
+    return [keys[0] for keys in found], [each for each in enumerate(found) if len(each[1]) > 1]
 
 
 def _event(event: Record) -> Event:
@@ -256,9 +257,9 @@ def _number(kind: type[int | float], content: Any) -> Any:
     return content if type(number) is float and not math.isfinite(number) else number
 
 
-def _kind(record: Record, *, counts_from_zero: bool) -> str | None:
+def _kind(record: Record) -> str | None:
     kind = record.get("kind")
-    if type(kind) is int and counts_from_zero:
+    if type(kind) is int and record.keys().isdisjoint(_STARTS_NS):
         kind += 1  # the SDKs count from 0, OTLP from 1
     return SPAN_KINDS.get(kind) if type(kind) in (int, str) else None
 
@@ -273,13 +274,13 @@ def _end_by_duration(record: Record, start: int) -> int:
     return 0 if duration is None else nanoseconds(start + duration)
 
 
-def _resource(record: Record, keys: _Keys) -> Attributes:
+def _resource(fields: _Fields) -> Attributes:
     attributes: Attributes = {}
-    if keys.resource:
-        resource = cell_value(first_of(record, *keys.resource))
+    if fields.resource:
+        resource = cell_value(fields.resource)
         if type(resource) is dict:
             resource = resource.get("attributes", resource.get("_attributes", resource))
         attributes = attributes_of(resource) if isinstance(resource, dict | list) else {}
-    if service := first_of(record, *keys.service):
-        attributes.setdefault("service.name", service)
+    if fields.service:
+        attributes.setdefault("service.name", fields.service)
     return attributes

@@ -1,7 +1,5 @@
 """Zipkin v2. The client's and the server's half of a call come out as records of one span."""
 
-from collections.abc import Iterator
-
 from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
 from spanpin.formats.containers.records import (
     ERROR_CODES,
@@ -19,7 +17,7 @@ from spanpin.spans import Event, Span
 from spanpin.values import as_text
 
 
-def read(record: Record) -> Iterator[SpanOrSkip]:
+def read(record: Record) -> list[SpanOrSkip]:
     return read_each(_span, [record])
 
 

@@ -1,7 +1,6 @@
 """CSV, also as a spreadsheet saves it: other separators, a title above the header, empty rows."""
 
 import csv
-import io
 import re
 from collections.abc import Iterator
 from operator import itemgetter
@@ -120,7 +119,7 @@ def read_csv(chunk: Chunk) -> RecordsByLine:
     header = [_letters(name) for name in names]
     numeric = [name for name in names if _NUMERIC_COLUMN.search(name)]
     csv.field_size_limit(RECORD_BYTES)
-    text = io.StringIO(chunk.data.decode(errors="replace"), newline="")
+    text = (line.decode(errors="replace") for line in chunk.data.splitlines(keepends=True))
     rows = csv.reader(text, delimiter=separator, strict=True, skipinitialspace=True)
     in_utf8 = is_utf8(chunk.data)
     while True:
@@ -134,12 +133,12 @@ def read_csv(chunk: Chunk) -> RecordsByLine:
             continue
         if not any(row) or (_letters(row[0]) == header[0] and [*map(_letters, row)] == header):
             continue
-        if len(row) < len(names) or any(row[len(names) :]):
+        if len(row) != len(names) and (len(row) < len(names) or any(row[len(names) :])):
             yield line, [f"a row has {len(row)} cells where the header has {len(names)}"]
             continue
         record = dict(zip(names, row, strict=False))
         for name in numeric:
-            is_plain = not record[name] or _PLAIN_NUMBER.fullmatch(record[name])
+            is_plain = record[name] in ("", "{}") or _PLAIN_NUMBER.fullmatch(record[name])
             if not is_plain and (problem := _repair_number(record, name, separator)):
                 yield line, [problem]
         if not in_utf8 and any("\ufffd" in cell for cell in row):
