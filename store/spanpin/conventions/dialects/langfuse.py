@@ -43,7 +43,7 @@ def _plain_step(span: Span) -> Kind | None:
 def _counts(span: Span) -> TokenCounts:
     """Add up Langfuse's usage buckets. They are disjoint: `input` leaves out cached tokens."""
     usage = as_dict(span.attributes[_USAGE])
-    if "input" not in usage and "output" not in usage:
+    if usage.keys() == {"input", "output"} or ("input" not in usage and "output" not in usage):
         return read_usage(usage)
     buckets = {
         name: number

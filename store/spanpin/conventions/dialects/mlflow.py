@@ -1,6 +1,10 @@
 """MLflow's `mlflow.*` attributes. Over OTLP their values are still JSON, quotes and all."""
 
+from contextlib import suppress
 from typing import Any
+
+import msgspec
+from msgspec import Struct
 
 from spanpin.conventions.dialect import Derived, Dialect, Kind, inside
 from spanpin.conventions.usage_shapes import TokenCounts, counts_in, read_usage
@@ -46,11 +50,23 @@ def _counts(span: Span) -> TokenCounts:
     return next(filter(None, (read_usage(dig(outputs, *path)) for path in _USAGE_PATHS)), {})
 
 
+class _Request(Struct):
+    model: Any = None
+
+
+def _model_in(request: Any) -> Any:
+    """Skipping over the messages is far faster than decoding them."""
+    if type(request) is str:
+        with suppress(ValueError, RecursionError):
+            return msgspec.json.decode(request, type=_Request).model
+    return dig(request, "model")
+
+
 def _requested_model(span: Span) -> Any:
     if _kind(span) != "model":
         return None
     found = span.attributes
-    return dig(found.get(_INPUTS), "model") or dig(found.get("invocation_params"), "model")
+    return _model_in(found.get(_INPUTS)) or dig(found.get("invocation_params"), "model")
 
 
 DIALECT = Dialect(

@@ -1,6 +1,7 @@
 """Rows of `otel_traces`, the table that the collector's ClickHouse exporter writes."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Any
 
@@ -38,7 +39,8 @@ def read(row: Record) -> list[SpanOrSkip]:
 
 
 def _span(row: Record) -> Span:
-    attributes, resource = _map(row.get("SpanAttributes")), _map(row.get("ResourceAttributes"))
+    attributes, resource = _map(row.get("SpanAttributes")), row.get("ResourceAttributes")
+    resource = dict(_repeated_map(resource)) if type(resource) is str else _map(resource)
     if kind := SPAN_KINDS.get(expect_scalar(row.get("SpanKind"))):
         attributes.setdefault("span.kind", kind)
     if service := row.get("ServiceName"):
@@ -62,9 +64,16 @@ def _span(row: Record) -> Span:
 
 def _map(column: Any) -> Attributes:
     """A map of strings, or in the newer schema a JSON column, which nests dotted keys."""
+    if type(column) is str and column.startswith("{'") and "\\" not in column:
+        parts = column.split("'")  # as CSV has it: {'key':'value','key':'value'}
+        if parts[::2] == ["{", *[":", ","] * (len(parts) // 4 - 1), ":", "}"] and len(parts) % 2:
+            return dict(zip(parts[1::4], parts[3::4], strict=True))
     tree = expect_object(cell_value(column))
     is_flat = {*map(type, tree.values())} <= {str}
     return tree if is_flat else flattened(tree, whole=STRUCTURED_KEYS)
+
+
+_repeated_map = lru_cache(maxsize=64)(_map)
 
 
 def _events(row: Record) -> tuple[Event, ...]:

@@ -16,6 +16,7 @@ from spanpin.formats.containers.span_dump import read_span
 from spanpin.spans import Span
 from spanpin.values import first_of, lenient_json
 
+_LONG_REQUEST = 2000
 _NO_SPANS = "an MLflow trace without its spans"
 
 
@@ -47,9 +48,15 @@ def _span(record: Record) -> Span:
     span.attributes = {
         key: value
         for key, text in span.attributes.items()
-        if (value := _from_json(text)) is not None
+        if (value := text if _stays_text(key, text) else _from_json(text)) is not None
     }
     return span
+
+
+def _stays_text(key: str, text: Any) -> bool:
+    """A long request repeats the history, and most are never decoded."""
+    is_long = key == "mlflow.spanInputs" and type(text) is str and len(text) > _LONG_REQUEST
+    return is_long and text.startswith("{") and "NaN" not in text and "Infinity" not in text
 
 
 def _from_json(text: Any) -> Any:

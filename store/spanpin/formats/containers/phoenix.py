@@ -1,62 +1,128 @@
 """Phoenix: rows of `get_spans_dataframe()`, and the spans of its REST client."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import repeat
+from types import NoneType
 from typing import Any
 
+from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, required_id
 from spanpin.formats.containers.records import (
     REPR_STARTS,
     STRUCTURED_KEYS,
     UNREAD,
+    Columns,
     Record,
     SpanOrSkip,
     cell_value,
+    checked,
     expect_object,
     read_each,
 )
-from spanpin.formats.containers.span_dump import read_span
+from spanpin.formats.containers.span_dump import events_of, read_span
+from spanpin.formats.containers.times import time_of
 from spanpin.spans import Attributes, Span
+from spanpin.values import as_text
 
 _PREFIX = "attributes."
 _LISTS = ("llm.input_messages", "llm.output_messages", "llm.tools", "retrieval.documents")
 _VERBATIM = ("input.value", "output.value")
 _NOT_FLATTENED = (*STRUCTURED_KEYS, "metadata")
+_DATAFRAME = {
+    "context.trace_id", "context.span_id", "parent_id", "name", "span_kind", "start_time",
+    "end_time", "status_code", "status_message", "events",
+}  # fmt: skip
+_STATUS_CODES = ("OK", "UNSET", "ERROR")
 _LONG_LIST = 2000
 _MAX_CACHED = 50_000
 _BETWEEN_MESSAGES = "}, {'message."
 
 
 def read(record: Record) -> Iterable[SpanOrSkip]:
-    ids = record.get("context.trace_id")
-    if isinstance(ids, dict):  # `to_json()` writes a dataframe column by column
-        columns = {name: expect_object(column) for name, column in record.items()}
-        cells = zip(*(map(column.get, ids) for column in columns.values()), strict=True)
-        rows = (dict(zip(columns, row, strict=True)) for row in cells)
-        return (found for row in rows for found in read_each(_span, [row]))
-    return read_each(_span, [record])
+    if not isinstance(ids := record.get("context.trace_id"), dict):
+        return read_each(_span, [record])
+    # `to_json()` writes a dataframe column by column.
+    columns = {name: [*map(expect_object(column).get, ids)] for name, column in record.items()}
+    rows = (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+    return read_table(columns) or read_each(_span, rows)
+
+
+def read_table(columns: Columns) -> list[SpanOrSkip]:
+    """Read a dataframe by columns, which is far faster. Empty if anything in it is unusual."""
+    span_columns, attribute_columns = _columns(tuple(columns))
+    if {column for column, _ in span_columns} - {""} != _DATAFRAME or "attributes" in columns:
+        return []
+    if not all(map(_STATUS_CODES.__contains__, columns["status_code"])):
+        return []
+    try:
+        spans = _spans_of(columns)
+        for column, key in attribute_columns:
+            _add_column(columns[column], key, spans)
+        for span, kind in zip(spans, columns["span_kind"], strict=True):
+            _add_kind(kind, span.attributes)
+        found = [each for span in spans for each in checked(span)]
+    except Exception:  # row by row, the rest is kept and the reason has its line
+        return []
+    return found if len(found) == len(spans) else []
+
+
+def _spans_of(columns: Columns) -> list[Span]:
+    spans = map(
+        Span,
+        map(required_id, columns["context.trace_id"], repeat(TRACE_DIGITS)),
+        map(required_id, columns["context.span_id"], repeat(SPAN_DIGITS)),
+        map(id_of, columns["parent_id"], repeat(SPAN_DIGITS)),
+        map(as_text, columns["name"]),
+        map(time_of, columns["start_time"]),
+        map(time_of, columns["end_time"]),
+        (code == "ERROR" for code in columns["status_code"]),
+        map(as_text, columns["status_message"]),
+    )
+    found = list(spans)
+    for span, events in zip(found, columns["events"], strict=True):
+        span.events = events_of(events)
+    return found
+
+
+def _add_column(cells: Sequence[Any], key: str, spans: list[Span]) -> None:
+    is_plain = key not in _LISTS and {*map(type, cells)} <= {str, int, float, bool, NoneType}
+    if is_plain and key not in _VERBATIM:
+        is_plain = not any(str(cell).startswith(REPR_STARTS) for cell in set(cells))
+    for span, cell in zip(spans, cells, strict=True):
+        if cell is None or cell == "":
+            continue
+        if is_plain:
+            span.attributes[key] = cell
+        else:
+            _add_cell(cell, key, span.attributes)
 
 
 def _span(row: Record) -> Span:
     span_columns, attribute_columns = _columns(tuple(row))
     span = read_span({key: row[column] for column, key in span_columns if row[column]})
-    attributes = span.attributes
     if nested := row.get("attributes"):
-        _flatten(expect_object(cell_value(nested)), "", attributes)
+        _flatten(expect_object(cell_value(nested)), "", span.attributes)
     for column, key in attribute_columns:
-        if type(value := row[column]) is not str:
-            if value is not None:
-                _flatten(value, key, attributes)
-        elif not value:
-            continue
-        elif key in _LISTS:
-            attributes |= _list_cell(value, key)
-        elif value.startswith(REPR_STARTS) and key not in _VERBATIM:
-            _flatten(cell_value(value), key, attributes)
-        else:
-            attributes[key] = value
-    if row.get("span_kind") not in (None, "", "UNKNOWN"):
-        attributes.setdefault("openinference.span.kind", row["span_kind"])
+        if (cell := row[column]) is not None and cell != "":
+            _add_cell(cell, key, span.attributes)
+    _add_kind(row.get("span_kind"), span.attributes)
     return span
+
+
+def _add_cell(cell: Any, key: str, into: Attributes) -> None:
+    if type(cell) is not str:
+        _flatten(cell, key, into)
+    elif key in _LISTS:
+        into |= _list_cell(cell, key)
+    elif cell.startswith(REPR_STARTS) and key not in _VERBATIM:
+        _flatten(cell_value(cell), key, into)
+    else:
+        into[key] = cell
+
+
+def _add_kind(kind: Any, into: Attributes) -> None:
+    if kind not in (None, "", "UNKNOWN"):
+        into.setdefault("openinference.span.kind", kind)
 
 
 def _list_cell(cell: str, key: str) -> Attributes:

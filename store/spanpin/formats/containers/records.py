@@ -4,7 +4,8 @@ A reader raises `BadRecordError` for bad input. Any other exception is reported 
 """
 
 import gc
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -14,6 +15,8 @@ from spanpin.spans import Attributes, Span
 from spanpin.values import MAX_LENIENT_LITERAL, as_text, decoded, dig, first_of
 
 Record = dict[str, Any]
+Columns = Mapping[str, Sequence[Any]]
+"""A table's cells, by column."""
 SpanOrSkip = Span | str
 """What a container yields: a span, or the reason why something was skipped."""
 
@@ -218,32 +221,41 @@ def flattened(tree: Record, prefix: str = "", whole: tuple[str, ...] = ()) -> At
 
 def checked(span: Span) -> list[SpanOrSkip]:
     """The span, made fit to be stored, and a report if it was not wholly understood."""
-    tables = [span.attributes, span.resource]
+    tables = [span.attributes]
     if span.events:
         tables += [event.attributes for event in span.events]
-    if not _can_be_stored(tables):  # integers beyond 64 bits and too deep nesting become text
+    try:
+        span.resource = _shared(_to_msgpack(span.resource))
+        _to_msgpack(tables)
+        is_fit = not _is_too_deep(tables)
+    except (OverflowError, RecursionError):
+        is_fit = False
+    if not is_fit:  # integers beyond 64 bits and too deep nesting become text
+        span.resource = _storable(span.resource, depth=0)
         for attributes in tables:
-            attributes.update({key: _storable(value) for key, value in attributes.items()})
+            attributes.update(_storable(attributes, depth=0))
     if UNREAD in span.attributes:
         return [span, f"a span's {span.attributes[UNREAD]}, which spanpin does not understand"]
     return [span]
 
 
-def _can_be_stored(level: list[Any]) -> bool:
-    try:
-        _to_msgpack(level)  # fails on an integer beyond 64 bits
-    except (OverflowError, RecursionError):
-        return False
+@lru_cache(maxsize=64)
+def _shared(resource: bytes) -> Any:
+    """One object for equal resources, so that the store handles it once and not for each span."""
+    return _storable(msgspec.msgpack.decode(resource), depth=0)
+
+
+def _is_too_deep(level: list[Any]) -> bool:
     depth = 0
     while level and depth < NESTING:
         # This lists the members of all lists and dicts in C. A comprehension takes about three
         # times as long, which makes parsing a Langfuse, LangSmith or MLflow export 5 to 7% slower.
         level = gc.get_referents(*level)
         depth += 1
-    return not level
+    return bool(level)
 
 
-def _storable(value: Any, depth: int = 1) -> Any:
+def _storable(value: Any, depth: int) -> Any:
     if isinstance(value, int):
         return value if -(2**63) <= value < 2**63 else str(value)
     if not isinstance(value, list | dict):

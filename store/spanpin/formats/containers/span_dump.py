@@ -168,7 +168,6 @@ def read_span(record: Record, resource: Attributes | None = None) -> Span:
     if "kind" in record and (kind := _kind(record)):
         attributes.setdefault("span.kind", kind)
     failed, message = read_status(record, attributes)
-    events = fields.events and cell_value(fields.events)
     return Span(
         required_id(trace_id, TRACE_DIGITS),
         required_id(span_id, SPAN_DIGITS),
@@ -180,7 +179,7 @@ def read_span(record: Record, resource: Attributes | None = None) -> Span:
         message,
         attributes,
         _resource(fields) if resource is None else resource,
-        tuple(map(_event, expect_objects(events))) if events else (),
+        events_of(fields.events),
     )
 
 
@@ -208,6 +207,12 @@ def _spellings_in(present: tuple[str, ...]) -> tuple[list[str], list[tuple[int, 
     spellings = structs.astuple(_Fields())
     found = [[key for key in keys if key in present] or [keys[0]] for keys in spellings]
     return [keys[0] for keys in found], [each for each in enumerate(found) if len(each[1]) > 1]
+
+
+def events_of(events: Any) -> tuple[Event, ...]:
+    if not events or events == "[]":
+        return ()
+    return tuple(map(_event, expect_objects(cell_value(events))))
 
 
 def _event(event: Record) -> Event:

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from operator import itemgetter
 
 from spanpin.formats.chunks import Chunk, fault
-from spanpin.formats.containers import app_insights, chat_log, clickhouse, langfuse, span_dump
+from spanpin.formats.containers import (
+    app_insights,
+    chat_log,
+    clickhouse,
+    langfuse,
+    phoenix,
+    span_dump,
+)
 from spanpin.formats.containers.recognising import read_record, reader_for, wrapper_for
 from spanpin.formats.framing.conversation_framing import frame_conversation
 from spanpin.formats.framing.json_records import NOT_UTF8, RecordsByLine, is_utf8
@@ -20,7 +27,7 @@ _MIN_COLUMNS = 2
 _COLUMN_NAME = re.compile(r"[\w.]*")
 _COUNT = re.compile(r"(?i)tokens$|token_count|tokens\.(?:in|out)$|usage$")
 _NUMERIC_COLUMN = re.compile(rf"{_COUNT.pattern}|cost|duration|latency|score$|temperature$|top_p$")
-_PLAIN_NUMBER = re.compile(r"\d*(?:\.(?!\d{3}$)\d+)?")
+_NEEDS_NO_REPAIR = re.compile(r"\d*(?:\.(?!\d{3}$)\d+)?|[{\[].*", re.DOTALL)
 _FORMATTED_NUMBER = re.compile(r"-?\d[\d.,'\u2019\s]*(?:[eE][+-]?\d+)?")
 _THOUSANDS_OR_DECIMALS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
@@ -116,8 +123,33 @@ def _whole_rows_end(data: bytes) -> int:
 
 def read_csv(chunk: Chunk) -> RecordsByLine:
     names, separator = _columns(chunk.note) or ([], ",")
+    lines: list[int] = []
+    rows: list[list[str]] = []
+    for line, row in _rows(chunk, names, separator):
+        if isinstance(row, str):
+            yield line, [row]
+        else:
+            lines.append(line)
+            rows.append(row)
+    for place, name in enumerate(names):
+        cells = {row[place] for row in rows} if _NUMERIC_COLUMN.search(name) else ()
+        if unusual := {cell for cell in cells if not _NEEDS_NO_REPAIR.fullmatch(cell)}:
+            for line, row in zip(lines, rows, strict=True):
+                if row[place] in unusual:
+                    row[place], problem = _repaired_number(row[place], name, separator)
+                    if problem:
+                        yield line, [problem]
+    columns = zip(names, zip(*rows, strict=False), strict=False)
+    if reader_for(tuple(names)) is phoenix.read and (spans := phoenix.read_table(dict(columns))):
+        yield chunk.line, spans
+        return
+    for line, row in zip(lines, rows, strict=True):
+        yield line, read_record(dict(zip(names, row, strict=False)))
+
+
+def _rows(chunk: Chunk, names: list[str], separator: str) -> Iterator[tuple[int, list[str] | str]]:
+    """Each row's line, with its cells or with what is wrong with it."""
     header = [_letters(name) for name in names]
-    numeric = [name for name in names if _NUMERIC_COLUMN.search(name)]
     csv.field_size_limit(RECORD_BYTES)
     text = (line.decode(errors="replace") for line in chunk.data.splitlines(keepends=True))
     rows = csv.reader(text, delimiter=separator, strict=True, skipinitialspace=True)
@@ -129,31 +161,26 @@ def read_csv(chunk: Chunk) -> RecordsByLine:
         except StopIteration:
             return
         except csv.Error as error:
-            yield line, [f"a row is broken or cut off ({error})"]
+            yield line, f"a row is broken or cut off ({error})"
             continue
         if not any(row) or (_letters(row[0]) == header[0] and [*map(_letters, row)] == header):
             continue
         if len(row) != len(names) and (len(row) < len(names) or any(row[len(names) :])):
-            yield line, [f"a row has {len(row)} cells where the header has {len(names)}"]
+            yield line, f"a row has {len(row)} cells where the header has {len(names)}"
             continue
-        record = dict(zip(names, row, strict=False))
-        for name in numeric:
-            is_plain = record[name] in ("", "{}") or _PLAIN_NUMBER.fullmatch(record[name])
-            if not is_plain and (problem := _repair_number(record, name, separator)):
-                yield line, [problem]
         if not in_utf8 and any("\ufffd" in cell for cell in row):
-            yield line, [NOT_UTF8]
-        yield line, read_record(record)
+            yield line, NOT_UTF8
+        yield line, row
 
 
-def _repair_number(record: dict[str, str], name: str, separator: str) -> str | None:
-    """Undo a spreadsheet's formatting of a cell. Return what is wrong if that is not possible."""
-    cell, is_count = record[name], bool(_COUNT.search(name))
+def _repaired_number(cell: str, name: str, separator: str) -> tuple[str, str]:
+    """A cell without a spreadsheet's formatting, and what is wrong if that is not possible."""
+    is_count = bool(_COUNT.search(name))
     if _FORMATTED_NUMBER.fullmatch(cell):
-        record[name] = _plain_number(cell, separator, is_count=is_count)
-        return None if record[name] else f"{name} is {cell}, which can mean two numbers"
-    is_blank = cell.lower() in ("nan", "null", "none", "<na>") or cell.startswith(("{", "["))
-    return f"{name} is not a number" if is_count and not is_blank else None
+        number = _plain_number(cell, separator, is_count=is_count)
+        return number, "" if number else f"{name} is {cell}, which can mean two numbers"
+    is_blank = cell.lower() in ("nan", "null", "none", "<na>")
+    return cell, f"{name} is not a number" if is_count and not is_blank else ""
 
 
 def _plain_number(cell: str, separator: str, *, is_count: bool) -> str:
