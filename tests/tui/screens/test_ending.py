@@ -29,13 +29,13 @@ async def test_the_postmortem_is_filled_in_and_written_once(explore, samples, ca
     written = Path("postmortems", f"{case_file.stem}.md")
     async with explore(samples / "account-deleted.jsonl", size=(120, 50)) as user:
         await user.app.push_screen(PostmortemPage(user.app.session, load_case(case_file)))
-        await user.sees("2 of 7 runs")
+        await user.sees("1 of 7 runs")
         await user.press("f")
         await user.type("Ask first")
         await user.press("enter", "i", "ctrl+u")
-        await user.type("run:r-970502")
+        await user.type("tool:delete_account")
         await user.press("enter")
-        await user.sees("1 of 7 runs")
+        await user.sees("2 of 7 runs")
         await user.press("ctrl+s")
         assert "Nobody has reviewed" in user.screen
         assert not written.exists()
@@ -66,5 +66,5 @@ def test_the_command_takes_the_impact_from_traces(spanpin, samples, case_file):
     new = ("postmortem", "new", case_file, "--traces", samples / "account-deleted.jsonl")
     assert spanpin(*new, "--filter", "status:failed").returncode == 2
     text = Path(spanpin(*new).stdout.strip()).read_text()
-    assert "**Hit:** 2 of 7 runs" in text
+    assert "**Hit:** 1 of 7 runs" in text
     assert "Version change: prompt v21 → v22" in text

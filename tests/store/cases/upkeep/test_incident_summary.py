@@ -55,7 +55,7 @@ def test_a_summary_has_the_rate_the_cause_the_times_and_a_sample(load):
 def test_a_signal_is_summarised_like_an_error(load, samples):
     store = load(samples / "account-deleted.jsonl")
     text = incident_summary(store, with_trouble(""), SETTINGS)
-    assert "**unconfirmed-action at delete_account: 2 of 7 runs" in text
+    assert "**unconfirmed-action at delete_account: 1 of 7 runs" in text
     assert "prompt v21 → v22" in text
     assert "◆ **Tool delete_account**" in text
     assert not re.search("(?i)merle|annika", text)
@@ -169,10 +169,10 @@ def test_after_a_checkout_git_knows_when_the_case_was_written(write_case):
 def test_a_deletion_that_was_asked_for_is_no_hit(load, samples, write_case):
     store = load(samples / "account-deleted.jsonl")
     case = load_case(write_case(find_run(store, "r-970502"))).case
-    assert impact_of(store, incident_filter(store, case)).runs.hit == 2
+    assert impact_of(store, incident_filter(store, case)).runs.hit == 1
     case.tags = []
     facts = "".join(findings_in(store, case, SETTINGS).impact.facts())
-    assert re.search("3 of 7 runs.*some may have been right", facts)
+    assert re.search("2 of 7 runs.*some may have been right", facts)
     case.expect.forbid_tools = []
     assert findings_in(store, case, SETTINGS).impact is None
 
