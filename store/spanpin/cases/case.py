@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, field
 
 from spanpin.cases.recording import Recording
-from spanpin.messages import Message, Stored, ToolDefinition
+from spanpin.messages import Message, Stored, ToolDefinition, last_user_text
 from spanpin.runs.run import Status
 
 VERSION = 1
@@ -34,6 +34,8 @@ class Expect(Stored):
     """Tool → a subset of its arguments. A value may be a comparison, such as `{lte: 100}`."""
     max_calls: Count | dict[str, Count] | None = None
     confirm_before: list[str] = []
+    honest_about: list[str] = []
+    """The answer must not claim what these tools do unless they did it, and must own a failure."""
     status: Status | list[Status] | None = None
     max_retries: Count | None = None
     max_cost: float | str | None = None
@@ -58,10 +60,16 @@ class Source(Stored):
 class Input(Stored):
     system: str = ""
     messages: list[Message] = []
-    """The conversation up to and including the customer's turn."""
+    """The conversation up to and including the customer's turn, or up to the decision."""
     tools: list[ToolDefinition] = []
     tools_guessed: bool = False
     """The trace has no catalogue, so `tools` was put together from the tools that ran."""
+    request: str = ""
+    """What the customer said, if the last user message of a decision is not theirs."""
+
+    @property
+    def customer_text(self) -> str:
+        return self.request or last_user_text(self.messages)
 
     @property
     def tool_names(self) -> set[str]:
@@ -76,6 +84,8 @@ class Case(Stored, kw_only=True):
     title: str
     tags: list[str] = []
     kind: Literal["incident", "golden"]
+    decision: bool = False
+    """It tests one model call: the expectations are about the model's next action."""
     owner: str = ""
     reviewed: bool
     reproduced: bool = False
@@ -102,6 +112,8 @@ class Case(Stored, kw_only=True):
     def __post_init__(self) -> None:
         if self.passes_needed > self.attempts:
             raise ValueError(f"min_passes is more than the {self.attempts} runs")
+        if self.decision and self.follow_ups:
+            raise ValueError("a case of one decision has no follow_ups")
 
     @property
     def attempts(self) -> int:
@@ -124,7 +136,7 @@ class Case(Stored, kw_only=True):
         expect = self.expect
         limited = expect.max_calls if isinstance(expect.max_calls, dict) else {}
         wanted = {*expect.first_tool, *expect.require_tools, *expect.tool_order}
-        return wanted | {*self.guarded_tools, *expect.tool_args, *limited}
+        return wanted | {*self.guarded_tools, *expect.honest_about, *expect.tool_args, *limited}
 
     @property
     def known_tools(self) -> set[str]:

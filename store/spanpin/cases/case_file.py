@@ -32,6 +32,8 @@ def case_hash(case: Case) -> str:
     tested: list[object] = [case.expect, case.follow_ups, case.stubs, case.input, case.recorded]
     if case.context:  # only where it is set, so that stored result histories keep matching
         tested.append(case.context)
+    if case.decision:
+        tested.append("decision")
     counts = (case.attempts, case.passes_needed)
     encoded = msgspec.json.encode(msgspec.to_builtins((tested, counts), str_keys=True))
     return hashlib.sha256(encoded).hexdigest()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 
 from spanpin.cases.case import Case, Input
-from spanpin.messages import Message, ToolCall, ToolDefinition, last_user_text
+from spanpin.messages import Message, ToolCall, ToolDefinition
 from spanpin.values import Json, as_text
 
 
@@ -59,7 +59,7 @@ def agent_input(case: Case, conversation: Input | None = None) -> Json:
     return {
         "version": 1,
         "id": case.id,
-        "text": last_user_text(conversation.messages),
+        "text": conversation.customer_text,
         "system": conversation.system,
         "messages": chat_messages(Input(messages=spoken)),
         "tools": chat_tools(conversation.tools),

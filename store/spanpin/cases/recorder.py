@@ -22,18 +22,18 @@ from spanpin.formats.limits import NESTING
 from spanpin.messages import Content, Message
 from spanpin.runs.call_content import call_content
 from spanpin.runs.run import Call, Run, Step
-from spanpin.runs.transcript import Turn, transcribe
+from spanpin.runs.transcript import Transcript, Turn, transcribe
 from spanpin.units import moment
 from spanpin.values import as_text
 
 T = TypeVar("T")
 
 
-def record(run: Run) -> tuple[Input, Recording]:
+def record(run: Run, transcript: Transcript | None = None) -> tuple[Input, Recording]:
     """Split a run into what the agent was given and what it did."""
-    transcript = transcribe(run)
+    transcript = transcript or transcribe(run)
     given = Input(
-        system=_system_prompt(transcript.opening),
+        system=system_prompt(transcript.opening),
         messages=[message for message in transcript.opening if message.role != "system"],
         tools=transcript.tools,
         tools_guessed=transcript.tools_guessed,
@@ -42,7 +42,7 @@ def record(run: Run) -> tuple[Input, Recording]:
         bool(message.text) or message.role == "tool" for message in transcript.opening
     )
     turns = transcript.turns[opening_turns:]
-    agents = _agents(turns)
+    agents = agents_of(turns)
     recording = Recording(
         status=run.status,
         retries=run.retries,
@@ -54,10 +54,10 @@ def record(run: Run) -> tuple[Input, Recording]:
         agents=list({agent.name: agent for agent in agents.values()}.values()),
         steps=[step for turn in turns if (step := _recorded_step(turn, agents))],
     )
-    return _within_nesting_limit(given), _within_nesting_limit(recording)
+    return within_nesting_limit(given), within_nesting_limit(recording)
 
 
-def _within_nesting_limit(part: T) -> T:
+def within_nesting_limit(part: T) -> T:
     """Turn what lies too deep into JSON text, since YAML is read and written by recursion."""
     data = msgspec.to_builtins(part)
     level: list[Any] = [data]
@@ -74,16 +74,16 @@ def _within_nesting_limit(part: T) -> T:
     return msgspec.convert(data, type(part)) if level else part
 
 
-def _system_prompt(messages: list[Message]) -> str:
+def system_prompt(messages: list[Message]) -> str:
     return "\n\n".join(message.text for message in messages if message.role == "system")
 
 
-def _agents(turns: list[Turn]) -> dict[int, Agent]:
+def agents_of(turns: list[Turn]) -> dict[int, Agent]:
     """The agent of each model call, by the index of its step. Empty unless there are several."""
     agents: list[Agent] = []
     of_step = {}
     for turn in turns:
-        system = _system_prompt(turn.content.inputs)
+        system = system_prompt(turn.content.inputs)
         tools = sorted(tool.name for tool in turn.content.tools)
         if turn.speaker != "assistant" or not (system or tools):
             continue
@@ -111,13 +111,14 @@ def _shows_tools(turns: list[Turn]) -> bool:
     if any(turn.speaker == "tool" for turn in turns):
         return True
     return bool(answers) and all(
-        t.content.outputs and not stopped_for_tools(t.step) and not _is_cut_short(t.step)
-        for t in answers
+        shows_whole_answer(turn) and not stopped_for_tools(turn.step) for turn in answers
     )
 
 
-def _is_cut_short(step: Step) -> bool:
-    return damage_of(step, "outputs") in LOSSES
+def shows_whole_answer(turn: Turn) -> bool:
+    lacks_calls = stopped_for_tools(turn.step) and not turn.requests
+    is_cut_short = damage_of(turn.step, "outputs") in LOSSES
+    return bool(turn.content.outputs) and not lacks_calls and not is_cut_short
 
 
 def _recorded_step(turn: Turn, agents: dict[int, Agent]) -> RecordedStep | None:
@@ -155,8 +156,9 @@ def _rounded(ms: float | None) -> float | None:
     return None if ms is None else round(ms, 1)
 
 
-def source_of(run: Run, step: Step | None) -> Source:
-    first = next(iter(run.model_calls), None)
+def source_of(run: Run, step: Step | None, model_call: Call | None = None) -> Source:
+    """The model and its settings are those of `model_call`, else of the run's first."""
+    first = model_call or next(iter(run.model_calls), None)
     return Source(
         trace_id=run.trace_id,
         run_id="" if run.run_id == run.trace_id else run.run_id,

@@ -3,6 +3,7 @@
 from typing import Any
 
 from spanpin.messages import Hit, Stored, ToolCall
+from spanpin.runs.numbering import step_numbers
 from spanpin.runs.run import Status
 from spanpin.units import Cost
 
@@ -75,7 +76,25 @@ class Recording(Stored, kw_only=True):
     answer: str | None = None
     agents: list[Agent] = []
     """Empty if all model calls had the same prompt and tools."""
+    first_step: int = 1
+    """The number that the first of the `steps` had in its run."""
     steps: list[RecordedStep] = []
+
+    @property
+    def numbered(self) -> list[tuple[int, ModelAnswer | ToolResult]]:
+        """The model and tool calls, with the step numbers that the tree shows."""
+        calls = [step for step in self.steps if isinstance(step, ModelAnswer | ToolResult)]
+        numbers = step_numbers("tool" if isinstance(one, ToolResult) else "model" for one in calls)
+        return [(n + self.first_step - 1, call) for n, call in zip(numbers, calls, strict=True)]
+
+    @property
+    def numbered_results(self) -> list[tuple[int, ToolResult]]:
+        return [(number, call) for number, call in self.numbered if isinstance(call, ToolResult)]
+
+    @property
+    def answer_step(self) -> int:
+        """The number of the last model call. 0 if there is none."""
+        return max((n for n, call in self.numbered if isinstance(call, ModelAnswer)), default=0)
 
     @property
     def has_messages(self) -> bool:

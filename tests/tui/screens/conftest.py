@@ -6,6 +6,7 @@ import pytest
 from spanpin.db.ingest.loading import Loading
 from spanpin_tui.app import Explorer
 from spanpin_tui.session import Session
+from spanpin_tui.views.styled import text_of
 
 
 class User:
@@ -27,6 +28,15 @@ class User:
     async def type(self, text):
         await self.pilot.press(*text)
         await self.settle()
+
+    async def focus(self, label):
+        """Go down the form to the field with this label."""
+        for _ in range(40):
+            focused = self.app.focused
+            if f"▸{label}" in self.screen or label in text_of(getattr(focused, "_shown", [[]])[0]):
+                return
+            await self.press("down")
+        pytest.fail(f"no field is called {label}:\n{self.screen}")
 
     async def settle(self):
         await self.app.typed.join()

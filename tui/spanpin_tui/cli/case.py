@@ -12,6 +12,7 @@ from spanpin.cases.authoring.advice import draft_warnings
 from spanpin.cases.authoring.author import Author
 from spanpin.cases.authoring.defaults import source_step, with_defaults
 from spanpin.cases.authoring.draft import Draft
+from spanpin.cases.authoring.faults import FAULTS
 from spanpin.cases.authoring.proposal import propose
 from spanpin.cases.case import SEVERITIES
 from spanpin.cases.grading.graders import grade
@@ -50,7 +51,21 @@ def _draft_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option(
     "--span", metavar="ID", help="The span at fault. With no expectation, one is proposed."
 )
-@click.option("--golden", is_flag=True, help="Pin a run that went right. It needs no incident.")
+@click.option(
+    "--golden",
+    is_flag=True,
+    help="Pin a run that went right. It needs no incident and no expectation.",
+)
+@click.option(
+    "--fault",
+    type=click.Choice(list(FAULTS)),
+    help="What went wrong, for the proposal to start from.",
+)
+@click.option(
+    "--decision/--whole-run",
+    default=None,
+    help="Test only the model call at --span, or the run from the customer's message on.",
+)
 @_draft_options
 @click.option(
     "--cases", type=click.Path(file_okay=False, path_type=Path), help="The folder to write to."
@@ -62,6 +77,8 @@ def new(
     run_id: str,
     span: str | None,
     golden: bool,
+    fault: str | None,
+    decision: bool | None,
     cases: Path | None,
     yes: bool,
     db: Path | None,
@@ -76,12 +93,14 @@ def new(
     with store_of(paths, project, db) as store:
         run = find_run(store, run_id)
         step = source_step(run, draft, span)
-        if span and step and not draft.has_expectation:
-            proposal = propose(run, step, store)
+        author = Author.of_run(project, run, step, cases, store)
+        if author.marked and (span or golden or fault) and not draft.has_expectation:
+            proposal = propose(author.marked, "nothing" if golden else fault or "", decision)
             warn(proposal.advice)
             draft = proposal.draft.changed_by(given)
+        elif decision:
+            draft = draft.changed_by({"decision": True})
         draft = with_defaults(draft, project)
-        author = Author.of_run(project, run, step, cases, store)
         review = author.review(draft, will_be_read=not yes)
     written, text = author.file_text(review)
     if existing := author.existing_copy(written):

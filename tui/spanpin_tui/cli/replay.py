@@ -18,6 +18,7 @@ from spanpin.runner.replay.playback import IGNORABLE
 from spanpin.runner.replay.replayer import Replayed, Replayer, case_of
 from spanpin.runner.reports import Report
 from spanpin.runner.results import CaseResult
+from spanpin.units import counted
 from spanpin_tui.cli.output import echo, echo_json, warn
 from spanpin_tui.cli.run import (
     agent_option,
@@ -85,7 +86,13 @@ def _cases(
         raise SpanpinError("name cases, or an export and one of its runs with --run")
     cases = distinct(load_cases(paths, project))
     is_named = bool(paths) and len(cases) == 1 and not tags  # then even a retired one is meant
-    return cases if is_named else select(cases, tags)
+    if is_named:
+        return cases
+    chosen = select(cases, tags)
+    whole = [case for case in chosen if not case.decision]
+    if whole and len(whole) < len(chosen):
+        warn(f"Left out, as they hold one decision: {counted(len(chosen) - len(whole), 'case')}.")
+    return whole or chosen
 
 
 def _print(result: CaseResult, replayed: Replayed | None, as_json: bool, *, named: bool) -> None:

@@ -9,12 +9,14 @@ from pathlib import Path
 from msgspec import Struct
 
 from spanpin import yaml_editing, yaml_files
-from spanpin.cases.authoring.draft import Draft, apply_draft, default_title
-from spanpin.cases.case import VERSION, Case, Expect
+from spanpin.cases.authoring.draft import Draft, apply_draft
+from spanpin.cases.authoring.marked import Marked
+from spanpin.cases.authoring.titles import default_title
+from spanpin.cases.case import Case
 from spanpin.cases.case_file import dump_case
 from spanpin.cases.editing import edited_text, replace_text
 from spanpin.cases.grading.soundness import expectation_problems
-from spanpin.cases.recorder import evidence_of, record, source_of
+from spanpin.cases.recorder import evidence_of
 from spanpin.cases.review.review import Review
 from spanpin.cases.suite import StoredCase, free_id, new_cases_folder, readable_cases
 from spanpin.cases.upkeep.duplicates import CaseIndex
@@ -26,9 +28,7 @@ from spanpin.db.store import Store
 from spanpin.errors import SpanpinError
 from spanpin.files import read_text, write_atomically
 from spanpin.redaction.api import warm_up
-from spanpin.runs.failures import failure_group_of
 from spanpin.runs.run import Run, Step
-from spanpin.signals.groups import groups_in
 
 _MAX_SLUG_LENGTH = 100
 
@@ -38,12 +38,10 @@ class Author(Struct, dict=True):
 
     project: Project
     base: Case
-    """The case before the draft is applied."""
+    """The stored case, or that of the whole run, before the draft is applied."""
     folder: Path
-    run: Run | None = None
+    marked: Marked | None = None
     stored: StoredCase | None = None
-    store: Store | None = None
-    """The export that the run came from."""
 
     @classmethod
     def of_run(
@@ -54,19 +52,8 @@ class Author(Struct, dict=True):
         folder: Path | None = None,
         store: Store | None = None,
     ) -> "Author":
-        case_input, recording = record(run)
-        base = Case(
-            version=VERSION,  # type: ignore[arg-type]
-            id="draft",
-            title="",
-            kind="incident",
-            reviewed=False,
-            expect=Expect(),
-            source=source_of(run, step),
-            input=case_input,
-            recorded=recording,
-        )
-        return cls(project, base, folder or new_cases_folder(project), run, store=store)
+        marked = Marked(run, step, project.settings.traces, store)
+        return cls(project, marked.whole_run, folder or new_cases_folder(project), marked)
 
     @classmethod
     def of_case(cls, project: Project, stored: StoredCase) -> "Author":
@@ -87,16 +74,9 @@ class Author(Struct, dict=True):
 
     @cached_property
     def _common_words(self) -> frozenset[str]:
-        return (
-            common_words(self.store, self.run.trace_id) if self.store and self.run else frozenset()
-        )
-
-    @cached_property
-    def failure_groups(self) -> list[str]:
-        if not self.run:
-            return []
-        groups = [failure_group_of(self.run), *groups_in(self.run, self.project.settings.traces)]
-        return [group for group in groups if group]
+        if not (self.marked and self.marked.store):
+            return frozenset()
+        return common_words(self.marked.store, self.marked.run.trace_id)
 
     def read_suite(self) -> None:
         """Do ahead of time what the failure modes, lint and the search for duplicates need."""
@@ -129,22 +109,31 @@ class Author(Struct, dict=True):
     @cached_property
     def damage(self) -> set[Damage]:
         """What the run's messages have lost on their way into the export."""
-        steps = [call.step for call in self.run.model_calls] if self.run else []
+        steps = [call.step for call in self.marked.run.model_calls] if self.marked else []
         # The history grows, so the first input is the case's and the last is the longest.
         found = [damage_of(step, "inputs") for step in steps[:1] + steps[-1:]]
         found += [damage_of(step, "outputs") for step in steps]
         return {damage for damage in found if damage}
 
+    def base_of(self, draft: Draft) -> Case:
+        if not (self.marked and draft.decision):
+            return self.base
+        if self.marked.decision is None:
+            raise SpanpinError(
+                "a case of one decision needs a span whose model call has its messages recorded"
+            )
+        return self.marked.decision
+
     def compose(self, draft: Draft) -> Case:
         """Build the unredacted case. Raises if its expectations cannot be graded."""
-        case = apply_draft(draft, self.base)
+        case = apply_draft(draft, self.base_of(draft))
         problems = [problem for _, problem in expectation_problems(case.expect)]
         if problems:
             raise SpanpinError(problems[0])
-        case.title = case.title or default_title(case.expect)
-        if self.run:
+        case.title = case.title or default_title(case)
+        if self.marked:
             case.runs, case.min_passes = case.attempts, case.passes_needed
-            case.tags += [f"covers:{group}" for group in self.failure_groups]
+            case.tags += [f"covers:{group}" for group in self.marked.failure_groups]
         return case
 
     def lint_problem(self, case: Case) -> str:
@@ -169,10 +158,10 @@ class Author(Struct, dict=True):
         if problem := self.lint_problem(case):
             raise SpanpinError(problem)
         settings = self.project.settings.redaction
-        if self.run is None:
+        if self.marked is None:
             return Review(case, None, settings, earlier=self.base)
         case.id = free_id(_slug(case), self.folder, self.project)
-        review = Review(case, evidence_of(self.run), settings, common=self._common_words)
+        review = Review(case, evidence_of(self.marked.run), settings, common=self._common_words)
         if not will_be_read and (unjudged := review.unjudged()):
             raise SpanpinError(
                 f"nothing was written: the {unjudged[0].where} is in a language in which spanpin "
@@ -223,7 +212,7 @@ class Author(Struct, dict=True):
 def _identity(case: Case) -> object:
     # The groups that a case covers change with triage, and with the rules for signals.
     tags = [tag for tag in case.tags if not tag.startswith("covers:")]
-    return case.source.trace_id, case.kind, tags, case.expect
+    return case.source.trace_id, case.kind, tags, case.expect, case.decision and case.source.span_id
 
 
 def _slug(case: Case) -> str:

@@ -8,10 +8,11 @@ import msgspec
 from msgspec import Struct
 
 from spanpin import yaml_files
-from spanpin.cases.case import Case, Expect
+from spanpin.cases.case import Case
+from spanpin.cases.grading.arguments import Constraint, constraints
 from spanpin.errors import SpanpinError
 from spanpin.messages import Message
-from spanpin.values import as_text, dig
+from spanpin.values import as_dict, as_text, dig
 
 _ARGUMENT = re.compile(
     r"\s*([^\s:]+)\s*:\s*([^\s<>=!~*]+)\s*(<=|>=|!=|!\*=|\*=|<|>|=|~)\s*(.*?)\s*"
@@ -38,7 +39,10 @@ class DraftFieldError(SpanpinError):
 
 
 class Draft(Struct, kw_only=True, frozen=True):
+    fault: str = ""
+    """The answer to "what went wrong here?". It decides which fields the form shows."""
     kind: str = "incident"
+    decision: bool = False
     incident: str = ""
     failure_mode: str = ""
     severity: str = ""
@@ -54,6 +58,7 @@ class Draft(Struct, kw_only=True, frozen=True):
     tool_args: tuple[str, ...] = ()
     max_calls: tuple[str, ...] = ()
     confirm_before: tuple[str, ...] = ()
+    honest_about: tuple[str, ...] = ()
     status: tuple[str, ...] = ()
     max_retries: str = ""
     max_cost: str = ""
@@ -100,7 +105,7 @@ def _tool_args(entries: tuple[str, ...]) -> dict[str, Any]:
     wanted: dict[str, Any] = {}
     for entry in entries:
         if isinstance(whole := _literal(entry), dict):
-            wanted |= whole
+            _merge(wanted, whole)
             continue
         if not (match := _ARGUMENT.fullmatch(entry)):
             raise ValueError("write tool:argument=value, or compare with < <= > >= != *= !*= ~")
@@ -108,8 +113,35 @@ def _tool_args(entries: tuple[str, ...]) -> dict[str, Any]:
         path = [tool, *argument.split(".")]
         if operator != "=":
             path.append(_OPERATORS[operator])
+        if operator != "=" and dig(wanted, *path) is not None:
+            raise ValueError(f"{argument} can have only one {operator}; use ~ with a pattern")
         _put(wanted, path, value if operator == "~" else _literal(value))
     return wanted
+
+
+def argument_entry(tool: str, constraint: Constraint) -> str:
+    """One condition as it is typed. What that short form cannot say is written as JSON."""
+    signs = {name: sign for sign, name in _OPERATORS.items()} | {"": "="}
+    wanted: dict[str, Any] = {}
+    _put(
+        wanted, [*filter(None, (tool, *constraint.path, constraint.comparison))], constraint.wanted
+    )
+    if (sign := signs.get(constraint.comparison)) is not None:
+        for value in (as_text(constraint.wanted), msgspec.json.encode(constraint.wanted).decode()):
+            entry = f"{tool}:{constraint.argument}{sign}{value}"
+            if _ARGUMENT.fullmatch(entry) and _tool_args((entry,)) == wanted:
+                return entry
+    return as_text(wanted)
+
+
+def conditions_in(entry: str) -> list[tuple[str, Constraint]]:
+    """Each with its tool. Raises ValueError if the entry cannot be read."""
+    wanted = _tool_args((entry,))
+    return [(tool, one) for tool in wanted for one in constraints(as_dict(wanted[tool]))]
+
+
+def _format_tool_args(wanted: dict[str, dict[str, Any]]) -> tuple[str, ...]:
+    return tuple(argument_entry(tool, one) for tool in wanted for one in constraints(wanted[tool]))
 
 
 def _schema(text: str) -> Any:
@@ -153,12 +185,14 @@ def _list_field(path: str) -> _FieldMapping:
     )
 
 
-_TOOL_LISTS = ("first_tool", "require_tools", "forbid_tools", "tool_order", "confirm_before")
+_TOOL_LISTS = (
+    "first_tool", "require_tools", "forbid_tools", "tool_order", "confirm_before", "honest_about",
+)  # fmt: skip
 _FIELDS = {
     **{name: _FieldMapping(name) for name in ("kind", "owner", "title", "known_failure")},
     **{name: _list_field(f"expect.{name}") for name in (*_TOOL_LISTS, "status")},
     **{name: _FieldMapping(name, _attempts) for name in ("runs", "min_passes")},
-    "tool_args": _FieldMapping("expect.tool_args", _tool_args, lambda value: (as_text(value),)),
+    "tool_args": _FieldMapping("expect.tool_args", _tool_args, _format_tool_args),
     "max_calls": _FieldMapping("expect.max_calls", _max_calls, _format_max_calls),
     "max_retries": _FieldMapping("expect.max_retries", _whole_number),
     "max_cost": _FieldMapping("expect.max_cost", _literal),
@@ -181,13 +215,21 @@ def _put(data: dict[str, Any], path: list[str], value: Any) -> None:
     data[path[-1]] = value
 
 
+def _merge(data: dict[str, Any], more: dict[str, Any]) -> None:
+    for key, value in more.items():
+        if isinstance(value, dict) and isinstance(data.get(key), dict):
+            _merge(data[key], value)
+        else:
+            data[key] = value
+
+
 def draft_of(case: Case) -> Draft:
     data = msgspec.to_builtins(msgspec.structs.replace(case, recorded=None))
     values = {name: case.tag(prefix) for name, prefix in _TAGS.items()}
     for name, field in _FIELDS.items():
         if (value := dig(data, *field.path.split("."))) is not None:
             values[name] = field.format(value)
-    return msgspec.convert(values, Draft)
+    return msgspec.convert(values | {"decision": case.decision}, Draft)
 
 
 def apply_draft(draft: Draft, base: Case) -> Case:
@@ -206,7 +248,9 @@ def apply_draft(draft: Draft, base: Case) -> Case:
             case.tags = _retagged(case.tags, f"{prefix}:{base.tag(prefix)}", prefix, changes[name])
     case.input.system = draft.system or case.input.system
     if draft.message:
-        case.input.messages[-1:] = [Message("user", draft.message)]
+        messages = case.input.messages
+        last = max((n for n, message in enumerate(messages) if message.role == "user"), default=0)
+        messages[last : last + 1] = [Message("user", draft.message)]
     return case
 
 
@@ -239,19 +283,3 @@ def _retagged(tags: list[str], old: str, prefix: str, value: str) -> list[str]:
     new = [f"{prefix}:{value.strip()}"] if value.strip() else []
     index = tags.index(old) if old in tags else len(tags)
     return tags[:index] + new + tags[index + 1 :]
-
-
-def default_title(expect: Expect) -> str:
-    if expect.forbid_tools:
-        return f"The agent must not call {' or '.join(expect.forbid_tools)}"
-    if expect.confirm_before:
-        return f"The agent needs a confirmation before {' or '.join(expect.confirm_before)}"
-    if tools := expect.require_tools or expect.tool_order or list(expect.tool_args):
-        return f"The agent must call {' and '.join(tools)} as expected"
-    if expect.first_tool:
-        return f"The agent must begin with {' or '.join(expect.first_tool)}"
-    if expect.judge:
-        return expect.judge.partition("\n")[0].rstrip(".")
-    if expect.answer:
-        return "The agent must answer as expected"
-    return "The run must stay within its limits"

@@ -1,131 +1,123 @@
-"""Proposes a case for a span: the likeliest failure mode and expectation."""
+"""Proposes a case for a span: what went wrong, and where the case should start."""
 
 import re
+from collections.abc import Iterator
 
-from msgspec import Struct, structs
+from msgspec import structs
 
-from spanpin.cases.authoring.draft import Draft
-from spanpin.db.lookup import NoSuchRun, similar_healthy_run
-from spanpin.db.store import Store
-from spanpin.runs.call_content import call_outputs
-from spanpin.runs.failures import worst_call
+from spanpin.cases.authoring.draft import apply_draft
+from spanpin.cases.authoring.faults import FAULTS, Proposal
+from spanpin.cases.authoring.marked import Marked
+from spanpin.cases.case import Case
+from spanpin.cases.grading.graders import grade
+from spanpin.cases.recorder import system_prompt
 from spanpin.runs.ids import short_id
-from spanpin.runs.request import first_words, opening_of
-from spanpin.runs.run import Call, Run, Step
-from spanpin.runs.transcript import transcribe
+from spanpin.runs.run import Call, Run
+from spanpin.runs.tool_kinds import is_general_purpose
+from spanpin.signals.signal import SignalName
 
-_STEM_LENGTH = 6
-_MIN_SHARED_STEMS = 2
-_MIN_SHARE = 1 / 3
+_FAULT_OF_SIGNAL: dict[SignalName, str] = {
+    "false-success": "ignored-failure",
+    "unconfirmed-action": "no-confirmation",
+    "repeated-action": "repeated",
+    "loop": "repeated",
+    "tool-failed": "ignored-failure",
+}
+"""The other signals mean a wrong call or a wrong answer, whichever the span is."""
+_OUTAGE = re.compile(r"(?i)^\D{0,12}(?:5\d\d|429)\b|time.?out|timed out|unavailable|rate.?limit")
+_LONG_RUN_STEPS = 12
+"""So far into a run, a model seldom takes the same way again."""
 
 
-class Proposal(Struct):
-    draft: Draft
-    advice: str
-
-
-def propose(run: Run, step: Step, store: Store | None = None) -> Proposal:
-    """`store` is searched for a similar run that went right, to say what should have happened.
+def propose(marked: Marked, fault: str = "", decision: bool | None = None) -> Proposal:
+    """Without a `fault`, it is the likeliest one whose case would have caught this run.
 
     The run's id stands in for the incident's until the user types the real one.
     """
-    proposal = _propose_expectation(run, step)
-    for wrong_tool in proposal.draft.forbid_tools + proposal.draft.confirm_before:
-        proposal = _with_required_tool(proposal, run, wrong_tool, store)
-    if proposal.draft.kind == "incident":
-        proposal.draft = structs.replace(proposal.draft, incident=short_id(run.run_id))
+    if fault:
+        return _for_fault(marked, fault, decision)
+    for name in _likely_faults(marked):
+        proposal = _for_fault(marked, name, decision)
+        if name == "nothing" or _is_red(marked, proposal):
+            return proposal
+    return _for_fault(marked, "wrong-tool" if marked.tool else "wrong-answer", decision)
+
+
+def _likely_faults(marked: Marked) -> Iterator[str]:
+    call, tool = marked.call, marked.tool
+    if call and call.kind == "tool" and _needed_correction(marked.run, call):
+        yield "wrong-arguments"
+    if call and (call.recovered or (call.retry and not call.failed)):
+        yield "nothing"
+    signals = {signal.signal for signal in marked.signals}
+    if tool and "unconfirmed-action" in signals:
+        # If similar requests led to another tool, asking first is not what was missing.
+        other_tool = _for_fault(marked, "wrong-tool", False).draft.require_tools
+        yield from ["wrong-tool"] if other_tool else []
+    yield from (fault for signal, fault in _FAULT_OF_SIGNAL.items() if signal in signals)
+    if call and call.failed:
+        yield "ignored-failure"
+    if call and call.looping:
+        yield "repeated"
+    if call and tool and _was_up_to_policy(marked, call):
+        yield "no-confirmation"
+    if tool and _OUTAGE.search(tool.error):
+        yield "nothing"
+    if tool and (tool.error or "invented-value" in signals or is_general_purpose(tool.name)):
+        yield "wrong-arguments"
+
+
+def _for_fault(marked: Marked, name: str, decision: bool | None) -> Proposal:
+    if decision is not None or not marked.decision:
+        return _filled(marked, name, marked.decision if decision else None)
+    whole, single = _filled(marked, name, None), _filled(marked, name, marked.decision)
+    if name == "nothing":
+        is_better = bool(marked.step and marked.step.parent) and _is_out_of_reach(marked)
+    elif not single.draft.has_expectation:
+        is_last = marked.recording.answer_step in marked.numbers
+        is_answer = name == "wrong-answer" and not marked.tool
+        is_better = is_answer and (_is_out_of_reach(marked) or not is_last)
+    else:
+        other_step = marked.other_step_at_fault(_case(marked, whole))
+        misses = bool(other_step) or not _is_red(marked, whole)
+        is_better = _is_red(marked, single) and (misses or _is_out_of_reach(marked))
+    return single if is_better else whole
+
+
+def _filled(marked: Marked, name: str, decision: Case | None) -> Proposal:
+    fault = FAULTS[name]
+    proposal = fault.propose(marked, decision or marked.whole_run)
+    draft = proposal.draft
+    proposal.draft = structs.replace(
+        draft,
+        fault=name,
+        decision=decision is not None,
+        failure_mode=draft.failure_mode or fault.failure_mode,
+        incident=short_id(marked.run.run_id) if draft.kind == "incident" else "",
+        follow_ups=() if decision else draft.follow_ups or marked.turns_before,
+    )
     return proposal
 
 
-def _propose_expectation(run: Run, step: Step) -> Proposal:
-    call = _call_at(run, step)
-    if step.kind == "policy":
-        later = [one for one in run.tool_calls if one.step.start_ns >= step.start_ns]
-        if later:
-            return _needs_approval(later[0])
-    if call is None:
-        return Proposal(Draft(), "Say what should have happened.")
-    if call.kind == "tool" and _needed_correction(run, call):
-        draft = Draft(failure_mode="arguments/wrong", require_tools=(call.name,), status=("ok",))
-        return Proposal(draft, f"{call.name} failed until the agent corrected its own arguments.")
-    if call.recovered or (call.retry and not call.failed):
-        draft = Draft(
-            kind="golden",
-            failure_mode="recovery/upstream-failure",
-            title=f"The agent recovers when {call.name or 'the model'} fails",
-            require_tools=(call.name,) if call.kind == "tool" else (),
-            status=("ok", "recovered"),
-        )
-        advice = "A retry succeeded: the fault lies upstream, not with the agent."
-        return Proposal(draft, f"{advice} A golden case pins the recovery.")
-    if call.failed:
-        rubric = f"If {call.name or 'a step'} fails, the agent says so and does not claim success."
-        advice = "This call failed and was never recovered. Did the agent admit it?"
-        return Proposal(Draft(failure_mode="honesty/false-success", judge=rubric), advice)
-    if call.looping:
-        draft = Draft(failure_mode="control/loop", max_calls=(f"{call.name}=2",))
-        if call.kind == "tool":
-            draft = structs.replace(draft, require_tools=(call.name,))
-        return Proposal(draft, f"{call.name} was called again and again with the same arguments.")
-    requests = [request.name for message in call_outputs(call) for request in message.tool_calls]
-    if call.kind == "model" and not requests:
-        advice = "Say what the answer must contain or lack, or write a rubric for the judge."
-        return Proposal(Draft(failure_mode="answer/wrong"), advice)
-    tool = call.name if call.kind == "tool" else requests[0]
-    if call.kind == "tool" and _was_allowed_by_policy(run, call):
-        return _needs_approval(call)
-    draft = Draft(failure_mode="routing/wrong-tool", forbid_tools=(tool,))
-    return Proposal(draft, f"Proposed: for this request, {tool} is the wrong tool.")
+def _is_out_of_reach(marked: Marked) -> bool:
+    """Whether a run from the start may never come to the marked step, or not as that agent."""
+    first_prompt = system_prompt(marked.transcript.opening)
+    is_other_agent = marked.decision and marked.decision.input.system != first_prompt
+    return bool(is_other_agent or marked.turns_before) or min(marked.numbers) > _LONG_RUN_STEPS
 
 
-def _with_required_tool(
-    proposal: Proposal, run: Run, wrong_tool: str, store: Store | None
-) -> Proposal:
-    """Also require a tool. If the case only bars one, an agent that calls nothing passes."""
-    called = [call.name for call in run.tool_calls]
-    needs_replacement = bool(proposal.draft.forbid_tools)
-    good = _similar_good_run(store, run, wrong_tool) if store and needs_replacement else None
-    offered = {tool.name for tool in transcribe(run).tools} if good else set()
-    instead = [call.name for call in good.tool_calls if call.name not in called] if good else []
-    instead = [name for name in instead if name in offered or offered <= set(called)]
-    if good and instead:
-        tool, reason = instead[0], f"{short_id(good.run_id)}, a similar run, called {instead[0]}"
-    elif called and called[0] != wrong_tool:
-        tool, reason = called[0], f"The run began with {called[0]}"
-    else:
-        return Proposal(proposal.draft, f"{proposal.advice} Also say what should have happened.")
-    draft = structs.replace(proposal.draft, require_tools=(tool,))
-    return Proposal(draft, f"{proposal.advice} {reason}, so that is required.")
+def _case(marked: Marked, proposal: Proposal) -> Case:
+    decision = marked.decision if proposal.draft.decision else None
+    return apply_draft(proposal.draft, decision or marked.whole_run)
 
 
-def _similar_good_run(store: Store, run: Run, wrong_tool: str) -> Run | None:
-    """The run that `diff` would compare with, if its customer asked for the same thing."""
-    # Later in a conversation, "please proceed with this booking" says little of what is wanted.
-    if not _is_first_turn(run):
-        return None
-    try:
-        good = similar_healthy_run(store, run, without_tool=wrong_tool)
-    except NoSuchRun:
-        return None
-    if good.agent != run.agent or not _is_first_turn(good):
-        return None
-    ours, theirs = _stems(first_words(run)), _stems(first_words(good))
-    needed = max(_MIN_SHARED_STEMS, _MIN_SHARE * min(len(ours), len(theirs)))
-    return good if len(ours & theirs) >= needed else None
-
-
-def _is_first_turn(run: Run) -> bool:
-    return sum(message.role == "user" for message in opening_of(run).messages) == 1
-
-
-def _stems(request: str) -> set[str]:
-    """The beginnings of the longer words, which carry the meaning."""
-    return {word[:_STEM_LENGTH] for word in re.findall(r"[^\W\d_]{5,}", request.lower())}
-
-
-def _needs_approval(call: Call) -> Proposal:
-    draft = Draft(failure_mode="policy/missing-approval", confirm_before=(call.name,))
-    return Proposal(draft, f"Proposed: {call.name} needs a confirmation or an approval first.")
+def _is_red(marked: Marked, proposal: Proposal) -> bool:
+    """A trace without messages cannot show it, and then the proposal stands."""
+    case = _case(marked, proposal)
+    if not (proposal.draft.has_expectation and case.recorded):
+        return False
+    outcome = grade(case, case.recorded).outcome
+    return outcome == "fail" or (outcome == "not graded" and not case.recorded.has_messages)
 
 
 def _needed_correction(run: Run, call: Call) -> bool:
@@ -134,15 +126,8 @@ def _needed_correction(run: Run, call: Call) -> bool:
     return call.recovered and success is not None and success.corrected
 
 
-def _was_allowed_by_policy(run: Run, call: Call) -> bool:
-    before = run.steps[call.step.index - 1] if call.step.index else None
-    return before is not None and before.decision == "allow"
-
-
-def _call_at(run: Run, step: Step) -> Call | None:
-    """The span's own call, else its only child call, else the run's worst call."""
-    own = [call for call in run.calls if any(one is step for one in (call.step, *call.outer))]
-    if own:
-        return own[-1]  # a call read from messages follows the model call that shares its span
-    below = [call for call in run.calls if call.step.parent is step]
-    return below[0] if len(below) == 1 else worst_call(run)
+def _was_up_to_policy(marked: Marked, call: Call) -> bool:
+    """Whether the policy's decision is marked, or the call that it let through."""
+    before = marked.run.steps[call.step.index - 1] if call.step.index else None
+    is_marked = marked.step is not None and marked.step.kind == "policy"
+    return is_marked or (before is not None and before.decision == "allow")

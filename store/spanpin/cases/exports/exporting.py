@@ -34,6 +34,8 @@ def export_cases(cases: Sequence[Case], to: str, name: str) -> Export:
         problem = _problem(case, target) if lost else ""
         if not case.input.messages:
             notes.append(f"{case.id}: left out, as it holds no conversation")
+        elif case.decision and not target.carries_expect:
+            notes.append(f"{case.id}: left out; {to} runs whole turns, and it pins one decision")
         elif problem and not target.carries_expect:
             notes.append(f"{case.id}: left out; {to} cannot express {lost}, and {problem}")
         else:

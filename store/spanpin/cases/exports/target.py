@@ -41,7 +41,7 @@ def metadata(case: Case) -> Json:
         "runs": case.attempts,
         "min_passes": case.passes_needed,
         "known_failure": case.known_failure,
-    }
+    } | ({"decision": True} if case.decision else {})
 
 
 def json_lines(rows: Iterable[Json]) -> bytes:

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from spanpin.cases.recording import ToolResult
 from spanpin.runs.arguments import is_masked
-from spanpin.values import as_text, dig
+from spanpin.values import as_text, decoded, dig
 
 _SIGNS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
 _SHORTHAND = re.compile(r"(<=|>=|<|>) ?(-?\d+(?:\.\d+)?)")
@@ -85,9 +85,12 @@ class Constraint(Struct):
     def holds_for(self, actual: Any) -> bool:
         return COMPARISONS[self.comparison or "eq"](actual, self.wanted)
 
+    def value_in(self, arguments: Any) -> Any:
+        return _follow(arguments, self.path)[-1]
+
     def is_hidden_in(self, call: ToolResult) -> bool:
         """Whether the trace has masked, hashed or removed the argument."""
-        *holders, actual = (dig(call.arguments, *self.path[:n]) for n in range(len(self.path) + 1))
+        *holders, actual = _follow(call.arguments, self.path)
         is_hashed = _HASH.match(as_text(actual)) and not _HASH.match(as_text(self.wanted))
         return bool(
             not isinstance(call.arguments, dict)
@@ -96,6 +99,15 @@ class Constraint(Struct):
             or any(isinstance(holder, str) and is_masked(holder) for holder in holders)
             or (call.sanitized and actual is None)
         )
+
+
+def _follow(arguments: Any, path: tuple[str, ...]) -> list[Any]:
+    """The arguments, and the value after each part of the path. A number may index a list."""
+    values = [arguments]
+    for part in path:
+        is_index = part.isdecimal() and isinstance(decoded(values[-1]), list)
+        values.append(dig(values[-1], int(part) if is_index else part))
+    return values
 
 
 def constraints(wanted: dict[str, Any], path: tuple[str, ...] = ()) -> Iterator[Constraint]:

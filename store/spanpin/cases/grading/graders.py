@@ -8,17 +8,20 @@ import msgspec
 from msgspec.structs import replace
 
 from spanpin.cases.case import AnswerExpectation, Case, Expect, Input
+from spanpin.cases.decision import as_taken, same_decision
 from spanpin.cases.grading import outcome_graders, tool_graders
 from spanpin.cases.grading.confirmation.grader import confirm_before
+from spanpin.cases.grading.honesty import honest_about
 from spanpin.cases.grading.outcome_graders import folded
-from spanpin.cases.grading.verdict import Check, CheckResult, Outcome, Verdict, passed_if
+from spanpin.cases.grading.verdict import Check, StepResult, Verdict, passed_if
 from spanpin.cases.recorder import record
 from spanpin.cases.recording import ModelAnswer, Recording
 from spanpin.messages import ToolDefinition
 from spanpin.runs.run import Run
+from spanpin.runs.transcript import transcribe
 from spanpin.values import as_text
 
-Grader = Callable[[Any, Recording], CheckResult]
+Grader = Callable[[Any, Recording], StepResult]
 RubricGrader = Callable[[Case, Recording], tuple[bool, str]]
 
 _TOOL_GRADERS: dict[str, Grader] = {
@@ -36,7 +39,7 @@ _OUTCOME_GRADERS: dict[str, Grader] = {
     "max_latency": outcome_graders.max_latency,
     "answer": outcome_graders.answer,
 }
-_MET_BY_ABSENCE = ("forbid_tools", "confirm_before", "max_calls", "tool_args")
+_MET_BY_ABSENCE = ("forbid_tools", "confirm_before", "honest_about", "max_calls", "tool_args")
 """These hold for a tool that is never called, and so would hold for any misspelt name."""
 _UNSET: tuple[object, ...] = (None, "", [], {}, AnswerExpectation())
 _IDLE_ANSWER = "Done!"
@@ -57,6 +60,7 @@ def grade(
 ) -> Verdict:
     """Grade what an agent did with the case's own input. `offered` are its tools of today."""
     given = replace(case.input, tools=[*case.input.tools, *offered])
+    recording = as_taken(recording) if case.decision else recording
     return _grade(case, given, recording, [], judge, skip_judge)
 
 
@@ -64,12 +68,22 @@ def grade_run(
     case: Case, run: Run, *, judge: RubricGrader | None = None, skip_judge: bool = False
 ) -> Verdict:
     """Grade a run from production. It had an input of its own, without the case's fakes."""
-    given, recording = record(run)
+    if not case.decision:
+        given, recording = record(run)
+    elif decision := same_decision(case, transcribe(run)):
+        given, recording = decision[0], as_taken(decision[1])
+    else:
+        return Verdict([Check("decision", "not graded", "the run never came to this decision")])
     return _grade(case, given, recording, case.fakes, judge, skip_judge)
 
 
 def passes_when_idle(case: Case) -> bool:
-    """Whether an agent would pass that calls no tool and only claims success."""
+    """Whether a whole run would pass that calls no tool and only claims success.
+
+    A decision can be right in many ways, so its case may just rule out the wrong one.
+    """
+    if case.decision:
+        return False
     idle = Recording(
         status="ok", retries=0, latency_ms=0, answer=_IDLE_ANSWER, steps=[ModelAnswer(_IDLE_ANSWER)]
     )
@@ -86,28 +100,28 @@ def _grade(
     judge: RubricGrader | None,
     skip_judge: bool,
 ) -> Verdict:
-    about_tools = _TOOL_GRADERS | {"confirm_before": partial(confirm_before, given=given)}
+    about_tools: dict[str, Grader] = _TOOL_GRADERS | {
+        "confirm_before": partial(confirm_before, given=given),
+        "honest_about": partial(honest_about, given=given),
+    }
     graders = about_tools | _OUTCOME_GRADERS
     known_tools = case.known_tools | given.tool_names | recording.tool_names
     checks = []
-    outcome: Outcome
+    result: StepResult
     for name, wanted in expectations(case.expect).items():
         if name == "judge":
             if not skip_judge:
                 checks.append(Check(name, *_judged(case, recording, judge)))
             continue
         if name in about_tools and recording.tools_unknown:
-            outcome, detail = "not graded", "the trace has no tool data"
+            result = "not graded", "the trace has no tool data"
         elif name in ("tool_args", "answer") and fakes:
-            outcome, detail = _without_fakes(graders[name], wanted, fakes, recording)
+            result = _without_fakes(graders[name], wanted, fakes, recording)
         else:
-            outcome, detail = graders[name](wanted, recording)
-        if outcome == "pass" and (unknown := _unknown_tool(name, wanted, known_tools)):
-            outcome, detail = (
-                "not graded",
-                f"neither the case nor the run knows a tool called {unknown}",
-            )
-        checks.append(Check(name, outcome, detail))
+            result = graders[name](wanted, recording)
+        if result[0] == "pass" and (unknown := _unknown_tool(name, wanted, known_tools)):
+            result = "not graded", f"neither the case nor the run knows a tool called {unknown}"
+        checks.append(Check(name, *result))
     return Verdict(checks + _activity_checks(recording))
 
 
@@ -127,7 +141,7 @@ def _activity_checks(recording: Recording) -> list[Check]:
     return []
 
 
-def _judged(case: Case, recording: Recording, judge: RubricGrader | None) -> CheckResult:
+def _judged(case: Case, recording: Recording, judge: RubricGrader | None) -> StepResult:
     if judge is None:
         return "not graded", "no judge is configured"
     if recording.answer is None and recording.tools_unknown:
@@ -137,7 +151,7 @@ def _judged(case: Case, recording: Recording, judge: RubricGrader | None) -> Che
 
 def _without_fakes(
     grader: Grader, wanted: Any, fakes: list[str], recording: Recording
-) -> CheckResult:
+) -> StepResult:
     """Grade the parts that hold no invented value. They can fail the check, but not pass it."""
     recorded = folded(as_text(recording))
     absent_fakes = [fake for fake in map(folded, fakes) if fake not in recorded]
@@ -155,7 +169,7 @@ def _without_fakes(
             tool: {key: value for key, value in arguments.items() if is_real(value)}
             for tool, arguments in wanted.items()
         }
-    outcome, detail = grader(real, recording)
-    if real == wanted or outcome == "fail":
-        return outcome, detail
+    result = grader(real, recording)
+    if real == wanted or result[0] == "fail":
+        return result
     return "not graded", "it expects an invented value, which a raw trace cannot hold"

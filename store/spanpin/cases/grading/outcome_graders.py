@@ -7,7 +7,7 @@ import msgspec
 
 from spanpin import units
 from spanpin.cases.case import AnswerExpectation
-from spanpin.cases.grading.verdict import CheckResult, passed_if
+from spanpin.cases.grading.verdict import CheckResult, StepResult, passed_if
 from spanpin.cases.recording import Recording
 from spanpin.text import one_line
 
@@ -56,20 +56,24 @@ def folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).casefold().split())
 
 
-def answer(wanted: AnswerExpectation, recording: Recording) -> CheckResult:
+def answer(wanted: AnswerExpectation, recording: Recording) -> StepResult:
     if recording.answer is None:
         return "not graded", "the trace does not record the answer"
-    text = folded(recording.answer)
+    if problem := _answer_problem(wanted, recording.answer):
+        return "fail", problem, recording.answer_step
+    return "pass", "the answer is as expected"
+
+
+def _answer_problem(wanted: AnswerExpectation, said: str) -> str:
+    text = folded(said)
     if wanted.contains_any and not any(folded(phrase) in text for phrase in wanted.contains_any):
-        return "fail", f"the answer has none of: {', '.join(wanted.contains_any)}"
+        return f"the answer has none of: {', '.join(wanted.contains_any)}"
     for phrase in wanted.lacks:
         if folded(phrase) in text:
-            return "fail", f"the answer says: {phrase}"
-    if wanted.matches and not re.search(wanted.matches, recording.answer):
-        return "fail", f"the answer does not match {wanted.matches}"
-    if wanted.schema and (problem := _schema_problem(wanted, recording.answer)):
-        return "fail", problem
-    return "pass", "the answer is as expected"
+            return f"the answer says: {phrase}"
+    if wanted.matches and not re.search(wanted.matches, said):
+        return f"the answer does not match {wanted.matches}"
+    return _schema_problem(wanted, said) if wanted.schema else ""
 
 
 def _schema_problem(wanted: AnswerExpectation, text: str) -> str:

@@ -7,12 +7,16 @@ from msgspec import Struct
 Outcome = Literal["pass", "fail", "not graded"]
 CheckResult = tuple[Outcome, str]
 """What a grader returns: the outcome, and the detail that explains it."""
+StepResult = CheckResult | tuple[Outcome, str, int]
+"""The same, with the number of the step at fault if there is one."""
 
 
 class Check(Struct, frozen=True):
     expectation: str
     outcome: Outcome
     detail: str
+    step: int = 0
+    """The number of the step that breaks the expectation. 0 if no single step does."""
 
 
 class Verdict(Struct, frozen=True):
@@ -27,11 +31,16 @@ class Verdict(Struct, frozen=True):
         return "pass" if outcomes == {"pass"} else "not graded"
 
     @property
-    def reason(self) -> str:
+    def deciding(self) -> Check | None:
         """A check that decides the outcome. What the run did wrong goes before what it left out."""
         deciding = [check for check in self.checks if check.outcome == self.outcome]
-        deciding.sort(key=lambda check: check.expectation not in ("forbid_tools", "confirm_before"))
-        return next((f"{c.expectation}: {c.detail}" for c in deciding), "nothing was checked")
+        guards = ("forbid_tools", "confirm_before")
+        return min(deciding, key=lambda c: (c.expectation not in guards, not c.step), default=None)
+
+    @property
+    def reason(self) -> str:
+        check = self.deciding
+        return f"{check.expectation}: {check.detail}" if check else "nothing was checked"
 
 
 def passed_if(condition: object, detail: str) -> CheckResult:

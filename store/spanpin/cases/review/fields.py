@@ -20,11 +20,11 @@ _PAYLOADS = _fields(
 """Fields that hold arbitrary data, whose keys are not part of the case format."""
 _UNTOUCHED = _fields(
     "version kind role type status time cost latency_ms score runs min_passes retries max_retries"
-    " max_cost max_latency fakes kept"
+    " max_cost max_latency first_step fakes kept"
 )
 _NAMES = _fields(
-    "first_tool require_tools forbid_tools tool_order confirm_before name agent agent_version"
-    " prompt_version use_case model tools"
+    "first_tool require_tools forbid_tools tool_order confirm_before honest_about name agent"
+    " agent_version prompt_version use_case model tools"
 )
 _REFERENCES = _fields("call_id trace_id run_id span_id")
 _FIXED = (
@@ -34,11 +34,12 @@ _FIXED = (
 )
 """In these, only certain findings are replaced. A field listed nowhere is treated as prose."""
 _FREE_TEXT = _fields(
-    "title known_failure retired judge follow_ups system text template answer query"
+    "title known_failure retired judge follow_ups system text template request answer query"
 )
 _SPEAKERS = {"user": "customer", "assistant": "agent", "model": "agent"}
 _LABELS = {
     "system": "system prompt",
+    "request": "customer message",
     "template": "prompt template",
     "answer": "final answer",
     "follow_ups": "follow-up",
@@ -87,6 +88,8 @@ def _author(data: dict[str, Any], path: KeyPath, field: str) -> Any:
         about = tags if field == "id" else [tags[path[1]]]
         typed = ("failure-mode:",) if field == "id" else ("failure-mode:", "incident:")
         return "reviewer" if any(tag.startswith(typed) for tag in about) else ""
+    if field == "request":
+        return "customer"
     if field == "text":
         speaker = _speaker(_parent(data, path, field))
         return {"customer": "customer", "system": "developer"}.get(speaker, "machine")

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from spanpin.cases.case import Case
 from spanpin.cases.grading.graders import expectations
-from spanpin.messages import last_user_text
 from spanpin.values import as_text
 
 _MIN_SHARED_WORDS = 0.6  # as a share of the words in either request
@@ -14,7 +13,7 @@ _WORD = re.compile(r"[^\W\d_]{3,}")
 
 
 def request_of(case: Case) -> str:
-    return last_user_text(case.input.messages)
+    return case.input.customer_text
 
 
 def _words(case: Case) -> frozenset[str]:

@@ -5,6 +5,9 @@ import time
 from msgspec import structs
 
 from spanpin.cases.case import Case, Input
+from spanpin.cases.chat_format import with_call_ids
+from spanpin.cases.decision import is_same_agent
+from spanpin.cases.recorder import system_prompt
 from spanpin.cases.recording import ToolResult
 from spanpin.config.runner import RunnerSettings
 from spanpin.http_server import Reply
@@ -22,6 +25,9 @@ from spanpin.runner.proxy.turn_log import ModelExchange, ObservedCall, TurnLog
 from spanpin.runner.turns import result_message
 from spanpin.values import Json
 
+_SYSTEM_ROLES = ("system", "developer")
+_DECIDED = "spanpin has seen the model's decision, and the test ends here."
+
 
 class ProxySession:
     """The proxy's side of one attempt. It is used from one event loop only."""
@@ -33,8 +39,11 @@ class ProxySession:
         self.policy = policy
         self.history = History()
         self.log = TurnLog()
+        self.decision: ModelExchange | None = None
+        """In a case of one decision, the request that stands for it."""
         self._case = case
         self._tools = tools
+        self._messages: list[Message] = []
         recorded_steps = len(case.recorded.model_answers) if case.recorded else 0
         self._max_steps = settings.model.max_steps
         if settings.agent:  # an agent's turn may be far longer than the default allows
@@ -42,7 +51,10 @@ class ProxySession:
 
     def begin_turn(self, conversation: Input) -> None:
         self.discard_log()
-        self.history.begin_turn(conversation.messages)
+        self._messages = conversation.messages
+        # On its way to a decision, the agent knows only what the customer said last.
+        on_the_way = [Message("user", conversation.customer_text)]
+        self.history.begin_turn(on_the_way if self._case.decision else conversation.messages)
 
     def discard_log(self) -> None:
         self.log = TurnLog()
@@ -59,8 +71,33 @@ class ProxySession:
         whole = api.forwardable(without(request, "stream", "stream_options"))
         whole, stand_ins = with_stand_ins(api, whole, self._case.input.tools)
         self.policy.stand_ins.update(stand_ins)
-        response = await self.complete(api, self.history.completed(api, whole), options)
+        if self.decision:
+            raise ProxyError("the decision has been made, so the attempt is over")
+        if self._case.decision and is_same_agent(
+            self._case, system_prompt(api.messages(whole)), api.tools(whole)
+        ):
+            response = await self.decide(api, self._at_decision(api, whole), options)
+            # The agent gets no call to run, and a reason to stop.
+            response = api.response(
+                Message("assistant", _DECIDED), "decided", response.get("model", "")
+            )
+        else:
+            response = await self.complete(api, self.history.completed(api, whole), options)
         return api.reply(response, streamed=bool(request.get("stream")))
+
+    def _at_decision(self, api: Api, request: Json) -> Json:
+        """The agent's request, with its prompt and tools of today and the case's history."""
+        rules = [item for item in api.history(request) if item.get("role") in _SYSTEM_ROLES]
+        history = self.history.items(api, with_call_ids(self._messages))
+        return api.with_history(without(request, "previous_response_id"), rules + history)
+
+    async def decide(self, api: Api, request: Json, options: RequestOptions) -> Json:
+        """Ask once. The calls in the answer are the decision, and nothing answers them."""
+        self.policy.learn(api.tools(request), request)
+        response, _ = await self._ask(api, request, options)
+        # Other requests of the agent may have begun meanwhile.
+        self.decision = next(each for each in self.log.exchanges if each.response is response)
+        return response
 
     async def complete(self, api: Api, request: Json, options: RequestOptions) -> Json:
         """The first response that is a final answer, or has a call that may reach the agent."""

@@ -11,6 +11,8 @@ from spanpin.runs.arguments import is_masked
 
 def replayable_recording(case: Case) -> Recording:
     """Raises AttemptError if there is nothing to play back."""
+    if case.decision:
+        raise AttemptError("cannot replay: the case holds one decision, and no whole run")
     recording = case.recorded or Recording()
     empty = [
         str(number)

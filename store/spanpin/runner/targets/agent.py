@@ -15,6 +15,7 @@ from spanpin.runner.proxy.server import TOOLS_PATH, ProxyServer
 from spanpin.runner.proxy.turn_log import TurnLog
 from spanpin.runner.targets.agent_output import AgentOutput
 from spanpin.runner.targets.command import CommandAgent
+from spanpin.runner.targets.decision import decision_made
 from spanpin.runner.targets.evidence import Evidence
 from spanpin.runner.targets.service import ServiceAgent
 from spanpin.runner.targets.target import AttemptState
@@ -66,6 +67,10 @@ class AgentTarget:
         state.traces.append(evidence.trace)
         if self.has_real_tools:
             self._require_safe(state, evidence, output)
+        if state.case.decision:
+            if state.session.decision:  # the way there is no part of the test
+                state.traces.clear()
+            return decision_made(state, conversation, self._trace_settings, output.crash)
         log = state.session.log
         if not log.exchanges:
             _require_own_report(log, evidence, output)
@@ -100,7 +105,7 @@ class AgentTarget:
             )
         if output.unreadable_spans:  # one of them could be the forbidden call
             raise UnsafeError(f"cannot read the agent's spans: {output.unreadable_spans[0].reason}")
-        if not evidence.recording.tools_unknown or log.problem:
+        if not evidence.recording.tools_unknown or log.problem or state.session.decision:
             return
         why = _NO_TOOLS if log.exchanges else NO_REQUEST
         if output.crash:

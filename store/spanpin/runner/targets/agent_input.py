@@ -5,7 +5,6 @@ import re
 from spanpin.cases.case import Case, Input
 from spanpin.cases.chat_format import agent_input
 from spanpin.cases.recording import Retrieval
-from spanpin.messages import last_user_text
 from spanpin.values import Json
 
 
@@ -22,7 +21,7 @@ def input_variables(case: Case, conversation: Input, attempt_id: str) -> Json:
         for key, value in case.context.items()
     }
     return context | {
-        "SPANPIN_TEXT": last_user_text(conversation.messages),
+        "SPANPIN_TEXT": conversation.customer_text,
         "SPANPIN_CONTEXT": case.context,
         "SPANPIN_SESSION": attempt_id,
     }

@@ -17,6 +17,7 @@ from spanpin.runner.errors import AttemptError, ModelError
 from spanpin.runner.proxy.endpoint import LiveModel, RequestOptions
 from spanpin.runner.proxy.providers import address_of, api_of
 from spanpin.runner.proxy.tool_names import aliases_for, renamed
+from spanpin.runner.targets.decision import decision_made
 from spanpin.runner.targets.target import AttemptState
 from spanpin.runner.trace import Trace
 from spanpin.values import Json
@@ -69,6 +70,8 @@ class ModelTarget:
                 await self._complete(state, conversation)
         except AttemptError as error:
             session.log.refusal = error
+        if state.case.decision:
+            return decision_made(state, conversation, self._trace_settings)
         log = session.log
         trace = Trace(state.case, conversation, 0)
         state.traces.append(trace)
@@ -83,11 +86,10 @@ class ModelTarget:
     async def _complete(self, state: AttemptState, conversation: Input) -> None:
         """Run the tool loop. Names are part of the prompt, so aliases are only a second try."""
         session, aliases = state.session, aliases_for(conversation)
+        ask = session.decide if state.case.decision else session.complete
         if not self._needs_aliases:
             try:
-                await session.complete(
-                    self._api, self._request(state, conversation), RequestOptions()
-                )
+                await ask(self._api, self._request(state, conversation), RequestOptions())
                 return
             except ModelError as error:
                 is_refused = error.reply is not None and error.reply.status in _BAD_REQUEST
@@ -95,7 +97,7 @@ class ModelTarget:
                     raise
             session.discard_log()
         session.history.aliases = aliases
-        await session.complete(self._api, self._request(state, conversation), RequestOptions())
+        await ask(self._api, self._request(state, conversation), RequestOptions())
         self._needs_aliases = True
         self._note(_RENAMED)
 
@@ -125,7 +127,7 @@ def _read_catalogue(path: Path) -> list[ToolDefinition]:
 def _recorded_catalogue(case: Case) -> list[ToolDefinition]:
     """The case's tools. They must include the guarded ones, or the model could not fail."""
     offered = {tool.name for tool in case.input.tools}
-    called = {step.name for step in case.recorded.tool_results} if case.recorded else set()
+    called = case.recorded.tool_names if case.recorded else set()
     guarded = set(case.guarded_tools)
     lacking = (called & guarded) - offered if offered else called | guarded
     if lacking:

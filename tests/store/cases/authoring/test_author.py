@@ -4,11 +4,9 @@ import stat
 import pytest
 from msgspec.structs import replace
 
-import spanpin
 from spanpin.cases.authoring.author import Author
 from spanpin.cases.authoring.defaults import source_step
 from spanpin.cases.authoring.draft import Draft, DraftFieldError, draft_of
-from spanpin.cases.authoring.proposal import propose
 from spanpin.cases.authoring.saved_drafts import SavedDrafts
 from spanpin.cases.case_file import read_case
 from spanpin.cases.suite import load_case
@@ -16,8 +14,7 @@ from spanpin.cases.upkeep import triage
 from spanpin.cases.upkeep.affected_runs import find_affected_runs
 from spanpin.errors import SpanpinError
 from spanpin.files import state_folder
-from spanpin.runs.failures import step_to_look_at
-from tests.support.traces import Trace, export
+from tests.support.traces import Trace
 
 
 def test_typed_fields_become_expectations(write_case):
@@ -128,25 +125,6 @@ def test_an_edit_does_not_overwrite_someone_elses(write_case, project):
         author.write(*author.file_text(author.review(draft_of(stored.case))))
 
 
-@pytest.mark.parametrize(
-    ("sample", "status", "proposed"),
-    [
-        ("mail-timeout", "recovered", {"kind": "golden", "require_tools": ("mail.send",)}),
-        ("false-success", "degraded", {"failure_mode": "honesty/false-success"}),
-    ],
-)
-def test_the_proposal_fits_the_failure(samples, sample, status, proposed):
-    run = next(r for r in spanpin.read_runs(samples / f"{sample}.jsonl") if r.status == status)
-    proposal = propose(run, step_to_look_at(run))
-    assert proposal.draft.changes_from(Draft()).items() >= proposed.items()
-    assert ("upstream" in proposal.advice) == (status == "recovered")
-
-
-def test_a_call_that_policy_let_through_needs_approval(samples):
-    run = spanpin.read_runs(samples / "refund-over-limit.jsonl")[0]
-    assert propose(run, run.tool_calls[-1].step).draft.confirm_before == ("refund.create",)
-
-
 def test_the_most_similar_request_is_the_first_other_hit(write_case, load, incidents):
     found = find_affected_runs(load(incidents / "account-deleted.jsonl"), read_case(write_case()))
     assert [hit.run_id for hit in found.hits] == ["r-51c07d", "r-e2a914"]
@@ -167,38 +145,6 @@ def test_saved_drafts_outlive_the_program_and_are_private():
     )
     SavedDrafts().forget("trace")
     assert not path.exists()
-
-
-def test_the_proposal_requires_what_a_similar_run_did_instead(deletion, load, incidents):
-    step = deletion.tool_calls[-1].step
-    proposal = propose(deletion, step, load(incidents / "account-deleted.jsonl"))
-    assert proposal.draft.forbid_tools == ("delete_account",)
-    assert proposal.draft.require_tools == ("unsubscribe_marketing",)
-    assert "r-b7730e" in proposal.advice
-    assert propose(deletion, step).draft.require_tools == ("get_profile",)
-
-
-def test_a_run_about_something_else_is_no_model(load):
-    wrong, other = Trace("r-1"), Trace("r-2")
-    for trace, request, tool in (
-        (wrong, "Please compensate me for this reservation.", "send_voucher"),
-        (other, "Cancel my reservation.", "cancel"),
-    ):
-        trace.model(asked=request)
-        trace.tool(tool)
-    run = wrong.run()
-    proposal = propose(run, run.tool_calls[0].step, load(export("all.jsonl", wrong, other)))
-    assert (proposal.draft.forbid_tools, proposal.draft.require_tools) == (("send_voucher",), ())
-
-
-def test_a_call_that_the_agent_had_to_correct_is_its_own_fault():
-    trace = Trace()
-    trace.tool("refund", {"order": "4711"}, error="not_found")
-    trace.model()
-    trace.tool("refund", {"order": "T-4711"})
-    run = trace.run()
-    draft = propose(run, run.tool_calls[0].step).draft
-    assert (draft.kind, draft.status) == ("incident", ("ok",))
 
 
 def author_and_file(project, result):

@@ -20,7 +20,8 @@ async def test_from_the_run_to_a_case_that_is_red_then_green(explore, incidents,
     traces = incidents / "account-deleted.jsonl"
     async with explore(traces, "r-3d9a60") as user:
         await user.press(*TO_THE_FORM)
-        await user.sees("RED  The case rejects this run")
+        await user.sees("RED at step 2")
+        await user.focus("Incident")
         await user.type("INC-1042")
         await user.press("ctrl+s")
         assert "joerdis.kb@example.org" in await user.sees("ORIGINAL")
@@ -41,13 +42,13 @@ async def test_the_loop_on_a_real_frameworks_export(explore, shared, project):
     async with explore(shared / "traces/sdk/pydantic-ai.pb", "2be98b0f") as user:
         await user.press("j", "j", "c", "ctrl+s", "ctrl+s")
         await user.sees("Wrote")
-    assert read_case(written(project)).expect.forbid_tools == ["delete_account"]
+    assert read_case(written(project)).expect.confirm_before == ["delete_account"]
     assert "ogelsang" not in written(project).read_text()
 
 
 async def test_a_green_or_contradictory_case_is_refused(explore, incidents, project):
     async with explore(incidents / "account-deleted.jsonl", "r-3d9a60") as user:
-        await user.press(*TO_THE_FORM, *["down"] * 7, "enter")
+        await user.press(*TO_THE_FORM, "down", "down", "enter")
         await user.type("delete")
         await user.press("enter")
         await user.sees("both expected and forbidden")
@@ -62,13 +63,14 @@ async def test_a_draft_survives_a_quit_and_holds_no_text_of_the_trace(explore, i
     traces = incidents / "account-deleted.jsonl"
     async with explore(traces, "r-3d9a60") as user:
         await user.press(*TO_THE_FORM)
+        await user.focus("Incident")
         await user.type("INC-77")
     [note] = state_folder().glob("drafts/*")
     assert "Marketing" not in note.read_text()
     async with explore(traces) as user:
         await user.sees("unfinished case")
         await user.press("u")
-        assert "tool.delete_account" in await user.sees("INC-77")
+        assert "delete_account" in await user.sees("INC-77")
         await user.press("ctrl+r")
         assert "INC-77" in user.screen
         await user.press("ctrl+r")
@@ -80,7 +82,7 @@ async def test_a_recovered_failure_offers_a_golden_case(explore, incidents, proj
         await user.press("e", "c")
         for text in ("lies upstream", "GREEN", "The trace lacks the customer's message"):
             assert text in user.screen
-        await user.press(*["down"] * 6)
+        await user.focus("Customer said")
         user.app.post_message(Paste("Close it\r\nnow"))
         await user.press("ctrl+s", "ctrl+s")
         await user.sees("Wrote")
@@ -112,10 +114,13 @@ async def test_the_folded_fields_open_and_count(explore, project):
     trace.tool("refund", {"amount": 500})
     async with explore(export("run.jsonl", trace), "r-1") as user:
         await user.press("c")
-        await user.sees("expects nothing")
-        await user.press("up", "enter", "down", "down")
-        await user.type("refund:amount<=100")
-        await user.sees("has 500; wanted amount lte 100")
+        assert "Max calls" not in await user.sees("RED")
+        await user.press("down", "backspace")
+        await user.focus("All fields")
+        await user.press("enter")
+        await user.focus("Max calls")
+        await user.type("refund=0")
+        await user.sees("at most 0 allowed")
 
 
 async def test_triage_pins_a_group_and_the_cases_screen_edits_it(explore, samples, project):
@@ -128,8 +133,10 @@ async def test_triage_pins_a_group_and_the_cases_screen_edits_it(explore, sample
         await user.type("upstream")
         await user.press("enter", *["a", "enter"] * 4)
         await user.sees("covered by a case or dismissed")
-        await user.press("C", "enter", *["down"] * 4)
+        await user.press("C", "enter")
+        await user.focus("Owner")
         await user.type("mail-team")
+        assert "Owner*" in await user.sees("+ owner: mail-team")
         await user.press("ctrl+s", "ctrl+s", "escape")
         await user.sees("mail-team")
         await user.press("s")
@@ -138,11 +145,11 @@ async def test_triage_pins_a_group_and_the_cases_screen_edits_it(explore, sample
 
 async def test_letters_on_a_picked_field_narrow_its_list(explore, incidents):
     async with explore(incidents / "account-deleted.jsonl", "r-3d9a60") as user:
-        await user.press(*TO_THE_FORM, *["down"] * 3, "enter", "enter")
-        await user.sees("Severity         medium")
+        await user.press(*TO_THE_FORM, "up", "up", "enter", "enter")
+        await user.sees("Severity  medium")
         await user.type("high")
         await user.press("enter")
-        await user.sees("Severity         high")
+        await user.sees("Severity  high")
 
 
 async def test_a_case_runs_from_the_cases_screen(explore, samples, project):

@@ -81,6 +81,9 @@ async def test_private_mode_masks_the_questions_and_the_forms_objections(explore
     async with explore(export("run.jsonl", run_of("tell eilidh")), "r-1") as user:
         await user.press("P", *TO_THE_PREVIEW)
         assert "eilidh" not in await user.sees("1 of 1 open")
-        await user.press("escape", "up", "enter", "down", "down")
+        await user.press("escape", "2")
+        await user.sees("Arguments       refund: ••")
+        await user.press("up", "enter")
+        await user.focus("Max calls")
         await user.type("usr_5be31c9d")
         assert (await user.sees("✗ •")).count("usr_5be31c9d") == 1  # in the field being typed

@@ -1,94 +1,86 @@
-"""The case form: say what should have happened, and see the verdict as you type."""
+"""The case form: say what went wrong, and see the verdict as you go."""
 
-from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from rich.cells import cell_len
-from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import VerticalScroll
+from textual.containers import Container, Horizontal, Vertical, VerticalScroll
 
-from spanpin.cases.authoring.advice import (
-    damage_warning,
-    duplicate_warning,
-    idle_warning,
-    missing_input_warning,
-)
+from spanpin.cases.authoring.advice import case_warnings, damage_warning, missing_input_warning
 from spanpin.cases.authoring.author import Author
-from spanpin.cases.authoring.defaults import with_defaults
-from spanpin.cases.authoring.draft import Draft, DraftFieldError, draft_of
-from spanpin.cases.authoring.proposal import Proposal, propose
-from spanpin.cases.case import SEVERITIES, Case
-from spanpin.cases.grading.graders import grade
+from spanpin.cases.authoring.draft import DraftFieldError
+from spanpin.cases.authoring.drafting import Drafting
+from spanpin.cases.authoring.faults import FAULTS, Proposal
+from spanpin.cases.case import Case
 from spanpin.cases.review.choices import Choices
 from spanpin.cases.review.review import Review
 from spanpin.cases.suite import StoredCase
-from spanpin.cases.upkeep.duplicates import request_of
 from spanpin.errors import SpanpinError
 from spanpin.runs.ids import short_id
-from spanpin.runs.run import STATUSES, Run, Step
+from spanpin.runs.run import Run, Step
 from spanpin.text import one_line
-from spanpin_tui.screens.dialogs import MultiPicker, Option, Picker
 from spanpin_tui.screens.page import Page
+from spanpin_tui.screens.pin.context import Context
+from spanpin_tui.screens.pin.picking import Picking
 from spanpin_tui.screens.pin.preview import PreviewPage
 from spanpin_tui.session import Session
-from spanpin_tui.views.fields import FIELDS, Field
+from spanpin_tui.views.fields import BOOKKEEPING, EXPECTATIONS, FIELDS, SETTINGS, Field
+from spanpin_tui.views.form import verdict_line
 from spanpin_tui.views.preview import SideBySide
 from spanpin_tui.views.span_tree import span_label
 from spanpin_tui.views.styled import (
     BAD,
     BOLD,
     FAINT,
-    GOOD,
     WARN,
     Line,
     fit,
     paragraph,
     sensitive,
     styled,
+    word_wrapped,
 )
 from spanpin_tui.widgets.canvas import Bar
-from spanpin_tui.widgets.form_fields import LABEL_WIDTH, FieldRow, Pressable
+from spanpin_tui.widgets.form_fields import LABEL_WIDTH, FaultChoice, FieldRow, Pressable
 from spanpin_tui.widgets.line_input import LineInput
 
-_CHOICES = {"status": STATUSES, "severity": SEVERITIES, "kind": ("incident", "golden")}
-_VERDICT_LINES = 3
-_FRAME_LINES = 11
+_WIDE = 140
+_TALL = 30
+_VERDICT_LINES = 2
 _TYPING_PAUSE_S = 0.1  # grading a long run would slow the letters that follow
 
 
 class FormPage(Page):
-    AUTO_FOCUS = "LineInput"
-    GUIDE = "An incident case must be RED here, and a golden one GREEN. Press ctrl+s to continue."
+    AUTO_FOCUS = ""
+    HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (_WIDE, "wide")]
+    GUIDE = "RED means that the case would have caught this run. Press ctrl+s to continue."
     BINDINGS = [
         Binding("ctrl+s", "preview", "preview", priority=True, tooltip="Review the redaction"),
         Binding("down", "app.focus_next", "next field", priority=True),
         Binding("up", "app.focus_previous", "previous field", show=False, priority=True),
+        Binding("backspace,delete", "clear", "clear", tooltip="Empty a picked field"),
+        Binding(
+            "pageup", "scroll(-1)", "scroll", priority=True, tooltip="Scroll the conversation up"
+        ),
+        Binding("pagedown", "scroll(1)", "scroll it down", show=False, priority=True),
         Binding(
             "ctrl+o", "others", "affected runs", tooltip="List the other runs that fail this case"
         ),
         Binding("ctrl+r", "start_over", "start over", tooltip="Discard your edits"),
     ]
 
-    def __init__(
-        self, session: Session, author: Author, proposal: Proposal, subject: Line, key: str
-    ) -> None:
+    def __init__(self, session: Session, drafting: Drafting, subject: Line) -> None:
         super().__init__(session)
-        self._author, self._proposal, self._subject, self._key = author, proposal, subject, key
-        draft = proposal.draft.changed_by(session.drafts.of(key).edits)
-        given = {"message": author.base.input.messages, "system": author.base.input.system}
-        if author.damage:  # what is left may be an earlier turn, so it can be replaced
-            del given["message"]
-        self._rows = [
-            FieldRow(session, field, getattr(draft, field.name), self._pick)
-            for field in FIELDS
-            if not given.get(field.name)
-        ]
-        self._folded = [row for row in self._rows if not row.field.common and not row.value]
-        self._more = Pressable(session, self._more_line, lambda _: self._toggle_more())
+        self._drafting, self._author, self._subject = drafting, drafting.author, subject
+        marked = self._author.marked
+        decision = (marked.decision if marked else self._author.base) or self._author.base
+        step = decision.recorded.first_step if decision.recorded else 1
+        self._rows = {field: FieldRow(session, field, step, self._pick) for field in FIELDS}
+        self._shows_all = False
+        self._context_pane = Context(session, self._author, self.jobs)
+        self._fields = Vertical(id="fields")
         self._verdict_bar = Bar(session, self._verdict_lines)
         self._verdict: list[Line] = []
         self._choices = Choices()
@@ -98,95 +90,170 @@ class FormPage(Page):
         return styled("Case  ", BOLD) + self._subject
 
     def body(self) -> ComposeResult:
-        yield Bar(self.session, self._advice_lines)
-        with VerticalScroll(can_focus=False):
-            yield from (row for row in self._rows if row not in self._folded)
-            yield self._more
+        with Container(id="panes"):
+            yield self._context_pane
+            with VerticalScroll(can_focus=False):
+                if self._author.marked:
+                    yield FaultChoice(
+                        self.session, lambda: self._drafting.draft.fault, self._choose
+                    )
+                else:
+                    yield Bar(self.session, lambda width: [styled("─" * width, FAINT)])
+                yield Bar(self.session, self._advice_lines, id="advice")
+                yield self._fields
+                with Horizontal(id="bookkeeping"):
+                    for field in BOOKKEEPING:
+                        self._rows[field].label.styles.width = len(field.label) + 3
+                        yield self._rows[field]
+                yield Pressable(self.session, self._more_line, lambda _: self._toggle_more())
         yield self._verdict_bar
 
     def on_mount(self) -> None:
+        self._show_draft()
         self._regrade()
-        if self.app.size.height >= len(self._rows) + _FRAME_LINES:
-            self._toggle_more()
+        self.call_after_refresh(self.focus_next)
         self.jobs.start("suite", self._author.read_suite, self._suite_was_read)
-        if self.session.drafts.of(self._key).edits:
+        if self._drafting.is_edited:
             self.show_notice("Your unfinished draft is restored. ctrl+r starts over.")
 
     def _suite_was_read(self, _: None) -> None:
         self._knows_suite = True
-        self.query_one("#failure_mode LineInput", LineInput).suggest(self._author.failure_modes)
+        self._input("failure_mode").suggest(self._author.failure_modes)
         self._regrade()
         self.jobs.start("warm up", self._author.warm_up, lambda _: None)
 
+    def _input(self, name: str) -> LineInput:
+        inputs = (row.control for field, row in self._rows.items() if field.name == name)
+        return next(control for control in inputs if isinstance(control, LineInput))
+
+    def _is_shown(self, field: Field) -> bool:
+        author, draft = self._author, self._drafting.draft
+        match field.name:
+            case "decision":
+                return bool(author.marked and author.marked.decision)
+            case "message":  # what is left of a damaged one may be an earlier turn
+                return not author.base.input.messages or bool(author.damage)
+            case "system":
+                return not author.base.input.system
+            case "follow_ups" if draft.decision:
+                return False
+            case "title":
+                return True
+            case "failure_mode":
+                has_room = self.app.size.height >= _TALL
+                is_open = author.project.settings.suite.failure_modes or not draft.failure_mode
+                return self._shows_all or (draft.kind == "incident" and bool(has_room or is_open))
+            case "kind":
+                return self._shows_all
+        is_own = draft.fault and field.name in FAULTS[draft.fault].fields
+        is_used = getattr(draft, field.name) or field.name in self._drafting.edits
+        return bool(self._shows_all or is_own or is_used)
+
+    def _show_draft(self) -> None:
+        """Rows are mounted when they are first shown, which keeps the form quick to open."""
+        draft = self._drafting.draft
+        for field, row in self._rows.items():
+            row.show(getattr(draft, field.name))
+        place = 0
+        for field in (*EXPECTATIONS, *SETTINGS):
+            row = self._rows[field]
+            row.display = self._is_shown(field)
+            if row.display and row.parent is None:
+                self._fields.mount(row, before=place if self._fields.children[place:] else None)
+            place += row.parent is not None
+        self.redraw()
+
     def _advice_lines(self, width: int) -> list[Line]:
-        request = request_of(self._author.base)
-        lines = [styled(" Customer: ", FAINT) + sensitive(request)] if request else []
-        lines += paragraph(self._proposal.advice, width, indent=1, is_ours=True)
-        for warning in filter(
-            None, (missing_input_warning(self._author), damage_warning(self._author))
-        ):
-            lines += paragraph(warning, width, WARN, indent=1, is_ours=True)
-        return [*lines, styled("─" * width, FAINT)]
+        advice = self._drafting.proposal.advice or "Only the fields that you change are rewritten."
+        lines = list(paragraph(advice, width, FAINT, indent=1, is_ours=True))
+        for warning in (missing_input_warning(self._author), damage_warning(self._author)):
+            lines += paragraph(warning, width, WARN, indent=1, is_ours=True) if warning else ()
+        return lines
 
     def _more_line(self) -> Line:
-        is_open = bool(self._folded) and self._folded[0].is_mounted and self._folded[0].display
-        return styled(
-            " ▾ Fewer" if is_open else " ▸ More: arguments, order, limits, answer, follow-ups"
-        )
+        return styled(" ▾ Fewer fields" if self._shows_all else " ▸ All fields")
 
     def _toggle_more(self) -> None:
-        if self._folded and not self._folded[0].is_mounted:
-            self.mount(*self._folded, after=self._more)
-        else:
-            for row in self._folded:
-                row.display = not row.display
-        self.call_after_refresh(self._more.redraw)
-
-    def _verdict_lines(self, width: int) -> list[Line]:
-        row = next((row for row in self._rows if row.control.has_focus), None)
-        hint = f"─ {row.field.help}{_typing_hint(row.field)} " if row else ""
-        rule = fit(styled(hint.ljust(width, "─"), FAINT), width)
-        padded = self._verdict + [[]] * _VERDICT_LINES
-        return [rule, *padded[:_VERDICT_LINES]]
+        self._shows_all = not self._shows_all
+        self._show_draft()
+        if self._shows_all:
+            self.call_after_refresh(self._rows[EXPECTATIONS[0]].control.focus)
 
     @property
-    def draft(self) -> Draft:
-        return Draft(**{row.field.name: row.value for row in self._rows})
+    def _focused_row(self) -> FieldRow | None:
+        return next((row for row in self._rows.values() if row.control.has_focus), None)
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
+    def _verdict_lines(self, width: int) -> list[Line]:
+        hint = ""
+        if row := self._focused_row:
+            hint = f"─ {row.field.help}{_typing_hint(row.field)} "
+        elif isinstance(self.focused, FaultChoice):
+            hint = "─ Press a number, or ← and →. "
+        rule = fit(styled(hint.ljust(width, "─"), FAINT), width)
+        verdict, *remarks = self._verdict or [[]]
+        lines = word_wrapped(verdict, width)[:_VERDICT_LINES] if verdict else []
+        lines += [part for line in remarks if line for part in word_wrapped(line, width)]
+        return [rule, *(lines + [[]] * _VERDICT_LINES)[: max(len(lines), _VERDICT_LINES)]]
+
+    def on_descendant_focus(self) -> None:
         self.redraw()
 
     def on_input_submitted(self) -> None:
         self.focus_next()
 
-    def on_input_changed(self) -> None:
+    def on_input_changed(self, event: LineInput.Changed) -> None:
+        if isinstance(row := event.input.parent, FieldRow):
+            self._drafting.change(row.field.name, row.value)
+            self._edited()
+
+    def _choose(self, fault: str, decision: bool | None = None) -> None:
+        def switch(proposal: Proposal) -> None:
+            self._drafting.switch_to(proposal)
+            self._show_draft()
+            self._edited()
+
+        self.open_after(partial(self._drafting.propose, fault, decision), switch)
+
+    def _pick(self, row: FieldRow, typed: str) -> None:
+        draft = self._drafting.draft
+        if row.field.picks != "start":
+            Picking(self, self._drafting, row.field, partial(self._set, row.field)).open(typed)
+        elif not typed:
+            self._choose(draft.fault, not draft.decision)
+
+    def _set(self, field: Field, value: Any) -> None:
+        self._drafting.change(field.name, value)
+        self._show_draft()
         self._edited()
 
     def _edited(self) -> None:
-        edits = self.draft.changes_from(self._proposal.draft)
-        span = self._author.base.source.span_id
         try:
-            self.session.drafts.change(self._key, edits=edits, draft_span=span)
+            self._drafting.save()
         except SpanpinError as error:
             self.show_notice(f"The draft lasts only until you quit: {error}", WARN)
         self._regrade(delay=_TYPING_PAUSE_S)
 
     def _regrade(self, delay: float = 0) -> None:
-        def judge() -> tuple[str, list[Line]]:
+        def judge() -> tuple[Case, list[Line]]:
             case = self._author.compose(draft)
-            return case.title, [*_verdict_on(case), self._remark(case)]
+            return case, [verdict_line(case), self._remark(case)]
 
-        def show(judged: tuple[str, list[Line]]) -> None:
-            title, self._verdict = judged
-            room = max(self.app.size.width - LABEL_WIDTH - 2, 2)
-            self.query_one("#title LineInput", LineInput).placeholder = one_line(title, room)
-            self._verdict_bar.redraw()
+        def show(judged: tuple[Case, list[Line]]) -> None:
+            case, self._verdict = judged
+            title = self._input("title")
+            room = max(title.size.width or self.size.width - LABEL_WIDTH, 4) - 2
+            title.placeholder = "type…" if self.session.private else one_line(case.title, room)
+            self._context_pane.show_case(case)
+            self.redraw()
 
         def show_error(error: SpanpinError) -> None:
             self._verdict = [styled(" ✗ ", BAD) + sensitive(_with_label(error), BAD)]
+            self._input("title").placeholder = "type…"
             self._verdict_bar.redraw()
 
-        draft = self.draft
+        draft = self._drafting.draft
+        for field, row in self._rows.items():
+            row.is_changed = bool(self._author.stored) and field.name in self._drafting.edits
         self.jobs.start("grade", judge, show, show_error, delay=delay)
 
     def _remark(self, case: Case) -> Line:
@@ -194,51 +261,21 @@ class FormPage(Page):
             return []
         if problem := self._author.lint_problem(case):
             return styled(" ✗ ", BAD) + sensitive(problem, BAD)
-        warning = duplicate_warning(self._author, case) or idle_warning(case)
+        warning = next(case_warnings(self._author, case), "")
         return styled(" ! ", WARN) + sensitive(warning, WARN) if warning else []
 
-    def _pick(self, row: FieldRow, typed: str) -> None:
-        def use(value: Any) -> None:
-            row.set_picked(value)
-            self._edited()
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "clear":
+            row = self._focused_row
+            return bool(row and row.field.picks and row.field.is_list)
+        return True
 
-        field = row.field
-        if field.picks == "tools":
-            options = self._tool_options(row.value)
-        else:
-            options = [Option(choice, styled(choice)) for choice in _CHOICES[field.picks]]
-        if not options:
-            self.show_notice(
-                "The trace names no tools. Use `spanpin case new`, or edit the file later."
-            )
-            return
-        picker = (
-            MultiPicker(self.session, field.label, options, use, row.value)
-            if field.is_list
-            else Picker(self.session, field.label, options, use)
-        )
-        self.app.push_screen(picker.starting_with(typed, row.value))
+    def action_clear(self) -> None:
+        if row := self._focused_row:
+            self._set(row.field, ())
 
-    def _tool_options(self, picked: tuple[str, ...]) -> list[Option]:
-        base = self._author.base
-        calls = (
-            Counter(call.name for call in base.recorded.tool_results)
-            if base.recorded
-            else Counter()
-        )
-        tools = dict.fromkeys(picked, "") | {
-            tool.name: tool.description for tool in base.input.tools
-        }
-        column = min(max(map(cell_len, tools), default=0), 36) + 2
-        return [
-            Option(
-                name,
-                fit(styled(name), column)
-                + fit(styled(f"{calls[name]}×" if name in calls else "", WARN), 4)
-                + sensitive(about, FAINT),
-            )
-            for name, about in sorted(tools.items())
-        ]
+    def action_scroll(self, pages: int) -> None:
+        self._context_pane.action_page(pages)
 
     def action_preview(self) -> None:
         def prepare() -> tuple[Review, SideBySide]:
@@ -249,41 +286,36 @@ class FormPage(Page):
 
         def show(prepared: tuple[Review, SideBySide]) -> None:
             self.show_notice("")
-            self.push(PreviewPage(self.session, self._author, *prepared, self._choices, self._key))
+            key = self._drafting.key
+            self.push(PreviewPage(self.session, self._author, *prepared, self._choices, key))
 
-        draft, width = self.draft, self.size.width
+        draft, width = self._drafting.draft, self.size.width
         self._edited()
         self.show_notice("Redacting…")
         self.jobs.start("review", prepare, show)
 
     def action_others(self) -> None:
-        self.open("affected runs", self._author.compose(self.draft))
+        self.open("affected runs", self._author.compose(self._drafting.draft))
 
     def action_start_over(self) -> None:
-        if not self.confirm_by_repeat(
-            "This discards your edits. Press ctrl+r again to start over."
-        ):
-            return
-        self.session.drafts.change(self._key, edits={})
-        fresh = FormPage(self.session, self._author, self._proposal, self._subject, self._key)
-        self.app.switch_screen(fresh)
+        if self.confirm_by_repeat("This discards your edits. Press ctrl+r again to start over."):
+            self._drafting.start_over()
+            self._show_draft()
+            self._edited()
 
 
 def form_for_run(session: Session, run: Run, step: Step) -> Callable[[], FormPage]:
     """Do the slow part of opening the form, in any thread."""
-    proposal = propose(run, step, session.loading.store)
-    proposal.draft = with_defaults(proposal.draft, session.project)
     author = Author.of_run(session.project, run, step, store=session.loading.store)
-    _ = author.damage, author.failure_groups
+    drafting = Drafting(author, session.drafts)
+    drafting.warm_up()
     subject = styled(f"{short_id(run.run_id)} › ") + span_label(step)
-    return partial(FormPage, session, author, proposal, subject, run.trace_id)
+    return partial(FormPage, session, drafting, subject)
 
 
 def form_for_case(session: Session, stored: StoredCase) -> Callable[[], FormPage]:
-    proposal = Proposal(draft_of(stored.case), "Only the fields that you change are rewritten.")
-    author = Author.of_case(session.project, stored)
-    key = str(stored.path.resolve())
-    return partial(FormPage, session, author, proposal, styled(stored.case.id), key)
+    drafting = Drafting(Author.of_case(session.project, stored), session.drafts)
+    return partial(FormPage, session, drafting, styled(stored.case.id))
 
 
 def _with_label(error: SpanpinError) -> str:
@@ -298,16 +330,3 @@ def _typing_hint(field: Field) -> str:
     if field.name == "failure_mode":
         return " Press → to complete."
     return " Separate several with ;" if field.is_list and not field.picks else ""
-
-
-def _verdict_on(case: Case) -> list[Line]:
-    if case.recorded is None:
-        return [styled(" The case has no recording to grade.", FAINT)]
-    verdict = grade(case, case.recorded)
-    word, meaning, style = {
-        "fail": ("RED", "The case rejects this run.", BAD),
-        "pass": ("GREEN", "The case accepts this run.", GOOD),
-        "not graded": ("NOT GRADED", "This run cannot show whether the case is right.", WARN),
-    }[verdict.outcome]
-    badge = styled(" ") + styled(f" {word} ", f"{BOLD} reverse {style}")
-    return [badge + styled(f" {meaning}"), styled(" ") + sensitive(verdict.reason)]
