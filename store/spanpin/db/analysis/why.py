@@ -20,6 +20,7 @@ from spanpin.db.filter.condition import Condition
 from spanpin.db.filter.hints import why_empty
 from spanpin.db.filter.sql import TIMES, attribute_keys, condition
 from spanpin.db.filter.syntax import AllOf, Term, parse, quote, terms
+from spanpin.db.filter.text_patterns import glob
 from spanpin.db.store import Cursor, Store
 from spanpin.errors import SpanpinError
 
@@ -33,6 +34,7 @@ _NOT_A_CAUSE = re.compile(
 _SIGNAL_FACETS = """(
 SELECT trace_id, string_agg(DISTINCT '@signal=' || signal, chr(10)) AS signals
 FROM signal_rows GROUP BY trace_id)"""
+_HAND_OVERS = {"signal": "handoff", "status": "escalated"}
 _SAME_AS = {
     "agent": RUN_KEYS["agent"],
     "version": RUN_KEYS["agent_version"],
@@ -77,7 +79,7 @@ def explain(store: Store, filter_: str) -> WhyReport:
     if not parsed.parts:
         raise SpanpinError("say which runs to explain, with a filter such as status:failed")
     matching, peers, tool, error_on_tool = _comparison(store, parsed)
-    causes = _possible_causes(store, parsed)
+    causes, defining = _possible_causes(store, parsed), _defining_values(store, parsed)
     # A long run calls more tools and fails more often, so runs are stratified by their calls.
     if tool:
         first_attempts = "len(list_filter(tool_calls::JSON::VARCHAR[], lambda t: t = ?)) - retries"
@@ -104,6 +106,7 @@ def explain(store: Store, filter_: str) -> WhyReport:
         if hits == runs:
             return WhyReport(f"{summary} There are no others to compare them with.")
         found = _value_explanations(cursor, causes, strata, runs, hits)
+        found = [one for one in found if (one.attribute, one.value) not in defining]
         names_time = any(term.key in TIMES for term in terms(parsed))
         if not names_time and (period := worst_period(cursor, "peers")):
             found.append(_explanation("time", period.range, f"time:{period.range}", period.table))
@@ -146,6 +149,21 @@ def _possible_causes(store: Store, parsed: AllOf) -> list[str]:
         store.analysis.settle()
         keys.append("@signal")
     return [key for key in ("@tool", "@model", *keys) if key not in named]
+
+
+def _defining_values(store: Store, parsed: AllOf) -> set[tuple[str, str]]:
+    """A hand-over is not explained by its means, nor a failure group by the tool in its name."""
+    defining: set[tuple[str, str]] = set()
+    for term in terms(parsed):
+        if term.key == "trouble":
+            defining.update(("tool", part) for part in term.value.split("/"))
+        elif term.key in _HAND_OVERS and re.fullmatch(f"(?i){glob(term)}", _HAND_OVERS[term.key]):
+            store.analysis.settle()
+            tools = store.rows(
+                "SELECT DISTINCT 'tool', tool FROM tool_rows WHERE kind = 'hands-over'"
+            )
+            defining.update(tools, [("policy.decision", "escalate")])
+    return defining
 
 
 def _value_explanations(

@@ -56,3 +56,13 @@ def test_drift_has_the_share_of_each_signal(load):
     shifts = drift_between(store, *halves(store, "")).shifts
     [refusal] = [shift for shift in shifts if shift.filter == "signal:refusal"]
     assert (refusal.a, refusal.b, refusal.notable) == (0, 0.6, True)
+
+
+@pytest.mark.parametrize("filter_", ["signal:handoff", "status:escalated", "signal:hand*"])
+def test_hand_overs_are_not_explained_by_the_tool_that_makes_them(filter_, load):
+    traces = day(())
+    for trace in traces[::4]:
+        trace.tool("check_dispute", {})
+        trace.tool("transfer_to_human", {})
+    found = explain(load(export("day.jsonl", *traces)), filter_).explanations
+    assert [one.filter for one in found] == ["tool:check_dispute"]
