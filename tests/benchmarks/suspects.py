@@ -7,8 +7,10 @@ import json
 import random
 import sys
 import time
+from collections import defaultdict
+from itertools import chain
 from pathlib import Path
-from statistics import mean
+from statistics import fmean, mean, quantiles
 
 from msgspec.structs import replace
 
@@ -28,13 +30,25 @@ def read_features(*exports):
 
 def auroc(talks, scores):
     wrong, right = ([scores[t["id"]] for t in talks if t["right"] == side] for side in (0, 1))
-    return mean((w > r) + (w == r) / 2 for w in wrong for r in right)
+    return fmean((w > r) + (w == r) / 2 for w in wrong for r in right)
 
 
 def judged(ranker, talks, taught=()):
     """The AUROC on `talks`, after the verdicts of `taught` were given as labels."""
     ranked = ranker.rank({talk["id"]: not talk["right"] for talk in taught})
     return auroc(talks, {one.key: one.score for one in ranked})
+
+
+def interval(talks, scores, rounds=1000):
+    """95% of the AUROCs when tasks are drawn with replacement. Attempts at one task are alike."""
+    chance, attempts = random.Random(0), defaultdict(list)
+    for talk in talks:
+        attempts[talk["task"]].append(talk)
+    tasks = [attempts[task] for task in sorted(attempts)]
+    samples = (list(chain(*chance.choices(tasks, k=len(tasks)))) for _ in range(rounds))
+    found = [auroc(one, scores) for one in samples if len({talk["right"] for talk in one}) == 2]
+    low, *_, high = quantiles(found, n=40)
+    return f"{auroc(talks, scores):.2f} ({low:.2f} to {high:.2f})"
 
 
 def divided(talks, is_chosen):
@@ -47,12 +61,13 @@ def divided(talks, is_chosen):
 def print_quality(name, features, talks):
     ranker = Ranker(features)
     lengths = {key: one.length for key, one in features.items()}
+    scores = {one.key: one.score for one in ranker.rank({})}
     fifths = [divided(talks, lambda place, n=n: (place + n) % 5 >= 2) for n in range(5)]
     kept_back = divided(talks, lambda place: place % 3 == 2)
     for title, tested, splits in (("all", talks, fifths), ("kept back", kept_back[0], [kept_back])):
         print(
-            f"{name}, {title}: AUROC by length {auroc(tested, lengths):.2f},"
-            f" without labels {judged(ranker, tested):.2f},"
+            f"{name}, {title}: AUROC by length {interval(tested, lengths)},"
+            f" without labels {interval(tested, scores)},"
             f" with labels {mean(judged(ranker, *split) for split in splits):.2f}"
         )
     print(f"{name}: {len(ranker.rare_actions)} rare actions")
