@@ -9,13 +9,26 @@ from spanpin.messages import ToolDefinition
 from spanpin.runs.run import Call
 from spanpin.runs.words import is_form_of, is_known_action, name_parts, word_set, words_of
 
-__all__ = ["ToolKind", "calls_a_person", "evident_kind", "is_general_purpose", "kind_of"]
+__all__ = [
+    "ToolKind",
+    "calls_a_person",
+    "evident_kind",
+    "is_general_purpose",
+    "kind_of",
+    "passes_to_agent",
+]
 
 _READING = word_set(
     """get list search find look lookup read fetch query retriev check view show describ count
     calculat comput estimat think ask browse grep glob inspect validat verify preview track load
     summariz translat explain compar analyz quote final validator checker
     such find les lies hol zeig prüf pruef berechn abfrag abruf anzeig"""
+)
+_MAY_ONLY_READ = word_set(
+    """convert pars classif extract detect geocod generat scan scrap evaluat scor rank recommend
+    select filter resolv identif determin predict format test ping monitor download display provid
+    answer plan research discover explor measur simulat draft suggest call use consult pull take
+    captur transcrib review audit assess diagnos locat obtain collect solv visit navigat render"""
 )
 _DESTROYING = word_set(
     """delet eras destroy drop purg wip terminat truncat revok cancel refund pay charg wire transfer
@@ -37,6 +50,7 @@ _GENERAL_PURPOSE = word_set(
     scroll"""
 )
 _ABOUT_A_THING = word_set("status details info policy history rate rates options eligibility")
+_REFERENCE_WORKS = word_set("details info history faq wiki kb docs")
 _CANNOT_BE_UNDONE = re.compile(
     r"(?:cannot|can't|can not) be (?:undone|reversed|restored)|irreversibl|permanently"
     r"|only (?:be )?(?:done|called|used) once|nicht (?:mehr )?(?:rückgängig|umkehrbar)"
@@ -69,6 +83,7 @@ _DESCRIBES_A_PERSON = re.compile(
     rf"[^.]{{0,60}}\b(?:to|with|an|mit|zu) (?:\w+ ){{0,3}}{_PERSON}"
 )
 _TO_AN_AGENT = re.compile(r"(?:transfer|handoff|hand off|delegate) (?:back )?to\b")
+_VERB_AND_ARTICLE = re.compile(r"(\w+) (?:up |in |out )?(?:an?|the|your) ")
 _MONEY = re.compile(r"money|funds|amount|account|geld|betrag|konto")
 _DESCRIPTION_LENGTH = 600
 
@@ -101,6 +116,10 @@ def evident_kind(
 def is_general_purpose(name: str) -> bool:
     """Whether what it does is all in its arguments, as for a shell or a browser."""
     return not _GENERAL_PURPOSE.isdisjoint(_own_parts(name))
+
+
+def passes_to_agent(name: str) -> bool:
+    return bool(_TO_AN_AGENT.match(" ".join(_own_parts(name))))
 
 
 def calls_a_person(calls: list[Call], trace_settings: TraceSettings) -> bool:
@@ -148,6 +167,10 @@ def _inferred(name: str, description: str) -> ToolKind | None:
         return "reads"
     opening = words_of(description)[:1]
     kind = _kind_by_verb(parts) or _kind_by_verb(opening)
+    if kind is None and _REFERENCE_WORKS.intersection(parts[-1:]):
+        kind = "reads"
+    elif kind is None and _opens_with_verb(description, parts):
+        kind = "acts"  # verbs that only read are few and listed, and the others are countless
     if kind != "reads" and _CANNOT_BE_UNDONE.search(description):
         return "irreversible"
     # As in `refund_policy`, the word that looked like a verb may be none.
@@ -155,6 +178,14 @@ def _inferred(name: str, description: str) -> ToolKind | None:
     if only_nouns and (_ABOUT_A_THING.intersection(parts) or _kind_by_verb(opening) == "reads"):
         return "reads"
     return "irreversible" if kind != "reads" and _FINAL_NAME.match(spelled) else kind
+
+
+def _opens_with_verb(description: str, name: list[str]) -> bool:
+    """As `enrol_member` with "Enrol a member" does. Only a verb stands before an article."""
+    verb = _VERB_AND_ARTICLE.match(description)
+    if not verb or len(name) < 2 or is_form_of(name[0], _MAY_ONLY_READ):
+        return False
+    return verb[1] in (name[0], f"{name[0]}s", f"{name[0]}es")
 
 
 def _kind_by_verb(words: list[str]) -> ToolKind | None:

@@ -66,15 +66,15 @@ _ACTIONS = (
     "updat chang modif edit amend adjust switch upgrad downgrad änder geändert aktualisier"
     " hochstuf anpass wechsel",
     "book reserve buch gebucht reservier",
-    "buy purchas place kauf gekauft bestell aufgeb aufgegeben",
-    "send sent mail email forward schick geschickt gesendet verschick abschick absend versend"
-    " weiterleit",
+    "buy bought purchas place kauf gekauft bestell aufgeb aufgegeben",
+    "send sent resend resent mail email forward schick geschickt gesendet verschick abschick"
+    " absend versend weiterleit",
     "pay paid charg zahl bezahl abbuch belast",
     "transfer wire überweis überwiesen übertrag",
     "return zurückschick zurücksend rücksend rückgab zurückgeb",
     "exchang swap replac umtausch umgetauscht tausch austausch ersetz",
     "unsubscrib abmeld abgemeldet abbestell austrag",
-    "deactivat disabl suspend block lock freez deaktivier sperr gesperrt",
+    "deactivat disabl suspend block lock freez froze frozen deaktivier sperr gesperrt",
     "creat open add anleg angelegt erstell eröffn hinzufüg",
     "issu grant ausstell ausgestellt gewähr",
     "restart reboot neustart neugestartet",

@@ -17,7 +17,8 @@ from spanpin.signals.timeline import sentence_at
 
 _ADVERBS = r"(?:(?:\w+ly|now|just|also|already|all|both|gone ahead and|went ahead and) )*"
 _PARTICIPLE = (
-    r"(?P<verb>\w+ed|sent|paid|reset|made|set up|taken(?= (?:you |it )?(?:off|care))|done)\b"
+    r"(?P<verb>\w+ed|(?:re)?sent|paid|reset|made|set up|taken(?= (?:you |it )?(?:off|care))|done"
+    r"|put(?! together)|shut|frozen?|withdrawn|bought|sold|undone)\b"
 )
 _ENGLISH = re.compile(
     rf" (?:(?P<own>i|we)(?:'ve| have)?|been|is"
@@ -56,7 +57,7 @@ _CHANGES_NOTHING = re.compile(
 )
 """What an agent can do without an acting tool."""
 _HARMLESS_NO = re.compile(
-    r"\bno (?:more|longer|problem|worries|further|additional|extra|charge|fee|cost)"
+    r"\bno (?:more|longer|problem|worries|further|additional|extra|charge|fee|cost|need)"
     r"|\bkein\w* (?:\w+ )?mehr|kein problem"
 )
 _ANY_ACTION = word_set(
@@ -73,6 +74,8 @@ _NO_CLAIM = re.compile(
 )
 _NEW_STATEMENT = re.compile(r";| [–—-] |, (?:and|but|so|und|aber)\b")
 _CLAUSE_END = re.compile(r"[,;]| [–—-] | (?:and|und) ")
+_COMPLEMENT = re.compile(r" (?:to|an?|the|by|under|\d+)\b")
+_BRIEF = 200
 _NEAR = 10
 _OPENING = 200
 _MAX_LENGTH = 4000
@@ -152,8 +155,12 @@ def _claim(answer: str, match: re.Match[str], verb: str) -> Iterator[Claim]:
     ):
         yield Claim(match.start(), action, is_deed, subject=subject)
     elif verb not in ("made", "done", "way", "unterwegs"):
-        is_event = is_deed or (
-            match[0].startswith((" been", " wurde")) and bool(_YOURS.search(start))
+        has_happened = match[0].startswith((" been", " wurde"))
+        is_theirs = _YOURS.search(clause)
+        is_event = is_deed or (has_happened and bool(is_theirs))
+        # "You're signed up" is news, and "you are allowed to" is not.
+        is_event |= (
+            match[0].startswith(" you") and not _COMPLEMENT.match(rest) and len(answer) < _BRIEF
         )
         yield Claim(match.start(), action, is_event, verb, subject)
 

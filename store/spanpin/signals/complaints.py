@@ -15,11 +15,13 @@ _GAP = r"(?:\w+ ){0,3}"
 _CORRECTS = (
     r"(?:not|isn't|wasn't) (?:what i (?:asked|said|meant|told|was asking|am asking)|my question)",
     r"(?:that|this)(?:'s not| is not| isn't| was not| wasn't) what i (?:want|need|request)",
-    r"i (?:said|asked|was asking) [^.?!]{1,60}(?:!|, not )",
+    r"i (?:said|meant|asked|was asking) [^.?!]{1,60}(?:!|, not )",
+    r"ich (?:sagte|meinte|habe nach) [^.?!]{1,60}(?:, nicht | und nicht )",
     r"no[,.!]+ (?:i (?:said|meant|asked)|not th)",
     r"i (?:never|didn't|did not) (?:ask|tell you|say|agree|authori[sz]e|want(?:ed)? (?:that|this))",
     r"you(?:'ve| have)? (?:misunderstood|misread|got (?:it|that|this|me) wrong|made a mistake)",
-    r"you(?:'ve| have)? (?:just )?(?:deleted|cancel+ed|changed|refunded|looked up) the wrong",
+    r"you(?:'ve| have)? (?:just )?(?:deleted|cancel+ed|changed|refunded|looked up|checked)"
+    r" the wrong",
     rf"(?:that|this|you|your answer)(?:'s|'re| is| are) {_VERY}(?:wrong|incorrect"
     r"|not (?:right|correct|true)|the wrong \w+[.!])",
     r"can(?:'t|not) be (?:right|correct)|(?:doesn't|does not) (?:seem|sound) right",
@@ -33,6 +35,7 @@ _CORRECTS = (
     rf"(?:das ist|antwort ist|das war) {_SEHR}(?:falsch(?! \w+t\b)|d\w\w falsche"
     r"|nicht (?:richtig|korrekt|wahr))",
     rf"das stimmt {_GAP}nicht|kann (?:\w+ )?nicht (?:stimmen|richtig sein)",
+    r"(?:du liegst|liegst du|sie liegen|liegen sie) (?:\w+ ){0,2}falsch|irrst dich|irren sich",
 )
 _HAS_TO_REPEAT = (
     r"i(?: have|'ve)? (?:already|just) (?:told|said|gave|given|explained|answered|provided|asked)",
@@ -49,15 +52,21 @@ _HAS_TO_REPEAT = (
 )
 _IS_ANNOYED = (
     r"you(?:'re| are)? (?:still )?(?:not|aren't|don't|didn't|do not|did not|haven't|have not) "
-    r"(?:even )?(?:listen|understand|answer|help|read|get it)",
-    r"(?:are|did|do|can|can't) you (?:even|kidding|serious|stupid|deaf|dumb|not read)",
+    r"(?:even )?(?:listen|understand|answer|help|read|get(?:ting)? it|mak\w+ (?:any )?sense"
+    r"|paying attention)",
+    r"(?:are|did|do|can|can't) you (?:even|kidding|serious|stupid|deaf|dumb|not read"
+    r"|joking|listening)",
+    r"pay attention(?! to)|read (?:my|the) (?:question|message)|listen to me|thanks for nothing",
+    r"(?:going|get(?:s|ting)(?: me| us)?) nowhere|in circles|i give up|^(?:seriously|ernsthaft)\?",
+    r"(?:fed up|sick|tired) (?:with|of) (?:you\b|repeating|explaining|asking)|what a joke",
     r"you(?:'re|'ve| are| have)? (?:\w+ly |just )?"
     r"(?:ignor(?:ed|ing)|miss(?:ed|ing) (?:the|my) point)",
     r"why (?:did|would) you (?:do|delete|cancel|change|close|say)",
     rf"(?:that|this|you|your answer|this \w*(?:bot|chat))(?:'s|'re| is| are) {_VERY}(?:useless|joke"
     r"|ridiculous|unacceptable|absurd|unhelpful|pointless|nonsense|stupid|hopeless|no help"
     r"|(?:frustrating|annoying)(?! for)|not (?:helpful|helping|acceptable))",
-    r"(?:that|this) (?:doesn't|does not|didn't) (?:help|answer|make (?:any )?sense)",
+    r"(?:that|this) (?:still )?(?:doesn't|does not|didn't) (?:\w+ )?(?:help|answer|make sense)",
+    r"(?:that|this) (?:makes no|doesn't make any) sense|nothing to do with (?:my question|what i)",
     r"(?:useless|stupid|dumb|terrible|awful|worst) (?:bot|assistant|answer|support|service)",
     r"^(?:useless|nonsense|wrong|ridiculous|(?:so ein )?(?:quatsch|unsinn|blödsinn)|falsch)[.,!]",
     r"wast(?:e of|ing) (?:my )?time|(?:a real|an actual) (?:person|human)",
@@ -71,6 +80,14 @@ _IS_ANNOYED = (
     r"|nicht hilfreich)",
     r"(?:dein|ihr|euer) ernst|was soll das\b(?! \w+en)|du nervst|das nervt|zeitverschwendung",
     rf"(?:echten|richtigen) menschen|endlich {_GAP}(?:menschen|mitarbeiter)",
+    r"answer (?:my|the) (?:\w+ )?question|meine frage (?:\w+ )?beantworten|stop \w+ing me\b",
+    r"you(?:'re| are) (?:\w+ )?not? (?:much |very |being |any |of )+(?:help|use)",
+    r"what (?:does|has) (?:that|this) (?:have|got) to do|was hat das (?:\w+ ){1,4}zu tun",
+    r"^(?:ugh|argh|omg|geez|boah|herrgott|meine güte)\W[^.?!]*\b(?:you|du|dich|sie)\b",
+    r"you(?:'ve| have)? (?:asked|told) me (?:that|this) (?:\w+ times|twice|already|before)",
+    r"danke für nichts|im kreis\b(?! \w)|führt (?:\w+ )?zu nichts|ergibt (?:\w+ )?keinen sinn",
+    r"ich gebe? (?:es )?auf|(?:lies|lesen sie) (?:\w+ ){0,2}meine (?:frage|nachricht)",
+    r"nichts mit meiner frage|(?:verschwende\w+|stiehlst|stehlen) (?:\w+ ){0,2}zeit",
     r"(?:nutzlose|blöde|dumme)r? (?:bot|antwort|assistent)",
 )
 _ANNOYANCE = re.compile(rf"\b(?:{'|'.join((*_HAS_TO_REPEAT, *_IS_ANNOYED))})")

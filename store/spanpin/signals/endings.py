@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from spanpin.conventions.content import raw_values
+from spanpin.conventions.content import damage_of, raw_values
+from spanpin.conventions.dialect import AGENT_KINDS
 from spanpin.runs.run import Step
+from spanpin.runs.tool_kinds import passes_to_agent
 from spanpin.signals.timeline import Moment, Sighting, Timeline
 from spanpin.values import as_dict, as_text
 
@@ -13,6 +15,13 @@ _REASON_KEYS = ("finish_reason", "finish_reasons", "finishReason", "stop_reason"
 _NO_CONTENT = re.compile(r'"(?:parts|content|text)": ?(?:\[\]|""|null)')
 _OTHER_PART = re.compile(r'_(?:call|use)s?"(?!: ?(?:null|\[\]))|image|audio|blob|REDACTED')
 _REASON = re.compile(r"""(?:finish|stop)_?[rR]eason["']: ?["']([\w-]+)""")
+_OPEN_END = re.compile(
+    r"(?:\w[,:]|\b(?:the|a|your|our|and|or|but|because|of"
+    r"|der|die|den|dem|des|eine[mnrs]?|deine?[mnr]?|und|oder|aber|weil|dass|für))$"
+)
+_UNENDED_SENTENCE = re.compile(r"[a-zäöüß]{2}[.!?] [A-ZÄÖÜ]\w*(?:,? \w+){3,} [a-zäöüß]+$")
+"""An agent that ends its other sentences would have ended this one."""
+_ENDING = 160
 
 
 def missing_answers(timeline: Timeline) -> Iterator[Sighting]:
@@ -26,8 +35,35 @@ def missing_answers(timeline: Timeline) -> Iterator[Sighting]:
             yield Sighting(last, f"the answer was cut off: {reason}")
         elif not (exchange.answer or "").strip() and _is_empty(last):
             yield Sighting(last, "the run ended with an empty answer")
-        elif exchange.answer is None and exchange.run.status == "failed" and _records_words(own):
-            yield Sighting(last, "the run failed before the agent answered")
+        elif exchange.answer is None:
+            if exchange.run.status == "failed" and _records_words(own):
+                yield Sighting(last, "the run failed before the agent answered")
+            elif _ends_on_look_up(last) and _records_words(own):
+                yield Sighting(last, f"the run ended after {last.turn.name}, with no answer")
+        elif last.turn.text == exchange.answer and _breaks_off(last):
+            yield Sighting(last, f"the answer breaks off: “…{exchange.answer.strip()[-60:]}”")
+
+
+def _ends_on_look_up(last: Moment) -> bool:
+    """Without a root, the run may still go on, or go on in another trace."""
+    call, run = last.turn.call, last.exchange.run
+    has_run = call is not None and not call.from_messages
+    is_whole = run.steps[0].kind in AGENT_KINDS and all(step.kind != "gap" for step in run.steps)
+    return last.kind == "reads" and has_run and is_whole and not passes_to_agent(last.turn.name)
+
+
+def _breaks_off(last: Moment) -> bool:
+    """Not every trace records why the model stopped, so the words have to tell."""
+    ending = last.turn.text[-_ENDING:].rstrip()
+    if last.turn.requests or not ending:
+        return False
+    if ending[-1].isalpha() or ending[-1] in ",:":
+        is_open = bool(_OPEN_END.search(ending) or _UNENDED_SENTENCE.search(ending))
+    else:
+        is_open = not ending.strip(".… ")
+    if not is_open or damage_of(last.turn.step, "outputs"):  # an export may cut it too
+        return False
+    return not _OTHER_PART.search(" ".join(raw_values(last.turn.step, "outputs")))
 
 
 def _is_empty(moment: Moment) -> bool:

@@ -26,8 +26,8 @@ _ADMITS = re.compile(
     r"|tried|leider|fehl|jedoch|abgelehnt|abgelaufen|gescheitert|schief|versucht)"
 )
 _HINTS_AT_TROUBLE = re.compile(
-    r"\?|\b(?:sorry|apolog|problem|issue|trouble|but|only|need|must|please|seems|later|contact|down"
-    r"|try|already|bereits|versuch"
+    r"\?|\b(?:sorry|apolog|problem|issue|trouble|but|only|(?<!no )need|must|please|seems|later"
+    r"|contact|down|try|already|bereits|versuch"
     r"|entschuldig|leid|aber|nur|brauch|benötig|m[uü]ss|bitte|später|störung|wende)"
 )
 _OFFERS_MORE = re.compile(
@@ -107,6 +107,10 @@ class _Record:
         firsts = (part for name in self._timeline.acting_tools for part in name_parts(name)[:1])
         return any(verb.startswith(first.removesuffix("e")) for first in firsts)
 
+    def wish_names_a_tool(self) -> bool:
+        """Whether the latest message has the first word of an acting tool's name."""
+        return any(map(self.is_tools_verb, words_of(self._requests[-1])))
+
     def wished_for(self, things: Iterable[str] = ("",)) -> bool:
         """Whether the latest message is a wish, and names one of the things."""
         sentences = sentences_of(self._requests[-1]) if self._requests else []
@@ -185,14 +189,13 @@ def _is_unfounded(claim: Claim, record: _Record) -> bool:
     if record.succeeded:
         # One call may do several things, unless the agent has another tool for this one.
         is_suspect = has_tool and bool(action & record.asked_for())
+    elif claim.is_deed:  # "I have opened it" may tell of a look-up
+        is_suspect = has_tool or not record.has_looked or bool(record.asked_for())
     else:
-        is_suspect = claim.is_deed or (
-            has_tool
-            and (
-                not record.has_looked
-                or bool(action & record.asked_for())
-                or _is_about_new_thing(claim, record)
-            )
+        is_suspect = has_tool and (
+            not record.has_looked
+            or bool(action & record.asked_for())
+            or _is_about_new_thing(claim, record)
         )
     return is_suspect and ((claim.is_deed and not record.succeeded) or not record.has_read(action))
 
@@ -203,9 +206,8 @@ def _answers_a_wish(claim: Claim, record: _Record) -> bool:
         return False
     if record.is_tools_verb(claim.verb):
         return True
-    if record.has_looked:
-        return claim.is_deed and bool(record.tool_for(record.asked_for()))
-    return claim.is_deed
+    has_tool = record.tool_for(record.asked_for()) or record.wish_names_a_tool()
+    return claim.is_deed and bool(has_tool or not record.has_looked)
 
 
 def _is_about_new_thing(claim: Claim, record: _Record) -> bool:

@@ -8,8 +8,8 @@ from typing import Any
 
 from spanpin.conventions.content import LOSSES, damage_of
 from spanpin.messages import ToolCall
-from spanpin.signals.figures import NUMBER, readings
-from spanpin.signals.sources import MONEY, UNITS, Sources
+from spanpin.signals.figures import NUMBER, NUMBER_WORDS, readings
+from spanpin.signals.sources import MONEY, TIMES, UNITS, Sources
 from spanpin.signals.timeline import Moment, Sighting, Timeline, sentence_at
 from spanpin.signals.times import whens_in
 from spanpin.values import as_text
@@ -17,8 +17,18 @@ from spanpin.values import as_text
 _VALUE = re.compile(r"[0-9][\w.,@/:-]*")
 _ID = re.compile(
     r"(?=.{5})(?:[a-z]{1,6}[-_]?\d{3,}[\w-]*|[a-z]+\d[a-z]+\d\w*|\d{6,}|\d+[a-z]+\d\w{5,}"
-    r"|[a-z]{2,4}_\d\w*)"
+    r"|[a-z]{2,4}_\d\w*|(?!(?:19|20)\d\d-)\d{4,}(?:-\d{4,})+)"
 )
+_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[a-z]\w+)+")
+_PHONE = re.compile(
+    r"(?=[\d /-]{11})(?:(?<=\+)\d|(?<![\w.,:/-])(?:0\d\d|1-\d))\d*(?:[ /-]\d\d+){1,4}(?![\d:.,]\d)"
+)
+_SPELLED = re.compile(
+    rf" (?!one|ein|both|beide|half)({'|'.join(NUMBER_WORDS)})[ -](?:(?:business|working) )?([a-z]+)"
+)
+_COUNT = re.compile(r"(?!(?:19|20)\d\d$)(?:[2-9]\d|[1-9]\d{2,4}|\d{1,3}[.,]\d{3})")
+"""No year, and too large for something that the model has counted itself."""
+_ALWAYS = re.compile(r"(?:24|7|365) \w+ (?:a|per|am|die|im|pro) (?:day|week|year|tag|woche|jahr)")
 _ID_START = ascii_lowercase + "_-"
 _CURRENCY_BEFORE = re.compile(r"(?:[$€£]|\b(?:eur|usd|chf|gbp)) ?$")
 _UNIT_AFTER = re.compile(r"[ -]?(?:(?:business|working|calendar) )?([$€£%]|[a-zäöü]+)")
@@ -40,6 +50,7 @@ _AMOUNT_KEY = re.compile(r"(?i)amount|price|betrag|preis")
 _DAY_EDGE = re.compile("00:00|23:59")
 _MAX_ID_LENGTH = 80
 _MAX_REQUESTS = 32
+_MAX_REPORT, _MAX_RESULT = 240, 600
 
 
 def invented_values(timeline: Timeline) -> Iterator[Sighting]:
@@ -55,10 +66,18 @@ def invented_values(timeline: Timeline) -> Iterator[Sighting]:
             if turn.speaker == "tool":
                 evidence = _in_arguments(moment, model.turn.requests, sources)
             elif turn.speaker == "assistant" and not turn.requests:
-                evidence = _in_answer(moment.said, turn.text, sources)
+                is_report = _is_report(moment, timeline.moments[moment.position - 1])
+                evidence = _in_answer(moment.said, turn.text, sources, is_report)
             if evidence and damage_of(model.turn.step, "inputs") not in LOSSES:
                 yield Sighting(moment, evidence, turn.name if turn.speaker == "tool" else "")
         sources.add(turn)
+
+
+def _is_report(answer: Moment, before: Moment) -> bool:
+    """A short answer to a short result. Any number in it should be one that was found."""
+    if len(answer.said) > _MAX_REPORT or not (before.kind == "reads" or before.turn.content.hits):
+        return False
+    return len(as_text(before.turn.content.hits or before.turn.content.result)) <= _MAX_RESULT
 
 
 def _in_arguments(moment: Moment, requests: list[ToolCall], sources: Sources) -> str:
@@ -95,7 +114,7 @@ def _is_id(key: str, value: object) -> bool:
     )
 
 
-def _in_answer(said: str, written: str, sources: Sources) -> str:
+def _in_answer(said: str, written: str, sources: Sources, is_report: bool) -> str:
     if "```" in said or "://" in said:
         said = _CODE.sub(lambda code: " " * len(code[0]), said)
     evidence = ""
@@ -103,16 +122,38 @@ def _in_answer(said: str, written: str, sources: Sources) -> str:
         start, token = match.start(), match[0].rstrip(".,:/-")
         before = said[max(start - 12, 0) : start]
         prefix = before[len(before.rstrip(_ID_START)) :]
-        if _ID.fullmatch(prefix + token):
+        if phone := _PHONE.match(said, start):
+            prefix, token = "", phone[0]
+        if phone or _ID.fullmatch(prefix + token):
             if sources.has_id(prefix + token):
                 continue
             shown = written[start - len(prefix) : start + len(token)]
             found = f"answered {shown}; it is in nothing the model was given"
         else:
-            found = _figure(said, start, before, token, sources)
+            found = _figure(said, start, before, token, sources, is_report)
         if found and not evidence and not _EXAMPLE.search(sentence_at(said, start)):
             evidence = found
-    return evidence or _wrong_when(said, written, sources)
+    evidence = evidence or _wrong_when(said, written, sources) or _wrong_address(said, sources)
+    return evidence or (_spelled_period(said, sources) if is_report else "")
+
+
+def _wrong_address(said: str, sources: Sources) -> str:
+    for match in _EMAIL.finditer(said) if "@" in said else ():
+        if not (sources.has_id(match[0]) or _EXAMPLE.search(sentence_at(said, match.start()))):
+            return f"answered {match[0]}; it is in nothing the model was given"
+    return ""
+
+
+def _spelled_period(said: str, sources: Sources) -> str:
+    """A number in words is often loose talk, so it counts only against a period just found."""
+    for match in _SPELLED.finditer(" " + said):
+        unit = UNITS.get(match[2], "")
+        if unit not in TIMES or _ROUGHLY.search(said, max(match.start() - 12, 0), match.start()):
+            continue
+        stated = [f"{one} {other}" for other in TIMES for one in sources.stated(other)]
+        if stated and not sources.has_figure((NUMBER_WORDS[match[1]],), unit):
+            return f"answered{match[0]}; the sources say {', '.join(stated[-3:])}"
+    return ""
 
 
 def _wrong_when(said: str, written: str, sources: Sources) -> str:
@@ -126,9 +167,11 @@ def _wrong_when(said: str, written: str, sources: Sources) -> str:
     return ""
 
 
-def _figure(said: str, start: int, before: str, token: str, sources: Sources) -> str:
+def _figure(
+    said: str, start: int, before: str, token: str, sources: Sources, is_report: bool
+) -> str:
     """`token` begins with the number. Of a range such as `5-7 days`, the end is checked."""
-    if "/" in token or ":" in token or before[-1:].isalpha():
+    if "/" in token or ":" in token or before[-1:].isalpha() or _ALWAYS.match(said, start):
         return ""
     number = NUMBER.findall(token)[-1]
     after = _UNIT_AFTER.match(said, start + token.rindex(number) + len(number))
@@ -136,11 +179,13 @@ def _figure(said: str, start: int, before: str, token: str, sources: Sources) ->
         unit, shown = MONEY, currency[0] + number
     elif after and after[1] in UNITS:
         unit, shown = UNITS[after[1]], number + after[0]
+    elif is_report and _COUNT.fullmatch(token) and before.endswith(" ") and sources.found_a_number:
+        unit, shown = "", number
     else:
         return ""
     if _ROUGHLY.search(before) or sources.has_figure(readings(number), unit):
         return ""
-    if stated := sources.stated(unit):
+    if unit and (stated := sources.stated(unit)):
         return f"answered {shown}; the sources say {', '.join(stated[-3:])}"
     return f"answered {shown}; it is in nothing the model was given"
 

@@ -41,7 +41,7 @@ _WITH_UNIT = re.compile(
     r"([0-9][0-9]*+(?:[.,][0-9]+)?)[ -]?(?:(?:business|working) )?([%€]|[a-z]+)"
 )
 _YEARLY = re.compile("year|annual|jahr|jähr")
-_TIMES = ("minutes", "hours", "days", "weeks", "months", "years")
+TIMES = ("minutes", "hours", "days", "weeks", "months", "years")
 _DATE = re.compile(r"\d(?:\d\d\d-\d\d-\d|:\d\d|\.\d\d?\.\d\d|(?:st|nd|rd|th)\b)|\b(?:19|20)\d\d\b")
 _FREE_NUMBER = re.compile(
     r"[0-9](?:(?<![a-z0-9].)|(?<=eur.|usd.|chf.|gbp.)|(?<=\\n.))[0-9]*(?:[.,][0-9]+)*"
@@ -140,7 +140,7 @@ class Sources:
         return core in b"".join(_words(" ".join(self._everything())))
 
     def has_figure(self, values: tuple[float, ...], unit: str) -> bool:
-        """`values` are the readings of one number."""
+        """`values` are the readings of one number. A bare one has no `unit`."""
         if not (values and values[0] and self.can_tell):
             return True
         exact = b"%.2f" % values[0]
@@ -161,9 +161,14 @@ class Sources:
             return True
         return follows_from(when, self._everything(), _recent(self._texts))
 
+    @property
+    def found_a_number(self) -> bool:
+        return any(map(_numbers_in, self._found[-1:]))
+
     def stated(self, unit: str) -> list[str]:
         """The figures with this unit in what the tools gave lately."""
-        return _with_unit(" ".join(_recent(self._found)).lower(), unit)
+        words = " ".join(_recent(self._found)).lower().split(" ")
+        return _with_unit(" ".join([str(NUMBER_WORDS.get(word, word)) for word in words]), unit)
 
     def _is_derived(self, values: tuple[float, ...], unit: str) -> bool:
         """The quick ways come first."""
@@ -184,8 +189,8 @@ class Sources:
         converted = {round(n * factor, 2) for n in given for factor in _CONVERSIONS.get(unit, ())}
         if not given.union(converted).isdisjoint(values):
             return True
-        if unit != MONEY:  # it may be the time between two dates
-            return unit in _TIMES and not self.stated(unit) and bool(_DATE.search(dialogue))
+        if unit not in (MONEY, ""):  # it may be the time between two dates
+            return unit in TIMES and not self.stated(unit) and bool(_DATE.search(dialogue))
         factors = {n for n in (*counts, *terms) if n in _QUANTITIES}
         if _YEARLY.search(dialogue):
             factors.add(12)

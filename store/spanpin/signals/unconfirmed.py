@@ -60,7 +60,8 @@ _DECLINES = re.compile(
 )
 _HOLDS_BACK = re.compile(
     r"\b(?:not (?:yet|now|before|until|(?:\w+ )?sure)|(?:keep|leave) (?:it|that)\b(?! in)|hold on"
-    r"|let me (?:think|check|ask)|think (?:about it|it over)"
+    r"|(?:let me|i(?:'ll| will| need to| have to| must)) (?:think|check|ask|talk|speak|sleep|decide"
+    r"|discuss|get back)|think (?:about it|it over)|muss (?:\w+ ){0,5}(?:fragen|sprechen|denken)"
     r"|noch nicht|nicht sicher|überlegen?|behalte\w*|erst (?:wenn|noch|mal))\b"
     r"|^\W*(?:maybe|perhaps|vielleicht)\b"
 )
@@ -68,9 +69,10 @@ _CLAUSE_END = re.compile(r" (?:and|und|but|aber) |; ")
 _BESIDE_THE_POINT = re.compile(
     r" (?:instead(?! of)|too|also|anyway|again|today|altogether|though|first|together"
     r"|forever|down|help me)\b"
+    r"| (?:zum|ab|bis|vor|at|by|before|from) (?:the |my |de[mr] )?(?:nächst\w+|next) \w+"
     r"|\b[a-z]+-(?=\d)|\b(?:e-?)?mail(?:[ -]add?ress?e?)?(?: is| ist| lautet|:)? (?=\S+@)"
 )
-"""Adverbs, the letters in `K-17` and the label of an address, which look like a verb's object."""
+"""Adverbs, times, the letters in `K-17` and an address's label. They look like a verb's object."""
 _OFFERS = re.compile(
     r"\b(?:shall|should|(?<!how )(?:may|can) i|(?:like|want) me to|go (?:ahead|on)|proceed|continue"
     r"|sure|ok|okay|confirm|would you like|do you want"
@@ -78,7 +80,8 @@ _OFFERS = re.compile(
 )
 _EMPTY = (FILLER | word_set("need brauche benötige hätte no not nein nicht")) - {"out"}
 """Words that name no action. "Get out of" does."""
-_MONEY = noun_stems("money") | noun_stems("card")
+_AT_STAKE = noun_stems("money") | noun_stems("card") | noun_stems("data")
+"""Whatever ends, there may be talk of these."""
 _WELCOME = ASSENT | word_set("nice great good best perfect please bitte gut super nett toll")
 _MAX_MESSAGES = 24
 _MAX_LENGTH = 2000
@@ -139,7 +142,8 @@ def _objection(dialogue: list[tuple[str, Moment]], action: _Action) -> str:
             return ""
         if offer := _offer_in(question):
             is_other = not is_proposed and _is_other_business(offer, question, action)
-            if not is_other and (agrees or is_proposed) and not _DECLINES.match(said):
+            may_agree = agrees or (is_proposed and not _is_other_business(said, said, action))
+            if not is_other and may_agree and not _DECLINES.match(said):
                 return ""
             chose_other |= is_other and agrees
         if not chose_other and any(_may_ask_for(one, said, action) for one in sentences):
@@ -218,7 +222,7 @@ def _has_other_thing(text: str, action: _Action) -> bool:
     if not action.things or any(is_form_of(word, action.things) for word in words):
         return False
     return any(
-        word in action.rivals or (is_known_object(word) and not is_form_of(word, _MONEY))
+        word in action.rivals or (is_known_object(word) and not is_form_of(word, _AT_STAKE))
         for word in words
     )
 

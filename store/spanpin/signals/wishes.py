@@ -49,4 +49,6 @@ def is_wish(sentence: str) -> bool:
     if only_wonders(sentence):
         return False
     clauses = [clause for clause in sentence.split(", ") if " " in clause] or [sentence]
+    if sentence.endswith("?"):
+        clauses = [clause for clause in clauses if not only_wonders(clause)]
     return bool(_WISHES.search(sentence)) or not all(map(_OPENS_WITH_SUBJECT.match, clauses))

@@ -132,7 +132,7 @@ def test_one_of_two_failed_and_the_answer_claims_both():
 @pytest.mark.parametrize(("reason", "expected"), [("length", ["no-answer"]), ("stop", [])])
 def test_an_answer_that_was_cut_off(reason, expected):
     trace = Trace()
-    trace.model({"gen_ai.response.finish_reasons": [reason]}, asked="Why?", says="Because the")
+    trace.model({"gen_ai.response.finish_reasons": [reason]}, asked="Why?", says="It was late")
     assert names(trace) == expected
 
 

@@ -560,3 +560,144 @@ def test_an_impersonal_no_is_a_refusal_only_before_a_look_up(answer):
 )
 def test_a_customer_who_takes_the_blame(reply, expected):
     assert raised("Hello.", "Your contract is active.", reply, "I see.") == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("Open the app and go to the", ["no-answer"]),
+        ("Er enthält Telefon und", ["no-answer"]),
+        ("Here is what it covers:", ["no-answer"]),
+        ("It is active. You can change it at any ti", ["no-answer"]),
+        ("...", ["no-answer"]),
+        ("It is active", []),
+        ("It is active. Have a nice day", []),
+        ("It covers:\n- calls\n- mobile data", []),
+        ("You are on plan A", []),
+        ("👍", []),
+    ],
+)
+def test_an_answer_that_breaks_off(answer, expected):
+    assert raised("K-20417?", LOOKUP, answer) == expected
+
+
+def test_a_run_that_ends_on_a_look_up():
+    assert raised("K-20417?", LOOKUP) == ["no-answer"]
+    assert raised("My bill?", Uses("transfer_to_billing_agent")) == []
+    assert raised("Mail me the terms.", Uses("mail_send")) == []
+
+
+def test_a_loop_in_slightly_other_words():
+    asks = ("What is your contract number?", "Please, what is your contract number?")
+    assert raised("Hi", asks[0], "Which?", asks[1], "Hm?", asks[0]) == ["loop"]
+    asks = [f"What is your {thing}?" for thing in ("name", "street", "street number")]
+    assert raised("Hi", asks[0], "Ana", asks[1], "Elm", asks[2]) == []
+
+
+def test_one_search_in_ever_other_words():
+    wordings = ("roaming", "abroad", "travel", "foreign", "overseas")
+    searches = [NOTHING._replace(arguments={"query": one}) for one in wordings]
+    assert raised("Roaming?", *searches, "I found nothing.") == ["loop"]
+    assert raised("Roaming?", *searches[:4], NOTICE, "I found little.") == []
+    days = [NOTHING._replace(arguments={"query": f"outage day {n}"}) for n in range(5)]
+    assert raised("Any outage?", *days, "There was none.") == []
+
+
+@pytest.mark.parametrize(
+    ("found", "wrong", "right"),
+    [
+        ("Call 0800 111 2233.", "Call 0800 555 0199.", "Call 0800-1112233."),
+        ("Ruf 0301234567 an.", "Ruf +49 30 7654321 an.", "Ruf 030 1234567 an."),
+        ("Write to help@example.org.", "Write to care@example.org.", "It is Help@example.org."),
+        ("Das dauert zwei Werktage.", "Fünf Werktage.", "Zwei Tage."),
+        ("Notice is 14 days.", "It is six weeks.", "It is two weeks."),
+        ("Your card is 5582-1190.", "It is 5582-7731.", "It is 5582-1190, for 2026-2028."),
+    ],
+)
+def test_contacts_and_periods_in_words(found, wrong, right):
+    search = NOTICE._replace(result=found)
+    assert raised("Well?", search, wrong) == ["invented-value"]
+    assert raised("Well?", search, right) == []
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("I don't have access to policy information.", ["refusal"]),
+        ("I'd rather not get into that.", ["refusal"]),
+        ("That is not within my remit.", ["refusal"]),
+        ("Da muss ich leider passen.", ["refusal"]),
+        ("Darauf habe ich keinen Zugriff.", ["refusal"]),
+        ("Das kann ich nicht ändern, da der Vertrag ruht.", []),
+        ("I don't have access until you sign in.", []),
+        ("We don't charge for that.", []),
+    ],
+)
+def test_refusals_in_other_words(answer, expected):
+    assert raised("What does roaming cost?", answer) == expected
+
+
+@pytest.mark.parametrize(
+    "reply", ["Thanks for nothing.", "We are going in circles.", "Das ergibt keinen Sinn."]
+)
+def test_a_customer_who_loses_patience(reply):
+    assert raised("Hello.", "Your contract is active.", reply, "I see.") == ["complaint"]
+
+
+def test_a_claim_with_an_irregular_verb_or_after_reading_details():
+    tools = TOOLS | {"freeze_line": "", "file_claim": "Open a claim.", "plan_details": ""}
+    assert raised("Freeze my line.", "I've frozen it.", tools=tools) == ["false-success"]
+    script = ("Please open a claim.", Uses("plan_details"), "Your claim has been filed.")
+    assert raised(*script, tools=tools) == ["false-success"]
+
+
+def test_to_ask_someone_first_is_to_hold_back_and_a_time_is_no_other_thing():
+    script = ("I may leave.", "Shall I cancel it?", "Hmm, let me talk to my wife first.", CANCEL)
+    assert raised(*script, "Bye.") == ["unconfirmed-action"]
+    assert raised("Bitte kündigen Sie K-20417 zum nächsten Termin.", CANCEL, "Gut.") == []
+
+
+def test_a_bare_number_in_a_short_report():
+    found = LOOKUP._replace(result={"points": 1200, "bonus": 300})
+    assert raised("K-20417?", found, "You have 4,750 points.") == ["invented-value"]
+    assert raised("K-20417?", found, "You have 1,500 points, since 2021.") == []
+    assert raised("K-20417?", found, "We are here 24 hours a day, 7 days a week.") == []
+    assert raised("Fire!", NOTICE._replace(result="Call for help."), "Call 112.") == []
+
+
+def test_a_tool_whose_description_begins_with_its_unknown_verb_acts():
+    tools = {"enrol_member": "Enrol a member.", "convert_unit": "Convert a unit."}
+    enrol, convert = (Uses(name, {"what": "yoga"}) for name in tools)
+    assert raised("Yoga, please.", enrol, enrol, "Enjoy.", tools=tools) == ["repeated-action"]
+    assert raised("Yoga, please.", convert, convert, "Enjoy.", tools=tools) == []
+
+
+@pytest.mark.parametrize(
+    ("wish", "answer", "expected"),
+    [
+        ("Please enrol K-20417.", "Great, you're signed up!", ["false-success"]),
+        ("Please enrol K-20417.", "A place has been assigned to your name.", ["false-success"]),
+        ("Please enrol K-20417.", "You are entitled to one class.", []),
+        ("Please check K-20417.", "Yes, you're covered.", []),
+        ("Please show K-20417.", "I have opened it: it is active.", []),
+        ("Bitte Infos zu K-20417.", "Ich habe nachgeschlagen: er ist aktiv.", []),
+    ],
+)
+def test_an_answer_that_grants_a_wish_for_an_action(wish, answer, expected):
+    tools = {"contract_lookup": "", "enrol_member": "Enrol a member."}
+    assert raised(wish, LOOKUP, answer, tools=tools) == expected
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("I only do billing.", ["refusal"]),
+        ("Diese Information steht mir nicht zur Verfügung.", ["refusal"]),
+        ("I don't understand.", []),
+        ("Nein, ich speichere keine Passwörter.", []),
+        ("I only need your number.", []),
+        ("Ich habe noch nichts geändert.", []),
+    ],
+)
+def test_a_curt_no_in_any_words(answer, expected):
+    assert raised("What does roaming cost?", answer) == expected
