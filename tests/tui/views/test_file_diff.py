@@ -6,15 +6,15 @@ def test_changes_stand_in_their_context_with_line_numbers():
     before = "".join(f"line {number}\n" for number in range(1, 13))
     after = before.replace("line 6\nline 7\n", "new\n")
     assert [text_of(line) for line in file_diff(before, after, 40)] == [
-        "   … 3 unchanged lines",
-        " 4   line 4",
-        " 5   line 5",
-        " 6 - line 6",
-        " 7 - line 7",
-        " 6 + new",
-        " 7   line 8",
-        " 8   line 9",
-        "   … 3 unchanged lines",
+        "      … 3 unchanged lines",
+        " 4  4   line 4",
+        " 5  5   line 5",
+        " 6    - line 6",
+        " 7    - line 7",
+        "    6 + new",
+        " 8  7   line 8",
+        " 9  8   line 9",
+        "      … 3 unchanged lines",
     ]
 
 

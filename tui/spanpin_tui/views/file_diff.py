@@ -1,4 +1,4 @@
-"""What has changed in a text file, as a unified diff with line numbers."""
+"""What has changed in a text file, as a unified diff with the old and the new line numbers."""
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
@@ -14,15 +14,14 @@ def file_diff(before_text: str, after_text: str, width: int) -> list[Line]:
     before, after = _lines_of(before_text), _lines_of(after_text)
     digits = len(str(max(len(before), len(after))))
 
-    def rows(sign: str, style: str, source: list[str], start: int, end: int) -> Iterator[Line]:
-        for index in range(start, end):
-            number = str(index + 1)
-            for _, text in sensitive_lines(source[index], width, style, indent=digits + 3):
-                yield [Piece(f"{number:>{digits}} ", FAINT), Piece(f"{sign} ", style), text]
-                number = ""
+    def rows(sign: str, style: str, text: str, old: int | str, new: int | str) -> Iterator[Line]:
+        for _, part in sensitive_lines(text, width, style, indent=2 * digits + 4):
+            numbers = Piece(f"{old:>{digits}} {new:>{digits}} ", FAINT)
+            yield [numbers, Piece(f"{sign} ", style), part]
+            old = new = ""
 
     def skipped(count: int) -> list[Line]:
-        note = f"{'':{digits}} … {counted(count, 'unchanged line')}"
+        note = f"{'':{2 * digits + 1}} … {counted(count, 'unchanged line')}"
         return [styled(note, FAINT)] if count else []
 
     lines: list[Line] = []
@@ -30,11 +29,13 @@ def file_diff(before_text: str, after_text: str, width: int) -> list[Line]:
     for hunk in SequenceMatcher(None, before, after).get_grouped_opcodes(_CONTEXT):
         lines += skipped(hunk[0][3] - shown)
         for change, old_start, old_end, new_start, shown in hunk:
-            if change == "equal":
-                lines += rows(" ", "", after, new_start, shown)
-            else:
-                lines += rows("-", BAD, before, old_start, old_end)
-                lines += rows("+", GOOD, after, new_start, shown)
+            for old in range(old_start, old_end):
+                if change == "equal":
+                    lines += rows(" ", "", before[old], old + 1, old + 1 + new_start - old_start)
+                else:
+                    lines += rows("-", BAD, before[old], old + 1, "")
+            for new in range(new_start, shown) if change != "equal" else ():
+                lines += rows("+", GOOD, after[new], "", new + 1)
     return lines + skipped(len(after) - shown) if lines else []
 
 
