@@ -6,6 +6,7 @@ spaces. It also respells `True` and `null`, and joins folded text.
 """
 
 import re
+from difflib import SequenceMatcher
 from typing import Any, TypeGuard
 
 import msgspec
@@ -59,10 +60,32 @@ def _edit_mapping(
             value = new.get(key)
             if value and isinstance(value, dict) and _is_block_mapping(value_node):
                 _edit_mapping(lines, value_node, old.get(key) or {}, value, end)
+            elif value and _holds_mappings(value) and _is_list_of_mappings(value_node, lines):
+                _edit_list(lines, value_node, old[key], value, end)
             else:
-                kept = [indent + comment for _, comment in comments("\n".join(lines[start:end]))]
+                kept = _comment_lines(lines[start:end], indent)
                 lines[start:end] = kept + _entry_lines(new, [key], indent)
         end = start
+
+
+def _edit_list(
+    lines: list[str], node: yaml.SequenceNode, old: list[Any], new: list[Any], end: int
+) -> None:
+    """Rewrite only the items that differ, so that a comment stays beside its item."""
+    starts = [*(item.start_mark.line for item in node.value), end]
+    indent = " " * lines[starts[0]].index("-")
+    matcher = SequenceMatcher(None, [*map(repr, old)], [*map(repr, new)], autojunk=False)
+    for change, first, last, new_first, new_last in reversed(matcher.get_opcodes()):
+        if change != "equal":
+            start, stop = starts[first], starts[last]
+            while stop > start and lines[stop - 1][: len(indent) + 1].lstrip() == "#":
+                stop -= 1  # it introduces the next item
+            kept = _comment_lines(lines[start:stop], indent)
+            lines[start:stop] = kept + _dumped_lines(new[new_first:new_last], indent)
+
+
+def _comment_lines(lines: list[str], indent: str) -> list[str]:
+    return [indent + comment for _, comment in comments("\n".join(lines))]
 
 
 def _added_keys(
@@ -85,7 +108,10 @@ def _changed(key: str, old: dict[str, Any], new: dict[str, Any]) -> bool:
 
 def _entry_lines(mapping: dict[str, Any], keys: list[str], indent: str) -> list[str]:
     """The YAML for those of the keys that the mapping has."""
-    entries = {key: mapping[key] for key in keys if key in mapping}
+    return _dumped_lines({key: mapping[key] for key in keys if key in mapping}, indent)
+
+
+def _dumped_lines(entries: dict[str, Any] | list[Any], indent: str) -> list[str]:
     if not entries:
         return []
     # PyYAML ends the document after a text with trailing blank lines, but more may follow here.
@@ -95,6 +121,20 @@ def _entry_lines(mapping: dict[str, Any], keys: list[str], indent: str) -> list[
 
 def _is_block_mapping(node: yaml.Node | None) -> TypeGuard[yaml.MappingNode]:
     return isinstance(node, yaml.MappingNode) and not node.flow_style
+
+
+def _holds_mappings(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, dict) for item in value)
+
+
+def _is_list_of_mappings(node: yaml.Node, lines: list[str]) -> TypeGuard[yaml.SequenceNode]:
+    """Whether it is a block list, each of whose mappings starts on the line of its dash."""
+    return (
+        isinstance(node, yaml.SequenceNode)
+        and not node.flow_style
+        and all(isinstance(item, yaml.MappingNode) for item in node.value)
+        and all(re.match(" *- ", lines[item.start_mark.line]) for item in node.value)
+    )
 
 
 def _is_between_entries(line: str, indent: str) -> bool:

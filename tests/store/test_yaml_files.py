@@ -59,3 +59,12 @@ def test_figures():
     assert durations == ["–", "0.3ms", "992ms", "2.00s", "1m00s", "1h01m"]
     assert units.money({"USD": 0.000119, "EUR": 12}, estimated=True) == "~€12.00 + $0.000119"
     assert (units.money({}), units.count(None), units.count(0)) == ("–", "–", "0")
+
+
+def test_editing_a_list_rewrites_only_the_items_that_differ():
+    text = "steps:\n- a: 1  # gone\n# about b\n- {b: 2}\n- c:\n    - 3\n# the end\nlast: 1\n"
+    before = yaml_files.parse(text, "")
+    after = before | {"steps": [{"b": 2}, {"c": 4}, {"d": 5}]}
+    assert yaml_editing.edited(text, before, after) == (
+        "steps:\n# gone\n# about b\n- {b: 2}\n- c: 4\n- d: 5\n# the end\nlast: 1\n"
+    )
