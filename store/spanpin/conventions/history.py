@@ -63,7 +63,7 @@ class Histories:
 
     def content_of(self, facts: Facts) -> Content:
         """The same as `content.content_of`. Repeated messages are the same objects each time."""
-        if facts.kind != "model":
+        if facts.kind != "model" or facts.inputs is not None:
             return content_of(facts)
         name, attributes = facts.span.name, facts.mapped.attributes
         keys = [key for _, key, _ in facts.layout.content.get("inputs", ())]

@@ -1,7 +1,6 @@
 """What a key says about its value: `email`, `billing.line1`, `Kundennummer`, `X-Api-Key`."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 
 from spanpin.redaction import findings as labels
@@ -181,9 +180,9 @@ def is_personal_key(key: object) -> bool:
     return is_key and meaning_of(str(key)) not in _NO_LABELS
 
 
-def owner_of(key: str, inner_keys: Iterable[str]) -> str:
+@lru_cache(maxsize=1024)
+def owner_of(key: str, inner_keys: tuple[str, ...]) -> str:
     """Name an object by its keys: with a street it is an address, with an e-mail a user."""
-    inner_keys = list(inner_keys)
     meanings = {meaning_of(inner) for inner in inner_keys}
     if ADDRESS in meanings and not _THING_OWNER.search(words_of_key(key)):
         return "address" if meanings.isdisjoint((EMAIL, PHONE, DOB)) else "address user"

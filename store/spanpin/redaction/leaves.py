@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date, time
 from enum import Enum
+from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -44,6 +45,8 @@ def map_leaves(
     if isinstance(value, str):
         is_pattern = bool(path) and path[-1] in ("matches", "pattern")
         return rewrite(Leaf(value, key, owner, is_pattern=is_pattern), path)
+    if isinstance(value, dict):  # the usual mapping, and far quicker to recognise
+        return _map_mapping(value, rewrite, path, key, owner)
     if value is None or isinstance(value, bool | Enum):
         return value
     if isinstance(value, int | float):
@@ -59,9 +62,10 @@ def map_leaves(
 def _map_mapping(
     mapping: Mapping[Any, Any], rewrite: Rewrite, path: KeyPath, key: str, owner: str
 ) -> dict[Any, Any]:
-    inner_owner = owner_of(key, map(str, mapping))
+    inner_owner = owner_of(key, tuple(map(str, mapping)))
     columns = _columns_of(mapping)
-    real_key = next(filter(is_personal_key, map(mapping.get, NAMING_KEYS)), None)
+    has_value = not mapping.keys().isdisjoint(VALUE_KEYS)
+    real_key = has_value and next(filter(is_personal_key, map(mapping.get, NAMING_KEYS)), None)
     copy = {}
     for name, item in mapping.items():
         item_path = (*path, str(name))
@@ -71,12 +75,17 @@ def _map_mapping(
             item_key, item_owner = key, owner
         else:
             item_key, item_owner = str(name), inner_owner
-        new_name = _same_type(name, rewrite(Leaf(str(name), fixed=True), (*item_path, KEY)))
+        new_name = _same_type(name, rewrite(_key_leaf(str(name)), (*item_path, KEY)))
         if columns and _is_table(item, len(columns)):
             copy[new_name] = _map_table(item, columns, rewrite, item_path)
         else:
             copy[new_name] = map_leaves(item, rewrite, item_path, item_key, item_owner)
     return copy
+
+
+@lru_cache(maxsize=1024)
+def _key_leaf(name: str) -> Leaf:
+    return Leaf(name, fixed=True)
 
 
 def _columns_of(value: Mapping[Any, Any]) -> Sequence[str]:
@@ -97,7 +106,7 @@ def _is_table(value: object, width: int) -> bool:
 def _map_table(
     rows: list[Sequence[Any]], columns: Sequence[str], rewrite: Rewrite, path: KeyPath
 ) -> list[Sequence[Any]]:
-    owner = owner_of("", columns)
+    owner = owner_of("", tuple(columns))
     copy: list[Sequence[Any]] = []
     for number, row in enumerate(rows):
         cells = [

@@ -54,7 +54,7 @@ def fields_in(plain: Unescaped) -> tuple[list[KeyValue], list[tuple[int, int]]]:
 
     def close() -> None:
         outer, fields = stack.pop()
-        owner = owner_of(outer, (field.key for field in fields))
+        owner = owner_of(outer, tuple(field.key for field in fields))
         names = (plain.text[one.start : one.end] for one in fields if one.key in NAMING_KEYS)
         real_key = next(filter(is_personal_key, names), "")
         for field in fields:
@@ -90,7 +90,7 @@ def _cells(text: str) -> Iterator[KeyValue]:
         columns = [name[1].strip(' "') for name in cell.finditer(header[0])]
         if header.start() < done or not any(map(is_personal_key, columns)):
             continue
-        owner, done = owner_of("", columns), header.end()
+        owner, done = owner_of("", tuple(columns)), header.end()
         while row := _NEXT_LINE.match(text, done):
             values = list(cell.finditer(text, *row.span(1)))
             if len(values) != len(columns):

@@ -3,6 +3,7 @@
 import contextlib
 import threading
 import zlib
+from collections import defaultdict
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
@@ -17,6 +18,9 @@ from spanpin.files import cache_folder, write_atomically
 _BUILDER = "spanpin.redaction.detect.lexicon_sources"  # slow to import
 _SOURCES = ("faker", "mimesis", "simplemma", "wordfreq", _BUILDER, __name__)
 _LOADING = threading.Lock()
+_PAGE_LETTERS = 3
+
+_decode_page = msgspec.msgpack.Decoder(dict[str, int]).decode
 
 
 class Listed:
@@ -41,10 +45,31 @@ class Listed:
     PLACE = CITY | REGION
 
 
+class WordTable(msgspec.Struct):
+    """A number for each word. Decoding all would take 0.3 s, so a page is decoded when needed."""
+
+    pages: dict[str, bytes | dict[str, int]]
+    """By the first letters of their words."""
+
+    @classmethod
+    def of(cls, numbers: Mapping[str, int]) -> "WordTable":
+        pages: dict[str, dict[str, int]] = defaultdict(dict)
+        for word, number in numbers.items():
+            pages[word[:_PAGE_LETTERS]][word] = number
+        return cls({letters: msgspec.msgpack.encode(page) for letters, page in pages.items()})
+
+    def __getitem__(self, word: str) -> int:
+        """0 for an unknown word."""
+        page = self.pages.get(word[:_PAGE_LETTERS], {})
+        if isinstance(page, bytes):
+            page = self.pages[word[:_PAGE_LETTERS]] = _decode_page(page)
+        return page.get(word, 0)
+
+
 class Lexicon(msgspec.Struct):
-    listed: dict[str, int]
-    german: dict[str, int]
-    english: dict[str, int]
+    listed: WordTable
+    german: WordTable
+    english: WordTable
     foreign: dict[str, str]
     """The commonest words of other languages, each with its languages: `de` is `"es fr …"`."""
     pools: dict[str, list[str]]

@@ -13,7 +13,7 @@ import msgspec
 import wordfreq
 from mimesis import datasets
 
-from spanpin.redaction.detect.lexicon import Lexicon, Listed, dictionary, frequencies
+from spanpin.redaction.detect.lexicon import Lexicon, Listed, WordTable, dictionary, frequencies
 from spanpin.redaction.spelling import CASELESS
 
 _POOL_WORD = re.compile(r"[A-Z][a-zäöü]{3,9}")
@@ -36,7 +36,7 @@ def build() -> Lexicon:
         for word in " ".join(phrases).casefold().replace("-", " ").split():
             listed[word] |= flags
     listed |= dict.fromkeys(_SUPPORT_WORDS.split(), Listed.WORD | Listed.VOCABULARY)
-    lexicon = Lexicon(dict(listed), frequencies("de"), frequencies("en"), _foreign_words(), {})
+    pools = {}
     german = _faker("person", "de_DE")
     for pool, words in {
         "female": german.first_names_female,
@@ -44,17 +44,18 @@ def build() -> Lexicon:
         "surname": (*german.last_names, *_faker("person", "en_US").last_names),
         "city": _mimesis("de", "address")["city"],
     }.items():
-        plain = sorted({word for word in words if _is_plain_name(word, lexicon)})
-        lexicon.pools[pool] = [word for word in plain if word.isascii()]
-        lexicon.pools[f"{pool} with umlaut"] = [word for word in plain if not word.isascii()]
-    return lexicon
+        plain = sorted({word for word in words if _is_plain_name(word, listed)})
+        pools[pool] = [word for word in plain if word.isascii()]
+        pools[f"{pool} with umlaut"] = [word for word in plain if not word.isascii()]
+    german_words, english_words = WordTable.of(frequencies("de")), WordTable.of(frequencies("en"))
+    return Lexicon(WordTable.of(listed), german_words, english_words, _foreign_words(), pools)
 
 
-def _is_plain_name(word: str, lexicon: Lexicon) -> bool:
+def _is_plain_name(word: str, listed: dict[str, int]) -> bool:
     """A fake that is also a word would change what a sentence says."""
     key = word.casefold()
-    german, english = lexicon.german.get(key, 0), lexicon.english.get(key, 0)
-    is_word = lexicon.listed.get(key, 0) & (Listed.VOCABULARY | Listed.REGION)
+    german, english = frequencies("de").get(key, 0), frequencies("en").get(key, 0)
+    is_word = listed.get(key, 0) & (Listed.VOCABULARY | Listed.REGION)
     is_word |= max(german, english) > 41
     is_familiar = german > 24 or not word.isascii()
     return bool(_POOL_WORD.fullmatch(word)) and is_familiar and not is_word

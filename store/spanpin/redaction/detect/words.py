@@ -41,7 +41,7 @@ class Word(NamedTuple):
 def look_up(word: str, language: str = "en") -> Word:
     """German and English are always read together, since support chats mix them."""
     word, known = word.casefold(), lexicon()
-    listed = known.listed.get(word, 0)
+    listed = known.listed[word]
     parts = [part for part in re.split("[-'’.]", word) if len(part) > 2]
     if parts and parts != [word] and not listed:
         # `Krüger-Behrens` and `O'Neill` are names; `Marketing-Mails` and `Bosch-Gerät` are not.
@@ -52,10 +52,10 @@ def look_up(word: str, language: str = "en") -> Word:
             if is_double_name
             else words[0]._replace(kind=max(words[0].kind, WordKind.WORD))
         )
-    is_genitive = word.endswith("s") and word[:-1] in known.german and not listed & Listed.NAME
+    is_genitive = word.endswith("s") and known.german[word[:-1]] and not listed & Listed.NAME
     if is_genitive and not listed & Listed.VOCABULARY and look_up(word[:-1]).kind >= WordKind.RARE:
         return look_up(word[:-1], language)
-    german, english = known.german.get(word, 0) / 10, known.english.get(word, 0) / 10
+    german, english = known.german[word] / 10, known.english[word] / 10
     frequency = max(german, english)
     if language not in ("de", "en"):
         frequency = max(frequencies(language).get(word, 0) / 10, min(frequency, 3.5))
@@ -87,11 +87,11 @@ def _is_derived(word: str, *, may_be_german: bool) -> bool:
     if len(word) > _LONGEST_NAME or _WORD_ENDING.search(word):
         return True
     listed = lexicon().listed
-    stem = listed.get(re.sub("(?<=.{4})(?:ed|ing|ly|s)$", "", word), 0)
+    stem = listed[re.sub("(?<=.{4})(?:ed|ing|ly|s)$", "", word)]
     if stem & Listed.WORD and not stem & Listed.NAME:
         return True
     for at in range(3, len(word) - 3) if len(word) > 9 and may_be_german else ():
-        modifier, head = listed.get(word[:at], 0), listed.get(word[at:], 0)
+        modifier, head = listed[word[:at]], listed[word[at:]]
         is_word = head & Listed.WORD and not head & Listed.LOCAL
         if is_word and (modifier & Listed.WORD or len(word) - at > 6):
             return True
@@ -117,7 +117,7 @@ def is_typo(word: str) -> bool:
         edits |= {head + letter + tail for letter in "aeiouhlnrstcdg'"}
     known = lexicon()
     return any(
-        max(known.german.get(edit, 0), known.english.get(edit, 0)) > 40
-        and not known.listed.get(edit, 0) & Listed.FIRST_NAME
+        max(known.german[edit], known.english[edit]) > 40
+        and not known.listed[edit] & Listed.FIRST_NAME
         for edit in edits
     )

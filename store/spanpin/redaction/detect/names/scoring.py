@@ -48,10 +48,11 @@ def _sum(evidence: list[tuple[int, object]]) -> int:
 
 def _is_candidate(token: Token, by_machine: bool) -> bool:
     word = token.word
+    if not token.capital and (token.is_in_tidy_text or by_machine) and word.has(Listed.WORD):
+        is_cued = token.cue is Cue.STRONG or (token.cue is Cue.FAIR and word.kind is WordKind.NAME)
+        return is_cued and token.may_be_name and not token.is_structure
     if not token.may_be_name or token.is_structure:
         return False
-    if not token.capital and (token.is_in_tidy_text or by_machine) and word.has(Listed.WORD):
-        return token.cue is Cue.STRONG or (token.cue is Cue.FAIR and word.kind is WordKind.NAME)
     if token.cue < Cue.FAIR and _is_quoted_word(token):
         return False
     is_marked = token.cue is Cue.STRONG or (token.capital and not token.starts_sentence)

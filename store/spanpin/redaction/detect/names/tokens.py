@@ -31,15 +31,13 @@ class Token:
         self.word = look_up(self.text, language)
         self.language = language
         self.capital = self.text != self.lower
-        self.case = self.capital, self.text.isupper()
-        self.is_initial = bool(_INITIAL.match(self.source, match.start()))
         self.is_in_tidy_text = False
         self.previous: Token | None = None
         self.following: Token | None = None
         """The neighbours, if only a space or an initial's dot lies between."""
         self.listed_with: list[Token] = []
         """As in `Ann and Rose` or `Short, Emily`."""
-        is_after_initial = bool(previous and previous.is_initial and self.gap in (".", ". "))
+        is_after_initial = bool(previous and self.gap in (".", ". ") and previous.is_initial)
         if previous and (self.gap in _SPACES or is_after_initial):
             self.previous, previous.following = previous, self
             if language == "de" and previous.lower == "im":  # which is not `I'm` here
@@ -51,6 +49,14 @@ class Token:
         if previous and (self.gap in (", ", " & ", "/") or self.follows(_CONJUNCTIONS)):
             self.listed_with.append(previous)
             previous.listed_with.append(self)
+
+    @property
+    def case(self) -> tuple[bool, bool]:
+        return self.capital, self.text.isupper()
+
+    @property
+    def is_initial(self) -> bool:
+        return bool(_INITIAL.match(self.source, self.span[0]))
 
     @property
     def may_be_name(self) -> bool:
@@ -111,10 +117,13 @@ def tokens_of(text: str, opening: Cue = Cue.NONE, language: str = "") -> list[To
     tokens: list[Token] = []
     for start, end, its_language in [(0, len(text), language)] if language else sentences_of(text):
         for match in _WORD.finditer(text, start, end):
-            cue = max(cue_at.get(match.start(), Cue.NONE), Cue.NONE if tokens else opening)
-            tokens.append(Token(match, tokens[-1] if tokens else None, cue, its_language))
+            cue = cue_at.get(match.start(), Cue.NONE)
+            if tokens:
+                tokens.append(Token(match, tokens[-1], cue, its_language))
+            else:
+                tokens.append(Token(match, None, max(cue, opening), its_language))
     # Whoever capitalises other words would also capitalise a name. A phone does the first one.
-    if any(one.text[1:].islower() and one.capital for one in tokens[1:]):
+    if any(one.capital and one.text[1:].islower() for one in tokens[1:]):
         for token in tokens:
             token.is_in_tidy_text = True
     return tokens
