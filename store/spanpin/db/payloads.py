@@ -50,7 +50,7 @@ class Packer:
 
     def __init__(self) -> None:
         self.new_pieces: list[tuple[int, bytes]] = []
-        self._large_names: set[str] = set()
+        self.large_names: set[str] = set()
         self._forget()
 
     def _forget(self) -> None:
@@ -63,13 +63,13 @@ class Packer:
     def pack(self, span: Span) -> tuple[bytes, bytes | None, bytes, int]:
         """The JSON of the attributes and of the events, the ids of pieces, and the whole size."""
         # Spans of one name are alike, which saves encoding most large ones just to measure them.
-        if span.name not in self._large_names:
+        if span.name not in self.large_names:
             attributes = _encode(span.attributes)
             events = _encode(span.events) if span.events else None
             size = len(attributes) + len(events) if events else len(attributes)
             if size < _LARGE_SPAN_BYTES:
                 return attributes, events, b"", size
-            self._large_names.add(span.name)
+            self.large_names.add(span.name)
         if self._remembered > _REMEMBERED_BYTES:
             self._forget()
         short, long = _short_and_long(span.attributes)
@@ -84,7 +84,7 @@ class Packer:
         attributes = _encode(short)
         size = len(attributes) + sum([len(cut.text) for cut in cuts])
         if size < _LARGE_SPAN_BYTES:
-            self._large_names.discard(span.name)
+            self.large_names.discard(span.name)
         return attributes, events, b"".join([cut.ids for cut in cuts]), size
 
     def _cut(self, key: str, value: Any) -> _Cut:

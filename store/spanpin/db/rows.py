@@ -88,7 +88,7 @@ class RowMaker:
         listed = [run for run in runs if run.steps]
         requests = list(map(first_words, listed))
         answers = [answer or "" for answer in map(last_answer, listed, requests)]
-        facets = list(map(self._facets.of, listed))
+        facets = [self._facets.of(run, self._packer.large_names) for run in listed]
         self._runs += list(map(_run_row, listed, requests, answers, facets))
         self._steps += step_rows
         for run in runs:

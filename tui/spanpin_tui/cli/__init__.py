@@ -1,5 +1,6 @@
 """The `spanpin` command. Each subcommand is a module, imported only when it runs."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -36,6 +37,7 @@ COMMANDS = {
     "completion": "Print the shell completion script.",
 }
 _OWN_OPTIONS = ("-h", "--help", "--version")
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000  # imports and runs allocate much, and leave few cycles
 
 
 class LazyCommands(click.Group):
@@ -81,6 +83,7 @@ def spanpin() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

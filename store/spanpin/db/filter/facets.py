@@ -4,6 +4,7 @@ With this one text column per run, attribute filters and `why` need not scan the
 Keys that start with `@` are derived by spanpin.
 """
 
+from collections.abc import Container
 from typing import Any
 
 from spanpin.runs.failures import error_label
@@ -26,7 +27,8 @@ class Facets:
         """Keys with values that were left out."""
         self._resources: dict[int, set[_Facet]] = {}
 
-    def of(self, run: Run) -> str:
+    def of(self, run: Run, large_names: Container[str]) -> str:
+        """Spans with those names are large. Their long values are dropped before any is hashed."""
         pairs = _derived(run)
         resource = None
         for record in run.records:
@@ -34,7 +36,7 @@ class Facets:
         for step in run.steps:
             span = step.mapped
             pairs.add(("@span", span.name))
-            if "tools" in step.layout.content:  # hashing a catalogue and a prompt takes long
+            if span.name in large_names:
                 _add(pairs, self._without_long(span.attributes))
             else:
                 _add(pairs, span.attributes)

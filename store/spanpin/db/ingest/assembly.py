@@ -12,6 +12,7 @@ from spanpin.spans import Span
 _WINDOW_BYTES = 32 * MB
 """No span waits while more input than this is read. That bounds a worker's memory."""
 
+_SPANS_SET_ASIDE = 16  # of a stale run; holding more would only take fresh memory
 _SPANS_AT_ONCE = 500  # more would not stay in the processor's caches from one stage to the next
 
 _TRACE_ID = attrgetter("trace_id")
@@ -54,6 +55,8 @@ class Assembler:
         for trace_id, held in self._held.items():
             if held.has_root and (not held.spans[-1].parent_id or held.last_at <= since):
                 due.append(trace_id)
+            elif trace_id in self._passed_on and len(held.spans) >= _SPANS_SET_ASIDE:
+                still_open.append(trace_id)
             elif position - held.first_at > _WINDOW_BYTES:
                 is_open = position - held.last_at < _WINDOW_BYTES // 2
                 (still_open if is_open else due).append(trace_id)

@@ -36,6 +36,7 @@ _GATHER_S = 0.2  # an insert has a fixed cost, so batches go in together
 _REBUILD_EVERY_S = 0.5
 _PAUSE_FACTOR = 8  # the pause after a rebuild, as a multiple of the time that it took
 _INBOX_BYTES = 4 * MB
+_LARGEST_BUFFER_BYTES = 8 * MB
 
 
 class LoadProgress(Struct, frozen=True):
@@ -70,6 +71,7 @@ class Loading:
         analyse: bool = False,
     ) -> None:
         """With `analyse`, signals are worked out after the load, and not only on demand."""
+        _keep_freed_memory()
         self._analyse = analyse
         self._publishing = threading.Lock()
         self.paths, self.progress, self.url = list(paths), LoadProgress(), ""
@@ -266,6 +268,14 @@ class Loading:
         self._inbox.close()
         self._writing.join()
         self._cleanup.close()
+
+
+def _keep_freed_memory() -> None:
+    """Have glibc reuse large buffers. Fresh ones cost more in page faults than in being filled.
+
+    It returns each to the system, unless it has seen a larger one freed.
+    """
+    bytes(_LARGEST_BUFFER_BYTES)
 
 
 def _measure(sources: list[str]) -> tuple[dict[str, int], dict[str, str]]:
