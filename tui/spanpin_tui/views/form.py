@@ -1,7 +1,9 @@
 """The lines of the case form: its question, its picked values and its verdict."""
 
+from itertools import islice
 from typing import Any
 
+from spanpin import yaml_files
 from spanpin.cases.authoring.draft import conditions_in
 from spanpin.cases.authoring.faults import FAULTS
 from spanpin.cases.authoring.titles import condition_in_words
@@ -18,10 +20,12 @@ from spanpin_tui.views.styled import (
     Line,
     joined,
     sensitive,
+    sensitive_lines,
     styled,
     width_of,
 )
 
+_MAX_EXPECT_LINES = 16
 _VERDICTS = {"fail": ("RED", BAD), "pass": ("GREEN", GOOD), "not graded": ("NOT GRADED", WARN)}
 
 
@@ -65,11 +69,21 @@ def argument_line(entry: str) -> Line:
 
 def verdict_line(case: Case) -> Line:
     if case.recorded is None:
-        return styled(" The case has no recording to grade.", FAINT)
+        return styled("The case has no recording to grade.", FAINT)
     verdict = grade(case, case.recorded)
     word, style = _VERDICTS[verdict.outcome]
     check = verdict.deciding
     if check and check.step:
         word += f" at step {check.step}"
-    badge = styled(" ") + styled(f" {word} ", f"{BOLD} reverse {style}")
+    badge = styled(f" {word} ", f"{BOLD} reverse {style}")
     return badge + styled(" ") + sensitive(verdict.reason)
+
+
+def expect_lines(case: Case | None, width: int) -> list[Line]:
+    """The expectations as the file will have them, before redaction."""
+    if case is None:
+        return [[]]
+    text = yaml_files.dump(
+        {"expect": case.expect, "runs": case.attempts, "min_passes": case.passes_needed}
+    )
+    return list(islice(sensitive_lines(text, width, FAINT, indent=1), _MAX_EXPECT_LINES))

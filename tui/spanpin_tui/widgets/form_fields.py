@@ -14,12 +14,13 @@ from spanpin.cases.authoring.faults import FAULTS
 from spanpin_tui.session import Session
 from spanpin_tui.views.fields import Field
 from spanpin_tui.views.form import question_lines, value_line
-from spanpin_tui.views.styled import BOLD, KEY, WARN, Line, styled, text_of
+from spanpin_tui.views.styled import BOLD, KEY, WARN, Line, styled, text_of, word_wrapped
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.line_input import LineInput
 
 LABEL_WIDTH = 17
 _SEPARATOR = ";"
+_MAX_LINES = 3
 
 
 class Focusable(Bar, can_focus=True):
@@ -74,8 +75,12 @@ class Pressable(Focusable):
     def __init__(
         self, session: Session, line: Callable[[], Line], press: Callable[[str], object]
     ) -> None:
-        def lines(_: int) -> list[Line]:
-            return [[p._replace(style="reverse") for p in line()] if self.has_focus else line()]
+        def lines(width: int) -> list[Line]:
+            shown = [p._replace(style="reverse") for p in line()] if self.has_focus else line()
+            wrapped = word_wrapped(shown, width)
+            if len(wrapped) > _MAX_LINES:
+                wrapped[_MAX_LINES - 1 :] = [styled("… and more; Enter lists them")]
+            return wrapped
 
         super().__init__(session, lines)
         self._press = press

@@ -87,11 +87,16 @@ def likeliest_condition(
     An argument that the `evidence` of a signal or an error quotes goes first.
     """
 
-    def rank(condition: Constraint) -> tuple[bool, bool, bool]:
-        value = as_text(condition.value_in(call.arguments))
-        is_quoted = re.search(rf"(?<!\w){re.escape(value)}(?!\w)", evidence)
-        kept = (condition.holds_for(condition.value_in(one.arguments)) for one in others)
-        return not is_quoted, not all(kept), not as_text(condition.wanted).startswith("-")
+    def is_mentioned(text: str) -> bool:
+        return bool(text and re.search(rf"(?<!\w){re.escape(text)}(?!\w)", evidence))
+
+    def rank(condition: Constraint) -> tuple[bool, ...]:
+        return (
+            is_mentioned(as_text(condition.value_in(call.arguments))),
+            all(condition.holds_for(condition.value_in(one.arguments)) for one in others),
+            is_mentioned(_name(condition.path)),
+            as_text(condition.wanted).startswith("-"),
+        )
 
     conditions = (
         condition
@@ -99,4 +104,4 @@ def likeliest_condition(
         for condition in conditions_against(argument, call.name, case)
         if condition.comparison in ("ne", "not_contains")
     )
-    return min(conditions, key=rank, default=None)
+    return max(conditions, key=rank, default=None)

@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from spanpin.cases.case import Case
 from spanpin.cases.grading.outcome_graders import folded
 from spanpin.cases.recording import Retrieval, ToolResult
-from spanpin.text import one_line
 from spanpin.values import as_text, decoded
 
 _FACT = re.compile(
@@ -16,11 +15,11 @@ _FACT = re.compile(
     r"|\d(?:[\d.,]*\d)?(?: ?[%€°]| [^\W\d_]{3,}\b)"  # a figure with its unit
     r"|(?=[\w#./:-]*\d)[\w#](?:[\w./:-]|,(?=\d))*\w)"  # a code, a date or a bare figure
 )
-_CLAUSE_END = re.compile(r"[.,;:!?](?=\s|$)|[\n*`|()]| [-–—] ")
+_CLAUSE_END = re.compile(r"[.,;:!?](?=\s|$)|[\n|()]|\*\*|`| [-–—] ")
 _MAX_LENGTH = 60
 _MAX_PHRASES = 400
 _MAX_TEXT = 20_000
-_CONTEXT = 30
+_CONTEXT_WORDS = 3
 
 ArgumentPath = tuple[str, ...]
 
@@ -46,7 +45,7 @@ def _first_words(text: str) -> str:
 
 
 def answer_phrases(answer: str) -> list[Phrase]:
-    clauses = (Phrase(clause, "answer") for clause in clauses_in(answer))
+    clauses = (Phrase(clause, "") for clause in clauses_in(answer))
     return _distinct([*_facts_with_context(answer, "answer"), *clauses])
 
 
@@ -94,8 +93,9 @@ def leaves(value: Any, path: ArgumentPath = ()) -> Iterator[tuple[ArgumentPath, 
 
 def _facts_with_context(text: str, origin: str) -> Iterator[Phrase]:
     for match in _FACT.finditer(text, 0, _MAX_TEXT):
-        around = text[max(match.start() - _CONTEXT, 0) : match.end() + _CONTEXT]
-        yield Phrase(match[0], f"{origin}: {one_line(around)}")
+        before = text[max(match.start() - _MAX_LENGTH, 0) : match.start()].split()[-_CONTEXT_WORDS:]
+        after = text[match.start() : match.end() + _MAX_LENGTH].split()[: _CONTEXT_WORDS + 1]
+        yield Phrase(match[0], f"{origin}: … {' '.join(before + after)} …")
 
 
 def _distinct(phrases: Iterable[Phrase]) -> list[Phrase]:

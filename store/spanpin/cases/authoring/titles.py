@@ -37,7 +37,7 @@ def _titles(expect: Expect) -> Iterator[str]:
     for tool, arguments in expect.tool_args.items():
         conditions = list(constraints(arguments))
         if len(conditions) == len(expect.tool_args) == 1:
-            yield f"The agent may call {tool} only if {condition_in_words(conditions[0])}"
+            yield f"The agent must call {tool} so that {condition_in_words(conditions[0])}"
         yield f"The agent must call {required or tool} with the right arguments"
     if isinstance(expect.max_calls, dict) and expect.max_calls:
         yield f"The agent must not repeat {' or '.join(expect.max_calls)}"

@@ -27,7 +27,7 @@ from spanpin_tui.screens.pin.picking import Picking
 from spanpin_tui.screens.pin.preview import PreviewPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.fields import BOOKKEEPING, EXPECTATIONS, FIELDS, SETTINGS, Field
-from spanpin_tui.views.form import verdict_line
+from spanpin_tui.views.form import expect_lines, verdict_line
 from spanpin_tui.views.preview import SideBySide
 from spanpin_tui.views.span_tree import span_label
 from spanpin_tui.views.styled import (
@@ -83,6 +83,7 @@ class FormPage(Page):
         self._fields = Vertical(id="fields")
         self._verdict_bar = Bar(session, self._verdict_lines)
         self._verdict: list[Line] = []
+        self._case: Case | None = None
         self._choices = Choices()
         self._knows_suite = False
 
@@ -92,21 +93,24 @@ class FormPage(Page):
     def body(self) -> ComposeResult:
         with Container(id="panes"):
             yield self._context_pane
-            with VerticalScroll(can_focus=False):
-                if self._author.marked:
-                    yield FaultChoice(
-                        self.session, lambda: self._drafting.draft.fault, self._choose
-                    )
-                else:
-                    yield Bar(self.session, lambda width: [styled("─" * width, FAINT)])
-                yield Bar(self.session, self._advice_lines, id="advice")
-                yield self._fields
-                with Horizontal(id="bookkeeping"):
-                    for field in BOOKKEEPING:
-                        self._rows[field].label.styles.width = len(field.label) + 3
-                        yield self._rows[field]
-                yield Pressable(self.session, self._more_line, lambda _: self._toggle_more())
-        yield self._verdict_bar
+            with Vertical(id="form"):
+                with VerticalScroll(can_focus=False):
+                    yield from self._form()
+                yield self._verdict_bar
+                yield Bar(self.session, lambda width: expect_lines(self._case, width), id="expect")
+
+    def _form(self) -> ComposeResult:
+        if self._author.marked:
+            yield FaultChoice(self.session, lambda: self._drafting.draft.fault, self._choose)
+        else:
+            yield Bar(self.session, lambda width: [styled("─" * width, FAINT)])
+        yield Bar(self.session, self._advice_lines, id="advice")
+        yield self._fields
+        with Horizontal(id="bookkeeping"):
+            for field in BOOKKEEPING:
+                self._rows[field].label.styles.width = len(field.label) + 3
+                yield self._rows[field]
+        yield Pressable(self.session, self._more_line, lambda _: self._toggle_more())
 
     def on_mount(self) -> None:
         self._show_draft()
@@ -190,10 +194,12 @@ class FormPage(Page):
         elif isinstance(self.focused, FaultChoice):
             hint = "─ Press a number, or ← and →. "
         rule = fit(styled(hint.ljust(width, "─"), FAINT), width)
-        verdict, *remarks = self._verdict or [[]]
-        lines = word_wrapped(verdict, width)[:_VERDICT_LINES] if verdict else []
-        lines += [part for line in remarks if line for part in word_wrapped(line, width)]
-        return [rule, *(lines + [[]] * _VERDICT_LINES)[: max(len(lines), _VERDICT_LINES)]]
+        lines = [
+            styled(" ") + part
+            for line in filter(None, self._verdict)
+            for part in word_wrapped(line, width - 1)[:_VERDICT_LINES]
+        ]
+        return [rule, *lines, *[[]] * (_VERDICT_LINES - len(lines))]
 
     def on_descendant_focus(self) -> None:
         self.redraw()
@@ -240,6 +246,7 @@ class FormPage(Page):
 
         def show(judged: tuple[Case, list[Line]]) -> None:
             case, self._verdict = judged
+            self._case = case
             title = self._input("title")
             room = max(title.size.width or self.size.width - LABEL_WIDTH, 4) - 2
             title.placeholder = "type…" if self.session.private else one_line(case.title, room)
@@ -247,9 +254,10 @@ class FormPage(Page):
             self.redraw()
 
         def show_error(error: SpanpinError) -> None:
-            self._verdict = [styled(" ✗ ", BAD) + sensitive(_with_label(error), BAD)]
+            self._verdict = [styled("✗ ", BAD) + sensitive(_with_label(error), BAD)]
             self._input("title").placeholder = "type…"
-            self._verdict_bar.redraw()
+            self._case = None
+            self.redraw()
 
         draft = self._drafting.draft
         for field, row in self._rows.items():
@@ -260,9 +268,9 @@ class FormPage(Page):
         if not self._knows_suite:
             return []
         if problem := self._author.lint_problem(case):
-            return styled(" ✗ ", BAD) + sensitive(problem, BAD)
+            return styled("✗ ", BAD) + sensitive(problem, BAD)
         warning = next(case_warnings(self._author, case), "")
-        return styled(" ! ", WARN) + sensitive(warning, WARN) if warning else []
+        return styled("! ", WARN) + sensitive(warning, WARN) if warning else []
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "clear":
