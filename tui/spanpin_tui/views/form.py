@@ -75,7 +75,7 @@ def verdict_line(case: Case) -> Line:
     check = verdict.deciding
     if check and check.step:
         word += f" at step {check.step}"
-    badge = styled(f" {word} ", f"{BOLD} reverse {style}")
+    badge = styled(word, f"{BOLD} reverse {style}")
     return badge + styled(" ") + sensitive(verdict.reason)
 
 

@@ -134,7 +134,7 @@ def _figure(fact: str) -> str:
 def _went_right(marked: Marked, base: Case) -> Proposal:
     draft = structs.replace(golden_draft(marked, base), kind="golden")
     call = marked.call
-    if not (call and (call.recovered or (call.retry and not call.failed))):
+    if not (call and marked.was_retried_with_success):
         return Proposal(draft, "A golden case keeps what this run did right.")
     draft = Draft(
         kind="golden",

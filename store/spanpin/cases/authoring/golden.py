@@ -16,7 +16,7 @@ from spanpin.values import as_text
 
 _MAX_WORDS_IN_VALUE = 3
 _MIN_FACT_LENGTH = 3
-_MIN_TOPIC_LENGTH = 6
+_MIN_TOPIC_LENGTH = 4
 _MAX_TOPICS = 3
 
 

@@ -120,6 +120,21 @@ class Marked(Struct, dict=True):
         ]
         return next(iter(notable or reversed(calls)), None)
 
+    @property
+    def was_corrected(self) -> bool:
+        """Whether the marked call failed, and worked once the agent changed its arguments."""
+        if not (call := self.call) or not call.recovered:
+            return False
+        later = (one for one in self.run.tool_calls if one.step.start_ns > call.step.start_ns)
+        success = next((one for one in later if one.name == call.name and not one.failed), None)
+        return success is not None and success.corrected
+
+    @property
+    def was_retried_with_success(self) -> bool:
+        if not (call := self.call) or self.was_corrected:
+            return False
+        return call.recovered or (call.retry > 0 and not call.failed)
+
     @cached_property
     def _place(self) -> int:
         """Of the marked call, in `recording.numbered`. -1 if there is none."""

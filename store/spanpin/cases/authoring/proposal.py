@@ -12,7 +12,7 @@ from spanpin.cases.case import Case
 from spanpin.cases.grading.graders import grade
 from spanpin.cases.recorder import system_prompt
 from spanpin.runs.ids import short_id
-from spanpin.runs.run import Call, Run
+from spanpin.runs.run import Call
 from spanpin.runs.tool_kinds import is_general_purpose
 from spanpin.signals.signal import SignalName
 
@@ -38,16 +38,18 @@ def propose(marked: Marked, fault: str = "", decision: bool | None = None) -> Pr
         return _for_fault(marked, fault, decision)
     for name in _likely_faults(marked):
         proposal = _for_fault(marked, name, decision)
-        if name == "nothing" or _is_red(marked, proposal):
+        # The first of several equal calls is as good a mark for a repeat as the last.
+        is_right = _is_red if name == "repeated" else _is_red_at_mark
+        if name == "nothing" or is_right(marked, proposal):
             return proposal
     return _for_fault(marked, "wrong-tool" if marked.tool else "wrong-answer", decision)
 
 
 def _likely_faults(marked: Marked) -> Iterator[str]:
     call, tool = marked.call, marked.tool
-    if call and call.kind == "tool" and _needed_correction(marked.run, call):
+    if marked.was_corrected:
         yield "wrong-arguments"
-    if call and (call.recovered or (call.retry and not call.failed)):
+    if marked.was_retried_with_success:
         yield "nothing"
     signals = {signal.signal for signal in marked.signals}
     if tool and "unconfirmed-action" in signals:
@@ -65,6 +67,8 @@ def _likely_faults(marked: Marked) -> Iterator[str]:
         yield "nothing"
     if tool and (tool.error or "invented-value" in signals or is_general_purpose(tool.name)):
         yield "wrong-arguments"
+    if tool:
+        yield from ("wrong-tool", "wrong-arguments")
 
 
 def _for_fault(marked: Marked, name: str, decision: bool | None) -> Proposal:
@@ -78,8 +82,7 @@ def _for_fault(marked: Marked, name: str, decision: bool | None) -> Proposal:
         is_answer = name == "wrong-answer" and not marked.tool
         is_better = is_answer and (_is_out_of_reach(marked) or not is_last)
     else:
-        other_step = marked.other_step_at_fault(_case(marked, whole))
-        misses = bool(other_step) or not _is_red(marked, whole)
+        misses = not _is_red_at_mark(marked, whole)
         is_better = _is_red(marked, single) and (misses or _is_out_of_reach(marked))
     return single if is_better else whole
 
@@ -111,6 +114,10 @@ def _case(marked: Marked, proposal: Proposal) -> Case:
     return apply_draft(proposal.draft, decision or marked.whole_run)
 
 
+def _is_red_at_mark(marked: Marked, proposal: Proposal) -> bool:
+    return _is_red(marked, proposal) and not marked.other_step_at_fault(_case(marked, proposal))
+
+
 def _is_red(marked: Marked, proposal: Proposal) -> bool:
     """A trace without messages cannot show it, and then the proposal stands."""
     case = _case(marked, proposal)
@@ -118,12 +125,6 @@ def _is_red(marked: Marked, proposal: Proposal) -> bool:
         return False
     outcome = grade(case, case.recorded).outcome
     return outcome == "fail" or (outcome == "not graded" and not case.recorded.has_messages)
-
-
-def _needed_correction(run: Run, call: Call) -> bool:
-    later = (one for one in run.tool_calls if one.step.start_ns > call.step.start_ns)
-    success = next((one for one in later if one.name == call.name and not one.failed), None)
-    return call.recovered and success is not None and success.corrected
 
 
 def _was_up_to_policy(marked: Marked, call: Call) -> bool:
