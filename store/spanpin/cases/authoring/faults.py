@@ -1,5 +1,6 @@
 """The answers to "what went wrong here?". Each fills in its own fields from the marked span."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,15 +10,17 @@ from spanpin.cases.authoring.conditions import arguments_of, likeliest_condition
 from spanpin.cases.authoring.draft import Draft, argument_entry
 from spanpin.cases.authoring.golden import golden_draft
 from spanpin.cases.authoring.marked import Marked
-from spanpin.cases.authoring.phrases import clauses_in, facts_in, source_phrases
+from spanpin.cases.authoring.phrases import facts_in, source_phrases
 from spanpin.cases.authoring.similar_run import called_instead
 from spanpin.cases.case import Case
 from spanpin.cases.recording import ToolResult
 from spanpin.runs.ids import short_id
 from spanpin.runs.run import STATUSES
 from spanpin.runs.tool_kinds import is_general_purpose
-from spanpin.runs.words import NEGATION
 
+_DECLINING = re.compile(
+    r"(?i)\b(?:(?:cannot|can['’]t|won['’]t|unable|not (?=able|allowed))\s*\w+|(?:nicht|keine) \w+)"
+)
 _NO_CALL = "No tool was called up to this step."
 
 
@@ -117,7 +120,7 @@ def _wrong_answer(marked: Marked, base: Case) -> Proposal:
         right = [fact for fact in right if not any(fact in one for one in wrong)]
         draft = Draft(answer_lacks=tuple(wrong[:1]), answer_contains=tuple(right[:1]))
     elif "refusal" in signals:
-        declining = [one for one in clauses_in(marked.answer) if NEGATION.search(one.lower())]
+        declining = _DECLINING.findall(marked.answer)
         found = [one.text for one in sources if one.origin.startswith("document")]
         draft = Draft(answer_lacks=tuple(declining[:1]), answer_contains=tuple(found[:1]))
         if not found and (instead := called_instead(marked, "")):

@@ -35,7 +35,7 @@ def facts_in(text: str) -> list[str]:
     return list(dict.fromkeys(_FACT.findall(text[:_MAX_TEXT])))
 
 
-def clauses_in(text: str) -> list[str]:
+def _clauses_in(text: str) -> list[str]:
     parts = (part.strip(" -#>") for part in _CLAUSE_END.split(text[:_MAX_TEXT]))
     return [_first_words(part) for part in parts if re.search(r"[^\W\d]", part)]
 
@@ -45,7 +45,7 @@ def _first_words(text: str) -> str:
 
 
 def answer_phrases(answer: str) -> list[Phrase]:
-    clauses = (Phrase(clause, "") for clause in clauses_in(answer))
+    clauses = (Phrase(clause, "") for clause in _clauses_in(answer))
     return _distinct([*_facts_with_context(answer, "answer"), *clauses])
 
 

@@ -9,7 +9,7 @@ from spanpin.cases.authoring.draft import apply_draft
 from spanpin.cases.authoring.faults import FAULTS, Proposal
 from spanpin.cases.authoring.marked import Marked
 from spanpin.cases.case import Case
-from spanpin.cases.grading.graders import grade
+from spanpin.cases.grading.graders import grade, passes_when_idle
 from spanpin.cases.recorder import system_prompt
 from spanpin.runs.ids import short_id
 from spanpin.runs.run import Call
@@ -82,7 +82,7 @@ def _for_fault(marked: Marked, name: str, decision: bool | None) -> Proposal:
         is_answer = name == "wrong-answer" and not marked.tool
         is_better = is_answer and (_is_out_of_reach(marked) or not is_last)
     else:
-        misses = not _is_red_at_mark(marked, whole)
+        misses = not _is_red_at_mark(marked, whole) or passes_when_idle(_case(marked, whole))
         is_better = _is_red(marked, single) and (misses or _is_out_of_reach(marked))
     return single if is_better else whole
 

@@ -99,6 +99,12 @@ def test_a_tool_that_was_right_earlier_is_forbidden_only_at_the_marked_step(at):
             {"answer_lacks": ("90 days",), "answer_contains": ("30 days",)},
         ),
         (
+            -1,
+            ["What is my balance?", "Sorry, I cannot share that."],
+            "wrong-answer",
+            {"answer_lacks": ("cannot share",), "decision": True},
+        ),
+        (
             1,
             ["Show my contract.", Uses("contract_lookup", {"page": 1, "id": "K-99812"}), "Here."],
             "wrong-arguments",
@@ -113,6 +119,7 @@ def test_a_signal_picks_the_fault_and_fills_its_fields(at, index, script, fault,
     assert draft.changes_from(Draft()).items() >= filled.items()
     assert verdict_of(author, draft).outcome == "fail"
     assert not passes_when_idle(author.compose(draft))
+    assert author.lint_problem(author.compose(draft)) == ""
 
 
 def test_a_missing_handover_requires_the_tool_for_it(at):
@@ -144,7 +151,7 @@ def test_each_fault_can_be_chosen_at_each_span_of_the_samples(project, samples, 
             {"require_tools": ("kb_search",), "answer_contains": ("30 days",)},
         ),
         (["Cancel it.", "Which contract do you mean?"], {"answer_matches": r"\?"}),
-        (["Explain roaming.", "Roaming is free."], {"answer_contains": ("roaming",)}),
+        (["Explain roaming.", "Roaming is free."], {"answer_contains": ("roaming", "free")}),
     ],
 )
 def test_a_golden_case_keeps_what_the_run_did(at, script, filled):
