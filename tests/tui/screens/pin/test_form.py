@@ -46,14 +46,14 @@ async def test_an_argument_is_picked_from_the_call(explore, traces, project):
 
 async def test_a_phrase_is_picked_from_the_answer_and_comes_back_with_the_draft(explore, traces):
     async with explore(traces, "r-0") as user:
-        await user.press("G", "c", "7", "down", "backspace", "enter", "down", "enter")
-        await user.sees("Must not say    “90 days”")
+        await user.press("G", "c", "7", "down", "backspace", "enter", "enter")
+        await user.sees("Must not say    “960 EUR”")
     [saved] = state_folder().glob("drafts/*")
-    assert "90 days" not in saved.read_text()
+    assert "960 EUR" not in saved.read_text()
     async with explore(traces) as user:
         await user.sees("unfinished case")
         await user.press("u")
-        await user.sees("Must not say    “90 days”")
+        await user.sees("Must not say    “960 EUR”")
 
 
 async def test_the_verdict_warns_when_another_step_makes_it_red(explore, traces, project):
