@@ -25,13 +25,14 @@ from spanpin.errors import SpanpinError
 from spanpin.units import counted
 from spanpin_tui.cli.output import echo, echo_json, echo_report, output_width, warn
 from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of
+from spanpin_tui.cli.shrink import shrink
 from spanpin_tui.views import suite
 from spanpin_tui.views.fields import FIELDS
 
 
 @click.group()
 def case() -> None:
-    """Write a case, or find the other runs that break one."""
+    """Write a case, shrink it, or find the other runs that break one."""
 
 
 def _draft_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -149,3 +150,6 @@ def others(case_path: str, traces: tuple[str, ...], db: Path | None, as_json: bo
             warn("Only the most similar requests were graded.")
     else:
         echo_report(suite.affected_runs(found, output_width()))
+
+
+case.add_command(shrink)
