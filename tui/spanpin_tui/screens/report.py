@@ -37,6 +37,8 @@ class ReportPage(Page):
     TITLE_TEXT = ""
     FOLLOWS_STORE = False
     """Whether the report is computed again when more spans are loaded."""
+    CACHES_LAYOUT = False
+    """Whether the layout keeps its own lines, since they change while the report is shown."""
     BINDINGS = [
         Binding("enter,l,right", "choose", "open", tooltip="Open the selected row"),
         Binding("h,left", "app.go_back", show=False),
@@ -51,10 +53,15 @@ class ReportPage(Page):
         self._search_text = ""
         self._match_index = -1
         self._revision = 0
+        self._stamp: object = None
 
     def prepare(self) -> ReportLayout:
         """Compute the report. This runs in a thread."""
         raise NotImplementedError
+
+    def stamp(self) -> object:
+        """A value that stays equal while the report need not be computed again. In a thread too."""
+        return object()
 
     def choose(self, target: Any) -> None:
         """Open the target of the row under the cursor."""
@@ -76,15 +83,26 @@ class ReportPage(Page):
         self.reload()
 
     def reload(self) -> None:
-        def prepare_and_lay_out() -> ReportLayout:
-            layout = lru_cache(maxsize=1)(self.prepare())
+        def prepare_and_lay_out() -> tuple[object, ReportLayout] | None:
+            if (stamp := self.stamp()) == self._stamp:
+                return None
+            layout = self.prepare()
+            if not self.CACHES_LAYOUT:
+                layout = lru_cache(maxsize=1)(layout)
             # Laying out a long report would hold up the keys.
             layout(max(self.report.size.width or width, MIN_WIDTH))
-            return layout
+            return stamp, layout
+
+        def done(prepared: tuple[object, ReportLayout] | None) -> None:
+            if prepared:
+                self._stamp, layout = prepared
+                self.present(layout)
+            else:
+                self.set_timer(_REFRESH_S, self.store_changed)
 
         width = self.app.size.width - _MARGIN
         self._revision = self.session.loading.progress.revision
-        self.jobs.start("report", prepare_and_lay_out, self.present, self._failed)
+        self.jobs.start("report", prepare_and_lay_out, done, self._failed)
 
     def store_changed(self) -> None:
         is_stale = self._revision != self.session.loading.progress.revision
@@ -113,11 +131,11 @@ class ReportPage(Page):
     def action_search(self) -> None:
         from spanpin_tui.screens.dialogs import Prompt
 
-        def search(text: str) -> None:
-            self._search_text, self._match_index = text.casefold(), -1
-            self.action_find(1)
+        self.app.push_screen(Prompt(self.session, "Search", self.search))
 
-        self.app.push_screen(Prompt(self.session, "Search", search))
+    def search(self, text: str) -> None:
+        self._search_text, self._match_index = text.casefold(), -1
+        self.action_find(1)
 
     def action_find(self, direction: int) -> None:
         if not self._search_text:

@@ -8,7 +8,7 @@ from functools import cache
 from rich.cells import cell_len
 
 _FALLBACKS = {
-    "─━–—": "-",
+    "─━╸╺–—": "-",
     "│┃": "|",
     "├┌┐┘╭╮╰╯": "+",
     "└": "`",

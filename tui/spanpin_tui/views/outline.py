@@ -1,33 +1,101 @@
-"""Which steps of a run are visible in the tree, given what is folded and hidden."""
+"""The nodes of a run's tree, and which are visible, given what is folded and hidden."""
 
 from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
 
-from spanpin.runs.run import Run, Step
+from spanpin.conventions.content import inputs_of
+from spanpin.runs.gist import Origin, origins
+from spanpin.runs.numbering import step_numbers
+from spanpin.runs.plumbing import plumbing_of
+from spanpin.runs.request import continues_history
+from spanpin.runs.run import Call, Run, Step
+
+
+class Node(NamedTuple):
+    """A span, or something that only a model span's messages show: a call or a customer's turn."""
+
+    step: Step
+    parent: int
+    call: Call | None = None
+    number: int = 0
+    """The call's step number."""
+    origin: Origin | None = None
+    is_customer: bool = False
+
+    @property
+    def is_span(self) -> bool:
+        return not (self.is_customer or (self.call and self.call.from_messages))
+
+
+def _nodes_of(run: Run) -> tuple[list[Node], list[int]]:
+    """The nodes in depth-first order, and the index of each step's own node."""
+    calls: dict[int, list[tuple[Call, int, Origin | None]]] = defaultdict(list)
+    numbers = step_numbers(call.kind for call in run.calls)
+    for call, number, origin in zip(run.calls, numbers, origins(run.calls), strict=True):
+        calls[call.step.index].append((call, number, origin))
+    spoken_to = {call.step.index for call in run.model_calls[1:] if _is_spoken_to(call)}
+
+    nodes: list[Node] = []
+    of_step: list[int] = []
+    for step in run.steps:
+        parent = of_step[step.parent.index] if step.parent else -1
+        if step.index in spoken_to:
+            nodes.append(Node(step, parent, is_customer=True))
+        of_step.append(len(nodes))
+        if step.index in calls:
+            own, *requested = calls[step.index]
+            nodes.append(Node(step, parent, *own))
+            nodes += [Node(step, of_step[-1], *one) for one in requested]
+        else:
+            nodes.append(Node(step, parent))
+    return nodes, of_step
+
+
+def _is_spoken_to(call: Call) -> bool:
+    """In a chat log, one run has many turns of the customer, and each input holds only the new."""
+    return continues_history(call) and any(m.role == "user" for m in inputs_of(call.step))
 
 
 class Outline:
-    """An `index` is a step's position in the run, and a `row` its position among the visible.
+    """An `index` is a node's position among all, and a `row` its position among the visible.
 
-    Steps are in depth-first order, so a subtree is a range of indexes. -1 is the roots' parent.
+    Nodes are in depth-first order, so a subtree is a range of indexes. -1 is the roots' parent.
     """
 
     def __init__(self, run: Run) -> None:
-        self.steps = run.steps
+        self.nodes, self._of_step = _nodes_of(run)
+        self.plumbing = {self._of_step[index] for index in plumbing_of(run)}
         self.folded: set[int] = set()
-        self.hide_plain(False)
+        self.shows_all = False
+        self._kept: set[int] = set()
+        self._arrange()
 
-    def hide_plain(self, hidden: bool) -> None:
-        """Hide HTTP, queue and database spans that did not fail. Their children move up."""
-        steps = self.steps
-        self.plain_hidden = hidden and any(step.kind not in ("plain", "gap") for step in steps)
-        self.parent: list[int] = [-1] * len(steps)
-        self.depth: list[int] = [0] * len(steps)
+    def index_of(self, step: Step) -> int:
+        return self._of_step[step.index]
+
+    def show_all(self, shows_all: bool) -> None:
+        self.shows_all = shows_all
+        self._arrange()
+
+    def keep(self, indexes: Iterable[int]) -> None:
+        """From now on, show these nodes even if they are plumbing."""
+        if more := self.plumbing.intersection(indexes) - self._kept:
+            self._kept |= more
+            self._arrange()
+
+    def _arrange(self) -> None:
+        """Leave out the hidden nodes. Their children move up."""
+        self.hidden = set() if self.shows_all else self.plumbing - self._kept
+        self.parent: list[int] = [-1] * len(self.nodes)
+        self.depth: list[int] = [0] * len(self.nodes)
         self.last_child: dict[int, int] = {}
         self._unhidden: list[int] = []
-        nearest = [-1] * len(steps)  # each step itself, or its nearest ancestor that is not hidden
-        for index, step in enumerate(steps):
-            ancestor = nearest[step.parent.index] if step.parent else -1
-            if self.plain_hidden and step.kind in ("plain", "gap") and not step.is_error:
+        nearest = [-1] * len(self.nodes)  # each node itself, or its nearest ancestor not hidden
+        for index, node in enumerate(self.nodes):
+            ancestor = nearest[node.parent] if node.parent >= 0 else -1
+            if index in self.hidden:
                 nearest[index] = ancestor
                 continue
             nearest[index], self.parent[index] = index, ancestor
@@ -37,7 +105,7 @@ class Outline:
         self._refold()
 
     def _refold(self) -> None:
-        """Compute `rows`: the steps that are neither hidden nor inside a folded subtree."""
+        """Compute `rows`: the nodes that are neither hidden nor inside a folded subtree."""
         self.rows: list[int] = []
         start = 0
         for index in sorted(self.folded & self.last_child.keys()):
@@ -49,11 +117,8 @@ class Outline:
                 start = bisect_right(self._unhidden, index, after)
         self.rows += self._unhidden[start:]
 
-    def step_at(self, row: int) -> Step:
-        return self.steps[self.rows[row]]
-
     def row_of(self, index: int) -> int:
-        """The row of the step, or of the nearest visible step before it."""
+        """The row of the node, or of the nearest visible node before it."""
         return max(bisect_right(self.rows, index) - 1, 0)
 
     def fold(self, index: int, folded: bool) -> None:
@@ -70,9 +135,8 @@ class Outline:
         self._refold()
 
     def reveal(self, index: int) -> int:
-        """Unhide and unfold whatever it takes to show the step, and return its row."""
-        if self._unhidden[max(bisect_right(self._unhidden, index) - 1, 0)] != index:
-            self.hide_plain(False)
+        """Unhide and unfold whatever it takes to show the node, and return its row."""
+        self.keep([index])
         ancestor = index
         while self.folded and (ancestor := self.parent[ancestor]) >= 0:
             self.folded.discard(ancestor)

@@ -1,9 +1,6 @@
 """The tabs of the detail pane. Each yields its lines lazily, so only those shown are made."""
 
-import re
 from collections.abc import Callable, Iterator
-from itertools import islice
-from typing import Any
 
 import msgspec
 
@@ -11,11 +8,14 @@ from spanpin import units
 from spanpin.conventions.content import HOW_TO_CAPTURE, content_of
 from spanpin.messages import Content, Message
 from spanpin.runs.call_content import call_content
-from spanpin.runs.request import first_words
+from spanpin.runs.request import first_words, last_answer
 from spanpin.runs.run import Step
 from spanpin.spans import Attributes
-from spanpin.values import as_text, decoded
+from spanpin.values import as_text
 from spanpin_tui.views import labels
+from spanpin_tui.views.call_line import name_of
+from spanpin_tui.views.json_lines import formatted
+from spanpin_tui.views.outline import Node
 from spanpin_tui.views.span_tree import SpanTree
 from spanpin_tui.views.styled import (
     BAD,
@@ -29,47 +29,23 @@ from spanpin_tui.views.styled import (
     sensitive,
     sensitive_lines,
     styled,
+    width_of,
+    word_wrapped,
 )
 
 ROLE_STYLES = {"system": FAINT, "user": GOOD, "assistant": "blue", "tool": NOTE}
-_MAX_DECODE_DEPTH = 12
-_JSON_KEY = re.compile(r' *"(?:[^"\\]|\\.)*":')
 
 
-def formatted(value: Any, width: int, indent: int = 2) -> Iterator[Line]:
-    """Pretty-print JSON, including JSON nested in its strings. Other text is shown as it is."""
-    data = _deeply_decoded(value)
-    if not isinstance(data, dict | list):
-        yield from sensitive_lines(as_text(data), width, indent=indent)
-        return
-    compact = msgspec.json.format(as_text(data), indent=0)
-    text = compact if len(compact) <= width - indent else msgspec.json.format(compact, indent=2)
-    for margin, piece in sensitive_lines(text, width, indent=indent):
-        key = _JSON_KEY.match(piece.text)
-        end = key.end() if key else 0
-        name = piece._replace(text=piece.text[:end], style=NOTE)
-        yield [margin, name, piece._replace(text=piece.text[end:])]
+def _content(node: Node) -> Content:
+    return call_content(node.call) if node.call else content_of(node.step)
 
 
-def _deeply_decoded(value: Any, depth: int = 0) -> Any:
-    value = decoded(value)
-    if isinstance(value, dict) and depth < _MAX_DECODE_DEPTH:
-        return {key: _deeply_decoded(inner, depth + 1) for key, inner in value.items()}
-    if isinstance(value, list) and depth < _MAX_DECODE_DEPTH:
-        return [_deeply_decoded(inner, depth + 1) for inner in value]
-    return value
-
-
-def _content(tree: SpanTree, step: Step) -> Content:
-    calls = tree.calls.get(step.index)
-    return call_content(calls[0]) if calls else content_of(step)
-
-
-def recorded_size(tree: SpanTree, step: Step) -> int:
-    """About how many characters the tabs of this step may have to decode."""
-    calls = [*tree.calls.get(step.index, ())]
-    if not step.depth:  # its summary has the request
-        calls += islice((call for call in tree.run.calls if call.kind == "model"), 1)
+def recorded_size(tree: SpanTree, node: Node) -> int:
+    """About how many characters the tabs of this node may have to decode."""
+    step, calls = node.step, [node.call] if node.call else []
+    if step is tree.head:  # its summary has the request and the answer
+        model_calls = tree.run.model_calls
+        calls += model_calls[:1] + model_calls[-1:]
     spans = [one.span for call in calls for one in (call.step, *call.outer) if one is not step]
     spans.append(step.span)
     values = [value for span in spans for value in span.attributes.values()]
@@ -90,8 +66,8 @@ def _conversation(messages: list[Message], width: int) -> Iterator[Line]:
             yield from formatted(call.arguments, width, 4)
 
 
-def _call(content: Content, step: Step, width: int) -> Iterator[Line]:
-    titles = ("arguments", "result") if step.kind == "tool" else ("input", "output")
+def _call(content: Content, node: Node, width: int) -> Iterator[Line]:
+    titles = ("arguments", "result") if _kind(node) == "tool" else ("input", "output")
     for title, value in zip(titles, (content.arguments, content.result), strict=True):
         if value is not None and not (content.hits and value is content.result):
             yield styled(title, BOLD)
@@ -102,51 +78,77 @@ def _call(content: Content, step: Step, width: int) -> Iterator[Line]:
         yield from sensitive_lines(hit.text, width)
 
 
-def summary(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
-    if step.kind == "gap":
-        yield from paragraph(
-            "The parent of the spans below is missing, or is part of a cycle.", width, is_ours=True
-        )
-        return
-    totals, content = tree.totals(step), _content(tree, step)
-    facts = [step.kind, step.model, units.duration(step.duration_ms)]
+def _kind(node: Node) -> str:
+    return node.call.kind if node.call else node.step.kind
+
+
+def _facts(tree: SpanTree, node: Node, width: int) -> list[Line]:
+    """The names in full, which the row has shortened, and the figures."""
+    step, totals = node.step, tree.totals(node)
+    subject = node.call.name if node.call else step.tool or step.model
+    names = [name_of(step, step.span.name, FAINT)]
+    if subject not in step.span.name:
+        names.append(styled(subject, FAINT))
+    facts = [units.duration(step.duration_ms) if node.is_span else "known from its messages"]
     if totals.tokens is not None:
         cached = f" ({totals.tokens_cached:,} cached)" if totals.tokens_cached else ""
         facts += [f"{units.count(totals.tokens_in)} in{cached}"]
         facts += [f"{units.count(totals.tokens_out)} out", totals.cost_text]
     facts.append(f"span {step.span.span_id}")
-    yield joined(styled(fact, FAINT) for fact in facts)
+    lines = [joined(names), joined(styled(fact, FAINT) for fact in facts)]
+    if width_of(joined(lines)) <= width:
+        return [joined(lines)]
+    return [part for line in lines for part in word_wrapped(line, width)]
+
+
+def summary(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
+    step = node.step
+    if step.kind == "gap":
+        yield from paragraph(
+            "The parent of the spans below is missing, or is part of a cycle.", width, is_ours=True
+        )
+        return
+    yield from _facts(tree, node, width)
+    if node.is_span:
+        yield from _remarks(step, width)
+    if step is tree.head and (request := first_words(tree.run)):
+        answer = last_answer(tree.run, request)
+        said = [Message("assistant", answer)] if answer else []
+        yield from _conversation([Message("user", request), *said], width)
+        return
+    content = _content(node)
+    latest = [message for message in content.inputs if message.role != "system"][-1:]
+    if node.is_customer:
+        yield from _conversation(latest, width)
+        return
+    # The answer comes first, since what it answers can be pages long.
+    yield from _conversation(content.outputs, width)
+    if latest and latest != content.outputs[:1]:
+        yield styled("in reply to" if content.outputs else "it was given", FAINT)
+        yield from _conversation(latest, width)
+    yield from _call(content, node, width)
+
+
+def _remarks(step: Step, width: int) -> Iterator[Line]:
     if step.usage and not step.counted_usage:
         yield styled("Its usage is not counted, since other spans report the same.", FAINT)
     if step.start_ns != step.span.start_ns:
         yield styled("Clock skew: it started before its parent, so it is drawn shifted.", FAINT)
     if step.is_error:
         origin = styled("caused by a child span", FAINT) if step.has_error_below else []
-        yield joined(
-            [
-                labels.error_class(step.error_type or "error", BAD),
-                sensitive(step.error_message),
-                origin,
-            ]
-        )
-    latest = [message for message in content.inputs if message.role != "system"][-1:]
-    if not step.depth and (request := first_words(tree.run)):
-        latest = [Message("user", request)]
-    if latest != content.outputs[:1]:
-        yield from _conversation(latest, width)
-    yield from _conversation(content.outputs, width)
-    yield from _call(content, step, width)
+        error = labels.error_class(step.error_type or "error", BAD)
+        yield from word_wrapped(joined([error, sensitive(step.error_message), origin]), width)
 
 
-def messages(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
-    content = _content(tree, step)
+def messages(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
+    content = _content(node)
     if content.inputs or content.outputs or (content.arguments, content.result) != (None, None):
         yield from _conversation(content.inputs + content.outputs, width)
-        yield from _call(content, step, width)
+        yield from _call(content, node, width)
     else:
         note = "This span has no messages." if first_words(tree.run) else HOW_TO_CAPTURE
         yield from paragraph(note, width, FAINT, is_ours=True)
-    if content.tools and step.kind != "tool":
+    if content.tools and _kind(node) != "tool":
         yield styled("available tools", BOLD)
         yield from paragraph(
             ", ".join(tool.name for tool in content.tools), width, indent=2, is_ours=True
@@ -164,7 +166,8 @@ def _pairs(pairs: Attributes, width: int) -> Iterator[Line]:
             yield from formatted(value, width, 4)
 
 
-def attributes(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
+def attributes(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
+    step = node.step
     yield from _pairs(step.span.attributes, width)
     sections = [("resource", step.span.resource)]
     if not step.depth:
@@ -177,7 +180,8 @@ def attributes(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
             yield from _pairs(pairs, width)
 
 
-def events(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
+def events(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
+    step = node.step
     if not step.span.events:
         yield styled("This span has no events.", FAINT)
     for event in step.span.events:
@@ -186,11 +190,12 @@ def events(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
         yield from _pairs(event.attributes, width)
 
 
-def raw(tree: SpanTree, step: Step, width: int) -> Iterator[Line]:
-    yield from sensitive_lines(msgspec.json.format(as_text(step.span), indent=2), width, indent=0)
+def raw(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
+    text = msgspec.json.format(as_text(node.step.span), indent=2)
+    yield from sensitive_lines(text, width, indent=0)
 
 
-TABS: dict[str, Callable[[SpanTree, Step, int], Iterator[Line]]] = {
+TABS: dict[str, Callable[[SpanTree, Node, int], Iterator[Line]]] = {
     "Summary": summary,
     "Messages": messages,
     "Attributes": attributes,

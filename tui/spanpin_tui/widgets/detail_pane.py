@@ -1,16 +1,16 @@
-"""The pane below the span tree."""
+"""The pane below or beside the span tree."""
 
 from collections.abc import Iterator
 from itertools import chain, islice
 
 from textual import events
 
-from spanpin.runs.run import Step
 from spanpin_tui.jobs import Jobs
 from spanpin_tui.session import Session
+from spanpin_tui.views.outline import Node
 from spanpin_tui.views.span_detail import TABS, recorded_size
 from spanpin_tui.views.span_tree import SpanTree
-from spanpin_tui.views.styled import FAINT, Line, joined, styled, width_of
+from spanpin_tui.views.styled import FAINT, Line, joined, styled, width_of, word_wrapped
 from spanpin_tui.widgets.canvas import WHEEL_LINES, Canvas
 
 _SEPARATOR = " │ "
@@ -22,7 +22,8 @@ class DetailPane(Canvas):
     def __init__(self, session: Session, jobs: Jobs, tree: SpanTree) -> None:
         super().__init__(session)
         self.span_tree = tree
-        self.step = tree.run.steps[0]
+        self.node = tree.outline.nodes[0]
+        self.is_beside = False
         self.tab = "Summary"
         self.banner: list[Line] = []
         self.revealed = False
@@ -33,11 +34,11 @@ class DetailPane(Canvas):
         self._rest: Iterator[Line] | None = None
         """The lines after those made so far. None while a job makes the first."""
 
-    def show(self, step: Step, banner: list[Line]) -> None:
-        """Show a step, with the banner above its summary."""
-        if step is not self.step:
+    def show(self, node: Node, banner: list[Line]) -> None:
+        """Show a node, with the banner above its summary."""
+        if node is not self.node:
             self._top, self.revealed = 0, False
-        self.step, self.banner = step, banner
+        self.node, self.banner = node, banner
         self.redraw()
 
     def select_tab(self, number: int) -> None:
@@ -50,7 +51,8 @@ class DetailPane(Canvas):
 
     def lines(self, width: int) -> Iterator[Line]:
         banner = self.banner if self.tab == "Summary" else []
-        return chain(banner, TABS[self.tab](self.span_tree, self.step, width))
+        above = [part for line in banner for part in word_wrapped(line, width)]
+        return chain(above, TABS[self.tab](self.span_tree, self.node, width))
 
     def _start_lines(self, width: int) -> None:
         def show(first: list[Line]) -> None:
@@ -60,12 +62,18 @@ class DetailPane(Canvas):
         lines = self.lines(width)
         self._jobs.cancel("detail")
         self._made, self._rest = [], lines
-        if recorded_size(self.span_tree, self.step) > _MAX_SIZE_TO_DECODE_DIRECTLY:
+        if recorded_size(self.span_tree, self.node) > _MAX_SIZE_TO_DECODE_DIRECTLY:
             self._rest = None
             self._jobs.start("detail", lambda: list(islice(lines, _LINES_AHEAD)), show)
 
     def visible_lines(self, width: int, height: int) -> list[Line]:
-        wanted = self.span_tree, self.step.index, self.tab, self.banner, width
+        if not self.is_beside:
+            return self._framed(width, height)
+        lines = self._framed(width - 1, height) + [[]] * height
+        return [styled("│" if y else "┌", FAINT) + lines[y] for y in range(height)]
+
+    def _framed(self, width: int, height: int) -> list[Line]:
+        wanted = self.span_tree, id(self.node), self.tab, self.banner, width
         if wanted != self._made_for:
             self._made_for = wanted
             self._start_lines(width - 2)
@@ -85,7 +93,7 @@ class DetailPane(Canvas):
         ]
 
     def on_click(self, event: events.Click) -> None:
-        edge = 1
+        edge = 2 if self.is_beside else 1
         for number, name in enumerate(TABS):
             edge += len(name + _SEPARATOR)
             if event.y == 0 and event.x < edge:

@@ -66,6 +66,11 @@ class Rows(Canvas, can_focus=True):
         self.cursor = max(min(self.cursor, count - 1), 0)
         self.redraw()
 
+    def refresh_rows(self) -> None:
+        """Redraw after the text of some rows changed."""
+        self._line_cache.clear()
+        self.redraw()
+
     def visible_lines(self, width: int, height: int) -> list[Line]:
         if self.has_cursor and not self.top <= self.cursor < self.top + height:
             # Scrolling sends every line again, so jump by half a page rather than line by line.
@@ -160,13 +165,27 @@ class ReportView(Rows):
             self.cursor = next(iter(self._item_starts), 0)
         self.show(len(self.entries))
 
+    def lay_out_again(self) -> None:
+        """Keep the cursor on its item, though the lines have moved."""
+        item, offset = (
+            bisect_right(self._item_starts, self.cursor) - 1,
+            self.cursor - self.item.start,
+        )
+        line_on_screen = self.cursor - self.top
+        self.lay_out(self._layout)
+        if 0 <= item < len(self._item_starts):
+            self.cursor = self._item_starts[item]
+            self.cursor += offset if self.cursor + offset in self.item else 0
+            self.top = self.cursor - line_on_screen
+            self.redraw()
+        self._moved()
+
     def on_resize(self) -> None:
         if self.size.width != self._width:
-            self.lay_out(self._layout)
-            self._moved()
+            self.lay_out_again()
 
     @property
-    def _item(self) -> range:
+    def item(self) -> range:
         """The lines around the cursor that belong to one target."""
         starts = self._item_starts
         after = bisect_right(starts, self.cursor)
@@ -175,7 +194,7 @@ class ReportView(Rows):
 
     @property
     def target(self) -> object:
-        return self.entries[self._item.start].target if self.entries else None
+        return self.entries[self.item.start].target if self.entries else None
 
     def lines_with(self, kind: type[T], is_wanted: Callable[[T], bool]) -> list[int]:
         """The indexes of the lines whose target is of that kind, and wanted."""
@@ -185,5 +204,5 @@ class ReportView(Rows):
     def reveal(self) -> None:
         super().reveal()
         if self.revealed and self.has_cursor:
-            self.revealed = self._item
+            self.revealed = self.item
             self.redraw()

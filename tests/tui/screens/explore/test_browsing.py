@@ -101,11 +101,12 @@ async def test_skipped_records_are_listed(explore):
         await user.sees("cut.jsonl:3")
 
 
-async def test_plain_spans_hide_with_one_key(explore, samples):
-    async with explore(samples / "multi-agent.jsonl", size=(200, 50)) as user:
-        await user.sees("GET /v2/shipments")  # an export of one run opens on its tree
+async def test_plumbing_shows_with_one_key(explore, samples):
+    async with explore(samples / "multi-agent.jsonl") as user:
+        screen = await user.sees("9 hidden")  # an export of one run opens on its tree
+        assert ("shipments" in screen, " a all " in screen) == (False, True)
         await user.press("a")
-        assert "shipments" not in user.screen
+        assert "GET /v2/shipments" in user.screen
 
 
 def hostile_export():
@@ -169,10 +170,10 @@ async def test_the_cursor_stays_on_its_run_as_more_arrive(explore):
         await user.sees("Runs › r-1")
         with Path("live.jsonl").open("a") as file:
             file.write(otlp_line([traces[1].tool("late")]))
-        await user.sees("tool.late")
+        await user.sees("└─ late")
 
 
-KEYS = [*"jkgGeEmctdywYsroDuCTSPvazfnNxbRp12345JK/?:!", "enter", "space", "tab", "left", "right"]
+KEYS = [*"jkgGeEmctdywYsroDuCTSPvazfnNxbRp12345JK/?:!#", "enter", "space", "tab", "left", "right"]
 KEYS += ["escape"] * 10 + ["enter"] * 4 + ["ctrl+s", "ctrl+o", "ctrl+r", "down", "up", "pagedown"]
 
 

@@ -6,22 +6,28 @@ from itertools import islice
 
 from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
 
 from spanpin.db.analysis.overview import ToolFigures, tool_figures
 from spanpin.db.filter.same_failure import failure_filter
 from spanpin.db.lookup import read_runs, span_count
 from spanpin.db.suspects import signals_around
-from spanpin.errors import SpanpinError
 from spanpin.runs.run import Run, Step
 from spanpin.runs.search import steps_with
 from spanpin.signals.signal import Signal
 from spanpin_tui.screens.explore.run_actions import (
     MORE_RUN_BINDINGS,
     RUN_BINDINGS,
+    STEP_BINDING,
     RunPage,
+    ask_for_step,
+    marked_span,
+    open_case,
+    toggle_mark,
 )
 from spanpin_tui.session import Session
 from spanpin_tui.views import labels
+from spanpin_tui.views.outline import Node
 from spanpin_tui.views.span_detail import TABS
 from spanpin_tui.views.span_tree import SpanTree
 from spanpin_tui.views.styled import (
@@ -32,7 +38,6 @@ from spanpin_tui.views.styled import (
     ReportLine,
     entries,
     styled,
-    word_wrapped,
 )
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.detail_pane import DetailPane
@@ -40,6 +45,7 @@ from spanpin_tui.widgets.rows import Rows, next_among
 
 _MAX_FULL_LINES = 50_000
 _FRAME_LINES = 3  # the top line, the column titles and the footer
+_SIDE_BY_SIDE = 150  # from this width on
 
 
 class TreePage(RunPage):
@@ -50,8 +56,11 @@ class TreePage(RunPage):
         Binding("E", "next_error(-1)", "previous error", show=False),
         Binding("m", "mark", "mark", tooltip="Mark the span; marks are saved"),
         Binding("c", "case", "case", tooltip="Write a case for the marked or selected span"),
-        *RUN_BINDINGS,
+        RUN_BINDINGS[0],
+        Binding("a", "show_all", "all", tooltip="Show all spans, or hide the plumbing again"),
         Binding("slash", "search", "search", tooltip="Search the run's spans"),
+        *RUN_BINDINGS[1:],
+        STEP_BINDING,
         *MORE_RUN_BINDINGS,
         Binding("n", "next_match(1)", "next match", show=False),
         Binding("N", "next_match(-1)", "previous match", show=False),
@@ -70,30 +79,40 @@ class TreePage(RunPage):
         Binding("left,h", "fold", "fold, or go to the parent", show=False),
         Binding("right,l", "unfold", "unfold", show=False),
         Binding("z", "fold_all", "fold or unfold all", show=False),
-        Binding("a", "hide_plain", "hide HTTP", tooltip="Hide or show HTTP and queue spans"),
         Binding("v", "reveal", "reveal the selected span in private mode", show=False),
     ]
 
     def __init__(self, session: Session, run: Run, step: int | None = None) -> None:
         super().__init__(session)
         self.span_tree = SpanTree(run)
-        self.rows = Rows(session, self._row, self._show_detail)
+        self.rows = Rows(session, self._row, self._moved)
         self.detail = DetailPane(session, self.jobs, self.span_tree)
+        self._header = Bar(session, self._header_lines)
+        self._left = Vertical(self._header, self.rows)
+        self._panes = Horizontal(self._left, self.detail)
         self._matches: list[int] = []
         self._tools: dict[str, ToolFigures | None] = {}
-        self.rows.count = len(run.steps)
-        if step is not None:
-            self.rows.cursor = step
-        elif marked := self.run.step_with_id(session.drafts.of(run.trace_id).marked):
-            self.rows.cursor = marked.index
+        self._keep_mark()
+        start = run.step_with_id(marked_span(self, run)) if step is None else run.steps[step]
+        outline = self.span_tree.outline
+        self.rows.cursor = outline.reveal(outline.index_of(start)) if start else 0
+        self.rows.count = len(outline.rows)
 
     @property
     def run(self) -> Run:
         return self.span_tree.run
 
     @property
+    def _index(self) -> int:
+        return self.span_tree.outline.rows[self.rows.cursor]
+
+    @property
+    def node(self) -> Node:
+        return self.span_tree.outline.nodes[self._index]
+
+    @property
     def step(self) -> Step:
-        return self.span_tree.outline.step_at(self.rows.cursor)
+        return self.node.step
 
     def selected_id(self) -> str:
         return self.run.run_id
@@ -102,7 +121,7 @@ class TreePage(RunPage):
         use(self.run)
 
     def action_why(self) -> None:
-        signals = self.span_tree.signals_at(self.step) or self.span_tree.signals
+        signals = self.span_tree.signals_at(self.node) or self.span_tree.signals
         self.open_why(failure_filter(self.run, self.step, [one.signal for one in signals]))
 
     def breadcrumb(self) -> Line:
@@ -118,38 +137,67 @@ class TreePage(RunPage):
         )
 
     def body(self) -> ComposeResult:
-        yield Bar(self.session, lambda width: [styled(" ") + self.span_tree.header(width - 2)])
-        yield self.rows
-        yield self.detail
+        self._share_room()
+        yield self._panes
 
     def on_mount(self) -> None:
-        self._share_height()
         self._show_detail()
         self._find_signals()
         if self.session.drafts.of(self.run.trace_id).edits:
             self.show_notice("This run has an unfinished case. Press c to resume it.", WARN)
 
     def on_resize(self) -> None:
-        self._share_height()
-        self._show_detail()
+        self._share_room()
 
     def on_screen_resume(self) -> None:
-        self.rows.show(self.rows.count)  # the mark goes when its case is written
+        index = self._index
+        self._keep_mark()  # the transcript may have set it, and it goes when its case is written
+        self._reshow(index)
 
-    def _share_height(self) -> None:
-        """Give the tree the height that it needs, up to three fifths. The details get the rest."""
-        limit = (self.app.size.height - _FRAME_LINES) * 3 // 5
-        self.rows.styles.height = max(min(len(self.run.steps), limit), 1)
+    def _share_room(self) -> None:
+        """The details stand beside the tree if they can. Else the tree gets up to three fifths."""
+        width, height = self.app.size
+        self.detail.is_beside = width >= _SIDE_BY_SIDE
+        self._panes.styles.layout = "horizontal" if self.detail.is_beside else "vertical"
+        if self.detail.is_beside:
+            self._left.styles.height, self.detail.styles.width = "1fr", width * 3 // 8
+        else:
+            rows = min(len(self.span_tree.outline.rows), (height - _FRAME_LINES) * 3 // 5)
+            self._left.styles.height, self.detail.styles.width = max(rows, 1) + 1, "1fr"
+
+    def _keep_mark(self) -> None:
+        if marked := self.run.step_with_id(marked_span(self, self.run)):
+            self.span_tree.outline.keep([self.span_tree.outline.index_of(marked)])
+
+    def _header_lines(self, width: int) -> list[Line]:
+        return [styled(" ") + self.span_tree.header(width - 2, self.rows.cursor)]
 
     def _row(self, position: int, width: int) -> Line:
-        span_id = self.span_tree.outline.step_at(position).span.span_id
-        is_marked = span_id == self.session.drafts.of(self.run.trace_id).marked
-        return styled("◆" if is_marked else " ", WARN) + self.span_tree.row(position, width - 2)
+        tree = self.span_tree
+        node = tree.outline.nodes[tree.outline.rows[position]]
+        is_marked = node.step.span.span_id == marked_span(self, self.run) and not node.is_customer
+        row = tree.row(position, width - 2)
+        if tree.undecoded:
+            self.call_next(self._decode_large_rows)
+        return styled("◆" if is_marked else " ", WARN) + row
+
+    def _decode_large_rows(self) -> None:
+        def show(_: None) -> None:
+            tree.undecoded -= wanted
+            self.rows.refresh_rows()
+
+        tree = self.span_tree
+        if (wanted := set(tree.undecoded)) and "rows" not in self.jobs:
+            self.jobs.start("rows", partial(tree.decode, wanted), show)
+
+    def _moved(self) -> None:
+        self._header.redraw()
+        self._show_detail()
 
     def _show_detail(self) -> None:
-        calls = self.span_tree.calls.get(self.step.index, ())
-        failing = (call for call in calls if call.kind == "tool" and (call.failed or call.retry))
-        tool = next((call.name for call in failing), "")
+        call = self.node.call
+        is_failing = call and call.kind == "tool" and (call.failed or call.retry)
+        tool = call.name if call and is_failing else ""
         if tool and tool not in self._tools:
 
             def remember(figures: ToolFigures | None) -> None:
@@ -159,17 +207,15 @@ class TreePage(RunPage):
             self.jobs.start("tool", lambda: tool_figures(self.store, tool), remember)
         banner = []
         if (figures := self._tools.get(tool)) and figures.failed:
-            hint = styled("  w", KEY) + styled(" why?")
-            banner = word_wrapped(labels.failure_summary(figures) + hint, self.app.size.width - 2)
-        for signal in self.span_tree.signals_at(self.step):
-            banner += labels.signal_lines(signal, self.app.size.width - 2)
-        self.detail.show(self.step, banner)
+            banner.append(labels.failure_summary(figures) + styled("  w", KEY) + styled(" why?"))
+        banner += map(labels.signal_line, self.span_tree.signals_at(self.node))
+        self.detail.show(self.node, banner)
 
     def _find_signals(self) -> None:
         def show(signals: list[Signal]) -> None:
+            index = self._index
             if self.span_tree.set_signals(signals):
-                self._reshow(self.step.index)
-                self.redraw()
+                self._reshow(index)
 
         self.jobs.start("signals", partial(signals_around, self.store, self.run.trace_id), show)
 
@@ -186,32 +232,45 @@ class TreePage(RunPage):
         self._tools.clear()
         if run is not None:
             old, selected = self.span_tree.outline, self.step.span.span_id
-            folded = {old.steps[index].span.span_id for index in old.folded}
+            folded = {old.nodes[index].step.span.span_id for index in old.folded}
             self.span_tree = self.detail.span_tree = SpanTree(run)
             outline, self._matches = self.span_tree.outline, []
-            outline.folded = {step.index for step in run.steps if step.span.span_id in folded}
-            outline.hide_plain(old.plain_hidden)
-            self._share_height()
-            self._reshow((self.run.step_with_id(selected) or run.steps[0]).index)
+            self.jobs.cancel("search")
+            outline.folded = {outline.index_of(s) for s in run.steps if s.span.span_id in folded}
+            outline.show_all(old.shows_all)
+            self._keep_mark()
+            self._reshow(outline.index_of(run.step_with_id(selected) or run.steps[0]))
             self.redraw()
         self._find_signals()
 
     def _reshow(self, index: int) -> None:
         outline = self.span_tree.outline
         self.rows.show(len(outline.rows), outline.row_of(index))
-        self._show_detail()
+        self._share_room()
+        self._moved()
 
-    def go_to_step(self, index: int) -> None:
+    def go_to_span(self, span_id: str) -> None:
+        if step := self.run.step_with_id(span_id):
+            self._go_to(self.span_tree.outline.index_of(step))
+
+    def _go_to(self, index: int) -> None:
         row = self.span_tree.outline.reveal(index)
         self.rows.show(len(self.span_tree.outline.rows))
+        self._share_room()
         self.rows.go_to(row)
 
+    def action_ask_step(self) -> None:
+        def go_to(number: int) -> None:
+            self._go_to(self.span_tree.index_of_number(number))
+
+        ask_for_step(self, self.span_tree.last_number, go_to)
+
     def _go_to_next(self, indexes: list[int], direction: int, otherwise: str) -> None:
-        """Go to the nearest of these sorted steps in a direction, wrapping around at the ends."""
+        """Go to the nearest of these sorted nodes in a direction, wrapping around at the ends."""
         if not indexes:
             self.show_notice(otherwise)
         else:
-            self.go_to_step(next_among(indexes, self.step.index, direction))
+            self._go_to(next_among(indexes, self._index, direction))
 
     def action_next_error(self, direction: int) -> None:
         self._go_to_next(
@@ -221,39 +280,32 @@ class TreePage(RunPage):
     def action_search(self) -> None:
         from spanpin_tui.screens.dialogs import Prompt
 
-        def found(matches: list[int]) -> None:
-            self._matches = matches
+        tree = self.span_tree
+
+        def found(steps: list[int]) -> None:
+            self._matches = [tree.outline.index_of(tree.run.steps[index]) for index in steps]
             self.action_next_match(1)
 
         def search(text: str) -> None:
-            self.jobs.start("search", lambda: steps_with(self.run, text), found)
+            self.jobs.start("search", lambda: steps_with(tree.run, text), found)
 
         self.app.push_screen(Prompt(self.session, "Search this run", search))
 
     def action_next_match(self, direction: int) -> None:
         self._go_to_next(self._matches, direction, "No span matches. Press / to search.")
         if self._matches:
-            number = self._matches.index(self.step.index) + 1
+            number = self._matches.index(self._index) + 1
             self.show_notice(
                 f"Match {number:,} of {len(self._matches):,}. n and N step through them."
             )
 
     def action_mark(self) -> None:
-        drafts, span_id = self.session.drafts, self.step.span.span_id
-        marked = "" if drafts.of(self.run.trace_id).marked == span_id else span_id
-        try:
-            drafts.change(self.run.trace_id, marked=marked)
-        except SpanpinError as error:
-            self.show_notice(f"The mark lasts only until you quit: {error}", WARN)
+        toggle_mark(self, self.run, self.step)
+        self._keep_mark()
         self.rows.show(self.rows.count)
 
     def action_case(self) -> None:
-        """Open the form for the marked span, else an unfinished draft's, else the selected."""
-        saved = self.session.drafts.of(self.run.trace_id)
-        span_id = saved.marked
-        if not span_id and saved.edits:
-            span_id = saved.draft_span
-        self.open_form("new case", self.run, self.run.step_with_id(span_id) or self.step)
+        open_case(self, self.run, self.step)
 
     def action_full_screen(self) -> None:
         def layout(width: int) -> list[ReportLine]:
@@ -284,32 +336,32 @@ class TreePage(RunPage):
         self.detail.redraw()
 
     def _set_folded(self, folded: bool) -> None:
-        index = self.step.index
+        index = self._index
         self.span_tree.outline.fold(index, folded)
         self._reshow(index)
 
     def action_toggle_fold(self) -> None:
-        self._set_folded(self.step.index not in self.span_tree.outline.folded)
+        self._set_folded(self._index not in self.span_tree.outline.folded)
 
     def action_unfold(self) -> None:
         self._set_folded(False)
 
     def action_fold(self) -> None:
-        outline, index = self.span_tree.outline, self.step.index
+        outline, index = self.span_tree.outline, self._index
         if index in outline.last_child and index not in outline.folded:
             self._set_folded(True)
         elif outline.parent[index] >= 0:
             self.rows.go_to(outline.row_of(outline.parent[index]))
 
     def action_fold_all(self) -> None:
-        index = self.step.index
+        index = self._index
         self.span_tree.outline.fold_all()
         self._reshow(index)
 
-    def action_hide_plain(self) -> None:
-        outline, index = self.span_tree.outline, self.step.index
-        outline.hide_plain(not outline.plain_hidden)
-        self._reshow(index)
-        self.show_notice(
-            "HTTP and queue spans are hidden." if outline.plain_hidden else "All spans are shown."
-        )
+    def action_show_all(self) -> None:
+        outline, index = self.span_tree.outline, self._index
+        if outline.plumbing:
+            outline.show_all(not outline.shows_all)
+            self._reshow(index)
+        else:
+            self.show_notice("This run has no plumbing to hide.")
