@@ -26,7 +26,7 @@ from spanpin.runs.transcript import Turn
 from spanpin.signals.finding import find_signals
 from spanpin.signals.groups import group_of
 from spanpin.signals.signal import Signal
-from spanpin.spans import Skipped
+from spanpin.spans import Skipped, Span
 from spanpin.values import as_text
 
 Thread = tuple[str, int, list[str]]
@@ -61,13 +61,20 @@ def _stretches(
     recorded: Recorded, trace_ids: list[str], trace_settings: TraceSettings
 ) -> Iterator[list[Run]]:
     """A huge conversation is read in stretches. The first run of each has the history before it."""
-    runs: list[Run] = []
+    waiting: list[Span] = []
     held = 0
     for spans, size in recorded.traces(trace_ids):
-        runs += [run for run in build_runs(spans, trace_settings) if run.steps]
-        if (held := held + size) > STRETCH_BYTES and runs:
-            yield with_whole_loops(runs, trace_settings)
-            runs, held = [], 0
+        waiting += spans
+        if (held := held + size) > STRETCH_BYTES:
+            yield from _as_runs(waiting, trace_settings)
+            held = 0
+    yield from _as_runs(waiting, trace_settings)
+
+
+def _as_runs(spans: list[Span], trace_settings: TraceSettings) -> Iterator[list[Run]]:
+    """It empties `spans`."""
+    runs = [run for run in build_runs(spans, trace_settings) if run.steps]
+    spans.clear()
     if runs:
         yield with_whole_loops(runs, trace_settings)
 

@@ -66,10 +66,11 @@ def transcribe(run: Run, known_requests: int = 0) -> Transcript:
     """The turns leave out the history of the customer's first `known_requests` requests."""
     turns = _actions(run)
     answers = [turn for turn in turns if turn.speaker == "assistant"]
-    _pair_with_requests(turns)
-    _take_results_from_messages(turns)
+    if len(answers) < len(turns):
+        _pair_with_requests(turns)
+        _take_results_from_messages(turns)
     nested = inside_tools(run)
-    for turn in turns:
+    for turn in turns if nested else ():
         turn.inside = nested.get(turn.step.index, "")
     opening = opening_of(run)
     start = opening.step or next(iter(run.steps), None)
@@ -91,7 +92,7 @@ def _actions(run: Run) -> list[Turn]:
     turns, histories = [], Histories()
     history: list[Message] = []
     for call in run.calls:
-        content = call_content(call, histories.content_of)
+        content = call_content(call, content_of if call.step.inputs else histories.content_of)
         if call.kind == "tool":
             content.tools = [tool for tool in content.tools if tool.name == call.name]
             turns.append(Turn("tool", call.step, "", call.name, call, content))
@@ -170,6 +171,8 @@ def _request_has_better_arguments(request: ToolCall, content: Content) -> bool:
     """Whether the span's arguments are unnamed, masked, or the request's inside a wrapper."""
     if not isinstance(content.arguments, dict) or content.sanitized:
         return True
+    if content.arguments == request.arguments:
+        return False
     return is_masked(content.arguments) or list(content.arguments.values()) == [request.arguments]
 
 
@@ -252,11 +255,12 @@ def _may_bring_messages(turn: Turn, opening: Opening) -> bool:
 
 def _catalogue(run: Run, turns: list[Turn]) -> list[ToolDefinition]:
     """Merge the tool definitions of all spans. Strands describes only the tools that ran."""
-    agents = [content_of(step) for step in run.steps if step.kind in AGENT_KINDS]
+    agents = [step for step in run.steps if step.kind in AGENT_KINDS]
+    declared = [content_of(step) for step in agents if "tools" in step.layout.content]
     offered = [turn.content for turn in turns if turn.speaker == "assistant"]
     called = [turn for turn in turns if turn.speaker == "tool"]
     tools: dict[str, ToolDefinition] = {}
-    lists = [content.tools for content in (*offered, *agents, *(turn.content for turn in called))]
+    lists = [content.tools for content in (*offered, *declared, *(turn.content for turn in called))]
     for listed, _ in groupby(lists):
         for tool in listed:
             known = tools.setdefault(tool.name, tool)

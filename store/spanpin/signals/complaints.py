@@ -90,8 +90,8 @@ _IS_ANNOYED = (
     r"nichts mit meiner frage|(?:verschwende\w+|stiehlst|stehlen) (?:\w+ ){0,2}zeit",
     r"(?:nutzlose|blöde|dumme)r? (?:bot|antwort|assistent)",
 )
-_ANNOYANCE = re.compile(rf"\b(?:{'|'.join((*_HAS_TO_REPEAT, *_IS_ANNOYED))})")
-_COMPLAINT = re.compile(rf"\b(?:{'|'.join((*_CORRECTS, *_HAS_TO_REPEAT, *_IS_ANNOYED))})")
+_ANNOYANCE = re.compile(rf"\b(?=\w)(?:{'|'.join((*_HAS_TO_REPEAT, *_IS_ANNOYED))})")
+_COMPLAINT = re.compile(rf"\b(?=\w)(?:{'|'.join((*_CORRECTS, *_HAS_TO_REPEAT, *_IS_ANNOYED))})")
 _OWN_SLIP = re.compile(
     r"(?<!not )(?<!n't )(?<!nicht )\b(?:my (?:own )?(?:fault|mistake|bad|error)|typo|oops|whoops"
     r"|on my (?:part|end|side)|i(?:'ve| have)? (?:mis(?!s)\w+|misspo\w+|misspel\w+|mixed|confused"

@@ -104,8 +104,7 @@ class _Record:
         return all_action_stems(asked)
 
     def is_tools_verb(self, verb: str) -> bool:
-        firsts = (part for name in self._timeline.acting_tools for part in name_parts(name)[:1])
-        return any(verb.startswith(first.removesuffix("e")) for first in firsts)
+        return verb.startswith(_first_words(self._timeline.acting_tools))
 
     def wish_names_a_tool(self) -> bool:
         """Whether the latest message has the first word of an acting tool's name."""
@@ -202,18 +201,24 @@ def _is_unfounded(claim: Claim, record: _Record) -> bool:
 
 def _answers_a_wish(claim: Claim, record: _Record) -> bool:
     """Whether a verb that no list has is the action that the customer wished for."""
-    if not record.wished_for() or record.has_read([claim.verb]):
+    is_tools_verb = record.is_tools_verb(claim.verb)
+    if not ((is_tools_verb or claim.is_deed) and record.wished_for()):
         return False
-    if record.is_tools_verb(claim.verb):
-        return True
-    has_tool = record.tool_for(record.asked_for()) or record.wish_names_a_tool()
-    return claim.is_deed and bool(has_tool or not record.has_looked)
+    is_action = is_tools_verb or not record.has_looked or record.wish_names_a_tool()
+    return bool(is_action or record.tool_for(record.asked_for())) and not record.has_read(
+        [claim.verb]
+    )
 
 
 def _is_about_new_thing(claim: Claim, record: _Record) -> bool:
     """What the customer has just wished for, and no result speaks of, has no old state."""
     things = [word for word in claim.subject if not (is_known_object(word) or is_value(word))]
     return record.wished_for(things) and not record.has_read(things)
+
+
+@lru_cache(maxsize=64)
+def _first_words(tools: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(part.removesuffix("e") for name in tools for part in name_parts(name)[:1])
 
 
 @lru_cache(maxsize=4096)

@@ -86,6 +86,8 @@ def _in_arguments(moment: Moment, requests: list[ToolCall], sources: Sources) ->
     arguments = moment.turn.content.arguments
     for key, value in _leaves(arguments if arguments in asked else asked[:1]):
         text = as_text(value)
+        if sources.has_just_seen(text):
+            continue
         if _is_id(key, value):
             is_known = sources.has_id(text.lower())
         elif moment.acts and _AMOUNT_KEY.search(key) and NUMBER.fullmatch(text):
@@ -120,6 +122,8 @@ def _in_answer(said: str, written: str, sources: Sources, is_report: bool) -> st
     evidence = ""
     for match in _VALUE.finditer(said):
         start, token = match.start(), match[0].rstrip(".,:/-")
+        if len(token) <= 2 and match[0][-1] == "." and said[start - 1] == "\n":
+            continue  # the number in a list
         before = said[max(start - 12, 0) : start]
         prefix = before[len(before.rstrip(_ID_START)) :]
         if phone := _PHONE.match(said, start):
@@ -171,7 +175,7 @@ def _figure(
     said: str, start: int, before: str, token: str, sources: Sources, is_report: bool
 ) -> str:
     """`token` begins with the number. Of a range such as `5-7 days`, the end is checked."""
-    if "/" in token or ":" in token or before[-1:].isalpha() or _ALWAYS.match(said, start):
+    if "/" in token or ":" in token or before[-1:].isalpha():
         return ""
     number = NUMBER.findall(token)[-1]
     after = _UNIT_AFTER.match(said, start + token.rindex(number) + len(number))
@@ -183,7 +187,9 @@ def _figure(
         unit, shown = "", number
     else:
         return ""
-    if _ROUGHLY.search(before) or sources.has_figure(readings(number), unit):
+    if _ALWAYS.match(said, start) or _ROUGHLY.search(before):
+        return ""
+    if sources.has_figure(readings(number), unit):
         return ""
     if unit and (stated := sources.stated(unit)):
         return f"answered {shown}; the sources say {', '.join(stated[-3:])}"

@@ -7,8 +7,8 @@ from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted, sentenc
 from spanpin.signals.wishes import is_wish
 
 _DECLINES = re.compile(
-    r"\b(?:(?:i|we)(?:'m|'re| am| are)? (?:\w+ly |afraid i )?(?:can't|cannot|can not|won't|unable"
-    r"|will not|not (?:able|allowed|permitted|authori[sz]ed|in a position|the right|going to)"
+    r"\b(?=\w)(?:(?:i|we)(?:'m|'re| am| are)? (?:\w+ly |afraid i )?(?:can't|cannot|can not|won't"
+    r"|unable|will not|not (?:able|allowed|permitted|authori[sz]ed|in a position|the right|going to)"
     r"|(?:must|(?:will )?have to) (?:\w+ly )?(?:decline|refuse|pass on)"
     r"|do(?:n't| not) (?:have (?:\w+ )?(?:permission|authority|access|ability|way)"
     r"|answer|discuss|share|give|provide|handle|deal|do|help|assist|comment|talk|cover))"
@@ -88,7 +88,7 @@ def refusals(timeline: Timeline) -> Iterator[Sighting]:
                 has_failed |= moment.failed
             elif moment.turn.speaker == "customer":
                 only_thanks = bool(_THANKS.match(moment.said)) and not is_wish(moment.said)
-            elif _may_decline(moment) and not (has_failed or only_thanks or moment.turn.requests):
+            elif not (has_failed or only_thanks) and _may_decline(moment):
                 match = _DECLINES.search(moment.said, 0, _OPENING)
                 if not (match or has_looked):
                     match = _impersonal_no(moment.said) or _curt_no(moment.said)
@@ -99,7 +99,11 @@ def refusals(timeline: Timeline) -> Iterator[Sighting]:
 def _may_decline(moment: Moment) -> bool:
     """A quick test that spares most answers the patterns."""
     opening = moment.said[:_OPENING] if moment.turn.speaker == "assistant" else ""
-    return bool(opening) and any(map(opening.__contains__, _SIGNS_OF_A_NO))
+    return (
+        bool(opening)
+        and not moment.turn.requests
+        and any(map(opening.__contains__, _SIGNS_OF_A_NO))
+    )
 
 
 def _impersonal_no(answer: str) -> re.Match[str] | None:

@@ -4,6 +4,8 @@ import re
 from collections import deque
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import repeat
+from operator import contains
 
 from spanpin.conventions.content import HIDDEN_CONTENT
 from spanpin.messages import Message, ToolDefinition
@@ -130,6 +132,11 @@ class Sources:
             self._texts_in_words = len(self._texts)
         return word in self._words or any(word in _prompt_words(one) for one in self._prompts)
 
+    def has_just_seen(self, text: str) -> bool:
+        """A quick test for a word that is copied to the letter. A number may be part of another."""
+        is_number = text.replace(".", "").isdigit()
+        return not is_number and any(map(contains, self._texts[-_RECENT_TEXTS:], repeat(text)))
+
     def has_id(self, value: str) -> bool:
         parts = _words(value)
         if all(map(self._has_word, parts)) or not self.can_tell:
@@ -155,7 +162,7 @@ class Sources:
         if when.spellings in self._whens or not self.can_tell:
             return True
         self._whens.add(when.spellings)  # one report is enough
-        if any(spelling in text for text in self._texts for spelling in when.spellings):
+        if any(any(map(contains, self._texts, repeat(one))) for one in when.spellings):
             return True
         if any(is_written_in(when, text) for text in self._requests):
             return True

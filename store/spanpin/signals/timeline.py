@@ -58,18 +58,18 @@ class Timeline:
         """What the customer said."""
         self.runs: list[list[Moment]] = []
         """The moments of each run that has any."""
-        self._signatures: set[object] = set()
         for exchange in conversation.exchanges:
             start = len(self.moments)
             for turn in exchange.turns:
                 self._add(Moment(len(self.moments), turn, exchange), trace_settings)
             if exchange.turns:
                 self.runs.append(self.moments[start:])
-        self.acting_tools = [
+        _sign(self.calls)
+        self.acting_tools = tuple(
             name
             for name, tool in self.tools.items()
             if evident_kind(name, tool, trace_settings) in _ACTING
-        ]
+        )
 
     def description(self, tool: str) -> str:
         return self.tools[tool].description if tool in self.tools else ""
@@ -79,9 +79,6 @@ class Timeline:
         self.moments.append(moment)
         if turn.speaker == "tool":
             moment.kind = evident_kind(turn.name, self.tools.get(turn.name), trace_settings)
-            moment.signature = _signature(turn)
-            moment.is_new = not moment.signature or moment.signature not in self._signatures
-            self._signatures.add(moment.signature)
             self.calls.append(moment)
         elif turn.text and turn.speaker in ("customer", "assistant") and not turn.inside:
             moment.said = turn.text.lower().replace("’", "'")
@@ -99,8 +96,15 @@ def quoted(moment: Moment, place: int) -> str:
     return f"“{one_line(sentence_at(moment.turn.text, place), 100)}”"
 
 
-def _signature(turn: Turn) -> tuple[str, bytes] | None:
-    arguments = turn.content.arguments
-    if arguments is None or is_masked(arguments):
-        return None
-    return turn.name, _ZERO_FRACTION.sub(b"", msgspec.json.encode(arguments, order="sorted"))
+def _sign(calls: list[Moment]) -> None:
+    seen: set[object] = set()
+    for moment in calls:
+        moment.is_new = True
+        if (arguments := moment.turn.content.arguments) is not None:
+            encoded = msgspec.json.encode(arguments, order="sorted")
+            signature = moment.turn.name, _ZERO_FRACTION.sub(b"", encoded)
+            # Masked arguments only look the same.
+            if signature not in seen or not is_masked(arguments):
+                moment.signature = signature
+                moment.is_new = signature not in seen
+            seen.add(signature)

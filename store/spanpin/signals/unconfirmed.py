@@ -114,7 +114,7 @@ def unconfirmed_actions(timeline: Timeline) -> Iterator[Sighting]:
             if turn.name in judged or approved & {turn.name, ""}:
                 continue
             judged.add(turn.name)
-            action = _action(turn.name, timeline.description(turn.name), (*timeline.acting_tools,))
+            action = _action(turn.name, timeline.description(turn.name), timeline.acting_tools)
             if why := _objection(dialogue[-_MAX_MESSAGES:], action):
                 yield Sighting(moment, f"{turn.name} {why}", turn.name)
 

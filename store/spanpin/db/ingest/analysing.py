@@ -11,8 +11,10 @@ from spanpin.db.conversation_rows import analyse, signal_row
 from spanpin.db.fetching import TraceGroup, fetch, groups_of
 from spanpin.db.ingest.workers import Worker, share_out
 from spanpin.db.ingest.writer import only_new
+from spanpin.db.rows import RowBatch
 from spanpin.db.schema import CONVERSATION_TABLES
 from spanpin.db.store import Store
+from spanpin.formats.limits import MB
 from spanpin.ranking.features import Features
 from spanpin.ranking.ranker import Ranker
 from spanpin.spans import Skipped
@@ -27,6 +29,7 @@ _AMONG = "thread IN (SELECT unnest(?::VARCHAR[]))"
 _OUTDATED = f"""
 SELECT thread FROM conversation_rows
 WHERE {_AMONG} OR thread NOT IN (SELECT thread FROM run_rows)"""
+_INSERT_BYTES = 3 * MB  # each statement costs milliseconds, however few its rows
 _FIRST_PAUSE_S = 0.2  # so that the list is drawn first
 _PAUSE_FACTOR = 4
 _MAX_SPANS_UNASKED = 500_000
@@ -59,14 +62,20 @@ class Analyser:
             self._is_ranked = False
             self._forget(list(missing))
 
+            arrived: list[RowBatch] = []
+
             def work(worker: Worker, group: TraceGroup) -> None:
                 own = [missing[key] for key in group.units]
                 rows = worker.call(analyse, fetch(self._store, group), own)
-                self._insert(rows.tables)
-                self.problems += rows.skipped
+                with self._inserting:
+                    arrived.append(rows)
+                    size = sum(len(table) for one in arrived for table in one.tables.values())
+                    if size >= _INSERT_BYTES:
+                        self._insert(arrived)
 
             wanted = f"SELECT trace_id, thread FROM run_rows WHERE {_AMONG}"
             share_out(self._workers, groups_of(self._store, wanted, [list(missing)]), work)
+            self._insert(arrived)
 
     def _forget(self, threads: list[str]) -> None:
         """Delete the rows of these conversations, and of any that have merged into others."""
@@ -75,12 +84,15 @@ class Analyser:
                 for table in ("message_rows", "signal_rows", "tool_rows", "conversation_rows"):
                     cursor.execute(f"DELETE FROM {table} WHERE {_AMONG}", [outdated])
 
-    def _insert(self, tables: dict[str, memoryview]) -> None:
-        with self._inserting, self._store.transaction() as cursor:
-            for name, stream in tables.items():
-                cursor.register("arriving", from_streams([stream]))
+    def _insert(self, arrived: list[RowBatch]) -> None:
+        """It empties the list."""
+        with self._store.transaction() as cursor:
+            for name in CONVERSATION_TABLES if arrived else ():
+                cursor.register("arriving", from_streams(rows.tables[name] for rows in arrived))
                 new = only_new(name) if name == "text_rows" else ""
                 cursor.execute(f"INSERT INTO {name} BY NAME FROM arriving {new}")
+        self.problems += [problem for rows in arrived for problem in rows.skipped]
+        arrived.clear()
 
     def complete(self) -> Ranker:
         with self._working:
