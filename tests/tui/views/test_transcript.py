@@ -43,6 +43,13 @@ def test_a_sub_agent_is_named_and_indented_between_its_call_and_the_result(sampl
     assert found == sorted(found)
 
 
+def test_a_long_error_is_wrapped():
+    trace = Trace()
+    trace.tool("mail", error="the server said no " * 8 + "timeout")
+    lines = texts([trace.run()], USUAL)
+    assert (max(map(len, lines)) <= 80, "timeout" in lines[-1]) == (True, True)
+
+
 def test_a_signal_is_shown_though_the_run_has_no_turn():
     trace = Trace()
     signal = Signal("no-answer", trace.trace_id, trace.model().span_id, "Nothing was said.", "")

@@ -327,7 +327,7 @@ class SpanTree:
 
     def _outcome(self, node: Node) -> Line:
         step, call = node.step, node.call
-        if step is self.head:
+        if step is self.head and (self.run.status == "failed" or not step.is_error):
             return labels.status(self.run.status)
         if node.is_customer:
             return []

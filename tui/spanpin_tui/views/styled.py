@@ -18,7 +18,7 @@ FAINT = "dim"
 BOLD = "bold"
 
 _MASKED = re.compile(r"(?<=\S) |\S")
-_ONE_CELL_EACH = re.compile("[ -~\xa1-\xac\xae-\u024f→]*")
+_ONE_CELL_EACH = re.compile("[ -~\xa1-\xac\xae-\u024f–—“”•…←→↑↻─-╿▸▾◆⚑✓✗€]*")
 _BLOCK_LENGTH = 20_000
 _MIN_COLUMN = 8
 _COLUMN_GAP = "  "
@@ -72,8 +72,13 @@ def joined(lines: Iterable[Line], separator: str = " · ") -> Line:
 def width_of(line: Line) -> int:
     width = 0
     for text, _, _ in line:  # this runs for every cell of every row
-        width += len(text) if text.isascii() else cell_len(text)
+        width += len(text) if text.isascii() else _cells(text)
     return width
+
+
+def _cells(text: str) -> int:
+    """Rich looks at each character in Python, which most text does not need."""
+    return len(text) if _ONE_CELL_EACH.fullmatch(text) else cell_len(text)
 
 
 def text_of(line: Line) -> str:
@@ -98,7 +103,7 @@ def fit(line: Line, width: int, *, right: bool = False) -> Line:
     cut: Line = []
     available = width - 1
     for piece in line:
-        if (size := cell_len(piece.text)) > available:
+        if (size := _cells(piece.text)) > available:
             return [*cut, piece._replace(text=_start_of(piece.text, available) + "…")]
         cut.append(piece)
         available -= size
@@ -130,7 +135,7 @@ def wrapped(text: str, width: int, *, hanging: bool = True) -> Iterator[str]:
         while True:
             available = max(width - len(margin), 2)
             part = rest[start : start + available]
-            if not part.isascii() and cell_len(part) > available:
+            if not part.isascii() and _cells(part) > available:
                 part = chop_cells(part, available)[0]
             if start + len(part) >= len(rest):
                 yield margin + part

@@ -34,8 +34,10 @@ from spanpin_tui.views.styled import (
     sensitive,
     sensitive_lines,
     styled,
+    text_of,
     width_of,
     with_bullet,
+    word_wrapped,
 )
 
 WHOLE: dict[str, int] = {}
@@ -74,7 +76,7 @@ class TranscriptLayout:
         self.runs = [exchange.run for exchange in conversation.exchanges]
         self.passages: list[Passage] = []
         self.unfolded: frozenset[int] = frozenset()
-        self.marked: Container[str] = ()
+        self.marked: set[str] = set()
         """The ids of the marked spans."""
         self._limits, self._is_brief = limits, limits is BRIEF
         self._has_content = any(t.speaker in ("system", "customer") for t in conversation.turns)
@@ -85,8 +87,10 @@ class TranscriptLayout:
             turns = [turn for turn in exchange.turns if has_prompt or turn.speaker != "system"]
             self.passages += passages_of(exchange, turns, signals)
         self._digits = len(str(max((passage.number for passage in self.passages), default=0)))
-        self._names = [_agent_name(passage) for passage in self.passages]
-        self._has_several_agents = len({name[0].text for name in self._names}) > 1
+        agents = {id(passage.actor.step): passage.actor.step for passage in self.passages}
+        names = {key: _agent_name(step) for key, step in agents.items()}
+        self._names = [names[id(passage.actor.step)] for passage in self.passages]
+        self._has_several_agents = len({text_of(name) for name in names.values()}) > 1
         self._made: dict[tuple[int, int, bool, bool], list[ReportLine]] = {}
         self._width = 0
 
@@ -100,7 +104,7 @@ class TranscriptLayout:
         if not self._has_content:
             report += [*entries(paragraph(HOW_TO_CAPTURE, width, FAINT, is_ours=True)), BLANK]
         for index, passage in enumerate(self.passages):
-            is_marked = any(span_id in self.marked for span_id in passage.spans)
+            is_marked = not self.marked.isdisjoint(passage.spans)
             key = index, width, index in unfolded, is_marked
             if key not in made:
                 made[key] = self._passage(*key)
@@ -185,7 +189,8 @@ class TranscriptLayout:
             remark = styled("for ", FAINT) + [piece._replace(style=FAINT) for piece in name]
         elif turn.call and not turn.call.from_messages and turn.step.duration_ms:
             remark = styled(units.duration(turn.step.duration_ms), FAINT)
-        lines = [joined([head, _outcome(passage), remark], "  ")]
+        title = joined([head, _outcome(passage), remark], "  ")
+        lines = [title] if width_of(title) <= width else word_wrapped(title, width)
 
         prose_width = min(width, _PROSE_WIDTH)
         shown = partial(formatted, packed=limit not in (None, _MAX_UNFOLDED_LINES))
@@ -217,7 +222,8 @@ class TranscriptLayout:
             text = " ".join(turn.text.split())
             body = sensitive_lines(text, min(width, _PROSE_WIDTH), indent=width_of(label))
             lines = _folded(with_bullet(label, body), limit, hint=False)
-            lines[0] += _outcome(passage)
+            if outcome := _outcome(passage):
+                lines.append(fit(styled("  ") + outcome, width))
             if content.hits:
                 lines.append(styled(f"  ← {units.counted(len(content.hits), 'hit')}", FAINT))
             return above, lines
@@ -257,8 +263,7 @@ def _is_same_step(before: Passage, passage: Passage) -> bool:
     )
 
 
-def _agent_name(passage: Passage) -> Line:
-    step = passage.actor.step
+def _agent_name(step: Step | None) -> Line:
     name = span_label(step) if step else styled("assistant")
     return [piece._replace(style=AGENT) for piece in name]
 
