@@ -1,5 +1,6 @@
 """What is generated is current, and what is shipped is whole."""
 
+import os
 import re
 import subprocess
 import sys
@@ -51,7 +52,7 @@ def test_the_readme_names_every_page():
     assert [page.name for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in readme] == []
 
 
-def test_the_wheel_holds_every_source_file_and_the_samples(tmp_path):
+def test_the_wheel_holds_every_source_file_and_the_demo(tmp_path):
     build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     [wheel] = tmp_path.glob("*.whl")
@@ -59,4 +60,11 @@ def test_the_wheel_holds_every_source_file_and_the_samples(tmp_path):
     for root in (ROOT / "store", ROOT / "tui"):
         sources = [*root.rglob("*.py"), *root.rglob("*.tcss")]
         assert {path.relative_to(root).as_posix() for path in sources} <= names
-    assert "spanpin_tui/sample_traces/account-deleted.jsonl" in names
+
+    zipfile.ZipFile(wheel).extractall(installed := tmp_path / "installed")
+    demo = "import spanpin_tui.cli as cli; print(cli.__file__); cli.main()"
+    command = [sys.executable, "-c", demo, "demo", "--init", "shop"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(installed)})
+    assert printed.startswith(bytes(installed))
+    for name in ("agent.py", "evals/cases/golden/stop-offers.yaml", "traces/account-deleted.jsonl"):
+        assert Path("shop", name).is_file()

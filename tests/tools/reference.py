@@ -12,7 +12,7 @@ from spanpin_tui.cli import spanpin
 from spanpin_tui.screens import report
 from spanpin_tui.screens.explore import diff, overview, runs, share, sql, suspects, transcript, tree
 from spanpin_tui.screens.pin import form, preview, written
-from spanpin_tui.screens.suite import cases, triage
+from spanpin_tui.screens.suite import attempts, cases, triage
 from spanpin_tui.widgets import filter_bar, line_input, rows
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -27,6 +27,7 @@ SECTIONS = {
     "Redaction preview": [preview.PreviewPage],
     "Every report below": [report.ReportPage],
     "Case written": [written.WrittenPage],
+    "Attempts": [attempts.AttemptsPage],
     "Overview": [overview.OverviewPage],
     "Drift": [overview.DriftPage],
     "Transcript": [transcript.TranscriptPage],

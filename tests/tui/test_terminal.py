@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 import signal
 import sys
@@ -30,9 +31,74 @@ def test_the_main_job_with_the_keyboard_alone(incidents, spanpin):
     assert [spanpin(*check, run).returncode for run in ("r-3d9a60", "r-b7730e")] == [1, 0]
 
 
-def test_the_demo_opens_from_any_folder_and_says_what_to_press():
-    with Terminal("spanpin demo") as terminal:
-        assert "Press x" in terminal.wait_for("62 runs")
+def walk_the_demo_to_red(terminal):
+    for said, keys in [
+        ("Press x", ["x"]),
+        ("Press Enter", ["Enter"]),
+        ("Press d", ["d"]),
+        ("If unsure, ask first", ["Escape"]),
+        ("Press d", ["c"]),
+        ("ctrl+s", ["C-s"]),
+        ("ORIGINAL", ["C-s"]),
+        ("Press r", ["r"]),
+        ("Red: the failure is reproduced", ["Enter"]),
+        ("One attempt", ["Escape"]),
+        ("Press a", ["a"]),
+    ]:
+        terminal.wait_for(said)
+        terminal.press(*keys)
+    assert "✗ fail  0/10" in terminal.wait_for("f for the fix")
+
+
+def test_the_demo_goes_from_the_start_to_green_and_leaves_nothing(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    with Terminal("spanpin demo", TMPDIR=str(scratch)) as terminal:
+        walk_the_demo_to_red(terminal)
+        terminal.press("f")
+        terminal.wait_for("+ If unsure, ask first.")
+        terminal.press("a")
+        assert "✓ pass  10/10" in terminal.wait_for("nothing else broke")
+        terminal.press("q")
+        terminal.wait_for("exit code 0")
+    assert [*tmp_path.rglob("*"), *Path(os.environ["XDG_STATE_HOME"]).iterdir()] == [scratch]
+
+
+def test_a_hang_up_takes_the_demos_folder_along(tmp_path):
+    (scratch := tmp_path / "scratch").mkdir()
+    with Terminal("sh -c 'echo $$ > pid; exec spanpin demo'", TMPDIR=str(scratch)) as terminal:
+        terminal.wait_for("62 runs")
+        os.kill(int(Path("pid").read_text()), signal.SIGHUP)
+        terminal.wait_for("exit code")
+    assert list(scratch.iterdir()) == []
+
+
+def test_the_demos_agent_follows_a_description_that_is_edited_in_an_editor():
+    editor = "sed -i.old 's/Deactivate a customer/Close an account/'"
+    with Terminal("spanpin demo", VISUAL=editor) as terminal:
+        walk_the_demo_to_red(terminal)
+        terminal.press("e")
+        terminal.wait_for("tools.json:")
+        terminal.press("delete_", "Enter")
+        terminal.wait_for("EDIT  tools.json")
+        terminal.press("r")
+        terminal.wait_for("✓ pass  10/10")
+        terminal.press("q")
+        terminal.wait_for("exit code 0")
+
+
+def test_the_command_to_run_next_is_whole_however_long_its_paths(incidents, spanpin):
+    folder = shutil.copytree(incidents, Path("exports of the long night", "x" * 20))
+    traces = folder / "account-deleted.jsonl"
+    with Terminal(["spanpin", traces, "--run", "r-3d9a60"], size=(90, 24)) as terminal:
+        terminal.wait_for("delete_account")
+        terminal.press("ec")
+        terminal.wait_for("ctrl+s")
+        terminal.press("C-s")
+        terminal.wait_for("ORIGINAL")
+        terminal.press("C-s")
+        command = re.search(r"spanpin check(.*\\\n)+.*", terminal.wait_for("Wrote"))[0]
+    graded = spanpin(*shlex.split(command.replace("\\\n", ""))[1:])
+    assert (graded.returncode, "delete_account" in graded.stdout) == (1, True)
 
 
 def test_piped_input_leaves_the_keyboard_working(samples):

@@ -23,3 +23,10 @@ class Session:
     counts: LoadedCounts = field(default_factory=LoadedCounts)
     progress: LoadProgress = field(default_factory=LoadProgress)
     """The progress of loading at the time when `counts` was taken."""
+    chosen_target: Project | None = None
+    """The project with the agent or model that the user has picked here."""
+
+    @property
+    def target(self) -> Project:
+        """The project to run cases with."""
+        return self.chosen_target or self.project

@@ -2,22 +2,32 @@
 
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from functools import partial
 
 from spanpin.cases.case import Case
 from spanpin.cases.case_file import case_hash
-from spanpin.cases.upkeep.history import PastResult, add_results, has_been_red, read_history
+from spanpin.cases.upkeep.history import (
+    OUTCOMES,
+    PastResult,
+    RunOutcome,
+    add_results,
+    has_been_red,
+    read_history,
+)
 from spanpin.config import FILE_NAME, Project
 from spanpin.errors import SpanpinError
 from spanpin.runner.attempt import attempt
+from spanpin.runner.fixing.edits import TextEdit
+from spanpin.runner.fixing.trial import TrialTarget
 from spanpin.runner.judge import configured_judge
 from spanpin.runner.results import CaseResult
 from spanpin.runner.scheduling import OnProgress, attempt_all
 from spanpin.runner.targets.agent import AgentTarget
 from spanpin.runner.targets.model import ModelTarget
 from spanpin.runner.targets.target import Target
+from spanpin.runner.watching import OnAttempt, watched_attempt
 
 
 def run_configured(
@@ -34,8 +44,20 @@ def run_configured(
 class Runner:
     """A service that it has started keeps running from one `run` to the next, until `close`."""
 
-    def __init__(self, project: Project, *, skip_judge: bool = False) -> None:
-        self.target = _configured_target(project)
+    def __init__(
+        self,
+        project: Project,
+        *,
+        skip_judge: bool = False,
+        recorded: Collection[RunOutcome] = OUTCOMES,
+        edits: Sequence[TextEdit] = (),
+    ) -> None:
+        """`recorded` has the verdicts that go into the history.
+
+        With `edits` it is a trial against the model, which says nothing of what ships. None go in.
+        """
+        self.target = TrialTarget(project, edits) if edits else _configured_target(project)
+        self._recorded = () if edits else recorded
         self._project = project
         self._skip_judge = skip_judge
 
@@ -44,6 +66,7 @@ class Runner:
         cases: Sequence[Case],
         on_progress: OnProgress | None = None,
         cancel: threading.Event | None = None,
+        on_attempt: OnAttempt | None = None,
     ) -> list[CaseResult]:
         active = [case for case in cases if not case.retired]
         needs_judge = not self._skip_judge and any(case.expect.judge for case in active)
@@ -54,11 +77,16 @@ class Runner:
             judge=configured_judge(self._project) if needs_judge else None,
             skip_judge=self._skip_judge,
         )
+        if on_attempt:
+            make_attempt = partial(
+                watched_attempt, make_attempt, self.target, self._project, on_attempt
+            )
         results = attempt_all(active, self.target, make_attempt, on_progress, cancel)
         history = read_history(self._project)
         for result in results:
             result.was_red = has_been_red(history.get(result.case.id, ()))
-        self._add_to_history([result for result in results if result.unsafe or result.ran_whole])
+        whole = (result for result in results if result.unsafe or result.ran_whole)
+        self._add_to_history([result for result in whole if result.verdict in self._recorded])
         return results
 
     def close(self) -> None:

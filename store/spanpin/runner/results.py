@@ -7,6 +7,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from spanpin.cases.case import Case
+from spanpin.cases.recording import Recording
 from spanpin.cases.upkeep.history import RunOutcome
 from spanpin.text import one_line
 
@@ -33,6 +34,8 @@ class Attempt(Struct):
     ran: bool = True
     unsafe: bool = False
     """A real tool may have run, or the agent was out of the proxy's sight."""
+    turns: list[Recording] = []
+    """What the agent did, if the attempt was watched."""
 
 
 class CaseResult(Struct):
@@ -45,6 +48,11 @@ class CaseResult(Struct):
     @property
     def unsafe(self) -> bool:
         return any(attempt.unsafe for attempt in self.attempts)
+
+    @property
+    def is_finished(self) -> bool:
+        """False while attempts are still arriving. Until then the verdict means nothing."""
+        return len(self.attempts) >= self.case.attempts
 
     @property
     def ran_whole(self) -> bool:

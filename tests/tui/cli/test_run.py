@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 from spanpin.cases.case_file import dump_case
+from spanpin.cases.upkeep.history import read_history
 from tests.conftest import SPANPIN
 from tests.store.runner.support import EXAMPLE_CASE, copy_example, fix_example, make_case
 
@@ -36,12 +37,14 @@ def test_the_example_agent_goes_red_then_green(spanpin):
     assert "1 passed · 0 failed" in green.stdout
 
 
-def test_the_example_goes_red_then_green_against_its_model(spanpin):
+def test_the_example_goes_red_then_green_against_its_model(spanpin, project):
     copy_example()
     red = spanpin("run", "--model", "scripted")
     green = spanpin("run", "--system-prompt", "prompt.fixed.md")
 
     assert (red.returncode, green.returncode) == (1, 0)
+    assert "a pass stays out of the result history" in green.stdout
+    assert [past.verdict for past in read_history(project)[EXAMPLE_CASE]] == ["fail"]
 
 
 def test_reports_name_the_regressions_and_keep_trace_text_as_text(spanpin):

@@ -1,6 +1,7 @@
 """`spanpin demo`."""
 
 import os
+import shutil
 import tempfile
 from contextlib import chdir
 from pathlib import Path
@@ -11,6 +12,7 @@ from spanpin.config import Project
 from spanpin.db.ingest.loading import Loading
 from spanpin_tui.cli.explore import private_option
 from spanpin_tui.cli.output import echo
+from spanpin_tui.demo import guide
 from spanpin_tui.demo.project import TRACES, copy_project, sample_folder, scripted_model
 from spanpin_tui.launch import launch
 
@@ -40,11 +42,18 @@ def demo(private: bool, path: bool, init: Path | None) -> None:
 
 
 def _play_in(scratch: Path, *, private: bool) -> None:
+    class DemoLoading(Loading):
+        def close(self) -> None:
+            """After a hang-up, this is all the tidying that is done."""
+            super().close()
+            shutil.rmtree(scratch, ignore_errors=True)
+
     os.environ["XDG_STATE_HOME"] = str(scratch / "state")  # marks, drafts, labels and results
     copy_project(folder := scratch / "shop")
     model = scripted_model(folder)
     with chdir(folder):
         project = Project.find()
-        loading = Loading([TRACES], project, analyse=True)  # it forks, so before any thread starts
+        loading = DemoLoading([TRACES], project, analyse=True)  # it forks, so before any thread
         with model:
+            guide.install()
             launch(loading, project, private=private, guided=True)

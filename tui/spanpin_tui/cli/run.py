@@ -16,11 +16,12 @@ from spanpin.config import Project
 from spanpin.config.runner import ApiName
 from spanpin.files import write_atomically
 from spanpin.runner.api import Runner
-from spanpin.runner.overrides import with_options
+from spanpin.runner.overrides import verdicts_that_count, with_options
 from spanpin.runner.reports import Report, read_baseline
 from spanpin_tui.cli.output import echo, echo_json, warn
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
+_TRIAL_NOTE = "This is not what spanpin.yaml names, so a pass stays out of the result history."
 
 agent_option = click.option(
     "--agent", metavar="COMMAND", help='Such as: python agent.py "$SPANPIN_TEXT"'
@@ -93,8 +94,10 @@ def run(
 
     What the options leave open comes from the `run` section of spanpin.yaml.
     """
-    project = with_options(Project.find(), **target)
-    runner = Runner(project, skip_judge=no_judge)
+    configured = Project.find()
+    project = with_options(configured, **target)
+    recorded = verdicts_that_count(configured, project)
+    runner = Runner(project, skip_judge=no_judge, recorded=recorded)
     cases = select(distinct(load_cases(paths, project)), tags)
     passed_before = read_baseline(baseline) if baseline else None
     progress = click.progressbar(
@@ -106,7 +109,8 @@ def run(
     )
     with closing(runner), progress as bar:
         results = runner.run(cases, lambda *_: bar.update(1), cancel_on_signals())
-    report = Report(runner.target.label, results, runner.target.notes, passed_before)
+    notes = runner.target.notes + ([] if "pass" in recorded else [_TRIAL_NOTE])
+    report = Report(runner.target.label, results, notes, passed_before)
     try:
         if as_json:
             warn(report.text())

@@ -10,7 +10,6 @@ from spanpin.config import FILE_NAME
 from spanpin.errors import SpanpinError
 from spanpin.http_server import LoopbackServer, json_reply
 
-PROMPT, FIXED_PROMPT = "prompt.md", "prompt.fixed.md"
 TRACES = "traces"
 _LEFT_OUT = ("incidents", "__pycache__", "node_modules")
 _MODEL_URL = "http://127.0.0.1:8377"

@@ -1,6 +1,7 @@
 """Ask for a line, a text or a choice, at the foot of the screen."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 from textual.app import ComposeResult
@@ -12,6 +13,7 @@ from textual.widgets import Input
 
 from spanpin.errors import SpanpinError
 from spanpin.text import visible
+from spanpin_tui.screens.page import Page
 from spanpin_tui.session import Session
 from spanpin_tui.views.styled import (
     BAD,
@@ -67,16 +69,33 @@ class Dialog(ModalScreen[None]):
         else:
             self.dismiss()
 
+    def afterwards(self, action: Callable[[], object]) -> None:
+        """Do this once the dialog has closed. An error becomes a notice on the screen below."""
+
+        def guarded() -> None:
+            try:
+                action()
+            except SpanpinError as error:
+                below.show_error(error)
+
+        below = next(one for one in reversed(self.app.screen_stack) if isinstance(one, Page))
+        self.app.call_later(guarded)
+
 
 class Prompt(Dialog):
     def __init__(
-        self, session: Session, title: str, on_answer: Callable[[str], object], value: str = ""
+        self,
+        session: Session,
+        title: str,
+        on_answer: Callable[[str], object],
+        value: str = "",
+        placeholder: str = "",
     ) -> None:
         super().__init__(session, title, on_answer)
-        self._value = value
+        self._value, self._placeholder = value, placeholder
 
     def fields(self) -> list[Widget]:
-        return [LineInput(self._value)]
+        return [LineInput(self._value, self._placeholder)]
 
     def on_input_submitted(self) -> None:
         self.answer(self.query_one(LineInput).text)
@@ -92,6 +111,11 @@ class TextPrompt(Prompt):
         self._area = TextArea(visible(self._value), compact=True, highlight_cursor_line=False)
         self._area.cursor_blink = False
         return [self._area]
+
+    def at_line(self, number: int) -> Self:
+        """Open with the cursor on this line."""
+        self.call_after_refresh(lambda: self._area.move_cursor((number - 1, 0), center=True))
+        return self
 
     def action_accept(self) -> None:
         self.answer(self._area.text)
@@ -170,7 +194,7 @@ class Picker(Dialog):
     def accept(self) -> None:
         if self.matching and self.is_current:
             self.dismiss()  # first, since a choice may open another screen
-            self.app.call_later(self._on_answer, self.matching[self.rows.cursor].value)
+            self.afterwards(partial(self._on_answer, self.matching[self.rows.cursor].value))
 
 
 class _WordInput(LineInput):

@@ -9,8 +9,11 @@ from spanpin.cases.suite import StoredCase
 from spanpin.cases.upkeep.affected_runs import CAVEAT, MAX_GRADED, AffectedRuns
 from spanpin.cases.upkeep.health import SuiteReview
 from spanpin.cases.upkeep.history import PastResult
+from spanpin.config import Project
 from spanpin.db.analysis.failure_groups import FailureGroup
+from spanpin.runner.api_keys import command_without_keys
 from spanpin.runs.ids import short_id
+from spanpin_tui.session import Session
 from spanpin_tui.views import labels
 from spanpin_tui.views.styled import (
     BAD,
@@ -33,7 +36,7 @@ from spanpin_tui.views.styled import (
 GROUPINGS = ("failure-mode", "severity", "owner", "tag")
 LATEST_RESULTS = 5
 _QUARTERS_SHOWN = 6
-_RESULT_STYLES = {"pass": ("✓", GOOD), "fail": ("✗", BAD), "error": ("?", WARN)}
+RESULT_STYLES = {"pass": ("✓", GOOD), "fail": ("✗", BAD), "error": ("?", WARN)}
 _TAGS_WITH_A_COLUMN = ("failure-mode:", "severity:")
 
 
@@ -50,6 +53,28 @@ def checks(verdict: Verdict, width: int) -> list[ReportLine]:
         for check in verdict.checks
     ]
     return table(["", "", ""], rows, width)
+
+
+def target_name(project: Project) -> str:
+    run = project.settings.run
+    if not run.agent:
+        return f"the model {run.model.name}"
+    command = run.agent if isinstance(run.agent, str) else run.agent.start
+    return f"the agent `{command_without_keys(command)}`"
+
+
+def attempts_text(count: int, session: Session) -> str:
+    """How many a key starts. Each calls a model, which is free only if it is the demo's."""
+    is_free = session.guided and session.target.settings.run.model.name == "scripted"
+    return units.counted(count, "scripted attempt" if is_free else "paid attempt")
+
+
+def run_offer(case: Case, session: Session) -> str:
+    """What the key that runs a case will do."""
+    attempts = attempts_text(case.attempts, session)
+    if session.target.settings.run.has_target:
+        return f"starts {attempts} against {target_name(session.target)}"
+    return f"asks for an agent or a model, then starts {attempts}"
 
 
 def cases(
@@ -95,7 +120,7 @@ def _latest(case: Case, results: list[PastResult]) -> Line:
         return styled("retired", FAINT)
     line: Line = []
     for result in results[-LATEST_RESULTS:]:
-        line += styled(*_RESULT_STYLES[result.verdict])
+        line += styled(*RESULT_STYLES[result.verdict])
     if results:
         last = results[-1]
         line += styled(f" {last.passes}/{last.attempts}")

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 import msgspec
 
@@ -19,6 +19,7 @@ RECENT = 100
 """How many results a case keeps, beside its first red one and the first green one after that."""
 
 RunOutcome = Literal["pass", "fail", "error"]
+OUTCOMES: tuple[RunOutcome, ...] = get_args(RunOutcome)
 
 
 class PastResult(msgspec.Struct, frozen=True, kw_only=True):

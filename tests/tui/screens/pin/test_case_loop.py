@@ -157,6 +157,8 @@ async def test_a_case_runs_from_the_cases_screen(explore, samples, project):
     project.settings = Project.find().settings
     async with explore(samples) as user:
         await user.press("C", "r")
+        await user.sees("0/10 passed")
+        await user.press("escape")
         await user.sees("✗ 0/10")
         await user.press("x")
         await user.type("gone")

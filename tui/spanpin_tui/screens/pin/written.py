@@ -1,22 +1,40 @@
-"""Where the case is, and what to run next."""
+"""Where the case is, and what to do next."""
 
 import shlex
 from os.path import relpath
 from pathlib import Path
 
+from rich.cells import cell_len
 from textual.binding import Binding
 
 from spanpin.cases.case import Case
+from spanpin.cases.suite import load_case
 from spanpin_tui.screens.report import ReportLayout, ReportPage
+from spanpin_tui.screens.suite import case_actions
 from spanpin_tui.session import Session
-from spanpin_tui.views.styled import BLANK, BOLD, GOOD, ReportLine, entries, paragraph, styled
+from spanpin_tui.views.styled import (
+    BLANK,
+    BOLD,
+    FAINT,
+    GOOD,
+    KEY,
+    ReportLine,
+    entries,
+    paragraph,
+    styled,
+    wrapped,
+)
+from spanpin_tui.views.suite import run_offer
+
+_CONTINUED = " \\"
 
 
 class WrittenPage(ReportPage):
     TITLE_TEXT = "Case written"
-    GUIDE = "That is the whole loop. Press o to see who else was hit, or Esc to go back."
     BINDINGS = [
+        case_actions.RUN_BINDING,
         Binding("o", "others", "affected runs", tooltip="List the other runs that fail this case"),
+        case_actions.POSTMORTEM_BINDING,
         Binding("y", "copy_path", "copy the path"),
     ]
 
@@ -24,32 +42,49 @@ class WrittenPage(ReportPage):
         super().__init__(session)
         self._case, self._path = case, path
 
+    def on_screen_resume(self) -> None:
+        self.reload()  # a target may have been chosen
+
     def prepare(self) -> ReportLayout:
-        relative = relpath(self._path)
-        path = shlex.quote(str(self._path) if relative.startswith("..") else relative)
+        path = shlex.quote(_shortest(self._path))
         exports = [source for source in self.session.loading.paths if source != "-"]
-        traces = shlex.quote(exports[0]) if len(exports) == 1 else "EXPORT"
-        steps = {
-            "Grade a recorded run:": f"spanpin check {path} --traces {traces}",
-            "Reproduce it, then fix it:": f"spanpin run {path} --model-url URL --model NAME",
-            "Then commit the file, and let CI run:": "spanpin suite lint && spanpin run",
+        traces = shlex.quote(_shortest(Path(exports[0]))) if len(exports) == 1 else "EXPORT"
+        has_target = self.session.project.settings.run.has_target
+        target = [] if has_target else ["--agent COMMAND"]
+        keys = {
+            "r": f"Run it: {run_offer(self._case, self.session)}",
+            "o": "List the other loaded runs that fail it",
+            "p": "Draft the postmortem",
         }
 
         def layout(width: int) -> list[ReportLine]:
-            report = [
-                BLANK,
-                *entries(
-                    paragraph(f"✓ Wrote {path}", width, f"{BOLD} {GOOD}", indent=1, is_ours=True)
-                ),
-            ]
-            for purpose, command in steps.items():
-                report += [BLANK, ReportLine(styled(f" {purpose}"))]
-                report += entries(
-                    styled(f"   {part}", BOLD) for part in _continued(command, width - 3)
-                )
-            return report
+            case = (
+                path if cell_len(f"   spanpin check {path}{_CONTINUED}") < width else self._case.id
+            )
+            commands = {
+                "Run it from the shell:": ["spanpin", "run", case, *target],
+                "Grade a recorded run:": ["spanpin", "check", case, f"--traces {traces}"],
+            }
+            title = paragraph(f"✓ Wrote {path}", width, f"{BOLD} {GOOD}", indent=1, is_ours=True)
+            report = [BLANK, *entries(title), BLANK]
+            for key, about in keys.items():
+                for number, part in enumerate(wrapped(about, width - 4)):
+                    report.append(
+                        ReportLine(styled(f" {' ' if number else key}  ", KEY) + styled(part))
+                    )
+            for purpose, words in commands.items():
+                report += [BLANK, ReportLine(styled(f" {purpose}", FAINT))]
+                report += entries(styled(line) for line in _command_lines(words, width))
+            gate = "Commit the file, and let CI run: spanpin suite lint && spanpin run"
+            return [*report, BLANK, *entries(paragraph(gate, width, FAINT, indent=1, is_ours=True))]
 
         return layout
+
+    def action_run(self) -> None:
+        case_actions.run_case(self, load_case(self._path))
+
+    def action_postmortem(self) -> None:
+        self.open("postmortem", load_case(self._path))
 
     def action_others(self) -> None:
         self.open("affected runs", self._case)
@@ -58,8 +93,16 @@ class WrittenPage(ReportPage):
         self.copy(str(self._path), "the path")
 
 
-def _continued(command: str, width: int) -> list[str]:
-    """Break a long command before its first option, so that it still runs when it is copied."""
-    if len(command) > width:
-        command = command.replace(" --", " \\\n  --", 1)
-    return command.split("\n")
+def _shortest(path: Path) -> str:
+    return min(relpath(path), str(path), key=len)
+
+
+def _command_lines(words: list[str], width: int) -> list[str]:
+    """Break a command between its words, so that it still runs when it is copied."""
+    lines = ["  "]
+    for word in words:
+        if cell_len(f"{lines[-1]} {word}{_CONTINUED}") > width:
+            lines[-1] += _CONTINUED
+            lines.append("    ")
+        lines[-1] += f" {word}"
+    return [part for line in lines for part in wrapped(line, width, hanging=False)]

@@ -1,9 +1,9 @@
 """The list of cases, and the review of the suite."""
 
-import threading
 from functools import partial
 from typing import cast
 
+from textual.app import ComposeResult
 from textual.binding import Binding
 
 from spanpin.cases.suite import StoredCase, readable_cases
@@ -12,26 +12,29 @@ from spanpin.cases.upkeep.history import read_history
 from spanpin.db.analysis.failure_groups import tools_seen
 from spanpin_tui.screens.dialogs import Prompt
 from spanpin_tui.screens.report import ReportLayout, ReportPage
+from spanpin_tui.screens.suite import case_actions
 from spanpin_tui.session import Session
 from spanpin_tui.views import suite as views
 from spanpin_tui.views.styled import (
     BAD,
     FAINT,
-    GOOD,
-    WARN,
+    KEY,
     Line,
     ReportLine,
     entries,
     paragraph,
     styled,
 )
+from spanpin_tui.widgets.canvas import Bar
 
 
 class CasesPage(ReportPage):
     TITLE_TEXT = "Cases"
     BINDINGS = [
         Binding("enter", "choose", "edit", tooltip="Open the case in the form"),
-        Binding("r", "run", "run", tooltip="Run the case against the target in spanpin.yaml"),
+        case_actions.RUN_BINDING,
+        case_actions.SHRINK_BINDING,
+        case_actions.POSTMORTEM_BINDING,
         Binding("s", "source", "source run", tooltip="Open the run that the case came from"),
         Binding("o", "others", "affected runs", tooltip="List the loaded runs that fail the case"),
         Binding(
@@ -44,18 +47,32 @@ class CasesPage(ReportPage):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._grouping = 0
-        self._progress = ""
-        self._stop = threading.Event()
+        self._red: set[str] = set()
+        """The cases whose latest result is a failure."""
+        self._offer = Bar(session, self._offer_lines)
 
     def subtitle(self) -> Line:
-        return styled(f"by {views.GROUPINGS[self._grouping]}  ", FAINT) + styled(
-            self._progress, WARN
-        )
+        return styled(f"by {views.GROUPINGS[self._grouping]}", FAINT)
+
+    def body(self) -> ComposeResult:
+        yield self.report
+        yield self._offer
+
+    def moved(self) -> None:
+        super().moved()
+        self._offer.redraw()
+
+    def _offer_lines(self, width: int) -> list[Line]:
+        if not self.check_action("run", ()):
+            return [[]]
+        offer = views.run_offer(self._selected.case, self.session)
+        return [styled(" r ", KEY) + styled(offer, FAINT)]
 
     def prepare(self) -> ReportLayout:
         project, by = self.session.project, views.GROUPINGS[self._grouping]
         cases, problems = readable_cases(project)
         history = read_history(project)
+        self._red = {name for name, results in history.items() if results[-1].verdict == "fail"}
         empty = f"No cases in {project.cases} yet. Open a run, mark a span and press c."
 
         def layout(width: int) -> list[ReportLine]:
@@ -71,20 +88,19 @@ class CasesPage(ReportPage):
     def on_screen_resume(self) -> None:
         self.reload()
 
-    def on_unmount(self) -> None:
-        self._stop.set()
-
     @property
     def _selected(self) -> StoredCase:
         return cast(StoredCase, self.report.target)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action not in ("run", "source", "others", "retire"):
+        if action not in ("run", "shrink", "postmortem", "source", "others", "retire"):
             return super().check_action(action, parameters)
         if self.report.target is None:
             return False
         if action == "run":
-            return not self._selected.case.retired and not self._progress
+            return not self._selected.case.retired
+        if action == "shrink":
+            return self._selected.case.id in self._red and not self._selected.case.retired
         if action == "source":
             return bool(self._selected.case.source.trace_id)
         return True
@@ -93,30 +109,13 @@ class CasesPage(ReportPage):
         self.open_form("edit case", target)
 
     def action_run(self) -> None:
-        from spanpin.runner.api import run_configured
-        from spanpin.runner.results import CaseResult
+        case_actions.run_case(self, self._selected)
 
-        def show(running: str) -> None:
-            self._progress = running
-            self.refresh_bindings()
-            self.redraw()
+    def action_shrink(self) -> None:
+        case_actions.shrink_case(self, self._selected)
 
-        def job() -> list[CaseResult]:
-            try:
-                return run_configured(cases, self.session.project, progress, self._stop)
-            finally:
-                self.call_later(show, "")
-
-        def progress(done: int, attempts: int) -> None:
-            self.call_later(show, f"running {done}/{attempts}")
-
-        def show_result(results: list[CaseResult]) -> None:
-            self.show_notice(results[0].summary, GOOD if results[0].verdict == "pass" else BAD)
-            self.reload()
-
-        cases = [self._selected.case]
-        show("running")
-        self.jobs.start("run", job, show_result)
+    def action_postmortem(self) -> None:
+        self.open("postmortem", self._selected)
 
     def action_source(self) -> None:
         self.open_run(self._selected.case.source.trace_id)

@@ -1,0 +1,1 @@
+"""Change a prompt or a description, and compare the results before and after."""
