@@ -14,6 +14,7 @@ _PARAMETERS = "langsmith.invocation_params"
 _METADATA = "langsmith.metadata."
 _COST = "langsmith.total_cost"
 _INPUT_DETAILS = "gen_ai.usage.input_token_details"
+_HEAD = 100  # of a text, where its first key is
 _USAGE_PATHS: list[tuple[str | int, ...]] = [
     ("usage_metadata",),
     ("generations", 0, 0, "message", "kwargs", "usage_metadata"),
@@ -47,11 +48,13 @@ def _unwrapped(key: str, *names: str) -> Derived:
     def read(span: Span) -> Any:
         if _KIND not in span.attributes:
             return None
-        found = as_dict(span.attributes[key])
+        value = span.attributes[key]
+        may_be_wrapped = type(value) is not str or any(name in value[:_HEAD] for name in names)
+        found = as_dict(value) if may_be_wrapped else {}
         for name in names:
             if found.keys() == {name}:
                 return found[name]
-        return span.attributes[key]
+        return value
 
     return Derived(key, read)
 

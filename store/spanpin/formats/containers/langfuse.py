@@ -17,6 +17,7 @@ from spanpin.formats.containers.records import (
     expect_list,
     expect_object,
     flattened,
+    long_as_text,
     read_each,
     without_empty,
 )
@@ -25,6 +26,7 @@ from spanpin.spans import Attributes, Span
 from spanpin.values import as_text, first_of
 
 _PREFIX = "langfuse.observation."
+_INPUT = f"{_PREFIX}input"
 _LABELS = {
     "session.id": "session_id",
     "user.id": "user_id",
@@ -124,6 +126,8 @@ def _observation(record: Record, trace_id: Any) -> Span:
     for side in ("input", "output"):
         if row.get(side) not in (None, ""):
             attributes[_PREFIX + side] = row[side]
+    if kind == "generation" and _INPUT in attributes:
+        attributes[_INPUT] = long_as_text(attributes[_INPUT])
     start, end = time_of(row.get("start_time")), time_of(row.get("end_time"))
     if not end and kind == "event":
         end = start

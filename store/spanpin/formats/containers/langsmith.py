@@ -12,6 +12,7 @@ from spanpin.formats.containers.records import (
     expect_list,
     expect_object,
     is_failure,
+    long_as_text,
     read_each,
     without_empty,
 )
@@ -71,12 +72,14 @@ def _span(run: Record, parent: Span | None) -> Span:
     extra = expect_object(cell_value(run.get("extra")))
     attributes = {key: run[field] for key, field in _FIELDS.items() if field in run}
     # The query API writes kind and status in capitals, and has details under `raw`.
-    attributes["langsmith.span.kind"] = as_text(run.get("run_type")).lower()
+    attributes["langsmith.span.kind"] = kind = as_text(run.get("run_type")).lower()
     if details := run.get("prompt_token_details"):
         attributes["langsmith.prompt_token_details"] = dig(details, "raw") or details
     attributes["langsmith.invocation_params"] = extra.get("invocation_params")
     attributes["langsmith.tool_call_id"] = extra.get("tool_call_id")
-    attributes["langsmith.inputs"] = run.get("inputs")
+    attributes["langsmith.inputs"] = (
+        long_as_text(run.get("inputs")) if kind == "llm" else run.get("inputs")
+    )
     attributes["langsmith.outputs"] = run.get("outputs")
     attributes = without_empty(attributes)
     metadata = expect_object(extra.get("metadata") or cell_value(run.get("metadata")))

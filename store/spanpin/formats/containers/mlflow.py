@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spanpin.formats.containers.records import (
+    LONG_REQUEST,
     Record,
     SpanOrSkip,
     cell_value,
@@ -16,7 +17,7 @@ from spanpin.formats.containers.span_dump import read_span
 from spanpin.spans import Span
 from spanpin.values import first_of, lenient_json
 
-_LONG_REQUEST = 2000
+_REQUEST = "mlflow.spanInputs"
 _NO_SPANS = "an MLflow trace without its spans"
 
 
@@ -45,17 +46,18 @@ def _read(info: Any, spans: Any) -> Iterator[SpanOrSkip]:
 
 def _span(record: Record) -> Span:
     span = read_span(record)
+    kept = span.attributes[_REQUEST] if _stays_text(span.attributes.get(_REQUEST)) else None
     span.attributes = {
         key: value
         for key, text in span.attributes.items()
-        if (value := text if _stays_text(key, text) else _from_json(text)) is not None
+        if (value := text if text is kept else _from_json(text)) is not None
     }
     return span
 
 
-def _stays_text(key: str, text: Any) -> bool:
+def _stays_text(text: Any) -> bool:
     """A long request repeats the history, and most are never decoded."""
-    is_long = key == "mlflow.spanInputs" and type(text) is str and len(text) > _LONG_REQUEST
+    is_long = type(text) is str and len(text) > LONG_REQUEST
     return is_long and text.startswith("{") and "NaN" not in text and "Infinity" not in text
 
 

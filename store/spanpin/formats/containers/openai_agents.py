@@ -6,6 +6,7 @@ from spanpin.formats.containers.records import (
     SpanOrSkip,
     expect_object,
     flattened,
+    long_as_text,
     read_each,
     without_empty,
 )
@@ -37,6 +38,8 @@ def _span(span: Record) -> Span:
     name = data.get("name") or data.get("type")
     if data.get("type") == "handoff":
         name = f"handoff to {data.get('to_agent')}"
+    if data.get("type") == "generation":
+        data = data | {"input": long_as_text(data.get("input"))}
     error = expect_object(span.get("error"))
     return Span(
         trace_id=required_id(span["trace_id"], TRACE_DIGITS),

@@ -71,6 +71,7 @@ STRUCTURED_KEYS = (
 )  # fmt: skip
 """How the keys end whose value is one object, and not a level of further dotted keys."""
 
+LONG_REQUEST = 2000
 REPR_STARTS = ("{'", "[{'", "['")
 """How a list or an object begins that Python printed."""
 
@@ -190,10 +191,11 @@ def cell_value(cell: Any) -> Any:
         return cell
     if cell in ("[]", "{}"):
         return [] if cell == "[]" else {}
-    if cell.startswith(REPR_STARTS) and "\\'" in cell:
+    if cell.startswith(REPR_STARTS) and len(parts := cell.split("\\'")) > 1:
         # Once no string holds a quote of its own, a repr is decoded three times as fast.
-        respelled = cell.replace("\\\\", "\\u005c") if "\\\\'" in cell else cell
-        value = decoded(respelled.replace("\\'", "\\u0027"), lenient=True)
+        if any(part.endswith("\\") for part in parts):  # the backslash may be escaped itself
+            parts = cell.replace("\\\\", "\\u005c").split("\\'")
+        value = decoded("\\u0027".join(parts), lenient=True)
         if type(value) is not str:
             return value
     value = decoded(cell, lenient=True)
@@ -201,6 +203,12 @@ def cell_value(cell: Any) -> Any:
         limit = MAX_LENIENT_LITERAL // MB
         raise BadRecordError(f"a cell that is not JSON is larger than {limit} MB")
     return value
+
+
+def long_as_text(request: Any) -> Any:
+    """A long request to a model as JSON text. Most are never read, and text is cheap to store."""
+    is_long = isinstance(request, dict | list) and len(text := as_text(request)) > LONG_REQUEST
+    return text if is_long else request
 
 
 def without_empty(attributes: Attributes) -> Attributes:
