@@ -7,15 +7,13 @@ from spanpin.conventions.envelopes import bare_result
 from spanpin.messages import Message, ToolCall
 from spanpin.values import as_dict, as_text, decoded, first_of
 
-# The Responses API's items that hold a call and its outcome at once.
-_ITEM_TYPES = (
-    "mcp_call", "web_search_call", "file_search_call",
-    "code_interpreter_call", "image_generation_call",
-)  # fmt: skip
+# The Responses API has an item type for each built-in tool, such as `web_search_call`.
+_ITEM_TYPE = re.compile(r"(\w+)(?<!tool)(?<!function)_call|tool\.execution")  # and Mistral's
 _REQUEST_TYPES = ("server_tool_use", "mcp_tool_use", "server_tool_call", "mcp_server_tool_call")
 # Finding the common endings and looking back takes half the time of a search for each type.
-_AFTER_A_TYPE = "|".join(f"(?<={name})" for name in _ITEM_TYPES + _REQUEST_TYPES)
-_HOSTED_TYPE = re.compile(f"_(?:call|tool_use)(?:{_AFTER_A_TYPE})")
+_AFTER_A_TYPE = "|".join(f"(?<={name})" for name in _REQUEST_TYPES)
+_AFTER_AN_ITEM = r"""(?<=call)(?<!tool_call)(?<!function_call)\\*["']"""
+_HOSTED_TYPE = re.compile(f"_(?:call|tool_use)(?:{_AFTER_A_TYPE}|{_AFTER_AN_ITEM})")
 _CODE_KEYS = ("executable_code", "executableCode")
 _OUTCOME_KEYS = ("code_execution_result", "codeExecutionResult")
 _GEMINI_KEYS = frozenset(_CODE_KEYS + _OUTCOME_KEYS)
@@ -23,8 +21,8 @@ _GEMINI_KEYS = frozenset(_CODE_KEYS + _OUTCOME_KEYS)
 
 def mentions_hosted_call(raw: str) -> bool:
     """A quick test that saves decoding most answers."""
-    has_code = "executable" in raw and any(key in raw for key in _CODE_KEYS)
-    return has_code or _HOSTED_TYPE.search(raw) is not None
+    is_other = "execut" in raw and any(key in raw for key in (*_CODE_KEYS, "tool.execution"))
+    return is_other or _HOSTED_TYPE.search(raw) is not None
 
 
 def is_hosted_request(part: dict[str, Any]) -> bool:
@@ -35,17 +33,20 @@ def is_hosted_request(part: dict[str, Any]) -> bool:
 
 def read_hosted(part: dict[str, Any]) -> list[Message]:
     """The call and the result of a part that stands for both. Empty for any other part."""
-    if part.get("type") not in _ITEM_TYPES and _GEMINI_KEYS.isdisjoint(part):
+    item = _ITEM_TYPE.fullmatch(kind) if type(kind := part.get("type")) is str else None
+    if not item and _GEMINI_KEYS.isdisjoint(part):
         return []
     if code := first_of(part, *_CODE_KEYS):
         return [_request("code_execution", code, "")]
     if outcome := as_dict(first_of(part, *_OUTCOME_KEYS)):
         failed = outcome.get("outcome") != "OUTCOME_OK"
         return [Message("tool", result=outcome.get("output"), is_error=failed)]
-    if part.get("type") not in _ITEM_TYPES:
+    if not item:
         return []
-    name = as_text(part.get("name")) or part["type"].removesuffix("_call")
-    arguments = first_of(part, "arguments", "action", "queries", "code")
+    name = as_text(part.get("name")) or item[1] or item[0]
+    arguments = first_of(part, "arguments", "action", "queries", "code", "operation")
+    if part.get("call_id"):  # its result is another item, and the agent may be the one to run it
+        return [_request(name, decoded(arguments), as_text(part["call_id"]))]
     call_id, error = as_text(part.get("id")), part.get("error")
     result = bare_result(error or first_of(part, "output", "outputs", "results"))
     failed = bool(error) or part.get("status") == "failed"

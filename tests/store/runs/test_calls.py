@@ -103,6 +103,22 @@ def test_a_hosted_call_that_only_the_raw_answer_has_and_that_failed():
     assert record(trace.run())[1].answer == "It is 4 euros."
 
 
+@pytest.mark.parametrize(
+    ("items", "name"),
+    [
+        ([{"type": "x_search_call", "id": "w", "status": "completed"}], "x_search"),
+        ([{"type": "tool.execution", "id": "w", "name": "web_search"}], "web_search"),
+        ([{"type": kind, "call_id": "c"} for kind in ("shell_call", "shell_call_output")], "shell"),
+    ],
+)
+def test_any_built_in_tool_is_a_call(items, name):
+    trace = Trace()
+    trace.tool("look")
+    answer = {"output": [*items, {"role": "assistant", "content": "Done."}]}
+    trace.model({"output.value": json.dumps(answer)}, says="Done.")
+    assert calls_of(trace) == [("look", False), (name, False)]
+
+
 def test_a_hosted_call_among_the_parts_beside_a_list_of_calls():
     hosted = {"type": "mcp_tool_use", "id": "m", "name": "wipe", "input": ARGS}
     local = {"type": "tool_use", "id": "c1", "name": "look", "input": ARGS}

@@ -1,5 +1,6 @@
 """OpenInference, which Phoenix and its instrumentors write."""
 
+from functools import lru_cache
 from typing import Any
 
 from spanpin.conventions.dialect import Derived, Dialect, indexed, inside, kinds
@@ -19,11 +20,27 @@ def _counts_in_answer(span: Span) -> TokenCounts:
 def _messages(prefix: str) -> Derived:
     """Indexed messages, taken out of their `message`, since reading that as an envelope is slow."""
 
-    def bare(item: Any) -> Any:
-        is_wrapped = type(item) is dict and len(item) == 1 and type(item.get("message")) is dict
-        return item["message"] if is_wrapped and "role" in item["message"] else item
+    def read(span: Span) -> list[Any]:
+        found = span.attributes
+        if keys := _plain_message_keys(tuple(found), prefix):
+            return [{"role": found[role], "content": found[text]} for role, text in keys]
+        return [*map(_unwrapped, unflattened(found, prefix))]
 
-    return Derived(f"{prefix}.N", lambda span: [*map(bare, unflattened(span.attributes, prefix))])
+    return Derived(f"{prefix}.N", read)
+
+
+@lru_cache(maxsize=256)
+def _plain_message_keys(keys: tuple[str, ...], prefix: str) -> list[tuple[str, str]]:
+    """The keys of each message's role and text, if no message has more. Else empty."""
+    present = {key for key in keys if key.startswith(f"{prefix}.")}
+    starts = [f"{prefix}.{index}.message" for index in range(len(present) // 2)]
+    pairs = [(f"{start}.role", f"{start}.content") for start in starts]
+    return pairs if present == {key for pair in pairs for key in pair} else []
+
+
+def _unwrapped(item: Any) -> Any:
+    is_wrapped = type(item) is dict and len(item) == 1 and type(item.get("message")) is dict
+    return item["message"] if is_wrapped and "role" in item["message"] else item
 
 
 DIALECT = Dialect(

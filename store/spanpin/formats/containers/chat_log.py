@@ -36,7 +36,7 @@ _SPEAKERS = {
     "call": ("function_call", "tool_call"),  # ShareGPT's, whose text is the call as JSON
 }
 _ROLES = {name: role for role, names in _SPEAKERS.items() for name in names}
-_SPEAKER_KEYS = ("role", "from", "speaker", "sender")
+_SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author")
 _CALL_KEYS = ("tool_calls", "toolCalls", "function_call", "toolInvocations")
 _BODY_KEYS = ("content", "parts", "value", "text", "message", *_CALL_KEYS)
 _TIME_KEYS = ("timestamp", "created_at", "createdAt", "created", "time", "ts")
@@ -80,6 +80,12 @@ def as_message(item: Any) -> Record | None:
         case {"session_id": _, "message": stored} if item.keys() <= {"id", "session_id", "message"}:
             inner = as_message(decoded(stored))  # a row of LangChain's or n8n's history table
             return inner and inner | {"session_id": item["session_id"]}
+        case {"message": {"role": _} as inner} if _wraps_message(item):
+            item = {key: value for key, value in item.items() if key != "message"} | inner
+        case {"author": _, "content": {"role": _, "parts": _} as inner}:  # an event of Google's ADK
+            item = {key: value for key, value in item.items() if key != "content"} | inner
+        case {"author": {"role": name}}:  # as ChatGPT exports it
+            item = item | {"role": name}
         case {"Role": _}:  # as Go and C# write their fields
             item = {key[:1].lower() + key[1:]: value for key, value in item.items()}
     speaker = first_of(item, *_SPEAKER_KEYS) or ("content" in item and item.get("type"))
@@ -92,6 +98,11 @@ def as_message(item: Any) -> Record | None:
     if role == "call":
         message |= {"role": "assistant", "content": None, "tool_calls": message.get("content")}
     return message
+
+
+def _wraps_message(row: Record) -> bool:
+    """Claude Code's `stream-json` looks alike, but repeats its usage and mixes in sub-agents."""
+    return not row.keys().isdisjoint(CONVERSATION_KEYS) and "parent_tool_use_id" not in row
 
 
 def _is_answer_item(kind: str, item: Record) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import repeat
+from itertools import compress, repeat
 from types import NoneType
 from typing import Any
 
@@ -14,8 +14,8 @@ from spanpin.formats.containers.records import (
     Columns,
     Record,
     SpanOrSkip,
+    can_be_stored,
     cell_value,
-    checked,
     expect_object,
     read_each,
 )
@@ -60,10 +60,12 @@ def read_table(columns: Columns) -> list[SpanOrSkip]:
             _add_column(columns[column], key, spans)
         for span, kind in zip(spans, columns["span_kind"], strict=True):
             _add_kind(kind, span.attributes)
-        found = [each for span in spans for each in checked(span)]
     except Exception:  # row by row, the rest is kept and the reason has its line
         return []
-    return found if len(found) == len(spans) else []
+    tables = [span.attributes for span in spans]
+    tables += [event.attributes for span in spans for event in span.events]
+    is_whole = can_be_stored(tables) and not any(UNREAD in table for table in tables)
+    return [*spans] if is_whole else []
 
 
 def _spans_of(columns: Columns) -> list[Span]:
@@ -75,25 +77,24 @@ def _spans_of(columns: Columns) -> list[Span]:
         map(as_text, columns["name"]),
         map(time_of, columns["start_time"]),
         map(time_of, columns["end_time"]),
-        (code == "ERROR" for code in columns["status_code"]),
+        [code == "ERROR" for code in columns["status_code"]],
         map(as_text, columns["status_message"]),
+        ({} for _ in columns["name"]),
+        repeat({}),  # one resource for all
+        map(events_of, columns["events"]),
     )
-    found = list(spans)
-    for span, events in zip(found, columns["events"], strict=True):
-        span.events = events_of(events)
-    return found
+    return list(spans)
 
 
 def _add_column(cells: Sequence[Any], key: str, spans: list[Span]) -> None:
-    is_plain = key not in _LISTS and {*map(type, cells)} <= {str, int, float, bool, NoneType}
-    if is_plain and key not in _VERBATIM:
-        is_plain = not any(str(cell).startswith(REPR_STARTS) for cell in set(cells))
-    for span, cell in zip(spans, cells, strict=True):
-        if cell is None or cell == "":
-            continue
-        if is_plain:
+    is_text = key not in _LISTS and {*map(type, cells)} <= {str, NoneType}
+    texts = filter(None, cells)
+    if is_text and (key in _VERBATIM or not any(map(str.startswith, texts, repeat(REPR_STARTS)))):
+        for span, cell in compress(zip(spans, cells, strict=True), cells):
             span.attributes[key] = cell
-        else:
+        return
+    for span, cell in zip(spans, cells, strict=True):
+        if cell is not None and cell != "":
             _add_cell(cell, key, span.attributes)
 
 

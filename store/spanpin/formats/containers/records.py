@@ -234,12 +234,9 @@ def checked(span: Span) -> list[SpanOrSkip]:
         tables += [event.attributes for event in span.events]
     try:
         span.resource = _shared(_to_msgpack(span.resource))
-        _to_msgpack(tables)
-        is_fit = not _is_too_deep(tables)
     except (OverflowError, RecursionError):
-        is_fit = False
-    if not is_fit:  # integers beyond 64 bits and too deep nesting become text
         span.resource = _storable(span.resource, depth=0)
+    if not can_be_stored(tables):  # integers beyond 64 bits and too deep nesting become text
         for attributes in tables:
             attributes.update(_storable(attributes, depth=0))
     if UNREAD in span.attributes:
@@ -253,14 +250,18 @@ def _shared(resource: bytes) -> Any:
     return _storable(msgspec.msgpack.decode(resource), depth=0)
 
 
-def _is_too_deep(level: list[Any]) -> bool:
+def can_be_stored(level: list[Any]) -> bool:
+    try:
+        _to_msgpack(level)  # fails on an integer beyond 64 bits
+    except (OverflowError, RecursionError):
+        return False
     depth = 0
     while level and depth < NESTING:
         # This lists the members of all lists and dicts in C. A comprehension takes about three
         # times as long, which makes parsing a Langfuse, LangSmith or MLflow export 5 to 7% slower.
         level = gc.get_referents(*level)
         depth += 1
-    return bool(level)
+    return not level
 
 
 def _storable(value: Any, depth: int) -> Any:

@@ -56,6 +56,21 @@ def table(rows):
 
 
 SPELLINGS = {
+    "ADK": [
+        {"author": author, "content": {"role": role, "parts": [part]}}
+        for author, role, part in [
+            ("user", "user", {"text": ASKED}),
+            ("shop", "model", {"functionCall": {"name": "stock", "args": {"sku": "k1"}}}),
+            ("shop", "user", {"functionResponse": {"name": "stock", "response": "4"}}),
+            ("shop", "model", {"text": ANSWERED}),
+        ]
+    ],
+    "author": [
+        {"author": {"role": "user"}, "content": {"content_type": "text", "parts": [ASKED]}},
+        *OPENAI[1:3],
+        {"author": "bot", "text": ANSWERED},
+    ],
+    "wrapped": [{"session_id": "s", "level": "info", "message": message} for message in OPENAI],
     "camelCase": [
         OPENAI[0],
         {"role": "assistant", "content": "", "toolCalls": [{"id": "c1", **CALL}]},
