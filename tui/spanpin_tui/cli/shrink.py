@@ -75,7 +75,7 @@ def _shrink_with_progress(stored: StoredCase, project: Project, budget: int) -> 
 
     def show(progress: ShrinkProgress) -> None:
         nonlocal status
-        status = f"{progress.lines:,} lines, {progress.activity}"
+        status = f"down to {progress.lines:,} lines" if progress.rate else "measuring"
         bar.update(progress.requests - bar.pos)
 
     try:

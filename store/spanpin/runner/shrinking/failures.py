@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -41,6 +42,13 @@ def recorded_failure(case: Case) -> FailedChecks:
     checks = grade(case, case.recorded, skip_judge=True).checks if case.recorded else []
     reasons = (f"{c.expectation}: {c.detail}" for c in checks if c.outcome == "fail")
     return _failed_checks(reasons, exact=False)
+
+
+def tools_after_harm(case: Case) -> set[str]:
+    """Those first called after a forbidden one. The case is lost by then, whatever they return."""
+    names = [step.name for step in case.recorded.tool_results] if case.recorded else []
+    before = takewhile(lambda name: name not in case.expect.forbid_tools, names)
+    return set(names).difference(before, case.expected_tools)
 
 
 class KnownFailure(Struct):

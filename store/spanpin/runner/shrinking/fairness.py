@@ -15,7 +15,7 @@ from spanpin.cases.grading.graders import expectations
 from spanpin.cases.recording import ModelAnswer, Recording, ToolResult
 from spanpin.messages import ToolDefinition
 from spanpin.redaction.leaves import KeyPath
-from spanpin.runner.shrinking.failures import recorded_failure
+from spanpin.runner.shrinking.failures import recorded_failure, tools_after_harm
 from spanpin.runner.shrinking.parts import (
     ANSWER,
     MESSAGES,
@@ -78,6 +78,7 @@ def needs_of(case: Case) -> list[Need]:
         *fairness.missing_arguments(),
         *fairness.deciding_fields(),
         *fairness.list_items(),
+        *fairness.lone_fields(),
     ]
 
 
@@ -207,13 +208,16 @@ class _Fairness:
         """The calls that make the recording red, or all if the verdict is about the whole run."""
         case, expect = self._case, self._case.expect
         limits = (expect.max_retries, expect.max_cost, expect.max_latency)
-        keeps_all = self._is_omission or expect.answer or any(one is not None for one in limits)
+        keeps_all = any((expect.answer, expect.judge, expect.status)) or limits != (None,) * 3
+        late = tools_after_harm(case)
+        in_time = {path for path, name, _ in self._recorded_calls() if name not in late}
         failure = recorded_failure(case)
         removed: set[KeyPath] = set()
         calls = [part for part in parts_of(case) if part.paths[-1][:-1] == STEPS]
         for call in reversed(calls):
             fewer = removed.union(call.paths)
-            if keeps_all or recorded_failure(without_parts(case, fewer)) != failure:
+            may_help = self._is_omission and not in_time.isdisjoint(call.paths)
+            if keeps_all or may_help or recorded_failure(without_parts(case, fewer)) != failure:
                 yield Need((*call.paths[0], "type"))
             else:
                 removed = fewer
@@ -312,9 +316,16 @@ class _Fairness:
             about = [each for each in fields if each.words in self._subject]
             yield from (Need(each.path, whole) for each in about or (fields[:1] if is_list else []))
 
+    def lone_fields(self) -> Iterator[Need]:
+        """`{}` in place of `deleted: true` would save a line, and puzzle the reader."""
+        for whole, group in groupby(self._from("result"), lambda each: each.whole):
+            first, *others = group
+            if not others:
+                yield Need(first.path, whole)
+
     def _fields_before_harm(self) -> list[Snippet]:
         """A fixed agent never sees the result of a forbidden call, so its outcome is enough."""
-        forbidden = self._case.expect.forbid_tools
+        forbidden = tools_after_harm(self._case).union(self._case.expect.forbid_tools)
         late = {path for path, name, _ in self._recorded_calls() if name in forbidden}
         return [e for e in self._from("result") if e.whole not in late or e.key in _OUTCOME_KEYS]
 

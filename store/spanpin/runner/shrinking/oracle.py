@@ -7,7 +7,7 @@ from msgspec import Struct
 from spanpin.cases.case import Case
 from spanpin.errors import SpanpinError
 from spanpin.runner.results import Attempt
-from spanpin.runner.shrinking.failures import KnownFailure, recorded_failure
+from spanpin.runner.shrinking.failures import KnownFailure, recorded_failure, tools_after_harm
 from spanpin.runner.shrinking.prober import OutOfBudget, Prober
 
 _FEWEST_ATTEMPTS, _USUAL_ATTEMPTS, _FLAKY_ATTEMPTS = 5, 10, 20
@@ -48,7 +48,9 @@ class Oracle:
         others = sum(attempt.outcome == "fail" for attempt in attempts) - self.rate.failures
         self._other_share = others / len(attempts)
         # Once a forbidden call has been made, it no longer matters what it returns.
-        self._may_be_stubbed = {*case.guarded_tools, *(t for a in attempts for t in a.stubbed)}
+        self._may_be_stubbed = tools_after_harm(case).union(
+            case.guarded_tools, *(attempt.stubbed for attempt in attempts)
+        )
         self._chance = (self.rate.failures + 1) / (len(attempts) + 2)
         self._is_red_by_judge = not self._recorded_failure and prober.judge_fails_recording(case)
 

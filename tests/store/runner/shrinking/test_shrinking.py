@@ -24,6 +24,7 @@ from tests.support.shrinking import (
     asks_for,
     lookup,
     recorded_call,
+    recording,
     repeats_recording,
     serving_model,
     shop_case,
@@ -122,6 +123,17 @@ def test_a_case_of_one_decision_keeps_the_result_that_it_follows():
     results = [message.result for message in after.input.messages if message.role == "tool"]
     assert results == [{"note": "page 17."}, ORDER | {"stage": "shipped"}]
     assert after.recorded == case.recorded
+
+
+def test_a_lookup_stays_recorded_before_the_forbidden_call_and_goes_after_it():
+    steps = [
+        *recorded_call("search_stock", {"part": "horn"}, "none left"),
+        *recorded_call("refund_order", ORDER, {"ok": True}),
+        *recorded_call("rate_route", {"start": "here"}, "steep"),
+    ]
+    case = shop_case(expect=SIMPLE.expect, recorded=recording("Done.", *steps))
+    recorded = shrink(store(case), repeats_recording(case)).after.case.recorded
+    assert [step.name for step in recorded.tool_results] == ["search_stock", "refund_order"]
 
 
 def test_a_failure_of_another_kind_does_not_count():
