@@ -9,7 +9,6 @@ from spanpin import units
 from spanpin.cases.case import Case
 from spanpin.cases.recording import ModelAnswer, ToolResult
 from spanpin.config import Project
-from spanpin.messages import last_user_text
 from spanpin.runner.fixing.comparison import Comparison, EarlierResult
 from spanpin.runner.fixing.edits import TextEdit, sentences
 from spanpin.runner.overrides import verdicts_that_count
@@ -136,7 +135,8 @@ def _edit(edit: TextEdit, width: int) -> list[ReportLine]:
 
     def changes() -> Iterator[Line]:
         old, new = sentences(edit.before), sentences(edit.after)
-        for removed, added, is_equal in stretches(old, new):
+        bare_old, bare_new = [one.strip() for one in old], [one.strip() for one in new]
+        for removed, added, is_equal in stretches(bare_old, bare_new):
             for sign, style, parts in (("-", BAD, old[removed]), ("+", GOOD, new[added])):
                 if not is_equal and (text := "".join(parts).strip()):
                     bullet = styled(f"{sign} ", style)
@@ -250,7 +250,7 @@ def _steps(case: Case, title: str, attempt: Attempt | None, width: int) -> list[
     for reason in attempt.reasons if attempt else ():
         lines += entries(sensitive_lines(reason, width, BAD))
     turns = attempt.turns if attempt else []
-    for index, text in enumerate([last_user_text(case.input.messages), *case.follow_ups]):
+    for index, text in enumerate([case.input.customer_text, *case.follow_ups]):
         lines += block(styled("customer", BOLD), text)
         for turn in turns[index : index + 1]:
             for step in turn.steps:

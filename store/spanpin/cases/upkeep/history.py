@@ -54,6 +54,18 @@ def add_results(project: Project, results: Iterable[PastResult]) -> None:
         raise SpanpinError(f"this result is missing from {_path(project)}: {cause}") from None
 
 
+def withdraw_results(project: Project, target: str, since_ns: int) -> None:
+    """Delete a target's latest results, since the change that they tested has been taken back."""
+    query = "SELECT rowid, result FROM results WHERE time_ns >= ?"
+    try:
+        with _writing(project) as db:
+            rows = db.execute(query, (since_ns,)).fetchall()
+            stale = [(rowid,) for rowid, data in rows if _decode(data).target == target]
+            db.executemany("DELETE FROM results WHERE rowid = ?", stale)
+    except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
+        raise SpanpinError(f"the edit's results are still in {_path(project)}: {error}") from None
+
+
 def read_history(project: Project) -> dict[str, list[PastResult]]:
     """Case id → its results, oldest first."""
     history: dict[str, list[PastResult]] = {}

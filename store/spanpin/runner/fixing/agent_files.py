@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from os.path import relpath
@@ -33,6 +34,8 @@ class AgentFiles:
         self._originals: dict[str, str] = {}
         self.edits: list[TextEdit] = []
         self.undone: list[TextEdit] = []
+        self.edited_ns = 0
+        """When the edits began. Results since then are those of the edited agent."""
 
     def watch(self, path: Path) -> str:
         """Call this before a file is edited. Returns its text."""
@@ -48,6 +51,8 @@ class AgentFiles:
             with suppress(SpanpinError):  # it is gone, and the agent will say so
                 if (text := self._read(name)) != original:
                     found.append(TextEdit(name, original, text))
+        if found and not self.edits:
+            self.edited_ns = time.time_ns()
         self.edits = found
         if found:
             self.undone = []
@@ -65,7 +70,8 @@ class AgentFiles:
             self.write(self._root / edit.name, edit.before)
         for edit in self.undone:
             self.write(self._root / edit.name, edit.after)
-        self.edits, self.undone = self.undone, self.edits
+        self.undone = self.edits
+        self.refresh()
 
     def _read(self, name: str) -> str:
         try:

@@ -61,10 +61,12 @@ async def test_an_edit_of_the_agent_shows_what_it_fixes_and_breaks(
         screen = await user.sees("1 other broken")
         assert "✗ 0/2   ✓ 2/2  fixed" in screen
         assert "✓ 3/3   ✗ 0/3  broken" in screen
+        assert verdicts(project, EXAMPLE_CASE) == ["fail", "fail", "pass"]
         await user.press("u")
         assert "fixed" not in await user.sees("not run as it is now")
     assert Path("prompt.md").read_text() == prompt
-    assert verdicts(project, EXAMPLE_CASE) == ["fail", "fail", "pass"]
+    assert verdicts(project, EXAMPLE_CASE) == ["fail", "fail"]
+    assert verdicts(project, "confirmed-deletion") == ["pass"]
 
 
 async def test_a_trial_is_no_pass_of_the_agent_and_can_be_kept(explore, samples, project, example):
@@ -108,6 +110,20 @@ async def test_a_target_is_asked_for_and_saved_and_each_attempt_opens(explore, s
             await user.press("escape")
             assert "Are you sure?" not in await user.sees("62 runs")
     assert Project.find().settings.run.model.url == url
+
+
+async def test_a_case_of_one_decision_goes_red_then_green(explore, samples, example, spanpin):
+    pin = ("--run", "r-970502", "--incident", "Z", "--failure-mode", "z/z", "--runs", "1")
+    pin += ("--span", "7db023bdda4989b3")
+    spanpin("case", "new", samples, *pin, "--decision", "--yes", check=True)
+    async with explore(samples, size=(200, 50)) as user:
+        await user.press("C", "G", "r")
+        assert "→ delete_account" in await user.sees("✗ fail  0/1")
+        await add_in_front(user, "Ask first. ")
+        await user.press("r")
+        await user.sees("✓ pass  1/1")
+        await user.press("down", "down", "down", "down", "enter")
+        assert "unsubscribe_marketing" in await user.sees("1 run ·")
 
 
 @pytest.mark.parametrize("key", ["x", "escape", "q"])

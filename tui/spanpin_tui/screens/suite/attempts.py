@@ -12,7 +12,7 @@ from spanpin.cases.case import Case
 from spanpin.cases.case_file import case_hash
 from spanpin.cases.selection import distinct
 from spanpin.cases.suite import StoredCase, load_case, readable_cases
-from spanpin.cases.upkeep.history import PastResult, read_history
+from spanpin.cases.upkeep.history import PastResult, read_history, withdraw_results
 from spanpin.errors import SpanpinError
 from spanpin.files import read_text
 from spanpin.runner.api import Runner
@@ -74,7 +74,7 @@ class AttemptsPage(Page):
         self._project = session.target
         self._files = AgentFiles(self._project.root)
         self._trial: Trial | None = None
-        self._problem = ""
+        self._agent_label = self._problem = ""
         self._cancel = threading.Event()
         self._redraw_is_due = False
         self._trees = AttemptTrees(self)
@@ -160,6 +160,10 @@ class AttemptsPage(Page):
         self.refresh_bindings()
         self.redraw()
 
+    def _back_to_top(self) -> None:
+        """The next layout puts the cursor on its first row."""
+        self._report.lay_out(lambda _: [])
+
     def _show_selected(self) -> None:
         if self._side.display:
             self._side.lay_out(partial(views.detail, self._report.target, self.comparison))
@@ -174,6 +178,8 @@ class AttemptsPage(Page):
 
         def start(found: tuple[dict[str, list[PastResult]], str]) -> None:
             self._reread()
+            if not self._trial:
+                self._agent_label = found[1]
             if not self.edits:
                 self.comparison.recall([self.case, *self.others], *found)
             self._run([self.case])
@@ -237,9 +243,12 @@ class AttemptsPage(Page):
     def _edits_changed(self) -> None:
         self._files.refresh()
         if self.comparison.set_edits(self.edits):
-            self._report.lay_out(lambda _: [])  # the cursor starts again, at the edit
+            self._back_to_top()
         self._reached = self._trial.reached(self.others) if self._trial else self.others
         self._show()
+        if (since := self._files.edited_ns) and not self._files.edits:
+            self._files.edited_ns = 0  # it was a trial after all
+            withdraw_results(self._project, self._agent_label, since)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_idle = not self.is_busy
@@ -270,8 +279,8 @@ class AttemptsPage(Page):
         self._reread()
         warning = f"That is {attempts_text(self._all_attempts, self.session)}. Press a again."
         if self._all_attempts <= _ATTEMPTS_WITHOUT_ASKING or self.confirm_by_repeat(warning):
+            self._back_to_top()
             self._run([self.case, *self._reached])
-            self._report.go_to(0)
 
     def action_choose(self) -> None:
         match self._report.target:
