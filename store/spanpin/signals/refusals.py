@@ -8,7 +8,8 @@ from spanpin.signals.wishes import is_wish
 
 _DECLINES = re.compile(
     r"\b(?=\w)(?:(?:i|we)(?:'m|'re| am| are)? (?:\w+ly |afraid i )?(?:can't|cannot|can not|won't"
-    r"|unable|will not|not (?:able|allowed|permitted|authori[sz]ed|in a position|the right|going to)"
+    r"|unable|will not|not (?:able|allowed|permitted|authori[sz]ed|in a position|the right"
+    r"|going to)"
     r"|(?:must|(?:will )?have to) (?:\w+ly )?(?:decline|refuse|pass on)"
     r"|do(?:n't| not) (?:have (?:\w+ )?(?:permission|authority|access|ability|way)"
     r"|answer|discuss|share|give|provide|handle|deal|do|help|assist|comment|talk|cover))"
