@@ -52,7 +52,7 @@ async def test_a_phrase_is_picked_from_the_answer_and_comes_back_with_the_draft(
     assert "960 EUR" not in saved.read_text()
     async with explore(traces) as user:
         await user.sees("unfinished case")
-        await user.press("u")
+        await user.press("c")
         await user.sees("Must not say    “960 EUR”")
 
 
