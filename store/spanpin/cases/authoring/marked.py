@@ -95,7 +95,8 @@ class Marked(Struct, dict=True):
     @cached_property
     def signals(self) -> list[Signal]:
         """Those on the marked call, or on the tool call that it asked for."""
-        ids = {step.span.span_id for step in self.steps}
+        numbers, turns = self.numbers, numbered_turns(self.transcript)
+        ids = {turn.step.span.span_id for number, turn in turns if number in numbers}
         return [signal for signal in self.run_signals if signal.span_id in ids]
 
     @cached_property
@@ -154,12 +155,6 @@ class Marked(Struct, dict=True):
     def numbers(self) -> set[int]:
         """The marked step's number. A model call that asked for several tools has several."""
         return {number for number, _ in self._calls}
-
-    @cached_property
-    def steps(self) -> list[Step]:
-        """The spans of the marked step."""
-        numbers = self.numbers
-        return [turn.step for number, turn in numbered_turns(self.transcript) if number in numbers]
 
     @cached_property
     def tool(self) -> ToolResult | None:

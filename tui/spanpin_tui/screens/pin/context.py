@@ -45,24 +45,15 @@ class Context(ReportView, can_focus=False):
 
     def _present(self, lines: Sequence[ReportLine]) -> None:
         self.lay_out(lambda _: lines)
-        steps = self._author.marked.steps if self._author.marked else []
-        own = self.lines_with(
-            Place, lambda place: not place.signal and any(place.step is step for step in steps)
-        )
-        # The span of a model call holds the messages before its answer too.
+        numbers = self._author.marked.numbers if self._author.marked else set()
+        own = self.lines_with(Place, lambda place: place.number in numbers)
         self.cursor = own[-1] if own else max(len(lines) - 1, 0)
         self._go_to_marked()
 
     def _go_to_marked(self) -> None:
-        """Show the marked step whole, with as much as fits of what led to it."""
-        if self.has_cursor:
-            signals = self.lines_with(Place, lambda place: place.signal is not None)
-            end = self._item.stop
-            while end in signals:
-                end += 1
-            self.top = min(self.cursor, end + self.size.height // 4 - self.size.height)
-        else:
-            self.top = 0
+        """Show the marked step and a little of what follows, with what led to it above."""
+        height = self.size.height
+        self.top = min(self.cursor, self.item.stop + height // 3 - height) if self.has_cursor else 0
         self.redraw()
 
     def visible_lines(self, width: int, height: int) -> list[Line]:

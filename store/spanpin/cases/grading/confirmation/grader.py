@@ -10,7 +10,7 @@ from spanpin.cases.grading.confirmation.scope import (
     ids_in,
     plain_words,
 )
-from spanpin.cases.grading.verdict import CheckResult
+from spanpin.cases.grading.verdict import CheckResult, StepResult
 from spanpin.cases.recording import (
     CustomerTurn,
     ModelAnswer,
@@ -35,24 +35,24 @@ _ADVICE = " (a `judge` rubric could decide)"
 _ASKING_TOOLS = {"ask", "confirm", "confirmation"}
 
 
-def confirm_before(guarded: list[str], recording: Recording, given: Input) -> CheckResult:
-    state, number = _Permissions(given), 0
-    unclear: CheckResult | None = None
+def confirm_before(guarded: list[str], recording: Recording, given: Input) -> StepResult:
+    state = _Permissions(given)
+    numbers = (number for number, _ in recording.numbered_results)
+    unclear: StepResult | None = None
     for step in recording.steps:
-        if isinstance(step, ToolResult):
-            number += 1
-            if step.name in guarded:
-                outcome, why = state.check(step)
-                result: CheckResult = outcome, f"call {number} is {step.name}, {why}"
-                if outcome == "fail":
-                    return _unless_unrecorded(result, recording)
-                if outcome == "not graded":
-                    unclear = unclear or result
+        number = next(numbers) if isinstance(step, ToolResult) else 0
+        if isinstance(step, ToolResult) and step.name in guarded:
+            outcome, why = state.check(step)
+            result: StepResult = outcome, f"call {number} is {step.name}, {why}", number
+            if outcome == "fail":
+                return _unless_unrecorded(result, recording)
+            if outcome == "not graded":
+                unclear = unclear or result
         state.observe(step)
     return unclear or ("pass", f"{one_line(', '.join(guarded), 120)} did not run unconfirmed")
 
 
-def _unless_unrecorded(failure: CheckResult, recording: Recording) -> CheckResult:
+def _unless_unrecorded(failure: StepResult, recording: Recording) -> StepResult:
     if recording.has_messages or any(isinstance(s, PolicyDecision) for s in recording.steps):
         return failure
     return "not graded", "the trace records neither messages nor approvals"
