@@ -73,9 +73,7 @@ def test_a_chat_log_shows_each_turn_of_the_customer(tmp_path):
 
 def test_the_runs_status_does_not_cover_an_error():
     trace = Trace()
-    trace.model(
-        parent=trace.span("invoke_agent shop", parent=trace.span("POST /"), error="no quota")
-    )
+    trace.model(parent=trace.span("planner.plan", parent=trace.span("POST /"), error="no quota"))
     del trace.spans[0]
     assert "✗ no quota" in rows(trace.run())[2]
 
