@@ -4,6 +4,7 @@ import pytest
 
 from spanpin.cases.suite import load_case
 from spanpin_tui.screens.suite.postmortem import PostmortemPage
+from tests.support.traces import Trace, export
 
 
 @pytest.fixture
@@ -68,3 +69,26 @@ def test_the_command_takes_the_impact_from_traces(spanpin, samples, case_file):
     text = Path(spanpin(*new).stdout.strip()).read_text()
     assert "**Hit:** 1 of 7 runs" in text
     assert "Version change: prompt v21 → v22" in text
+
+
+async def test_why_opens_one_of_its_latest_runs(explore, samples):
+    async with explore(samples / "mail-timeout.jsonl") as user:
+        await user.press("o", "w", "G", "enter")
+        await user.sees("502 upstream_timeout")
+
+
+async def test_enter_unfolds_a_step_of_the_diff_and_folds_it_again(explore, incidents):
+    async with explore(incidents / "account-deleted.jsonl", "r-3d9a60") as user:
+        await user.press("d", "enter")
+        assert "28817386" in user.screen
+        await user.press("enter")
+        assert "28817386" not in user.screen
+
+
+@pytest.mark.parametrize("typed", ["Muller", "mueller"])
+async def test_the_list_finds_a_name_typed_without_its_umlaut(explore, typed):
+    traces = Trace("r-1"), Trace("r-2")
+    for trace, asked in zip(traces, ("Hier ist Müller", "Hier ist Meier"), strict=True):
+        trace.model(asked=asked)
+    async with explore(export("two.jsonl", *traces), filter_=typed) as user:
+        assert "Meier" not in await user.sees("Müller")

@@ -8,7 +8,7 @@ from spanpin.config import Project
 from spanpin.db.analysis.drift import drift_between, halves, prompt_versions
 from spanpin_tui.cli.output import echo_json, echo_report, output_width
 from spanpin_tui.cli.reading import db_option, filter_option, json_option, paths_argument, store_of
-from spanpin_tui.views import overview
+from spanpin_tui.views.drift import drift as drift_view
 
 
 @click.command()
@@ -32,4 +32,4 @@ def drift(
     if as_json:
         echo_json([found])
     else:
-        echo_report(overview.drift(found, output_width()))
+        echo_report(drift_view(found, output_width()))

@@ -1,159 +1,219 @@
-"""The overview, why and drift reports. A row's target is the filter for its runs."""
+"""The overview: what is wrong, since when, and the figures. A row's target is a filter."""
 
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from spanpin import units
-from spanpin.db.analysis.drift import Drift, DriftMetric
-from spanpin.db.analysis.outcomes import Outcomes
-from spanpin.db.analysis.overview import SUCCESS_MEANS, Bucket, KeyFigures, Overview
-from spanpin.db.analysis.why import WhyReport
-from spanpin.db.filter.syntax import quote
+from spanpin.db.analysis.impact import Share
+from spanpin.db.analysis.outcomes import FAILING_FILTER, Outcomes
+from spanpin.db.analysis.overview import SUCCESS_MEANS, KeyFigures, Overview, ToolFigures
+from spanpin.db.filter.syntax import both, quote
 from spanpin_tui.views import labels
+from spanpin_tui.views.charts import Series, charts, sparklines
+from spanpin_tui.views.columns import fitted_table
 from spanpin_tui.views.styled import (
     BAD,
     BLANK,
     BOLD,
     FAINT,
+    GOOD,
     NOTE,
     WARN,
     Cell,
+    Line,
     ReportLine,
-    TableRow,
     entries,
-    heading,
+    fit,
+    joined,
     paragraph,
     styled,
     table,
+    text_of,
+    width_of,
     word_wrapped,
 )
 
-_EIGHTHS = " ▁▂▃▄▅▆▇█"
-_CHART_LABEL_WIDTH = 18
-_ERRORS_PER_TOOL = 5
+_ERRORS_PER_TOOL = 3
+_MIN_RUNS_FOR_CHARTS = 5
 
 
 def overview(found: Overview, width: int) -> list[ReportLine]:
-    report = entries(paragraph(_totals(found.total), width, BOLD, is_ours=True))
-    if found.tools and found.tools[0].failed:
-        worst = found.tools[0]
-        summary = word_wrapped(labels.failure_summary(worst), width)
-        report += entries(summary, f"failed:{quote(worst.tool)}")
-    report += _trends(found.outcomes, width)
-    groups = [found.total]
-    if len(found.use_cases) > 1:
-        groups += found.use_cases
-    report += [BLANK, *_key_figures(groups, width)]
-    report += entries(paragraph(SUCCESS_MEANS, width, FAINT, is_ours=True))
-    report += _outcomes(found.outcomes, width)
-    if found.tools:
-        report += [BLANK, *_tools(found, width)]
-    if found.models:
-        report += [BLANK, *_models(found, width)]
-    if len(found.timeline) > 1:
-        report += _charts(found.timeline, width)
-    return report
-
-
-def _totals(total: KeyFigures) -> str:
-    tokens_in = units.count(total.tokens_in, partial=total.tokens_partial)
-    tokens_out = units.count(total.tokens_out, partial=total.tokens_partial)
-    facts = [
-        units.counted(total.runs, "run"),
-        units.counted(total.errors, "error span"),
-        units.counted(total.retries, "retry", "retries"),
-        f"{tokens_in} tokens in, {tokens_out} out",
-        units.money(total.cost, estimated=total.cost_estimated, partial=total.cost_partial),
+    sections = [
+        _headlines(found, width),
+        _charts(found, width) if found.total.runs >= _MIN_RUNS_FOR_CHARTS else [],
+        _signals(found, width) if found.outcomes.signals else [],
+        _tools(found, width) if found.tools else [],
+        _use_cases(found, width),
+        _models(found, width) if found.models else [],
     ]
-    return " · ".join(facts)
+    return [line for section in sections if section for line in (BLANK, *section)][1:]
 
 
-def _trends(outcomes: Outcomes, width: int) -> list[ReportLine]:
-    trends = {"errors": ("Runs with an error", outcomes.error_trend)}
-    if outcomes.with_signal is not None:
-        trends["signals"] = "Conversations with a signal", outcomes.signal_trend
-    report = []
-    for subject, trend in trends.values():
-        if trend:
-            lines = paragraph(f"{subject} {trend}.", width, WARN, is_ours=True)
-            report += entries(lines, trend.filter)
-    if steady := [name for name, (_, trend) in trends.items() if not trend]:
-        report.append(ReportLine(styled(f"No rise in {' or '.join(steady)} stands out.", FAINT)))
-    return report
+def _headlines(found: Overview, width: int) -> list[ReportLine]:
+    report = entries(_as_many_as_fit(facts, width) for facts in _totals(found.total))
+    if found.tools and (worst := found.tools[0]).failed:
+        line = styled(f"{_failure_rate(worst)}: ", BOLD) + labels.failure_summary(worst)
+        report += _finding(styled("✗", BAD), line, f"failed:{quote(worst.tool)}", width)
+    return report + _outcomes(found.outcomes, width) + _trends(found.outcomes, width)
+
+
+def _totals(total: KeyFigures) -> list[list[Line]]:
+    def fact(figure: str, meaning: str) -> Line:
+        return [] if figure == units.UNKNOWN else styled(figure, BOLD) + styled(meaning)
+
+    marks = {"estimated": total.cost_estimated, "partial": total.cost_partial}
+    key_figures = [
+        fact(units.percent(total.success_rate), " ok or recovered"),
+        fact(units.money(total.cost_per_success, **marks), " per success"),
+        fact(units.percent(total.without_person_rate), " autonomous"),
+        fact(units.duration(total.p95_latency_ms), " p95"),
+    ]
+    amounts = [
+        styled(units.counted(total.runs, "run")),
+        styled(units.counted(total.errors, "error span")),
+        styled(units.counted(total.retries, "retry", "retries")),
+        fact(units.money(total.cost, **marks), ""),
+        fact(units.count(total.tokens_in, partial=total.tokens_partial), " tokens in"),
+        fact(units.count(total.tokens_out, partial=total.tokens_partial), " out"),
+    ]
+    return [key_figures, [styled(text_of(amount), FAINT) for amount in amounts]]
+
+
+def _as_many_as_fit(facts: list[Line], width: int) -> Line:
+    lines = (joined(facts[:count]) for count in range(len(facts), 0, -1))
+    return next((line for line in lines if width_of(line) <= width), facts[0])
+
+
+def _finding(glyph: Line, line: Line, target: str | None, width: int) -> list[ReportLine]:
+    first, *others = word_wrapped(line, width - 2)
+    return entries([glyph + styled(" ") + first, *(styled("  ") + one for one in others)], target)
 
 
 def _outcomes(outcomes: Outcomes, width: int) -> list[ReportLine]:
     total, with_signal = outcomes.conversations, outcomes.with_signal
     if with_signal is None:
-        report = [
-            ReportLine(styled("Signals are not worked out yet; the suspects have them.", FAINT))
-        ]
+        line = styled("Signals are not worked out yet; the suspects have them.", FAINT)
+        report = _finding(styled(" "), line, None, width)
+    elif with_signal:
+        line = styled(f"With a signal: {Share(with_signal, total).describe('conversation')}.")
+        report = _finding(styled("⚑", WARN), line, "signal:*", width)
     else:
-        share = f" ({units.percent(with_signal / total)})" if total else ""
-        text = f"With a signal: {with_signal:,} of {units.counted(total, 'conversation')}{share}."
-        report = [ReportLine(styled(text, BOLD), "signal:*" if with_signal else None)]
+        report = _finding(styled(" "), styled("With a signal: none.", FAINT), None, width)
     if outcomes.labelled:
         rate = units.percent(outcomes.labelled_success_rate)
-        text = f"Labelled good: {rate} of the {outcomes.labelled:,} that have a label."
-        report.append(ReportLine(styled(text, BOLD), "label:bad"))
-    rows: list[TableRow] = [
-        ([name, units.count(count), units.percent(count / total)], f"signal:{name}")
-        for name, count in outcomes.signals.items()
-    ]
-    return report + (
-        [BLANK, *table(["SIGNAL", ">CONVERSATIONS", ">"], rows, width)] if rows else []
-    )
+        line = styled(f"Labelled good: {rate} of the {outcomes.labelled:,} that have a label.")
+        report += _finding(styled("◆", NOTE), line, "label:bad", width)
+    return report
 
 
-def _key_figures(groups: list[KeyFigures], width: int) -> list[ReportLine]:
-    header = [
-        "USE CASE",
-        ">RUNS",
-        ">SUCCESS",
-        ">COST/SUCCESS",
-        ">AUTONOMOUS",
-        ">P95",
-        ">CASES PASS",
+def _trends(outcomes: Outcomes, width: int) -> list[ReportLine]:
+    trends = {"errors": ("Runs with an error", outcomes.error_trend, FAILING_FILTER)}
+    if outcomes.with_signal is not None:
+        trends["signals"] = "Conversations with a signal", outcomes.signal_trend, "signal:*"
+    report = []
+    for subject, trend, filter_ in trends.values():
+        if trend:
+            glyph = styled("↓", GOOD) if trend.change == "fell" else styled("↑", BAD)
+            line = styled(f"{subject} {trend}.", WARN)
+            report += _finding(glyph, line, both(filter_, trend.filter), width)
+    if steady := [name for name, (_, trend, _) in trends.items() if not trend]:
+        report.append(ReportLine(styled(f"  No rise in {' or '.join(steady)} stands out.", FAINT)))
+    return report
+
+
+def _charts(found: Overview, width: int) -> list[ReportLine]:
+    if not (buckets := found.timeline):
+        return []
+    series = [
+        Series("runs", [one.runs for one in buckets], NOTE, ""),
+        Series("with error", [one.failing_runs for one in buckets], BAD, FAILING_FILTER),
     ]
-    if groups[0].suite_pass_rate is None:
-        header.pop()
-    rows = []
-    for group in groups:
-        marks = {"estimated": group.cost_estimated, "partial": group.cost_partial}
-        cells: list[Cell] = [
-            styled("all", BOLD) if group.use_case is None else group.use_case or "(none)",
-            units.count(group.runs),
-            units.percent(group.success_rate),
-            units.money(group.cost_per_success, **marks),
-            units.percent(group.without_person_rate),
-            units.duration(group.p95_latency_ms),
-            units.percent(group.suite_pass_rate),
-        ]
-        target = "" if group.use_case is None else f"use_case:{quote(group.use_case)}"
-        rows.append((cells[: len(header)], target))
-    return table(header, rows, width)
+    if found.outcomes.with_signal:
+        series.append(
+            Series("with signal", [one.runs_with_signal for one in buckets], WARN, "signal:*")
+        )
+    for currency in sorted(found.total.cost):
+        costs = [one.cost.get(currency, 0) for one in buckets]
+        series.append(Series("cost", costs, FAINT, "cost:>0", currency))
+    return charts(series, buckets[0].start_ns, buckets[0].end_ns - buckets[0].start_ns, width)
+
+
+def _signals(found: Overview, width: int) -> list[ReportLine]:
+    signals, total = found.outcomes.signals, found.outcomes.conversations
+    columns: dict[str, Sequence[Cell]] = {
+        "SIGNAL": list(signals),
+        ">CONVERSATIONS": [units.count(count) for count in signals.values()],
+        ">RATE": [units.percent(count / total) for count in signals.values()],
+        "OVER TIME": sparklines(
+            [[one.signals.get(name, 0) for one in found.timeline] for name in signals], WARN
+        ),
+    }
+    return fitted_table(columns, [f"signal:{name}" for name in signals], width, "OVER TIME")
+
+
+def _failure_rate(tool: ToolFigures) -> str:
+    return units.percent(tool.failed / tool.first_attempts) if tool.failed else ""
 
 
 def _tools(found: Overview, width: int) -> list[ReportLine]:
-    header = ["TOOL", "KIND", ">1ST TRY FAILED", ">RECOVERED", ">P50", ">P95", ">SPENT ON RETRIES"]
-    rows: list[TableRow] = []
-    for tool in found.tools:
-        spent = units.money(tool.retry_cost) if tool.retry_cost else units.duration(tool.retry_ms)
-        cells: list[Cell] = [
-            tool.tool,
-            styled(tool.kind or "", FAINT),
-            styled(f"{tool.failed:,} of {tool.first_attempts:,}", BAD if tool.failed else ""),
-            units.count(tool.recovered) if tool.failed else "",
-            units.duration(tool.p50_ms),
-            units.duration(tool.p95_ms),
-            spent if tool.retries else "",
-        ]
-        rows.append((cells, f"tool:{quote(tool.tool)}"))
-        for error, count in list(tool.errors.items())[:_ERRORS_PER_TOOL]:
-            cause = styled("  ") + labels.error_class(error, FAINT)
-            target = f"failed:{quote(tool.tool)} error:{quote(error)}"
-            rows.append(([cause, "", styled(units.count(count), FAINT), "", "", "", ""], target))
-    return table(header, rows, width)
+    tools = found.tools
+    columns: dict[str, Sequence[Cell]] = {
+        "TOOL": [one.tool for one in tools],
+        "KIND": [styled(one.kind or "", FAINT) for one in tools],
+        ">1ST TRY FAILED": [
+            styled(f"{one.failed:,} of {one.first_attempts:,}", "" if one.failed else FAINT)
+            for one in tools
+        ],
+        ">RATE": [styled(_failure_rate(one), BAD) for one in tools],
+        ">RECOVERED": [units.count(one.recovered) if one.failed else "" for one in tools],
+        ">P50": [units.duration(one.p50_ms) for one in tools],
+        ">P95": [units.duration(one.p95_ms) for one in tools],
+        ">RETRY TIME": [units.duration(one.retry_ms) if one.retries else "" for one in tools],
+        ">RETRY COST": [units.money(one.retry_cost) if one.retry_cost else "" for one in tools],
+        "FAILED OVER TIME": sparklines(
+            [[bucket.failed.get(one.tool, 0) for bucket in found.timeline] for one in tools], BAD
+        ),
+    }
+    targets = [f"{'failed' if one.failed else 'tool'}:{quote(one.tool)}" for one in tools]
+    lesser = "FAILED OVER TIME", ">P50", ">RETRY TIME", "KIND", ">P95", ">RETRY COST"
+    header, *rows = fitted_table(columns, targets, width, *lesser)
+    report = [header]
+    for tool, row in zip(tools, rows, strict=True):
+        report += [row, *_errors(tool, width)]
+    return report
+
+
+def _errors(tool: ToolFigures, width: int) -> list[ReportLine]:
+    """They stand outside the columns, since a message would push all figures aside."""
+    report = []
+    for error, count in list(tool.errors.items())[:_ERRORS_PER_TOOL]:
+        line = styled(f"  {count:,} × ", FAINT) + labels.error_class(error, FAINT)
+        target = f"failed:{quote(tool.tool)} error:{quote(error)}"
+        report.append(ReportLine(fit(line, width), target))
+    if others := sum(list(tool.errors.values())[_ERRORS_PER_TOOL:]):
+        report.append(ReportLine(styled(f"  {others:,} × other errors", FAINT)))
+    return report
+
+
+def _use_cases(found: Overview, width: int) -> list[ReportLine]:
+    groups = [found.total, *found.use_cases] if len(found.use_cases) > 1 else [found.total]
+    has_suite = found.total.suite_pass_rate is not None
+    columns: dict[str, Sequence[Cell]] = {
+        "USE CASE": [styled("all", BOLD), *(one.use_case or "(none)" for one in groups[1:])],
+        ">RUNS": [units.count(one.runs) for one in groups],
+        ">SUCCESS": [units.percent(one.success_rate) for one in groups],
+        ">COST/SUCCESS": [
+            units.money(
+                one.cost_per_success, estimated=one.cost_estimated, partial=one.cost_partial
+            )
+            for one in groups
+        ],
+        ">AUTONOMOUS": [units.percent(one.without_person_rate) for one in groups],
+        ">P95": [units.duration(one.p95_latency_ms) for one in groups],
+        ">CASES PASS": [units.percent(one.suite_pass_rate) if has_suite else "" for one in groups],
+    }
+    targets = ["", *(f"use_case:{quote(one.use_case or '')}" for one in groups[1:])]
+    caveat = entries(paragraph(SUCCESS_MEANS, width, FAINT, is_ours=True))
+    return fitted_table(columns, targets, width) + caveat
 
 
 def _models(found: Overview, width: int) -> list[ReportLine]:
@@ -168,115 +228,3 @@ def _models(found: Overview, width: int) -> list[ReportLine]:
             target = f"model:{quote(used.model)} {target}"
         rows.append(([*names, *counts, units.percent(used.cache_share), cost], target))
     return table(header, rows, width)
-
-
-class _Chart(NamedTuple):
-    title: str
-    values: Sequence[float]
-    peak: str
-    style: str
-    filter: str
-
-
-def _charts(buckets: list[Bucket], width: int) -> list[ReportLine]:
-    runs = [bucket.runs for bucket in buckets]
-    errors = [bucket.errors for bucket in buckets]
-    charts = [
-        _Chart("runs", runs, units.count(max(runs)), NOTE, ""),
-        _Chart("error spans", errors, units.count(max(errors)), BAD, "errors:>0"),
-    ]
-    for currency in sorted({currency for bucket in buckets for currency in bucket.cost}):
-        costs = [bucket.cost.get(currency, 0) for bucket in buckets]
-        charts.append(_Chart("cost", costs, units.money({currency: max(costs)}), WARN, "cost:>0"))
-
-    bar_width = max((width - _CHART_LABEL_WIDTH - 2) // len(buckets), 1)
-    height = 2 if width < 120 else 3
-    step = units.duration((buckets[0].end_ns - buckets[0].start_ns) / units.MS)
-    report = heading(f"Over time, per {step}")
-    margin = " " * _CHART_LABEL_WIDTH
-    for chart in charts:
-        top, *lower = _bars(chart.values, height, bar_width)
-        label = styled(f"{chart.title:<7}{chart.peak:>10} ", FAINT)
-        report.append(ReportLine(label + styled(top, chart.style), chart.filter))
-        report += entries(styled(margin, FAINT) + styled(line, chart.style) for line in lower)
-
-    start = f"{units.moment(buckets[0].start_ns)} "
-    end = units.moment(buckets[-1].end_ns).rjust(len(buckets) * bar_width - len(start))
-    return [*report, ReportLine(styled(margin + start + end, FAINT))]
-
-
-def _bars(values: Sequence[float], height: int, bar_width: int) -> Iterator[str]:
-    """The lines of a bar chart, from the top. Any value above zero shows at least a sliver."""
-    peak = max(values)
-    eighths = [max(round(value / peak * height * 8), 1) if value > 0 else 0 for value in values]
-    for level in reversed(range(height)):
-        filled = (min(max(total - level * 8, 0), 8) for total in eighths)
-        yield "".join(_EIGHTHS[part] * bar_width for part in filled)
-
-
-def why(found: WhyReport, width: int) -> list[ReportLine]:
-    report = entries(paragraph(found.summary, width, BOLD))
-    rows: list[TableRow] = [
-        (
-            [
-                styled(f"{one.attribute} = ")
-                + labels.attribute_value(one.attribute, one.value, BOLD),
-                styled(units.percent(one.rate_with), BAD),
-                f"{one.hits_with:,} of {one.runs_with:,}",
-                units.percent(one.rate_without),
-                f"{one.hits_without:,} of {one.runs_without:,}",
-            ],
-            one.filter,
-        )
-        for one in found.explanations
-    ]
-    if rows:
-        header = ["WHAT SETS THEM APART", ">RATE WITH", ">", ">WITHOUT", ">"]
-        caveat = "These are correlations. They do not prove a cause."
-        report += [
-            BLANK,
-            *table(header, rows, width),
-            BLANK,
-            *entries(paragraph(caveat, width, FAINT, is_ours=True)),
-        ]
-    return report
-
-
-def drift(found: Drift, width: int) -> list[ReportLine]:
-    rows: list[TableRow] = [
-        (["runs", units.count(found.runs_a), units.count(found.runs_b), ""], None)
-    ]
-    for metric in found.shifts:
-        style = f"{BOLD} {WARN}" if metric.notable else ""
-        if metric.error_type:
-            what = styled("error ") + labels.error_class(metric.error_type)
-        else:
-            what = styled(metric.what, style)
-        figures = (_figure(metric, value) for value in (metric.a, metric.b))
-        change = styled(_change(metric) + (" !" if metric.notable else "  "), style)
-        rows.append(([what, *figures, change], metric.filter or None))
-    head = [
-        ReportLine(styled("A  ", BOLD) + styled(found.a), found.a),
-        ReportLine(styled("B  ", BOLD) + styled(found.b), found.b),
-    ]
-    note = (
-        "Tools, errors and signals are given as a share of the runs. ! marks a significant change."
-    )
-    body = table(["", ">A", ">B", ">CHANGE  "], rows, width)
-    return [*head, BLANK, *body, BLANK, *entries(paragraph(note, width, FAINT, is_ours=True))]
-
-
-def _figure(metric: DriftMetric, value: float | None) -> str:
-    if metric.unit == "share":
-        return units.percent(value)
-    if metric.unit == "ms":
-        return units.duration(value)
-    return units.money({} if value is None else {metric.unit: value})
-
-
-def _change(metric: DriftMetric) -> str:
-    if metric.a is None or metric.b is None:
-        return ""
-    if metric.unit == "share":
-        return f"{(metric.b - metric.a) * 100:+.1f} pt"
-    return f"{metric.b / metric.a - 1:+.0%}" if metric.a else ""

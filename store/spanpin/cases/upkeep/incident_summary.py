@@ -7,7 +7,7 @@ from spanpin.cases.recorder import evidence_of
 from spanpin.cases.upkeep.disclosure import Disclosure
 from spanpin.cases.upkeep.timeline import run_excerpt
 from spanpin.config.redaction import RedactionSettings
-from spanpin.db.analysis.impact import Impact, Share, Symptom, VersionChange, impact_of
+from spanpin.db.analysis.impact import Impact, Symptom, VersionChange, impact_of, wait_for_signals
 from spanpin.db.analysis.why import Explanation
 from spanpin.db.filter.hints import why_empty
 from spanpin.db.filter.syntax import parse, terms
@@ -31,19 +31,20 @@ class ImpactText:
         self._disclosure = Disclosure(settings, [evidence_of(run) for run in runs])
 
     def headline(self) -> str:
-        what = self._symptom(self.impact.symptoms[0]) if self._has_one_symptom else "Incident"
-        return f"{what}: {_share(self.impact.runs, 'run')}"
+        what = self.impact.symptoms[0].describe(self._name) if self._has_one_symptom else "Incident"
+        return f"{what}: {self.impact.runs.describe('run')}"
 
     def facts(self) -> list[str]:
         """The lines of a Markdown list."""
         impact = self.impact
-        symptoms = [f"{self._symptom(one)} in {_outcome(one)}" for one in impact.symptoms]
+        symptoms = [f"{one.describe(self._name)} in {_outcome(one)}" for one in impact.symptoms]
         if not self._has_one_symptom and all(t.key == "tool" for t in terms(parse(impact.filter))):
             symptoms.append("every call counts, though some may have been right")
+        causes = [one for one in impact.why.explanations if one.attribute != "time"]
         facts = {
             "Hit": "; ".join(self._rates()),
             "What happened": "; ".join(symptoms) or "no failed call or signal is known",
-            "Likely cause": "; ".join(map(self._cause, impact.causes[:_MAX_CAUSES]))
+            "Likely cause": "; ".join(map(self._cause, causes[:_MAX_CAUSES]))
             or "unknown; no attribute sets these runs apart",
             "Since": self._since(),
             "Changed before": "; ".join(
@@ -61,18 +62,11 @@ class ImpactText:
 
     def _rates(self) -> Iterator[str]:
         impact = self.impact
-        yield _share(impact.runs, "run")
-        yield _share(impact.conversations, "conversation")
+        yield impact.runs.describe("run")
+        yield impact.conversations.describe("conversation")
         if impact.tool and impact.runs.hit < impact.callers < impact.runs.total:
             rate = units.percent(impact.runs.hit / impact.callers)
             yield f"{rate} of the {impact.callers:,} runs that called {self._name(impact.tool)}"
-
-    def _symptom(self, symptom: Symptom) -> str:
-        call = self._name(symptom.call)
-        if symptom.signal:
-            return f"{symptom.signal} at {call}" if call else symptom.signal
-        error = f" with {self._name(symptom.error_type)}" if symptom.error_type else ""
-        return f"{call or 'The run'} failed{error}"
 
     def _cause(self, cause: Explanation) -> str:
         value = markdown_text(self._disclosure.value(cause.attribute, cause.value))
@@ -100,11 +94,6 @@ class ImpactText:
         return f"{filter_}, in the traces{period}"
 
 
-def _share(share: Share, noun: str) -> str:
-    rate = units.percent(share.hit / share.total)
-    return f"{share.hit:,} of {units.counted(share.total, noun)} ({rate})"
-
-
 def _outcome(symptom: Symptom) -> str:
     runs = units.counted(symptom.runs, "run")
     return (
@@ -113,6 +102,7 @@ def _outcome(symptom: Symptom) -> str:
 
 
 def incident_summary(store: Store, filter_: str, settings: RedactionSettings) -> str:
+    wait_for_signals(store, filter_)
     if not (impact := impact_of(store, filter_)):
         raise SpanpinError(f"Nothing to summarise: {why_empty(store, filter_)}.")
     text = ImpactText(store, impact, settings)

@@ -21,7 +21,7 @@ from spanpin.cases.upkeep.incident_summary import ImpactText
 from spanpin.cases.upkeep.timeline import MAX_EVENTS, events_of, timeline, worth_showing
 from spanpin.config import Project
 from spanpin.config.redaction import RedactionSettings
-from spanpin.db.analysis.impact import impact_of
+from spanpin.db.analysis.impact import impact_of, wait_for_signals
 from spanpin.db.filter.hints import why_empty
 from spanpin.db.lookup import loaded_among, read_runs
 from spanpin.db.store import Store
@@ -73,6 +73,7 @@ def findings_in(
 ) -> Findings:
     """`filter_` selects the runs that were hit. By default it is worked out from the case."""
     filter_ = filter_.strip() or incident_filter(store, case)
+    wait_for_signals(store, filter_)
     impact = impact_of(store, filter_) if filter_ else None
     if filter_ and not impact:
         raise SpanpinError(why_empty(store, filter_))

@@ -1,6 +1,6 @@
 """A recording as a Markdown timeline, and a run as a redacted summary for the incident channel."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from itertools import groupby
 from typing import NamedTuple
 
@@ -44,13 +44,11 @@ def events_of(
     request: str, recording: Recording, run: Run | None = None, marked_span: str = ""
 ) -> list[TimelineEvent]:
     """A recording has no times or span ids. They are known only with the run that it came from."""
-    actions = [step for step in recording.steps if not isinstance(step, CustomerTurn)]
-    places = iter(_places_in(run, actions) if run else ())
-    kinds = {ModelAnswer: "model", ToolResult: "tool"}
-    numbers = step_numbers(kinds[type(step)] for step in actions if type(step) in kinds)
+    places = iter(_places_in(run, recording) if run else ())
+    numbers = {id(call): number for number, call in recording.numbered}
     events = [TimelineEvent("Customer", request)] if request else []
     for step in recording.steps:
-        event = _event(step)._replace(number=next(numbers) if type(step) in kinds else 0)
+        event = _event(step)._replace(number=numbers.get(id(step), 0))
         if not isinstance(step, CustomerTurn) and (place := next(places, None)):
             is_marked = bool(marked_span) and place.step.span.span_id == marked_span
             event = event._replace(number=place.number, time_ns=place.time_ns, is_marked=is_marked)
@@ -64,27 +62,28 @@ class _Place(NamedTuple):
     time_ns: int
 
 
-def _places_in(run: Run, actions: Sequence[RecordedStep]) -> list[_Place]:
+def _places_in(run: Run, recording: Recording) -> list[_Place]:
     """Where in the run each action happened. Empty unless they fit exactly one stretch of it."""
-    recorded = [step for step in record(run)[1].steps if not isinstance(step, CustomerTurn)]
-    whole, part = list(map(_likeness, recorded)), list(map(_likeness, actions))
-    starts = [at for at in range(len(whole)) if whole[at : at + len(part)] == part]
-    if len(starts) != 1:
-        return []
+    transcript = transcribe(run)
     numbers = step_numbers(call.kind for call in run.calls)
     places = []
-    for turn in transcribe(run).turns:
+    for turn in transcript.turns:
         if turn.call:  # one that only the messages show has no time of its own
             time_ns = 0 if turn.call.from_messages else turn.step.start_ns
             places.append(_Place(turn.step, next(numbers), time_ns))
         elif turn.speaker in ("retrieval", "policy"):
             places.append(_Place(turn.step, 0, turn.step.start_ns))
-    return places[starts[0] :]
+    whole, part = _outline(record(run, transcript)[1]), _outline(recording)
+    starts = [at for at in range(len(whole)) if whole[at : at + len(part)] == part]
+    if len(starts) > 1:
+        starts = [at for at in starts if places[at].number == recording.first_step]
+    return places[starts[0] :] if len(starts) == 1 else []
 
 
-def _likeness(step: RecordedStep) -> tuple[str, float | None]:
-    """What redaction leaves of a step."""
-    return _event(step).actor, getattr(step, "latency_ms", None)
+def _outline(recording: Recording) -> list[tuple[str, float | None]]:
+    """What redaction leaves of the agent's actions."""
+    actions = (step for step in recording.steps if not isinstance(step, CustomerTurn))
+    return [(_event(step).actor, getattr(step, "latency_ms", None)) for step in actions]
 
 
 def _event(step: RecordedStep) -> TimelineEvent:

@@ -1,5 +1,7 @@
 """How two groups of runs differ: two periods, two prompt versions, or any two filters."""
 
+import re
+
 from msgspec import Struct
 
 from spanpin import units
@@ -36,13 +38,22 @@ class Drift(Struct):
 
 
 def prompt_versions(store: Store, filter_: str) -> tuple[str, str] | None:
-    """Filters for the two prompt versions that appeared last."""
+    """Filters for the two latest prompt versions, the older one first."""
     matching = condition(store, filter_)
     query = f"""
-        SELECT prompt_version FROM run_rows WHERE prompt_version <> '' AND {matching.sql}
-        GROUP BY ALL ORDER BY min(start_ns) DESC LIMIT 2"""
-    found = [f"prompt:{quote(row[0])}" for row in store.rows(query, matching.parameters)]
-    return (found[1], found[0]) if len(found) == 2 else None
+        SELECT prompt_version, min(start_ns), max(start_ns) FROM run_rows
+        WHERE prompt_version <> '' AND {matching.sql} GROUP BY ALL ORDER BY 2, 1"""
+    rows = store.rows(query, matching.parameters)
+    if len(rows) < 2:
+        return None
+    # Which of those that run side by side an export shows first is chance, so their numbers decide.
+    newest_start = rows[-1][1]
+    earlier = [name for name, _, last in rows if last < newest_start]
+    current = [name for name, _, last in rows if last >= newest_start]
+    if len({re.sub(r"[0-9.]+", "", name) for name in current}) == 1:
+        current.sort(key=lambda name: [int(digits) for digits in re.findall("[0-9]{1,18}", name)])
+    older, newer = [*earlier, *current][-2:]
+    return f"prompt:{quote(older)}", f"prompt:{quote(newer)}"
 
 
 def halves(store: Store, filter_: str) -> tuple[str, str]:
@@ -56,8 +67,8 @@ def halves(store: Store, filter_: str) -> tuple[str, str]:
         raise SpanpinError("there are no runs of two different times to compare")
     middle_ms = middle // units.MS + 1
     second = units.moment(middle_ms * units.MS, "%Y-%m-%dT%H:%M:%S")
-    until = f"time:<{second}.{middle_ms % 1000:03}"
-    return until, f"-{until}"
+    time = f"{second}.{middle_ms % 1000:03}"
+    return f"time:<{time}", f"time:>={time}"
 
 
 def drift_between(store: Store, a: str, b: str, within: str = "") -> Drift:

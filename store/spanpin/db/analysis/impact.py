@@ -1,24 +1,32 @@
 """The impact of an incident: how many runs it hit, how, since when, and what sets them apart."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
 
-from spanpin.db.analysis.outcomes import Trend, trend_of
+from spanpin import units
+from spanpin.db.analysis.outcomes import FAILING_FILTER, Trend, trend_of
 from spanpin.db.analysis.significance import Contingency, surprise, threshold_for
-from spanpin.db.analysis.why import Explanation, _comparison, explain
-from spanpin.db.filter.syntax import both, parse, terms
+from spanpin.db.analysis.time_scale import TimeScale, time_scale
+from spanpin.db.analysis.why import WhyReport, _comparison, explain
+from spanpin.db.filter.syntax import both, parse, quote, terms
 from spanpin.db.store import Cursor, Store
 
-_ANY_TROUBLE = "errors:>0 or -status:ok,escalated or signal:*"
+_ANY_TROUBLE = f"{FAILING_FILTER} or signal:*"
 _SIGNAL_KEYS = {"signal", "trouble", "label"}
 _TROUBLE_KEYS = {*_SIGNAL_KEYS, "status", "failed", "failure", "error", "errors", "loop"}
 _MAX_SYMPTOMS = 3
+_MAX_LATEST = 20
 
 
 class Share(Struct):
     hit: int
     total: int
+
+    def describe(self, noun: str) -> str:
+        rate = units.percent(self.hit / self.total)
+        return f"{self.hit:,} of {units.counted(self.total, noun)} ({rate})"
 
 
 class Symptom(Struct):
@@ -36,6 +44,21 @@ class Symptom(Struct):
     """With `span_id`, its most telling example."""
     span_id: str
 
+    @property
+    def filter(self) -> str:
+        if self.signal:
+            return f"signal:{self.signal}"
+        failed = f"failed:{quote(self.call)}" if self.call else "status:failed"
+        return both(failed, f"error:{quote(self.error_type)}" if self.error_type else "")
+
+    def describe(self, shown: Callable[[str], str] = str) -> str:
+        """`shown` gives the text for a name from the trace."""
+        call = shown(self.call)
+        if self.signal:
+            return f"{self.signal} at {call}" if call else self.signal
+        error = f" with {shown(self.error_type)}" if self.error_type else ""
+        return f"{call or 'The run'} failed{error}"
+
 
 class VersionChange(Struct):
     what: Literal["agent", "prompt"]
@@ -45,29 +68,44 @@ class VersionChange(Struct):
     """When the first run of the new version began."""
 
 
+class HitRun(Struct):
+    trace_id: str
+    run_id: str
+    start_ns: int | None
+    status: str
+    first_words: str
+
+
 class Impact(Struct):
     filter: str
     runs: Share
     conversations: Share
     tool: str
     callers: int
-    """The runs that called `tool`, if the filter names one."""
+    """The runs that called `tool` if the filter names one, and else all."""
     first_ns: int | None
     last_ns: int | None
     loaded_from_ns: int | None
     loaded_until_ns: int | None
     trend: Trend | None
+    scale: TimeScale
+    hits_over_time: list[int]
+    callers_over_time: list[int]
     symptoms: list[Symptom]
-    causes: list[Explanation]
+    why: WhyReport
     changes: list[VersionChange]
-    sample: str
-    """A trace id."""
+    latest: list[HitRun]
+
+    @property
+    def sample(self) -> str:
+        """The trace id of the run that shows it best."""
+        return (self.symptoms or self.latest)[0].trace_id
 
 
 _FIGURES = """
 SELECT count(*) FILTER (hit), count(*), count(DISTINCT thread) FILTER (hit), count(DISTINCT thread),
     count(*) FILTER (is_peer), min(start_ns) FILTER (hit), max(start_ns) FILTER (hit),
-    min(start_ns), max(start_ns), arg_max(trace_id, (has_words, start_ns, trace_id)) FILTER (hit)
+    min(start_ns), max(start_ns)
 FROM judged"""
 _SYMPTOMS = rf"""
 WITH found AS (
@@ -85,6 +123,10 @@ SELECT signal, call, coalesce(nullif(error_type, 'error'), ''), count(DISTINCT t
 FROM found JOIN judged USING (trace_id) WHERE hit
 GROUP BY 1, 2, 3 QUALIFY 2 * runs >= max(runs) OVER ()
 ORDER BY runs DESC, 1, 2, 3 LIMIT {_MAX_SYMPTOMS}"""
+_LATEST = f"""
+SELECT trace_id, run_id, latest.start_ns, status, first_words
+FROM (FROM judged WHERE hit ORDER BY start_ns DESC, trace_id LIMIT {_MAX_LATEST}) AS latest
+JOIN run_rows USING (trace_id) ORDER BY 3 DESC, 1"""
 _VERSION_CHANGE = """
 WITH onset AS (FROM judged WHERE hit AND start_ns >= $since ORDER BY start_ns LIMIT 1),
 own AS (
@@ -112,8 +154,8 @@ def wait_for_signals(store: Store, filter_: str) -> None:
 
 def impact_of(store: Store, filter_: str) -> Impact | None:
     """The impact on the runs that `why` would explain for the filter. None if there are none."""
-    wait_for_signals(store, filter_)
     store.analysis.settle(is_needed=False)
+    why = explain(store, filter_)
     matching, peers, tool, _ = _comparison(store, parse(filter_))
     with store.cursor() as cursor:
         cursor.execute(
@@ -124,14 +166,18 @@ def impact_of(store: Store, filter_: str) -> Impact | None:
             matching.parameters + peers.parameters,
         )
         [figures] = cursor.execute(_FIGURES).fetchall()
-        hits, runs, conversations_hit, conversations, callers, first, last = figures[:7]
-        loaded_from, loaded_until, latest_hit = figures[7:]
+        hits, runs, conversations_hit, conversations, callers, *times = figures
+        first, last, loaded_from, loaded_until = times
         if not hits:
             return None
         rows = cursor.execute(_SYMPTOMS, {"has_signals": store.analysis.ranker is not None})
         symptoms = [Symptom(*row[:-1], *row[-1]) for row in rows.fetchall()]
         trend = trend_of(cursor, "(FROM judged WHERE is_peer)")
         changes = _version_changes(cursor, trend.start_ns if trend else 0)
+        latest = [HitRun(*row) for row in cursor.execute(_LATEST).fetchall()]
+        scale = time_scale(cursor, "judged")
+        hits_over_time = scale.counts(cursor, "judged WHERE hit")
+        callers_over_time = scale.counts(cursor, "judged WHERE is_peer")
     return Impact(
         filter=filter_,
         runs=Share(hits, runs),
@@ -143,10 +189,13 @@ def impact_of(store: Store, filter_: str) -> Impact | None:
         loaded_from_ns=loaded_from,
         loaded_until_ns=loaded_until,
         trend=trend,
+        scale=scale,
+        hits_over_time=hits_over_time,
+        callers_over_time=callers_over_time,
         symptoms=symptoms,
-        causes=[one for one in explain(store, filter_).explanations if one.attribute != "time"],
+        why=why,
         changes=changes,
-        sample=symptoms[0].trace_id if symptoms else latest_hit,
+        latest=latest,
     )
 
 

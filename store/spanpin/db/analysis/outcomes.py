@@ -9,8 +9,9 @@ from spanpin.db.analysis.periods import worst_period
 from spanpin.db.labelling import ratings_of
 from spanpin.db.store import Cursor, Store
 
-_FAILING_RUNS = """(
-SELECT start_ns, errors > 0 OR status NOT IN ('ok', 'escalated') AS hit FROM chosen)"""
+IS_FAILING = "errors > 0 OR status NOT IN ('ok', 'escalated')"
+FAILING_FILTER = "errors:>0 or -status:ok,escalated"
+_FAILING_RUNS = f"(SELECT start_ns, {IS_FAILING} AS hit FROM chosen)"
 _SIGNALS = "(FROM signal_rows SEMI JOIN chosen USING (thread))"
 _CONVERSATIONS = f"""(
 SELECT min(start_ns) AS start_ns, thread IN (SELECT thread FROM {_SIGNALS}) AS hit

@@ -7,15 +7,14 @@ from msgspec import Struct
 
 from spanpin import units
 from spanpin.config.traces import ToolKind
-from spanpin.db.analysis.outcomes import Outcomes, outcomes_of
+from spanpin.db.analysis.outcomes import IS_FAILING, Outcomes, outcomes_of
+from spanpin.db.analysis.time_scale import TimeScale, time_scale
 from spanpin.db.filter.sql import condition
 from spanpin.db.store import Cursor, Store
 from spanpin.runs.run import SUCCESSES
 from spanpin.units import Cost
 
 SUCCESS_MEANS = "Success means status ok or recovered. It does not say that the agent was right."
-_BUCKET_COUNTS = (60, 30, 15)
-_RUNS_PER_BUCKET = 3
 
 
 class KeyFigures(Struct):
@@ -71,7 +70,14 @@ class Bucket(Struct):
     end_ns: int
     runs: int = 0
     errors: int = 0
+    failing_runs: int = 0
+    """Those with an error or a failed call."""
+    runs_with_signal: int = 0
     cost: Cost = {}
+    failed: dict[str, int] = {}
+    """Tool → its failed first attempts."""
+    signals: dict[str, int] = {}
+    """Signal → the runs that have it."""
 
 
 class Overview(Struct):
@@ -86,7 +92,6 @@ class Overview(Struct):
 _CHOOSE = """
 CREATE TEMP TABLE chosen AS SELECT * EXCLUDE (facets, first_words, tool_calls, cost)
 FROM run_rows WHERE {matching}"""
-_BUCKET = "CASE WHEN chosen.start_ns > 0 THEN (chosen.start_ns - $first) // $width END"
 _KEY_FIGURES = f"""
 SELECT use_case, count(*), coalesce(sum(spans), 0), coalesce(sum(errors), 0),
     coalesce(sum(retries), 0), sum(tokens_in), sum(tokens_out),
@@ -116,8 +121,19 @@ GROUP BY ALL ORDER BY 3 DESC, 1, 2"""
 _COSTS = f"""
 SELECT use_case, {_MODEL} AS used, prompt_version,
     CASE WHEN kind = 'tool' AND retry > 0 THEN call END AS retried,
-    {_BUCKET}, currency, fsum(cost)
+    {{bucket}}, currency, fsum(cost)
 FROM step_rows JOIN chosen USING (trace_id) WHERE cost IS NOT NULL GROUP BY ALL"""
+_BUCKETS = f"""
+SELECT {{bucket}}, count(*), sum(errors), count(*) FILTER ({IS_FAILING}),
+    count(*) FILTER (trace_id IN (SELECT trace_id FROM signal_rows))
+FROM chosen GROUP BY ALL"""
+_FAILED_BY_BUCKET = """
+SELECT {bucket}, histogram(call) FROM step_rows JOIN chosen USING (trace_id)
+WHERE kind = 'tool' AND call IS NOT NULL AND failed AND retry = 0 GROUP BY ALL"""
+_SIGNALS_BY_BUCKET = """
+SELECT {bucket}, histogram(signal)
+FROM (SELECT DISTINCT trace_id, signal FROM signal_rows) JOIN chosen USING (trace_id)
+GROUP BY ALL"""
 
 
 def overview_of(store: Store, filter_: str = "") -> Overview:
@@ -133,9 +149,10 @@ def overview_of(store: Store, filter_: str = "") -> Overview:
         kinds = dict(cursor.execute("SELECT tool, mode(kind) FROM tool_rows GROUP BY 1").fetchall())
         for tool in tools:
             tool.kind = kinds.get(tool.tool)
-        scale, outcomes = _time_scale(cursor), outcomes_of(store, cursor)
+        scale, outcomes = time_scale(cursor, "chosen"), outcomes_of(store, cursor)
         overview = Overview(total, use_cases, tools, models, _timeline(cursor, scale), outcomes)
-        _add_costs(overview, cursor.execute(_COSTS, scale).fetchall())
+        costs = cursor.execute(_COSTS.format(bucket=scale.bucket_of("chosen.start_ns")))
+        _add_costs(overview, costs.fetchall())
     return overview
 
 
@@ -149,22 +166,19 @@ def _tool_figures(row: tuple[Any, ...]) -> ToolFigures:
     return figures
 
 
-def _time_scale(cursor: Cursor) -> dict[str, int]:
-    """The start of the timeline's first bucket, and the width of each, in nanoseconds."""
-    query = "SELECT min(start_ns), max(start_ns), count(*) FROM chosen WHERE start_ns > 0"
-    [(first, last, runs)] = cursor.execute(query).fetchall()
-    count = next((n for n in _BUCKET_COUNTS if runs >= n * _RUNS_PER_BUCKET), _BUCKET_COUNTS[-1])
-    return {"first": first or 0, "width": (last - first) // count + 1 if runs else 1}
+def _timeline(cursor: Cursor, scale: TimeScale) -> list[Bucket]:
+    def by_bucket(query: str) -> dict[int, list[Any]]:
+        rows = cursor.execute(query.format(bucket=scale.bucket_of("chosen.start_ns"))).fetchall()
+        return {number: values for number, *values in rows}
 
-
-def _timeline(cursor: Cursor, scale: dict[str, int]) -> list[Bucket]:
-    query = f"SELECT {_BUCKET}, count(*), sum(errors) FROM chosen WHERE start_ns > 0 GROUP BY ALL"
-    counts = {row[0]: row[1:] for row in cursor.execute(query, scale).fetchall()}
-    first, width = scale["first"], scale["width"]
-    return [
-        Bucket(first + number * width, first + (number + 1) * width, *counts.get(number, ()))
-        for number in range(max(counts, default=-1) + 1)
-    ]
+    counts, failed, signals = map(by_bucket, (_BUCKETS, _FAILED_BY_BUCKET, _SIGNALS_BY_BUCKET))
+    timeline = []
+    for number in range(scale.buckets):
+        start = scale.first_ns + number * scale.width_ns
+        bucket = Bucket(start, start + scale.width_ns, *counts.get(number, ()))
+        [bucket.failed], [bucket.signals] = failed.get(number, [{}]), signals.get(number, [{}])
+        timeline.append(bucket)
+    return timeline
 
 
 def _add_costs(overview: Overview, rows: list[tuple[Any, ...]]) -> None:

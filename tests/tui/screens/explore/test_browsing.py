@@ -88,7 +88,7 @@ async def test_the_palette_and_help_list_the_keys_that_work(explore, samples):
         await user.press("escape", "colon")
         await user.type("key fig")
         await user.press("enter")
-        await user.sees("COST/SUCCESS")
+        await user.sees("per success")
 
 
 async def test_skipped_records_are_listed(explore):

@@ -5,8 +5,7 @@ from functools import partial
 from textual.binding import Binding
 
 from spanpin.db.lookup import read_runs, resolve, similar_healthy_run
-from spanpin.runs.diff import compare
-from spanpin.runs.ids import short_id
+from spanpin.runs.diff import Diff, compare
 from spanpin.runs.run import Run
 from spanpin_tui.screens.dialogs import Prompt
 from spanpin_tui.screens.report import ReportLayout, ReportPage
@@ -18,6 +17,9 @@ from spanpin_tui.views.styled import FAINT, Line, styled
 class DiffPage(ReportPage):
     TITLE_TEXT = "Diff"
     BINDINGS = [
+        Binding(
+            "enter,l,right", "choose", "unfold", tooltip="Show the whole step, or fold it again"
+        ),
         Binding("d", "pick", "another run", tooltip="Compare with a run that you name"),
         Binding("b", "open_other", "open other run", tooltip="Open the run on the right"),
     ]
@@ -27,11 +29,11 @@ class DiffPage(ReportPage):
         self._run = run
         self._other: Run | None = None
         self._named = ""
+        self._diff: Diff | None = None
+        self._unfolded: frozenset[int] = frozenset()
 
     def subtitle(self) -> Line:
-        other = short_id(self._other.run_id) if self._other else "…"
-        which = styled("" if self._named else ", the most similar healthy run", FAINT)
-        return styled(f"{short_id(self._run.run_id)} and {other}") + which
+        return styled("" if self._named else "with the most similar healthy run", FAINT)
 
     def prepare(self) -> ReportLayout:
         if self._named:
@@ -39,7 +41,16 @@ class DiffPage(ReportPage):
         else:
             other = similar_healthy_run(self.store, self._run)
         self._other = other
-        return partial(diff, compare(self._run, other))
+        self._diff, self._unfolded = compare(self._run, other), frozenset()
+        return partial(diff, self._diff, unfolded=self._unfolded)
+
+    def choose(self, target: int) -> None:
+        if self._diff:
+            self._unfolded ^= {target}
+            self.report.lay_out(partial(diff, self._diff, unfolded=self._unfolded))
+            self.report.go_to(
+                next(iter(self.report.lines_with(int, target.__eq__)), self.report.cursor)
+            )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "open_other":

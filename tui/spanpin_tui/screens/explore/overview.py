@@ -6,14 +6,16 @@ from textual.binding import Binding
 
 from spanpin.cases.upkeep.health import overview_with_suite
 from spanpin.db.analysis.drift import drift_between, halves, prompt_versions
-from spanpin.db.analysis.impact import with_trouble
+from spanpin.db.analysis.impact import HitRun, impact_of, with_trouble
 from spanpin.db.analysis.why import explain
 from spanpin.db.filter.syntax import both, parse
 from spanpin_tui.screens.dialogs import Prompt
 from spanpin_tui.screens.report import ReportLayout, ReportPage
 from spanpin_tui.session import Session
-from spanpin_tui.views import overview as views
+from spanpin_tui.views.drift import drift
+from spanpin_tui.views.overview import overview
 from spanpin_tui.views.styled import WARN, Line, sensitive
+from spanpin_tui.views.why import why
 
 _SHARE = Binding("Y", "share", "share", tooltip="Copy or save a redacted summary of the incident")
 
@@ -43,9 +45,7 @@ class OverviewPage(FilteredReport):
     ]
 
     def prepare(self) -> ReportLayout:
-        return partial(
-            views.overview, overview_with_suite(self.store, self.filter, self.session.project)
-        )
+        return partial(overview, overview_with_suite(self.store, self.filter, self.session.project))
 
     def action_why(self) -> None:
         self.open("why", self._selected or with_trouble(""))
@@ -63,7 +63,13 @@ class WhyPage(FilteredReport):
     BINDINGS = [_SHARE]
 
     def prepare(self) -> ReportLayout:
-        return partial(views.why, explain(self.store, self.filter))
+        return partial(why, impact_of(self.store, self.filter) or explain(self.store, self.filter))
+
+    def choose(self, target: str | HitRun) -> None:
+        if isinstance(target, HitRun):
+            self.open_run(target.trace_id)
+        else:
+            super().choose(target)
 
     def action_share(self) -> None:
         self.open("share", self.filter)
@@ -86,7 +92,7 @@ class DriftPage(FilteredReport):
     def prepare(self) -> ReportLayout:
         versions = None if self._by_period else prompt_versions(self.store, self.filter)
         self._compared = self._groups or versions or halves(self.store, self.filter)
-        return partial(views.drift, drift_between(self.store, *self._compared, within=self.filter))
+        return partial(drift, drift_between(self.store, *self._compared, within=self.filter))
 
     def action_periods(self) -> None:
         self._by_period, self._groups = not self._by_period, None
