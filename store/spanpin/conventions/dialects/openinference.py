@@ -1,12 +1,21 @@
 """OpenInference, which Phoenix and its instrumentors write."""
 
+import re
+from collections import defaultdict
 from functools import lru_cache
 from typing import Any
 
+from msgspec import Struct
+
 from spanpin.conventions.dialect import Derived, Dialect, indexed, inside, kinds
 from spanpin.conventions.usage_shapes import TokenCounts, counts_in, read_usage
-from spanpin.spans import Span
+from spanpin.spans import Attributes, Span
 from spanpin.values import dig, unflattened
+
+_USUAL_KEY = re.compile(
+    r"\.(\d{1,9})\.message\."
+    r"(?:(\w+)|tool_calls\.(\d{1,9})\.tool_call\.(?:function\.)?(id|name|arguments))"
+)
 
 
 def _counts_in_answer(span: Span) -> TokenCounts:
@@ -17,30 +26,49 @@ def _counts_in_answer(span: Span) -> TokenCounts:
     return read_usage(dig(found["output.value"], "usage"))
 
 
+class _MessageKeys(Struct):
+    """The attribute keys of one message, by field."""
+
+    fields: dict[str, str] = {}
+    calls: dict[int, dict[str, str]] = {}
+
+
 def _messages(prefix: str) -> Derived:
-    """Indexed messages, taken out of their `message`, since reading that as an envelope is slow."""
+    """Indexed messages. The usual ones are put together directly, which is far faster."""
 
     def read(span: Span) -> list[Any]:
-        found = span.attributes
-        if keys := _plain_message_keys(tuple(found), prefix):
-            return [{"role": found[role], "content": found[text]} for role, text in keys]
-        return [*map(_unwrapped, unflattened(found, prefix))]
+        found, messages = span.attributes, []
+        for keys in _keys_by_message(tuple(found), prefix):
+            messages.append(message := _filled(keys.fields, found))
+            if keys.calls:
+                message["tool_calls"] = [_filled(keys.calls[n], found) for n in sorted(keys.calls)]
+        return messages or unflattened(found, prefix)
 
     return Derived(f"{prefix}.N", read)
 
 
+def _filled(keys: dict[str, str], found: Attributes) -> dict[str, Any]:
+    values = {}
+    for field, key in keys.items():
+        values[field] = found[key]
+    return values
+
+
 @lru_cache(maxsize=256)
-def _plain_message_keys(keys: tuple[str, ...], prefix: str) -> list[tuple[str, str]]:
-    """The keys of each message's role and text, if no message has more. Else empty."""
-    present = {key for key in keys if key.startswith(f"{prefix}.")}
-    starts = [f"{prefix}.{index}.message" for index in range(len(present) // 2)]
-    pairs = [(f"{start}.role", f"{start}.content") for start in starts]
-    return pairs if present == {key for pair in pairs for key in pair} else []
-
-
-def _unwrapped(item: Any) -> Any:
-    is_wrapped = type(item) is dict and len(item) == 1 and type(item.get("message")) is dict
-    return item["message"] if is_wrapped and "role" in item["message"] else item
+def _keys_by_message(keys: tuple[str, ...], prefix: str) -> list[_MessageKeys]:
+    """Empty if a message has no role, or more than plain fields and tool calls."""
+    messages: dict[int, _MessageKeys] = defaultdict(_MessageKeys)
+    for key in keys:
+        if key.startswith(f"{prefix}."):
+            if not (usual := _USUAL_KEY.fullmatch(key, len(prefix))):
+                return []
+            index, field, call, call_field = usual.groups()
+            if field:
+                messages[int(index)].fields[field] = key
+            else:
+                messages[int(index)].calls.setdefault(int(call), {})[call_field] = key
+    ordered = [messages[index] for index in sorted(messages)]
+    return ordered if all("role" in message.fields for message in ordered) else []
 
 
 DIALECT = Dialect(
