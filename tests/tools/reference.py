@@ -11,8 +11,8 @@ from spanpin_tui.app import Explorer
 from spanpin_tui.cli import spanpin
 from spanpin_tui.screens import report
 from spanpin_tui.screens.explore import diff, overview, runs, share, sql, suspects, transcript, tree
-from spanpin_tui.screens.pin import form, preview, written
-from spanpin_tui.screens.suite import attempts, cases, triage
+from spanpin_tui.screens.pin import form, preview, shrinking, written
+from spanpin_tui.screens.suite import attempts, cases, postmortem, triage
 from spanpin_tui.widgets import filter_bar, line_input, rows
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -28,6 +28,8 @@ SECTIONS = {
     "Every report below": [report.ReportPage],
     "Case written": [written.WrittenPage],
     "Attempts": [attempts.AttemptsPage],
+    "Shrink": [shrinking.ShrinkPage],
+    "Postmortem": [postmortem.PostmortemPage],
     "Overview": [overview.OverviewPage],
     "Drift": [overview.DriftPage],
     "Transcript": [transcript.TranscriptPage],

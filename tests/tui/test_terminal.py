@@ -16,12 +16,16 @@ from tests.support.traces import Trace, export
 
 pytestmark = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 
+TO_THE_INCIDENT = ["Up"] * 4
+
 
 def test_the_main_job_with_the_keyboard_alone(incidents, spanpin):
     traces = incidents / "account-deleted.jsonl"
     with Terminal(["spanpin", traces, "--run", "r-3d9a60"]) as terminal:
-        terminal.wait_for("tool.delete_account")
-        terminal.press("jjjjjjmcINC-1042", "C-s")  # in one burst, as a slow link delivers it
+        terminal.wait_for("✓ ⚑")
+        terminal.press("emc")  # in bursts, as a slow link delivers them
+        terminal.wait_for("▸What went wrong")
+        terminal.press("1", *TO_THE_INCIDENT, "INC-1042", "C-s")
         terminal.wait_for("ORIGINAL")
         terminal.press("C-s")
         terminal.wait_for("Wrote")
@@ -90,7 +94,7 @@ def test_the_command_to_run_next_is_whole_however_long_its_paths(incidents, span
     folder = shutil.copytree(incidents, Path("exports of the long night", "x" * 20))
     traces = folder / "account-deleted.jsonl"
     with Terminal(["spanpin", traces, "--run", "r-3d9a60"], size=(90, 24)) as terminal:
-        terminal.wait_for("delete_account")
+        terminal.wait_for("✓ ⚑")
         terminal.press("ec")
         terminal.wait_for("ctrl+s")
         terminal.press("C-s")
@@ -105,7 +109,7 @@ def test_piped_input_leaves_the_keyboard_working(samples):
     with Terminal(f"cat {samples}/*.jsonl | spanpin -") as terminal:
         terminal.wait_for("62 runs")
         terminal.press("Enter")
-        terminal.wait_for("tool.delete_account")
+        terminal.wait_for("delete_account(")
 
 
 def test_an_unknown_run_is_one_line(samples):
@@ -169,7 +173,9 @@ def test_however_it_ends_the_draft_stays_and_nothing_else(incidents, tmp_path, n
     command = f"sh -c 'echo $$ > pid; exec spanpin {traces} --run r-3d9a60'"
     with Terminal(command, TMPDIR=str(scratch)) as terminal:
         terminal.wait_for("Summary")
-        terminal.press("cINC-55")
+        terminal.press("c")
+        terminal.wait_for("▸What went wrong")
+        terminal.press(*TO_THE_INCIDENT, "INC-55")
         terminal.wait_for("INC-55")
         time.sleep(0.3)
         os.kill(int(Path("pid").read_text()), number)
