@@ -192,8 +192,6 @@ class ReportView(Rows):
         end = starts[after] if after < len(starts) else self.count
         return range(starts[after - 1] if after else 0, end)
 
-    _item = item  # the name that the case form uses
-
     @property
     def target(self) -> object:
         return self.entries[self.item.start].target if self.entries else None
