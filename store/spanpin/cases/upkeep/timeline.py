@@ -80,10 +80,9 @@ def _places_in(run: Run, recording: Recording) -> list[_Place]:
     return places[starts[0] :] if len(starts) == 1 else []
 
 
-def _outline(recording: Recording) -> list[tuple[str, float | None]]:
-    """What redaction leaves of the agent's actions."""
-    actions = (step for step in recording.steps if not isinstance(step, CustomerTurn))
-    return [(_event(step).actor, getattr(step, "latency_ms", None)) for step in actions]
+def _outline(recording: Recording) -> list[str]:
+    """Who acted, in order. Redaction leaves that as it is."""
+    return [_event(step).actor for step in recording.steps if not isinstance(step, CustomerTurn)]
 
 
 def _event(step: RecordedStep) -> TimelineEvent:

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from spanpin.cases.recording import ModelAnswer, Recording
 from spanpin.cases.suite import load_case
 from spanpin.cases.upkeep.affected_runs import incident_filter
 from spanpin.cases.upkeep.history import PastResult
@@ -188,3 +189,15 @@ def test_a_long_run_is_shown_up_to_its_marked_step(load, write_case):
     text = postmortem_text(stored, {}, None, [], findings_in(store, stored.case, SETTINGS))
     assert "14:15:46 step 138 ◆ **Tool tool_137**" in text
     assert "step 138 " not in text.replace("step 138 ◆", "")
+
+
+def test_the_one_step_of_a_decision_has_its_own_time(load, write_case):
+    trace = Trace()
+    for _ in range(3):
+        trace.model(asked="Tidy up.", says="Yes.", ms=5000)
+    trace.tool("delete_account")
+    store = load(export("run.jsonl", trace))
+    stored = load_case(write_case(find_run(store, "r-1")))
+    stored.case.recorded = Recording(first_step=2, steps=[ModelAnswer("Yes.")])
+    text = postmortem_text(stored, {}, None, [], findings_in(store, stored.case, SETTINGS))
+    assert "  - 14:13:25 step 2 **Model** Yes." in text
