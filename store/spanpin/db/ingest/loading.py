@@ -292,11 +292,17 @@ def _measure(sources: list[str]) -> tuple[dict[str, int], dict[str, str]]:
 
 @contextmanager
 def loaded(
-    paths: Sequence[str], project: Project, *, db: Path | None = None, in_process: bool = True
+    paths: Sequence[str],
+    project: Project,
+    *,
+    db: Path | None = None,
+    in_process: bool = True,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Iterator[Loading]:
-    """Load everything, then hand over the store."""
+    """Load everything, then hand over the store. `meanwhile` is for slow imports and the like."""
     loading = Loading(paths, project, db=db, in_process=in_process)
     try:
+        meanwhile()
         loading.wait()
         if failure := loading.failure():
             raise SpanpinError(failure)
