@@ -17,6 +17,7 @@ from textual.binding import Binding
 from textual.color import Color
 from textual.filter import LineFilter
 from textual.message import Message
+from textual.reactive import Reactive
 
 from spanpin.cases.authoring.saved_drafts import SavedDraft
 from spanpin.db.ingest.loading import LoadProgress
@@ -53,6 +54,7 @@ class Explorer(App[str]):
     # All are read at start-up: a stylesheet that comes with a screen makes Textual parse all again.
     CSS_PATH = ["screens/screens.tcss", "widgets/widgets.tcss"]
     ENABLE_COMMAND_PALETTE = False
+    theme: Reactive[str] = Reactive("ansi-dark", init=False)  # setting it would parse them again
     BINDINGS = [
         Binding("escape", "go_back", "back", tooltip="Go back"),
         Binding("C", "visit('cases')", "cases", tooltip="List the cases of the suite"),
@@ -72,7 +74,6 @@ class Explorer(App[str]):
 
     def __init__(self, session: Session, filter_: str = "", run_id: str | None = None) -> None:
         super().__init__(ansi_color=True)
-        self.theme = "ansi-dark"
         self.animation_level = "none"
         self.session = session
         self.typed: asyncio.Queue[events.Event] = asyncio.Queue()

@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from contextlib import suppress
+from importlib import import_module
 
 from spanpin.config import Project
 from spanpin.db.ingest.loading import Loading
@@ -15,6 +16,12 @@ from spanpin.errors import SpanpinError
 _CLOSING_S = 5
 _EARLY_CHECK_S = 0.25
 _EARLY_CHECK_WITHOUT_TERMINAL_S = 5
+
+
+def import_explorer() -> None:
+    """This is slow, so let it happen while the workers are already parsing."""
+    os.environ.setdefault("TEXTUAL_FPS", "240")  # the longest wait between a key and its redraw
+    import_module("spanpin_tui.app")
 
 
 def launch(
@@ -26,7 +33,7 @@ def launch(
     private: bool = False,
     guided: bool = False,
 ) -> None:
-    """Run the explorer. Textual is imported only here, while the workers are already parsing."""
+    """Run the explorer."""
 
     def hang_up(number: int, _: object) -> None:
         # The terminal is gone, so there is nothing to restore. Drafts are saved as they are typed.
@@ -39,8 +46,7 @@ def launch(
 
     signal.signal(signal.SIGHUP, hang_up)
     try:
-        gc.disable()  # imports allocate much and free nothing
-        os.environ.setdefault("TEXTUAL_FPS", "240")  # the longest wait between a key and its redraw
+        import_explorer()
         from spanpin.db.filter.syntax import parse
         from spanpin_tui.app import Explorer
         from spanpin_tui.session import Session
@@ -51,7 +57,6 @@ def launch(
         app = Explorer(Session(loading, project, private, guided), filter_, run_id)
         gc.freeze()
         gc.set_threshold(20_000, 20, 100)  # a full collection would be felt as a slow key
-        gc.enable()
         sys.setswitchinterval(0.001)  # a busy thread must not hold up a key for the default 5 ms
         failure = app.run()
     finally:

@@ -13,7 +13,7 @@ from spanpin_tui.cli.reading import (
     filter_option,
     paths_argument,
 )
-from spanpin_tui.launch import launch
+from spanpin_tui.launch import import_explorer, launch
 
 OTLP_PORT = 4318
 
@@ -49,5 +49,13 @@ def explore(
     """Open trace exports in the explorer. A PATH is a file, a folder, or - for stdin."""
     project = Project.find()
     sources = list(paths) if listen is not None else check_sources(paths, db)
-    loading = Loading(sources, project, db=db, follow=follow, listen=listen, analyse=True)
+    loading = Loading(
+        sources,
+        project,
+        db=db,
+        follow=follow,
+        listen=listen,
+        analyse=True,
+        meanwhile=import_explorer,
+    )
     launch(loading, project, filter_=filter_, run_id=run_id, private=private)

@@ -6,6 +6,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -13,26 +14,26 @@ from typing import TYPE_CHECKING
 from msgspec import Struct, structs
 
 from spanpin.config import Project
-from spanpin.db.ingest import manifest, tasks
+from spanpin.db.ingest import manifest
 from spanpin.db.ingest.byte_queue import ByteQueue
-from spanpin.db.ingest.workers import Worker
+from spanpin.db.ingest.workers import Job, Worker
 from spanpin.db.rows import RowBatch
 from spanpin.errors import SpanpinError
 from spanpin.formats.limits import MB
-from spanpin.formats.reading import find_sources
-from spanpin.formats.receiving.request import ExportRequest
-from spanpin.formats.sources.files import STDIN
+from spanpin.formats.sources.files import STDIN, find_sources
 from spanpin.formats.sources.parts import divide
 from spanpin.runs.run import Run
 from spanpin.spans import Skipped
 
-if TYPE_CHECKING:  # these load DuckDB, which can wait until the workers are parsing
+if TYPE_CHECKING:  # these load DuckDB and the parsers, which must not hold up the workers' start
     from spanpin.db.ingest.writer import Writer
     from spanpin.db.store import Store
+    from spanpin.formats.receiving.request import ExportRequest
 
 _BYTES_PER_WORKER = 2_000_000
 _MAX_WORKERS = 4
 _GATHER_S = 0.2  # an insert has a fixed cost, so batches go in together
+_REPORT_EVERY_S = 0.25
 _REBUILD_EVERY_S = 0.5
 _PAUSE_FACTOR = 8  # the pause after a rebuild, as a multiple of the time that it took
 _INBOX_BYTES = 4 * MB
@@ -54,7 +55,7 @@ class LoadProgress(Struct, frozen=True):
 class Loading:
     """A load that runs in the background.
 
-    The constructor starts the workers, so create it before any slow import.
+    The constructor starts the workers, and then calls `meanwhile`, which is for slow imports.
     """
 
     store: "Store"
@@ -69,6 +70,7 @@ class Loading:
         listen: int | None = None,
         in_process: bool = False,
         analyse: bool = False,
+        meanwhile: Callable[[], object] = lambda: None,
     ) -> None:
         """With `analyse`, signals are worked out after the load, and not only on demand."""
         _keep_freed_memory()
@@ -101,18 +103,24 @@ class Loading:
         if not db:
             self._assign()
         try:
-            self._open(listen)
+            self._open(listen, meanwhile)
         except BaseException:
             self._cleanup.close()
             raise
 
-    def _open(self, listen: int | None) -> None:
+    def _open(self, listen: int | None, meanwhile: Callable[[], object]) -> None:
         from spanpin.db.ingest.analysing import Analyser
         from spanpin.db.ingest.writer import Writer
         from spanpin.db.store import Store
 
-        self.store = Store(self._trace_settings, self._db, self._spill_folder)
-        self._cleanup.callback(self.store.close)
+        # DuckDB starts without the interpreter. Inserts need it often, and so begin only after.
+        with ThreadPoolExecutor(1) as thread:
+            opening = thread.submit(Store, self._trace_settings, self._db, self._spill_folder)
+            try:
+                meanwhile()
+            finally:
+                self.store = opening.result()
+                self._cleanup.callback(self.store.close)
         self.store.analysis = self._analyser = Analyser(
             self.store, self._workers, in_background=self._analyse
         )
@@ -144,14 +152,16 @@ class Loading:
     def _assign(self) -> None:
         sizes = {source: self._sizes.get(source, 0) for source in self._sources}
         for worker, parts in zip(self._workers, divide(sizes, len(self._workers)), strict=True):
-            worker.assign(tasks.Job(parts, self._follow))
+            worker.assign(Job(parts, self._follow))
 
-    def _receive(self, export: ExportRequest, source: str) -> None:
-        rows = self._workers[0].call(tasks.receive, export, source)
+    def _receive(self, export: "ExportRequest", source: str) -> None:
+        from spanpin.db.ingest.tasks import receive
+
+        rows = self._workers[0].call(receive, export, source)
         export.accepted, export.batch.skipped = rows.accepted, rows.refused
         self._hand_over(rows)
 
-    def _report(self, export: ExportRequest) -> None:
+    def _report(self, export: "ExportRequest") -> None:
         self._hand_over(RowBatch(skipped=export.batch.skipped))
 
     def _hand_over(self, rows: RowBatch) -> None:
@@ -181,7 +191,7 @@ class Loading:
         from spanpin.db.ingest.linking import link_runs
 
         busy, read, total = len(self._workers), 0, sum(self._sizes.values())
-        rebuild_at = time.monotonic() + _REBUILD_EVERY_S
+        rebuild_at, report_at = time.monotonic() + _REBUILD_EVERY_S, 0.0
         skipped = list(self.progress.skipped)
         unjoined: list[Skipped] = []  # unlike a skip, this is withdrawn when the span arrives
         while not self._stopping.is_set() and (busy > 0 or self.is_live):
@@ -206,7 +216,10 @@ class Loading:
                 self.store.use_all_cores()
                 if self._db:
                     manifest.record(self.store, self._stamps, skipped)
-            if batches or rebuilding:
+            # Each report makes a screen count and draw again.
+            is_hasty = self._has_known_size and busy > 0 and began < report_at
+            if (batches or rebuilding) and not is_hasty:
+                report_at = began + _REPORT_EVERY_S
                 if busy <= 0 and not writer.has_stale_runs:
                     unjoined = writer.unjoined_logs()
                 self._publish(
@@ -299,10 +312,9 @@ def loaded(
     in_process: bool = True,
     meanwhile: Callable[[], object] = lambda: None,
 ) -> Iterator[Loading]:
-    """Load everything, then hand over the store. `meanwhile` is for slow imports and the like."""
-    loading = Loading(paths, project, db=db, in_process=in_process)
+    """Load everything, then hand over the store."""
+    loading = Loading(paths, project, db=db, in_process=in_process, meanwhile=meanwhile)
     try:
-        meanwhile()
         loading.wait()
         if failure := loading.failure():
             raise SpanpinError(failure)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from spanpin.config.traces import TraceSettings
 from spanpin.db.ingest.assembly import Assembler
@@ -21,12 +21,9 @@ _SEND_EVERY_SPANS = 1500
 _LEAST_SPAN_BYTES = 200  # a compressed chunk holds more than its size says
 
 
-class Job(Struct):
-    parts: list[Part]
-    follow: bool = False
-
-
-def read_job(job: Job, trace_settings: TraceSettings) -> Iterator[RowBatch]:
+def read_parts(
+    parts: list[Part], trace_settings: TraceSettings, *, follow: bool
+) -> Iterator[RowBatch]:
     maker = RowMaker(trace_settings)
     assembler = Assembler(maker)
     skipped: list[Skipped] = []
@@ -41,11 +38,11 @@ def read_job(job: Job, trace_settings: TraceSettings) -> Iterator[RowBatch]:
         return rows
 
     is_idle = False
-    for chunk in _chunks_of(job):
+    for chunk in _chunks_of(parts, follow):
         if chunk is None:
             if not is_idle:
                 assembler.pass_on_all()
-                yield take(caught_up=job.follow)
+                yield take(caught_up=follow)
         else:
             on_disk += chunk.size
             position += len(chunk.data)
@@ -65,13 +62,13 @@ def read_job(job: Job, trace_settings: TraceSettings) -> Iterator[RowBatch]:
     yield take(caught_up=True)
 
 
-def _chunks_of(job: Job) -> Iterable[Chunk | None]:
+def _chunks_of(parts: list[Part], follow: bool) -> Iterable[Chunk | None]:
     """None among them means that no input is waiting."""
-    if job.follow:
+    if follow:
         from spanpin.formats.sources.following import follow_chunks
 
-        return follow_chunks([part.source for part in job.parts])
-    return (chunk for part in job.parts for chunk in read_part(part))
+        return follow_chunks([part.source for part in parts])
+    return (chunk for part in parts for chunk in read_part(part))
 
 
 def rebuild(recorded: Recorded, trace_ids: list[str], trace_settings: TraceSettings) -> RowBatch:

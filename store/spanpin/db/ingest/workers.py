@@ -19,16 +19,21 @@ import msgspec
 
 from spanpin.config.traces import TraceSettings
 from spanpin.db.ingest.byte_queue import ByteQueue
-from spanpin.db.ingest.tasks import Job, read_job
 from spanpin.db.rows import RowBatch
 from spanpin.errors import OUT_OF_MEMORY, SpanpinError
 from spanpin.formats.limits import MB
+from spanpin.formats.sources.parts import Part
 
 T = TypeVar("T")
 
 _BYTES_AHEAD = 4 * MB  # enough to keep parsing while the other side is still starting
 _PARENT_EXIT_S = 5
 _DIED = "the parser stopped; the machine may be out of memory"
+
+
+class Job(msgspec.Struct):
+    parts: list[Part]
+    follow: bool = False
 
 
 class Worker:
@@ -158,8 +163,11 @@ def _run_job(pipe: Connection, trace_settings: TraceSettings) -> None:
     outbox: ByteQueue[bytes] = ByteQueue(_BYTES_AHEAD)
     threading.Thread(target=_deliver, args=(outbox, pipe), daemon=True).start()
     try:
+        from spanpin.db.ingest.tasks import read_parts  # the first screen needs no parser
+
         job = msgspec.msgpack.decode(pipe.recv_bytes(), type=Job)
-        for message in map(msgspec.msgpack.encode, read_job(job, trace_settings)):
+        batches = read_parts(job.parts, trace_settings, follow=job.follow)
+        for message in map(msgspec.msgpack.encode, batches):
             if not outbox.put(message, len(message)):
                 break
     except Exception as error:

@@ -14,7 +14,6 @@ import msgspec
 
 from spanpin.db.arrow import from_streams, selection, tuples_of
 from spanpin.db.fetching import TraceGroup, fetch, groups_of
-from spanpin.db.ingest import tasks
 from spanpin.db.ingest.workers import Worker, share_out
 from spanpin.db.rows import RowBatch
 from spanpin.db.schema import RECORDED_COLUMNS, TABLES
@@ -83,6 +82,8 @@ class Writer:
             self.has_stale_runs = True
 
     def rebuild_stale_runs(self, workers: Sequence[Worker]) -> list[Skipped]:
+        from spanpin.db.ingest import tasks  # the first screen needs no parser
+
         skipped: list[Skipped] = []
 
         def rebuild(worker: Worker, group: TraceGroup) -> None:

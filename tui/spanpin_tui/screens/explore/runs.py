@@ -135,7 +135,9 @@ class RunsPage(RunPage):
         yield self._preview
 
     def on_mount(self) -> None:
-        self.store_changed()
+        # At the start few runs are loaded, so the first frame can wait for them.
+        is_first_screen = len(self.app.screen_stack) == 1
+        self._relist(at_once=is_first_screen and not self.filter and not self.store.path)
 
     def _columns_for(self, width: int) -> RunColumns:
         kind: ListKind = "conversations" if self._by_conversation else "runs"
@@ -147,7 +149,7 @@ class RunsPage(RunPage):
     def _measure(self) -> None:
         """Size the columns for the runs on screen, and for samples from across the list."""
         runs = self._runs
-        if not runs:
+        if not runs or not self._columns.width:  # they will be measured when they are drawn
             return
         starts = {min(self.rows.top, len(runs) - 1), *range(0, len(runs), max(len(runs) // 3, 1))}
         sample = {index for start in starts for index in range(start, start + _SAMPLED_RUNS)}
@@ -190,7 +192,7 @@ class RunsPage(RunPage):
         self.rows.show(self.rows.count)  # marks may have changed
         self.store_changed()
 
-    def _relist(self) -> None:
+    def _relist(self, *, at_once: bool = False) -> None:
         """List the runs again in the background, if the query or the store has changed."""
         query, progress = self._query, self.session.loading.progress
         is_same_query = query == self._listed_query
@@ -219,7 +221,8 @@ class RunsPage(RunPage):
         def show(runs: RunList[ListRow] | None, cursor: int | None, note: str) -> None:
             self._listed_query, self._listed_progress = query, progress
             now = time.monotonic()
-            self._next_refresh = now + max(_MIN_REFRESH_S, _REFRESH_PAUSE_FACTOR * (now - started))
+            least = _MIN_REFRESH_S if runs else 0
+            self._next_refresh = now + max(least, _REFRESH_PAUSE_FACTOR * (now - started))
             is_new_list = not self._runs or not is_same_query
             self._runs, self._note = runs, note
             if is_new_list:  # after that, a row widens its columns when it is drawn
@@ -241,7 +244,10 @@ class RunsPage(RunPage):
             else:
                 show(None, 0, str(error))
 
-        self.jobs.start("list", job, succeeded, failed)
+        if at_once:
+            succeeded(job())
+        else:
+            self.jobs.start("list", job, succeeded, failed)
 
     def loading_ended(self) -> None:
         self.refresh_bindings()
