@@ -9,7 +9,7 @@ from spanpin.cases.authoring.phrases import ArgumentPath, leaves, results_of
 from spanpin.cases.case import Case
 from spanpin.cases.grading.arguments import Constraint
 from spanpin.cases.recording import ToolResult
-from spanpin.values import as_text, dig
+from spanpin.values import as_dict, as_text, dig
 
 _MAX_ARGUMENTS = 100
 _MAX_ALTERNATIVES = 12
@@ -21,6 +21,17 @@ def arguments_of(call: ToolResult) -> list[Constraint]:
     """Each argument as a condition that the call meets. What the trace hides is left out."""
     found = (Constraint(path, value) for path, value in leaves(call.arguments) if path)
     return [one for one in islice(found, _MAX_ARGUMENTS) if not one.is_hidden_in(call)]
+
+
+def omitted_arguments(call: ToolResult, case: Case) -> list[Constraint]:
+    """Those of the tool's parameters that the call left out. Their value is None."""
+    names = as_dict(dig(_parameters(call.name, case), "properties"))
+    omitted = (Constraint((name,), None) for name in names if dig(call.arguments, name) is None)
+    return [one for one in omitted if not one.is_hidden_in(call)]
+
+
+def _parameters(tool: str, case: Case) -> Any:
+    return next((one.parameters for one in case.input.tools if one.name == tool), {})
 
 
 def conditions_against(argument: Constraint, tool: str, case: Case) -> list[Constraint]:
@@ -53,13 +64,11 @@ def _alternatives(argument: Constraint, tool: str, case: Case) -> list[Any]:
 
 def _values_like(argument: Constraint, tool: str, case: Case) -> Iterator[Any]:
     """What the schema allows, and what results hold under the same name or in the same shape."""
-    if isinstance(argument.wanted, bool):
-        yield not argument.wanted
-        return
-    schema = next((one.parameters for one in case.input.tools if one.name == tool), {})
+    schema = _parameters(tool, case)
     for part in argument.path:
         schema = dig(schema, "items") if part.isdecimal() else dig(schema, "properties", part)
-    if isinstance(options := dig(schema, "enum"), list):
+    is_flag = isinstance(argument.wanted, bool) or as_text(dig(schema, "type")).lower() == "boolean"
+    if isinstance(options := [True, False] if is_flag else dig(schema, "enum"), list):
         yield from options
         return
     name, shape = _name(argument.path), _shape(argument.wanted)

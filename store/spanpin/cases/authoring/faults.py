@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, structs
 
-from spanpin.cases.authoring.conditions import arguments_of, likeliest_condition
+from spanpin.cases.authoring.conditions import likeliest_condition, omitted_arguments
 from spanpin.cases.authoring.draft import Draft, argument_entry
 from spanpin.cases.authoring.golden import golden_draft
 from spanpin.cases.authoring.marked import Marked
@@ -58,7 +58,9 @@ def _wrong_arguments(marked: Marked, base: Case) -> Proposal:
         tool_args=(argument_entry(call.name, condition),) if condition else (),
         require_tools=() if is_free else (call.name,),
     )
-    if not arguments_of(call):
+    if not condition and omitted_arguments(call, base):
+        return Proposal(draft, "The call has no arguments. Pick the one that it lacked.")
+    if not condition:
         if call.error:
             draft = structs.replace(draft, status=("ok",))
         return Proposal(draft, f"The trace has no arguments of {call.name}.")

@@ -78,9 +78,10 @@ def _for_fault(marked: Marked, name: str, decision: bool | None) -> Proposal:
     if name == "nothing":
         is_better = bool(marked.step and marked.step.parent) and _is_out_of_reach(marked)
     elif not single.draft.has_expectation:
+        # The user will fill it in. Other steps must not be able to meet or break it.
         is_last = marked.recording.answer_step in marked.numbers
-        is_answer = name == "wrong-answer" and not marked.tool
-        is_better = is_answer and (_is_out_of_reach(marked) or not is_last)
+        is_confusable = not is_last or (name == "wrong-tool" and bool(marked.earlier_results))
+        is_better = not marked.tool and (is_confusable or _is_out_of_reach(marked))
     else:
         misses = not _is_red_at_mark(marked, whole) or passes_when_idle(_case(marked, whole))
         is_better = _is_red(marked, single) and (misses or _is_out_of_reach(marked))

@@ -16,6 +16,10 @@ _MAX_VALUE_LENGTH = 40
 
 
 def condition_in_words(constraint: Constraint) -> str:
+    if constraint.wanted is None and constraint.comparison in ("", "eq", "ne"):
+        return (
+            f"{constraint.argument} is {'given' if constraint.comparison == 'ne' else 'left out'}"
+        )
     value = one_line(as_text(constraint.wanted), _MAX_VALUE_LENGTH) or "empty"
     return f"{constraint.argument} {_VERBS[constraint.comparison]} {value}"
 

@@ -3,7 +3,7 @@ import pytest
 import spanpin
 from spanpin.cases.authoring.advice import case_warnings
 from spanpin.cases.authoring.author import Author
-from spanpin.cases.authoring.conditions import arguments_of, conditions_against
+from spanpin.cases.authoring.conditions import arguments_of, conditions_against, omitted_arguments
 from spanpin.cases.authoring.draft import Draft, argument_entry, draft_of
 from spanpin.cases.authoring.drafting import Drafting
 from spanpin.cases.authoring.faults import FAULTS
@@ -122,6 +122,13 @@ def test_a_signal_picks_the_fault_and_fills_its_fields(at, index, script, fault,
     assert author.lint_problem(author.compose(draft)) == ""
 
 
+def test_an_answer_that_came_too_early_is_pinned_as_a_decision(at):
+    author = at(-1, "List my contracts.", Uses("contract_lookup"), "You have one.")
+    draft = propose(author.marked, "wrong-tool").draft
+    one_more = draft.changed_by({"require_tools": ("contract_lookup",)})
+    assert verdict_of(author, one_more).outcome == "fail"
+
+
 def test_a_missing_handover_requires_the_tool_for_it(at):
     draft = propose(at(0, "A person, please!", "No.").marked, "no-handover").draft
     assert draft.require_tools == ("transfer_to_human",)
@@ -184,6 +191,17 @@ def test_arguments_and_phrases_are_offered_from_the_run(at):
         "as you wished",
     ]
     assert "12 EUR" in [one.text for one in source_phrases(author.base)]
+
+
+def test_an_argument_that_the_call_left_out_is_offered_from_the_schema(at):
+    author = at(1, "List them all.", Uses("kb_search", {"text": "all"}), "Two.")
+    [tool] = [tool for tool in author.base.input.tools if tool.name == "kb_search"]
+    tool.parameters = {"properties": {"text": {}, "archived": {"type": "boolean"}}}
+    [omitted] = omitted_arguments(author.marked.tool, author.base)
+    conditions = conditions_against(omitted, "kb_search", author.base)
+    entries = [argument_entry("kb_search", one) for one in conditions]
+    assert entries == [f"kb_search:archived{rest}" for rest in ("!=null", "=true", "=false")]
+    assert {verdict_of(author, Draft(tool_args=(one,))).outcome for one in entries} == {"fail"}
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from typing import Any
 
 from rich.cells import cell_len
 
-from spanpin.cases.authoring.conditions import arguments_of, conditions_against
+from spanpin.cases.authoring.conditions import arguments_of, conditions_against, omitted_arguments
 from spanpin.cases.authoring.draft import argument_entry
 from spanpin.cases.authoring.drafting import Drafting
 from spanpin.cases.authoring.phrases import Phrase, answer_phrases, source_phrases
@@ -142,12 +142,12 @@ class Picking:
         """First the argument, and then what it should be."""
         marked = self._marked.tool_so_far if self._marked else None
         calls = [marked] if marked else self._recording.tool_results
-        arguments = [(call, argument) for call in calls for argument in arguments_of(call)]
+        arguments = [(call, argument) for call in calls for argument in self._arguments_of(call)]
         column = _column([argument.argument for _, argument in arguments])
         options = [
             Option(
                 (call, argument),
-                _in_columns(styled(argument.argument), sensitive(as_text(argument.wanted)), column)
+                _in_columns(styled(argument.argument), _value_line(argument), column)
                 + styled("" if marked else f"  {call.name}", FAINT),
             )
             for call, argument in arguments
@@ -169,6 +169,9 @@ class Picking:
         everything = options + self._removals(argument_line)
         return OpenPicker(self._page.session, title, everything, chosen, whole_entry)
 
+    def _arguments_of(self, call: ToolResult) -> list[Constraint]:
+        return arguments_of(call) + omitted_arguments(call, self._case)
+
     def _conditions(self, call: ToolResult, argument: Constraint) -> Picker:
         conditions = [*conditions_against(argument, call.name, self._case), argument]
         options = [
@@ -178,6 +181,12 @@ class Picking:
         title = "What must hold? Type a value, or <=100, !=x, *=part"
         own = partial(_typed_condition, f"{call.name}:{argument.argument}")
         return OpenPicker(self._page.session, title, options, self._toggle, own)
+
+
+def _value_line(argument: Constraint) -> Line:
+    if argument.wanted is None:
+        return styled("left out", FAINT)
+    return sensitive(as_text(argument.wanted))
 
 
 def _typed_condition(argument: str, typed: str) -> Option:
