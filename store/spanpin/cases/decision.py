@@ -1,6 +1,6 @@
 """A case of one decision: what a single model call was given, and what it answered."""
 
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from spanpin.cases.recorder import (
     within_nesting_limit,
 )
 from spanpin.cases.recording import ModelAnswer, Recording, ToolResult
-from spanpin.messages import Message, ToolDefinition, last_user_text
+from spanpin.messages import Message, ToolCall, ToolDefinition, last_user_text
 from spanpin.runs.numbering import step_numbers
 from spanpin.runs.request import continues_history
 from spanpin.runs.run import Step
@@ -29,24 +29,37 @@ def numbered_turns(transcript: Transcript) -> list[tuple[int, Turn]]:
 
 def deciding_turn(transcript: Transcript, step: Step) -> Turn | None:
     """The span's model call, or the one that asked for its tool call."""
-    asked: list[Turn] = []
-    for _, turn in numbered_turns(transcript):
-        is_own = turn.call and any(one is step for one in (turn.step, *turn.call.outer))
-        if turn.speaker == "assistant":
-            if is_own:
-                return turn
-            asked.append(turn)
-        elif is_own:
-            return _asker(turn, asked)
+    turns = [turn for _, turn in numbered_turns(transcript)]
+    for place, turn in enumerate(turns):
+        if turn.call and any(one is step for one in (turn.step, *turn.call.outer)):
+            return turn if turn.speaker == "assistant" else _asker(turns, place)
     return None
 
 
-def _asker(tool: Turn, answers: list[Turn]) -> Turn | None:
-    """By the call's id if there is one: agents that run side by side may ask for the same tool."""
-    requests = [(turn, one) for turn in reversed(answers) for one in turn.requests]
-    named = [(turn, one) for turn, one in requests if one.name == tool.name]
-    by_id = (turn for turn, one in named if one.id and one.id == tool.content.call_id)
-    return next(by_id, named[0][0] if named else None)
+def _asker(turns: list[Turn], place: int) -> Turn | None:
+    """By the call's id if there is one, since agents may run side by side."""
+    tool = turns[place]
+    answers = [n for n in reversed(range(place)) if turns[n].speaker == "assistant"]
+    for n in answers if tool.content.call_id else ():
+        if any(one.id == tool.content.call_id for one in turns[n].requests):
+            return turns[n]
+    last = next((n for n in answers if turns[n].inside == tool.inside), None)
+    if last is None or all(one.name != tool.name for one in _requests(turns, last)):
+        return None
+    return turns[last]
+
+
+def _requests(turns: list[Turn], place: int) -> list[ToolCall]:
+    """The calls that a model call asked for.
+
+    Some instrumentors record only the first. The results in the next request show the others.
+    """
+    made = list(takewhile(lambda turn: turn.speaker == "tool", turns[place + 1 :]))
+    given_next = [m for turn in turns[place + len(made) + 1 :][:1] for m in turn.content.inputs]
+    results = list(takewhile(lambda message: message.role == "tool", reversed(given_next)))
+    calls = [ToolCall(t.name, t.content.arguments) for t in made if t.call and not t.call.retry]
+    recorded = turns[place].requests
+    return calls if len(recorded) < len(calls) == len(results) else recorded
 
 
 def record_decision(transcript: Transcript, turn: Turn) -> tuple[Input, Recording] | None:
@@ -72,7 +85,8 @@ def record_decision(transcript: Transcript, turn: Turn) -> tuple[Input, Recordin
     given = Input(system, messages, tools, is_guessed and bool(tools))
     if request != last_user_text(messages):
         given.request = request
-    answer = ModelAnswer(turn.text, turn.requests, agent=agent.name if agent else "")
+    requests = _requests([one for _, one in numbered], place)
+    answer = ModelAnswer(turn.text, requests, agent=agent.name if agent else "")
     recording = Recording(first_step=numbered[place][0], steps=[answer])
     return within_nesting_limit(given), within_nesting_limit(recording)
 

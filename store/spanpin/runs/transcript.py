@@ -139,6 +139,10 @@ def _pair_with_requests(turns: list[Turn]) -> None:
         named = list(islice((one for one in pending if one.name == turn.name), _MAX_PENDING))
         if named:
             request = max(reversed(named), key=lambda one: _fit(one, content, named[0]))
+            if _is_other_call(request, content):
+                if len(content.arguments) == len(request.arguments) == 1:
+                    content.arguments = dict(zip(request.arguments, content.arguments, strict=True))
+                continue
             pending.remove(request)
         elif turn.call and turn.call.retry and turn.name in last:
             request = last[turn.name]
@@ -165,6 +169,17 @@ def _take_results_from_messages(turns: list[Turn]) -> None:
             is_hidden = message.result is None or message.result == HIDDEN_CONTENT
             if not is_hidden:
                 content.result = message.result
+
+
+def _is_other_call(request: ToolCall, content: Content) -> bool:
+    """Whether the span's unnamed arguments share no value with the request's."""
+    given, asked = content.arguments, request.arguments
+    if not (isinstance(given, list) and isinstance(asked, dict) and given and asked):
+        return False
+    if is_masked(given) or (request.id and request.id == content.call_id):
+        return False
+    text = as_text(given)
+    return not any(value in given or as_text(value) in text for value in asked.values())
 
 
 def _request_has_better_arguments(request: ToolCall, content: Content) -> bool:

@@ -10,6 +10,7 @@ from spanpin.cases.chat_format import with_call_ids
 from spanpin.cases.decision import is_same_agent
 from spanpin.cases.exports.exporting import export_cases
 from spanpin.cases.grading.graders import grade_run
+from spanpin.cases.recorder import record
 from spanpin.errors import SpanpinError
 from spanpin.messages import ToolDefinition
 from tests.support.dialogues import Uses, traces_of
@@ -96,6 +97,29 @@ def test_each_decision_of_the_public_exports_pairs_its_calls_and_results(project
             assert sorted(asked) == sorted(m.call_id for m in messages if m.role == "tool")
             count += len(asked)
     assert count > 10
+
+
+def test_calls_that_the_recorded_answer_lacks_belong_to_its_decision(project, shared):
+    [run] = spanpin.read_runs(
+        shared / "traces/public/otel-python-console/monocle-trace2-errors.json"
+    )
+    steps = [call.step for call in run.tool_calls if "_book_" in call.name]
+    again, wrong_hotel = (decision_at(project, run, step).recorded for step in steps[1:3])
+    assert (again.first_step, len(again.steps[0].tool_calls)) == (3, 1)
+    assert [call.arguments["hotel_name"][:7] for call in wrong_hotel.steps[0].tool_calls] == [
+        "Weather",
+        "Marriot",
+    ]
+
+
+def test_unnamed_arguments_are_not_overwritten_by_those_of_another_call():
+    request = {"type": "tool_call", "name": "book", "arguments": {"hotel": "Ritz"}}
+    trace = Trace()
+    trace.model({"gen_ai.output.messages": json.dumps([{"role": "assistant", "parts": [request]}])})
+    trace.tool("book", ["Savoy"])
+    trace.tool("book", ["Ritz"])
+    results = record(trace.run())[1].tool_results
+    assert [call.arguments for call in results] == [{"hotel": "Savoy"}, {"hotel": "Ritz"}]
 
 
 def test_a_tool_that_runs_whole_turns_gets_no_decision(project):
