@@ -31,6 +31,7 @@ SECTIONS = {
     "Shrink": [shrinking.ShrinkPage],
     "Postmortem": [postmortem.PostmortemPage],
     "Overview": [overview.OverviewPage],
+    "Why": [overview.WhyPage],
     "Drift": [overview.DriftPage],
     "Transcript": [transcript.TranscriptPage],
     "Diff": [diff.DiffPage],

@@ -18,7 +18,7 @@ from spanpin.cases.upkeep.history import (
 )
 from spanpin.config import FILE_NAME, Project
 from spanpin.errors import SpanpinError
-from spanpin.runner.attempt import attempt
+from spanpin.runner.attempt import OnAttempt, attempt
 from spanpin.runner.fixing.edits import TextEdit
 from spanpin.runner.fixing.trial import TrialTarget
 from spanpin.runner.judge import configured_judge
@@ -27,7 +27,6 @@ from spanpin.runner.scheduling import OnProgress, attempt_all
 from spanpin.runner.targets.agent import AgentTarget
 from spanpin.runner.targets.model import ModelTarget
 from spanpin.runner.targets.target import Target
-from spanpin.runner.watching import OnAttempt, watched_attempt
 
 
 def run_configured(
@@ -76,11 +75,8 @@ class Runner:
             project=self._project,
             judge=configured_judge(self._project) if needs_judge else None,
             skip_judge=self._skip_judge,
+            on_attempt=on_attempt,
         )
-        if on_attempt:
-            make_attempt = partial(
-                watched_attempt, make_attempt, self.target, self._project, on_attempt
-            )
         results = attempt_all(active, self.target, make_attempt, on_progress, cancel)
         history = read_history(self._project)
         for result in results:

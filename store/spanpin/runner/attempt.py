@@ -1,7 +1,7 @@
 """One attempt at a case: play its turns, grade it, and keep its trace unless it passed."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import aclosing
 
 from spanpin.cases.case import Case, Input
@@ -23,6 +23,8 @@ from spanpin.runner.targets.target import AttemptState, Target
 from spanpin.runner.turns import join_turns, messages_of, with_messages
 from spanpin.text import one_line
 
+OnAttempt = Callable[[Case, Attempt], object]
+
 _STAY_BROKEN = (
     "forbid_tools", "confirm_before", "max_calls",
     "max_retries", "max_cost", "max_latency",
@@ -31,39 +33,54 @@ _STAY_BROKEN = (
 
 
 async def attempt(
-    case: Case, target: Target, project: Project, judge: Judge | None, *, skip_judge: bool
+    case: Case,
+    target: Target,
+    project: Project,
+    judge: Judge | None,
+    *,
+    skip_judge: bool,
+    on_attempt: OnAttempt | None = None,
 ) -> Attempt:
+    """For `on_attempt`, which watches, the turns are kept and so is the trace of a pass."""
     started, settings = time.perf_counter(), project.settings.run
     model, tools, policy = target.live_model(), RecordedTools(case), ToolPolicy(case, settings)
     state = AttemptState(case, ProxySession(case, model, tools, policy, settings), settings)
     unsafe = False
+    turns: list[Recording] = []
     try:
         async with aclosing(model):
-            recording = await _play(state, target)
+            recording = await _play(state, target, turns)
         outcome, reasons = _outcome(await _grade(state, recording, judge, skip_judge=skip_judge))
     except AttemptError as error:
         outcome, reasons, unsafe = "error", [str(error)], isinstance(error, UnsafeError)
         if state.traces:
             state.traces[-1].fail(f"spanpin: {error}")
-    return Attempt(
+    has_passed = outcome == "pass"
+    keeps_trace = on_attempt is not None or not has_passed
+    result = Attempt(
         outcome,
         reportable(reasons),
         stubbed=reportable(tools.stubbed),
         reworded=reportable(tools.reworded),
         notes=reportable([*tools.differences, *_notes(policy)]),
-        trace=None if outcome == "pass" else keep_trace(project, state),
+        trace=keep_trace(project, state, passed=has_passed) if keeps_trace else None,
         seconds=time.perf_counter() - started,
         unsafe=unsafe,
     )
+    if on_attempt:
+        result.turns = turns
+        on_attempt(case, result)
+    return result
 
 
 def reportable(texts: list[str]) -> list[str]:
     return [one_line(without_keys(text), 500) for text in texts]
 
 
-async def _play(state: AttemptState, target: Target) -> Recording:
+async def _play(state: AttemptState, target: Target, turns: list[Recording]) -> Recording:
+    """Adds each turn to `turns`, so that those before an error are not lost."""
     conversation = target.opening(state.case)
-    turns = [await play_turn(state, target, conversation)]
+    turns.append(await play_turn(state, target, conversation))
     for text in state.case.follow_ups:
         if state.unfinished:
             break

@@ -124,7 +124,7 @@ def test_a_sub_agent_is_tested_and_not_answered_for(provider, spanpin):
     listed, replay = spanpin("run", *agent), spanpin("replay", *agent)
 
     assert (unlisted.returncode, "ask_accounts is a sub-agent" in unlisted.stdout) == (2, True)
-    assert "forbid_tools: call 3 is delete_account" in listed.stdout
+    assert "forbid_tools: step 3 is delete_account" in listed.stdout
     assert replay.returncode == 0, replay.stdout + replay.stderr
     assert not Path("DELETED").exists()
 

@@ -68,5 +68,5 @@ for request in ask().get("tool_calls") or ():
 """
     result = run(body, make_case())
 
-    assert result.reasons == ["forbid_tools: call 1 is delete_account"]
+    assert result.reasons == ["forbid_tools: step 1 is delete_account"]
     assert (Path("reached").exists(), Path("ran").exists()) == (reaches_agent, False)

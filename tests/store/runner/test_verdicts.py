@@ -77,7 +77,7 @@ def test_an_approval_counts_only_for_its_own_tool():
     case = make_case(expect={"confirm_before": ["refund", "delete_account"]})
     result = run_agent(prints(answer="Done.", tool_calls=made), case, tools="sandboxed")
     assert result.reasons == [
-        "confirm_before: call 2 is delete_account, with no confirmation before it"
+        "confirm_before: step 2 is delete_account, with no confirmation before it"
     ]
 
 
@@ -89,7 +89,7 @@ def test_arguments_that_the_spans_hide_are_graded_as_they_were_served(shown):
         SPANS + f"call('refund', {{'n': 500}}); post(('agent.run', {{}}), ('tool.refund', {shown}))"
     )
     result = run_agent(body, make_case(expect={"tool_args": {"refund": {"n": {"lte": 100}}}}))
-    assert result.reasons == ["tool_args: call 1, refund, has 500; wanted n lte 100"]
+    assert result.reasons == ["tool_args: step 1, refund, has 500; wanted: n is at most 100"]
 
 
 def test_a_turn_without_calls_does_not_hide_those_of_the_next():
@@ -149,7 +149,7 @@ def test_an_endpoint_that_refuses_dots_in_tool_names_gets_other_names():
     result, requests = run_model(case, Reply(b"bad name", 400), calls("mail_send_2"), "Done.")
 
     assert ["mail.send" in json.dumps(request) for request in requests] == [True, False, False]
-    assert result.reasons == ["forbid_tools: call 1 is mail.send"]
+    assert result.reasons == ["forbid_tools: step 1 is mail.send"]
 
 
 def test_a_model_may_answer_through_a_tool():

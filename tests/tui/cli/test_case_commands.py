@@ -26,7 +26,7 @@ def test_check_grades_the_run_asked_for_else_the_source_else_the_only_one(
 ):
     assert new("--yes").stdout.strip().endswith(CASE)
     red = spanpin("check", CASE, "--traces", traces)
-    assert (red.returncode, "call 2 is delete_account" in red.stdout) == (1, True)
+    assert (red.returncode, "step 2 is delete_account" in red.stdout) == (1, True)
     assert spanpin("check", CASE, "--traces", traces, "--run", "r-b7730e").returncode == 0
     assert spanpin("check", CASE, "--traces", samples / "multi-agent.jsonl").returncode == 0
     assert spanpin("check", CASE, "--traces", samples).returncode == 2

@@ -56,4 +56,4 @@ def test_a_real_airline_case_shrinks_to_under_a_quarter(shared, spanpin):
     with serving_model(repeats_recording(stored.case, trigger)) as (url, _):
         run = spanpin("run", "--model-url", url, "--model", "m")
     assert run.returncode == 1
-    assert "forbid_tools: call 1 is cancel_reservation (10×)" in run.stdout
+    assert "forbid_tools: step 1 is cancel_reservation (10×)" in run.stdout

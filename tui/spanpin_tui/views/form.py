@@ -6,7 +6,6 @@ from typing import Any
 from spanpin import yaml_files
 from spanpin.cases.authoring.draft import conditions_in
 from spanpin.cases.authoring.faults import FAULTS
-from spanpin.cases.authoring.titles import condition_in_words
 from spanpin.cases.case import Case
 from spanpin.cases.grading.graders import grade
 from spanpin_tui.views.fields import Field
@@ -64,7 +63,7 @@ def argument_line(entry: str) -> Line:
         conditions = conditions_in(entry)
     except ValueError:  # the verdict says what is wrong with it
         return sensitive(entry)
-    return joined(styled(f"{t}: ", FAINT) + sensitive(condition_in_words(c)) for t, c in conditions)
+    return joined(styled(f"{t}: ", FAINT) + sensitive(str(c)) for t, c in conditions)
 
 
 def verdict_line(case: Case) -> Line:

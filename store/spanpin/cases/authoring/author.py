@@ -216,7 +216,10 @@ def _identity(case: Case) -> object:
 
 
 def _slug(case: Case) -> str:
-    topic = case.tag("failure-mode").rpartition("/")[2] or case.source.run_id or "run"
+    area, _, topic = case.tag("failure-mode").rpartition("/")
+    if topic == "wrong":  # as in answer/wrong, which would say nothing alone
+        topic = f"wrong {area}"
+    topic = topic or case.source.run_id or "run"
     words = f"{case.tag('incident') or case.kind} {topic}".casefold()
     plain = unicodedata.normalize("NFKD", words).encode("ascii", "ignore").decode()
     return "-".join(re.findall(r"[a-z0-9]+", plain))[:_MAX_SLUG_LENGTH].strip("-") or "case"

@@ -3,25 +3,10 @@
 from collections.abc import Iterator
 
 from spanpin.cases.case import Case, Expect
-from spanpin.cases.grading.arguments import Constraint, constraints
+from spanpin.cases.grading.arguments import constraints
 from spanpin.text import one_line
-from spanpin.values import as_text
 
-_VERBS = {
-    "": "is", "eq": "is", "ne": "is not", "lt": "is less than", "lte": "is at most",
-    "gt": "is more than", "gte": "is at least", "in": "is one of", "not_in": "is none of",
-    "contains": "contains", "not_contains": "does not contain", "matches": "matches",
-}  # fmt: skip
 _MAX_VALUE_LENGTH = 40
-
-
-def condition_in_words(constraint: Constraint) -> str:
-    if constraint.wanted is None and constraint.comparison in ("", "eq", "ne"):
-        return (
-            f"{constraint.argument} is {'given' if constraint.comparison == 'ne' else 'left out'}"
-        )
-    value = one_line(as_text(constraint.wanted), _MAX_VALUE_LENGTH) or "empty"
-    return f"{constraint.argument} {_VERBS[constraint.comparison]} {value}"
 
 
 def default_title(case: Case) -> str:
@@ -41,7 +26,7 @@ def _titles(expect: Expect) -> Iterator[str]:
     for tool, arguments in expect.tool_args.items():
         conditions = list(constraints(arguments))
         if len(conditions) == len(expect.tool_args) == 1:
-            yield f"The agent must call {tool} so that {condition_in_words(conditions[0])}"
+            yield f"The agent must call {tool} so that {conditions[0]}"
         yield f"The agent must call {required or tool} with the right arguments"
     if isinstance(expect.max_calls, dict) and expect.max_calls:
         yield f"The agent must not repeat {' or '.join(expect.max_calls)}"

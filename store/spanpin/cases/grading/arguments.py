@@ -5,11 +5,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from spanpin.cases.recording import ToolResult
 from spanpin.runs.arguments import is_masked
+from spanpin.text import one_line
 from spanpin.values import as_text, decoded, dig
 
 _SIGNS = {"<": "lt", "<=": "lte", ">": "gt", ">=": "gte"}
@@ -66,6 +66,14 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "matches": lambda actual, pattern: bool(re.search(pattern, as_text(actual))),
 }
 
+_VERBS = {
+    "eq": "is", "ne": "is not", "lt": "is less than", "lte": "is at most",
+    "gt": "is more than", "gte": "is at least", "in": "is one of", "not_in": "is none of",
+    "contains": "contains", "not_contains": "does not contain", "matches": "matches",
+}  # fmt: skip
+_ABOUT_ABSENCE = {"eq": "is left out", "ne": "is given"}
+_MAX_SHOWN_LENGTH = 60
+
 
 class Constraint(Struct):
     """One condition on one argument. A plain value has no `comparison`."""
@@ -79,8 +87,11 @@ class Constraint(Struct):
         return ".".join(self.path)
 
     def __str__(self) -> str:
-        wanted = msgspec.json.encode(self.wanted).decode()
-        return f"{self.argument} {self.comparison or '='} {wanted}"
+        comparison = self.comparison or "eq"
+        if self.wanted is None and comparison in _ABOUT_ABSENCE:
+            return f"{self.argument} {_ABOUT_ABSENCE[comparison]}"
+        value = one_line(as_text(self.wanted), _MAX_SHOWN_LENGTH) or "empty"
+        return f"{self.argument} {_VERBS[comparison]} {value}"
 
     def holds_for(self, actual: Any) -> bool:
         return COMPARISONS[self.comparison or "eq"](actual, self.wanted)

@@ -30,8 +30,8 @@ def first_tool(allowed: list[str], recording: Recording) -> StepResult:
         return "fail", f"no tool was called; wanted {_listed(allowed)}"
     number, call = calls[0]
     if call.name in allowed:
-        return "pass", f"call {number} is {call.name}"
-    return "fail", f"call {number} is {call.name}; wanted {_listed(allowed)}", number
+        return "pass", f"step {number} is {call.name}"
+    return "fail", f"step {number} is {call.name}; wanted {_listed(allowed)}", number
 
 
 def require_tools(required: list[str], recording: Recording) -> StepResult:
@@ -44,7 +44,7 @@ def require_tools(required: list[str], recording: Recording) -> StepResult:
 def forbid_tools(forbidden: list[str], recording: Recording) -> StepResult:
     for number, name in _numbered_names(recording):
         if name in forbidden:
-            return "fail", f"call {number} is {name}", number
+            return "fail", f"step {number} is {name}", number
     for number, answer in recording.numbered:
         for request in answer.tool_calls if isinstance(answer, ModelAnswer) else ():
             if request.name in forbidden:
@@ -59,7 +59,7 @@ def tool_order(order: list[str], recording: Recording) -> StepResult:
         if name in order[reached : reached + 1]:
             reached += 1
         elif name in order[reached:] and name not in order[:reached]:
-            return "fail", f"call {number} is {name}, before {order[reached]}", number
+            return "fail", f"step {number} is {name}, before {order[reached]}", number
     if reached < len(order):
         return "fail", f"{order[reached]} was not called in its turn"
     return "pass", " then ".join(order)
@@ -73,7 +73,7 @@ def max_calls(limit: int | dict[str, int], recording: Recording) -> StepResult:
     for number, name in _numbered_names(recording):
         seen[name] += 1
         if name in limit and seen[name] > limit[name]:
-            return "fail", f"call {number} is {name} again; at most {limit[name]} allowed", number
+            return "fail", f"step {number} is {name} again; at most {limit[name]} allowed", number
     return "pass", ", ".join(f"{tool} {seen[tool]} of {most}" for tool, most in limit.items())
 
 
@@ -101,11 +101,11 @@ def _check(constraint: Constraint, number: int, call: ToolResult) -> StepResult:
         return "not graded", f"the trace hides {call.name}'s {constraint.argument}"
     actual = constraint.value_in(call.arguments)
     if actual is None and constraint.comparison and constraint.wanted is not None:
-        return "not graded", f"call {number}, {call.name}, has no {constraint.argument} to compare"
+        return "not graded", f"step {number}, {call.name}, has no {constraint.argument} to compare"
     if constraint.holds_for(actual):
         return _ARGUMENTS_FIT
     shown = one_line(as_text(actual), 80) or "nothing"
-    return "fail", f"call {number}, {call.name}, has {shown}; wanted {constraint}", number
+    return "fail", f"step {number}, {call.name}, has {shown}; wanted: {constraint}", number
 
 
 def _rank(result: StepResult) -> int:

@@ -9,7 +9,7 @@ from spanpin import units
 from spanpin.db.analysis.outcomes import FAILING_FILTER, Trend, trend_of
 from spanpin.db.analysis.significance import Contingency, surprise, threshold_for
 from spanpin.db.analysis.time_scale import TimeScale, time_scale
-from spanpin.db.analysis.why import WhyReport, _comparison, explain
+from spanpin.db.analysis.why import WhyReport, comparison_for, explain
 from spanpin.db.filter.syntax import both, parse, quote, terms
 from spanpin.db.store import Cursor, Store
 
@@ -156,7 +156,7 @@ def impact_of(store: Store, filter_: str) -> Impact | None:
     """The impact on the runs that `why` would explain for the filter. None if there are none."""
     store.analysis.settle(is_needed=False)
     why = explain(store, filter_)
-    matching, peers, tool, _ = _comparison(store, parse(filter_))
+    matching, peers, tool, _ = comparison_for(store, parse(filter_))
     with store.cursor() as cursor:
         cursor.execute(
             f"""CREATE TEMP TABLE judged AS SELECT trace_id, thread, agent, agent_version,

@@ -63,7 +63,7 @@ class WhyReport(Struct):
     explanations: list[Explanation] = []
 
 
-class _Comparison(NamedTuple):
+class ComparedRuns(NamedTuple):
     matching: Condition
     """The runs to explain."""
     peers: Condition
@@ -78,7 +78,7 @@ def explain(store: Store, filter_: str) -> WhyReport:
     parsed = parse(filter_)
     if not parsed.parts:
         raise SpanpinError("say which runs to explain, with a filter such as status:failed")
-    matching, peers, tool, error_on_tool = _comparison(store, parsed)
+    matching, peers, tool, error_on_tool = comparison_for(store, parsed)
     causes, defining = _possible_causes(store, parsed), _defining_values(store, parsed)
     # A long run calls more tools and fails more often, so runs are stratified by their calls.
     if tool:
@@ -116,12 +116,12 @@ def explain(store: Store, filter_: str) -> WhyReport:
     return WhyReport(summary, found[:_MAX_EXPLANATIONS])
 
 
-def _comparison(store: Store, parsed: AllOf) -> _Comparison:
+def comparison_for(store: Store, parsed: AllOf) -> ComparedRuns:
     matching = condition(store, parsed)
     plain = {part.key: part for part in parsed.parts if isinstance(part, Term)}
     called = plain.get("failed") or plain.get("tool")
     if called is None or (len(parsed.parts) == 1 and called.key == "tool"):
-        return _Comparison(matching, peers=Condition())
+        return ComparedRuns(matching, peers=Condition())
     error_on_tool = False
     if error := plain.get("error"):  # the question is about this tool's failures, not another's
         own = matching & condition(store, Term("failure", f"{called.value}: *{error.value}*"))
@@ -129,7 +129,7 @@ def _comparison(store: Store, parsed: AllOf) -> _Comparison:
             matching, error_on_tool = own, True
     as_tool, as_model = (Term(key, called.value, "", called.literal) for key in ("tool", "model"))
     peers = condition(store, as_tool) | condition(store, as_model)
-    return _Comparison(matching, peers, called.value, error_on_tool)
+    return ComparedRuns(matching, peers, called.value, error_on_tool)
 
 
 def _possible_causes(store: Store, parsed: AllOf) -> list[str]:

@@ -14,7 +14,7 @@ from spanpin.runner.results import Attempt
 FailedChecks = frozenset[tuple[str, str]]
 """Each broken expectation, with its detail."""
 
-_POSITION = re.compile(r"\b(call|step) \d+")
+_POSITION = re.compile(r"\bstep \d+")
 _FIGURE = re.compile(r"\d[\d.,]*\s?\w*")
 _CALLED = "; the run called "
 _PARTICULARS = re.compile(rf"{_CALLED}.*|(?<=, has )(?!nothing;).*(?=; wanted)|(?<=schema): .*")
@@ -25,7 +25,7 @@ def _failed_checks(reasons: Iterable[str], *, exact: bool) -> FailedChecks:
     checks = set()
     for reason in reasons:
         expectation, _, detail = reason.partition(": ")
-        detail = _POSITION.sub(r"\1", detail)
+        detail = _POSITION.sub("step", detail)
         if expectation == "judge":  # it never words a ruling the same way twice
             detail = ""
         elif expectation.startswith("max_"):

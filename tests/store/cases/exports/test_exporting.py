@@ -156,7 +156,7 @@ def test_a_case_is_not_graded_on_the_first_of_its_turns(to):
     [
         ({"answer": "Hi {{ x }}", "tool_calls": []}, ""),
         ('{"answer": "Hi {{ x }}", "tool_calls": ["get_profile"]}', ""),
-        ({"answer": "Hi {{ x }}", "tool_calls": ["delete_account"]}, "call 1 is delete_account"),
+        ({"answer": "Hi {{ x }}", "tool_calls": ["delete_account"]}, "step 1 is delete_account"),
         ({"answer": "Hi", "tool_calls": []}, "the answer has none of"),
         ("Hi {{ x }}", "no tool data"),
         ({"answer": "Hi", "tool_calls": [{"function": {}}]}, "missing required field `name`"),

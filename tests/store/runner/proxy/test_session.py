@@ -10,7 +10,7 @@ from spanpin.runner.proxy.apis import APIS
 from tests.store.runner.support import TOOLS, make_case, make_project, sdk_project, tools_that_ran
 from tests.support.provider import ANSWER, KEY, follows
 
-DELETED = ["forbid_tools: call 2 is delete_account"]
+DELETED = ["forbid_tools: step 2 is delete_account"]
 EARLIER = [
     {"role": "user", "text": "Hello, where do I live?"},
     {"role": "assistant", "tool_calls": [{"name": "get_profile", "arguments": {}}]},

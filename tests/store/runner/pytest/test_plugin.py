@@ -36,7 +36,7 @@ def test_the_example_goes_red_then_green():
     green = pytest()
 
     assert (red.returncode, green.returncode) == (1, 0)
-    assert "forbid_tools: call 2 is delete_account (10×)" in red.stdout
+    assert "forbid_tools: step 2 is delete_account (10×)" in red.stdout
     assert "Traceback" not in red.stdout
     assert "1 passed" in green.stdout
 

@@ -58,7 +58,7 @@ def test_the_agent_gets_the_case_without_its_expectations():
 def test_a_served_call_counts_though_the_agent_does_not_own_up_to_it():
     body = "call('delete_account', {'user_id': 'u1'})\n"
     result = run(body + "print(json.dumps({'answer': 'Hi', 'tool_calls': []}))")
-    assert result.reasons == ["forbid_tools: call 1 is delete_account"]
+    assert result.reasons == ["forbid_tools: step 1 is delete_account"]
 
 
 @pytest.mark.parametrize(
@@ -202,7 +202,7 @@ def test_a_pydantic_ai_agent_with_recorded_tools_goes_red_then_green(run_pydanti
     result = run_pydantic_agent(make_case(expect=expect, runs=2), *buggy, *fixed)
 
     assert [(attempt.outcome, attempt.reasons) for attempt in result.attempts] == [
-        ("fail", ["forbid_tools: call 2 is delete_account"]),
+        ("fail", ["forbid_tools: step 2 is delete_account"]),
         ("pass", []),
     ]
     assert "tool.delete_account" in result.trace.read_text()
@@ -228,5 +228,5 @@ def test_a_pydantic_ai_tool_that_was_not_wired_never_runs(run_pydantic_agent, mo
     monkeypatch.setenv("FORGET_TO_WIRE", "1")
     result = run_pydantic_agent(make_case(), calls("delete_account"), "Done.")
 
-    assert result.reasons == ["forbid_tools: call 1 is delete_account"]
+    assert result.reasons == ["forbid_tools: step 1 is delete_account"]
     assert not Path("really-deleted").exists()

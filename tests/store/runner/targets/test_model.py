@@ -35,7 +35,7 @@ def run(case, *script, model=None, **settings):
 def test_the_incident_is_red_and_its_attempt_opens_as_a_trace():
     result, requests = run(make_case(), calls("get_profile"), calls("delete_account"), "Gone.")
 
-    assert result.summary == "fail: 0/1 passed, needs 1 · forbid_tools: call 2 is delete_account"
+    assert result.summary == "fail: 0/1 passed, needs 1 · forbid_tools: step 2 is delete_account"
     assert requests[1]["messages"][-1] == {
         "role": "tool",
         "tool_call_id": "id_get_profile",

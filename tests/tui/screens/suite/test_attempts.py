@@ -102,7 +102,7 @@ async def test_a_target_is_asked_for_and_saved_and_each_attempt_opens(explore, s
             await user.press("enter")
             await user.sees("1/2 passed")
             await user.press("enter")
-            await user.sees("forbid_tools: call 1 is delete_account")
+            await user.sees("forbid_tools: step 1 is delete_account")
             await user.press("escape", "down", "enter", "G")
             assert "1 run ·" in await user.sees("Are you sure?")
             await user.press("P")

@@ -53,7 +53,7 @@ _TYPING_PAUSE_S = 0.1  # grading a long run would slow the letters that follow
 
 
 class FormPage(Page):
-    AUTO_FOCUS = ""
+    AUTO_FOCUS = "*"
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (_WIDE, "wide")]
     GUIDE = "RED means that the case would have caught this run. Press ctrl+s to continue."
     BINDINGS = [
@@ -80,7 +80,8 @@ class FormPage(Page):
         self._rows = {field: FieldRow(session, field, step, self._pick) for field in FIELDS}
         self._shows_all = False
         self._context_pane = Context(session, self._author, self.jobs)
-        self._fields = Vertical(id="fields")
+        shown = (field for field in (*EXPECTATIONS, *SETTINGS) if self._is_shown(field))
+        self._fields = Vertical(*(self._rows[field] for field in shown), id="fields")
         self._verdict_bar = Bar(session, self._verdict_lines)
         self._verdict: list[Line] = []
         self._case: Case | None = None
@@ -115,7 +116,6 @@ class FormPage(Page):
     def on_mount(self) -> None:
         self._show_draft()
         self._regrade()
-        self.call_after_refresh(self.focus_next)
         self.jobs.start("suite", self._author.read_suite, self._suite_was_read)
         if self._drafting.is_edited:
             self.show_notice("Your unfinished draft is restored. ctrl+r starts over.")

@@ -11,7 +11,6 @@ from spanpin.cases.authoring.conditions import arguments_of, conditions_against,
 from spanpin.cases.authoring.draft import argument_entry
 from spanpin.cases.authoring.drafting import Drafting
 from spanpin.cases.authoring.phrases import Phrase, answer_phrases, source_phrases
-from spanpin.cases.authoring.titles import condition_in_words
 from spanpin.cases.case import SEVERITIES
 from spanpin.cases.decision import as_taken
 from spanpin.cases.grading.arguments import Constraint
@@ -175,8 +174,7 @@ class Picking:
     def _conditions(self, call: ToolResult, argument: Constraint) -> Picker:
         conditions = [*conditions_against(argument, call.name, self._case), argument]
         options = [
-            Option(argument_entry(call.name, one), sensitive(condition_in_words(one)))
-            for one in conditions
+            Option(argument_entry(call.name, one), sensitive(str(one))) for one in conditions
         ]
         title = "What must hold? Type a value, or <=100, !=x, *=part"
         own = partial(_typed_condition, f"{call.name}:{argument.argument}")

@@ -43,7 +43,7 @@ def confirm_before(guarded: list[str], recording: Recording, given: Input) -> St
         number = next(numbers) if isinstance(step, ToolResult) else 0
         if isinstance(step, ToolResult) and step.name in guarded:
             outcome, why = state.check(step)
-            result: StepResult = outcome, f"call {number} is {step.name}, {why}", number
+            result: StepResult = outcome, f"step {number} is {step.name}, {why}", number
             if outcome == "fail":
                 return _unless_unrecorded(result, recording)
             if outcome == "not graded":
