@@ -25,7 +25,7 @@ SHOTS = {
     "tree": ("mail-timeout", [("e", "of"), ("Enter", "SPAN"), ("e", "first attempts")]),
     "overview": ("mail-timeout", [("o", "With a signal")]),
     "suspects": ("", [("x", "ran unasked")]),
-    "form": ("account-deleted", [("Enter", "SPAN"), ("jjjjjjm", "◆"), ("c", "RED")]),
+    "form": ("account-deleted", [("Enter", "SPAN"), ("jjjjm", "◆"), ("c", "RED")]),
     "preview": ("account-deleted", [("Enter", "◆"), ("c", "RED"), ("C-s", "ORIGINAL")]),
 }
 

@@ -194,7 +194,7 @@ def test_with_a_read_only_home_all_works_but_saving_drafts(incidents, tmp_path):
         ["spanpin", incidents / "account-deleted.jsonl", "--run", "r-3d9a"], **folders
     ) as terminal:
         terminal.wait_for("Summary")
-        terminal.press("jjjjjjm")
+        terminal.press("jjjjm")
         terminal.wait_for("lasts only until you quit")
         terminal.press("c", "C-s")
         terminal.wait_for("ORIGINAL")

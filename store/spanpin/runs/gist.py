@@ -31,27 +31,27 @@ class Argument(NamedTuple):
     text: str
 
 
-class Arguments(NamedTuple):
+class ShortArguments(NamedTuple):
     """As in `Bash git push` with a subject, or in `refund(order B-41, amount 640)` without."""
 
     subject: str
     others: list[Argument]
 
 
-def short_arguments(arguments: Any) -> Arguments:
+def short_arguments(arguments: Any) -> ShortArguments:
     arguments = decoded(arguments)
     if isinstance(arguments, list):
         values = arguments[:_MAX_ITEMS]
-        return Arguments("", [Argument("", short_value(one, _room(values))) for one in values])
+        return ShortArguments("", [Argument("", short_value(one, _room(values))) for one in values])
     if not isinstance(arguments, dict):
-        return Arguments(short_value(arguments), [])
+        return ShortArguments(short_value(arguments), [])
     given = dict(islice(_filled(arguments), _MAX_ITEMS))
     if len(given) == 1 and isinstance(inner := next(iter(given.values())), dict):
         given = dict(islice(_filled(inner), _MAX_ITEMS))  # a request object
     subjects = [key for key in given if _is_subject(key, given[key], is_alone=len(given) == 1)]
     subject = " ".join(short_value(given.pop(key)) for key in subjects)
     others = [Argument(_label(key), short_value(given[key], _room(given))) for key in given]
-    return Arguments(subject, others)
+    return ShortArguments(subject, others)
 
 
 def _is_subject(key: str, value: Any, *, is_alone: bool) -> bool:
@@ -126,7 +126,7 @@ def origins(calls: Iterable[Call]) -> Iterator[Origin | None]:
         )
 
 
-def tool_gist(call: Call, origin: Origin | None) -> tuple[Arguments, str]:
+def tool_gist(call: Call, origin: Origin | None) -> tuple[ShortArguments, str]:
     """A tool call's arguments and result. Arguments that its span lacks are the request's."""
     content = call_content(call)
     arguments = content.arguments

@@ -53,7 +53,7 @@ async def test_keys_typed_ahead_reach_the_screen_that_is_being_opened(explore, p
     async with explore(path) as user:
         for key in ("enter", "G", "c"):
             user.app.simulate_key(key)
-        await user.sees("r-1 › tool.danger")
+        await user.sees("r-1 › danger")
 
 
 async def test_a_long_message_can_be_scrolled_to_its_end(explore, path):

@@ -26,6 +26,7 @@ from spanpin_tui.views.transcript import WHOLE, transcript_report
 @click.option("--run", "run_id", required=True, metavar="ID", help=RUN_HELP)
 @click.option("--transcript", is_flag=True, help="Print the conversation, not the tree.")
 @click.option("--summary", is_flag=True, help="Print a redacted Markdown summary.")
+@click.option("--all", "shows_all", is_flag=True, help="Print the plumbing spans too.")
 @db_option
 @json_option
 def show(
@@ -33,6 +34,7 @@ def show(
     run_id: str,
     transcript: bool,
     summary: bool,
+    shows_all: bool,
     db: Path | None,
     as_json: bool,
 ) -> None:
@@ -67,7 +69,7 @@ def show(
         more = {"tree": tree, "calls": [*map(_call, run.calls)], "signals": own}
         echo_json([msgspec.to_builtins(head) | more])
     else:
-        echo_lines(span_tree.printed(run, signals, output_width()))
+        echo_lines(span_tree.printed(run, signals, output_width(), shows_all=shows_all))
 
 
 def _turn(turn: Turn) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """Spans and calls in a few words, alike in the tree and the transcript."""
 
 from spanpin.conventions.content import value_of
-from spanpin.runs.gist import Arguments
+from spanpin.runs.gist import ShortArguments
 from spanpin.runs.names import declared_agent, short_name, short_tool
 from spanpin.runs.run import Step
 from spanpin.values import as_text
@@ -38,7 +38,7 @@ def tool_label(name: str, width: int) -> Line:
     return styled(name, TOOL)
 
 
-def arguments_line(arguments: Arguments) -> Line:
+def arguments_line(arguments: ShortArguments) -> Line:
     """What follows a tool's name. An argument's label may be a customer's text too."""
     line: Line = []
     for label, text in arguments.others:

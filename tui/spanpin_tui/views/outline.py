@@ -13,7 +13,7 @@ from spanpin.runs.request import continues_history
 from spanpin.runs.run import Call, Run, Step
 
 
-class Node(NamedTuple):
+class TreeNode(NamedTuple):
     """A span, or something that only a model span's messages show: a call or a customer's turn."""
 
     step: Step
@@ -29,7 +29,7 @@ class Node(NamedTuple):
         return not (self.is_customer or (self.call and self.call.from_messages))
 
 
-def _nodes_of(run: Run) -> tuple[list[Node], list[int]]:
+def _nodes_of(run: Run) -> tuple[list[TreeNode], list[int]]:
     """The nodes in depth-first order, and the index of each step's own node."""
     calls: dict[int, list[tuple[Call, int, Origin | None]]] = defaultdict(list)
     numbers = step_numbers(call.kind for call in run.calls)
@@ -37,19 +37,19 @@ def _nodes_of(run: Run) -> tuple[list[Node], list[int]]:
         calls[call.step.index].append((call, number, origin))
     spoken_to = {call.step.index for call in run.model_calls[1:] if _is_spoken_to(call)}
 
-    nodes: list[Node] = []
+    nodes: list[TreeNode] = []
     of_step: list[int] = []
     for step in run.steps:
         parent = of_step[step.parent.index] if step.parent else -1
         if step.index in spoken_to:
-            nodes.append(Node(step, parent, is_customer=True))
+            nodes.append(TreeNode(step, parent, is_customer=True))
         of_step.append(len(nodes))
         if step.index in calls:
             own, *requested = calls[step.index]
-            nodes.append(Node(step, parent, *own))
-            nodes += [Node(step, of_step[-1], *one) for one in requested]
+            nodes.append(TreeNode(step, parent, *own))
+            nodes += [TreeNode(step, of_step[-1], *one) for one in requested]
         else:
-            nodes.append(Node(step, parent))
+            nodes.append(TreeNode(step, parent))
     return nodes, of_step
 
 

@@ -11,7 +11,7 @@ from spanpin.runs.transcript import Turn
 from spanpin.signals.signal import Signal
 
 
-class Passage(NamedTuple):
+class TurnPart(NamedTuple):
     run: Run
     turn: Turn
     actor: Actor
@@ -28,19 +28,19 @@ class Passage(NamedTuple):
         return self.turn.speaker not in ("system", "customer", "prompt")
 
 
-def passages_of(exchange: Exchange, turns: list[Turn], signals: Sequence[Signal]) -> list[Passage]:
+def passages_of(exchange: Exchange, turns: list[Turn], signals: Sequence[Signal]) -> list[TurnPart]:
     run = exchange.run
     passages = list(_with_late_results(list(_numbered(run, turns))))
     span_ids = {step.span.span_id for step in run.steps} if signals else ()
     for signal in signals:
         if signal.span_id in span_ids:
-            passages = passages or [Passage(run, Turn("assistant", run.steps[0]), Actor())]
+            passages = passages or [TurnPart(run, Turn("assistant", run.steps[0]), Actor())]
             index = _place_of(signal, passages)
             passages[index] = passages[index]._replace(signals=(*passages[index].signals, signal))
     return passages
 
 
-def _numbered(run: Run, turns: list[Turn]) -> Iterator[Passage]:
+def _numbered(run: Run, turns: list[Turn]) -> Iterator[TurnPart]:
     kinds = (call.kind for call in run.calls)
     numbers = dict(zip(map(id, run.calls), step_numbers(kinds), strict=True))
     actors = actors_of(run)
@@ -54,14 +54,14 @@ def _numbered(run: Run, turns: list[Turn]) -> Iterator[Passage]:
             continue
         actor = actors[turn.step.index]
         depth = 0 if turn.speaker == "customer" or turn.earlier else max(actor.depth - top, 0)
-        passage = Passage(run, turn, Actor(actor.step, depth), numbers.get(id(call), 0))
+        passage = TurnPart(run, turn, Actor(actor.step, depth), numbers.get(id(call), 0))
         if passage.is_agents and not turn.earlier:
             passage, silent = passage._replace(spans=(span_id, *silent)), ()
         yield passage
 
 
-def _with_late_results(passages: list[Passage]) -> Iterator[Passage]:
-    waiting: list[Passage] = []
+def _with_late_results(passages: list[TurnPart]) -> Iterator[TurnPart]:
+    waiting: list[TurnPart] = []
     for passage, following in zip(passages, [*passages[1:], None], strict=False):
         while waiting and passage.actor.depth <= waiting[-1].actor.depth:
             yield waiting.pop()
@@ -72,15 +72,15 @@ def _with_late_results(passages: list[Passage]) -> Iterator[Passage]:
     yield from reversed(waiting)
 
 
-def _is_within(inner: Passage, call: Passage) -> bool:
+def _is_within(inner: TurnPart, call: TurnPart) -> bool:
     is_deeper = call.turn.speaker == "tool" and inner.actor.depth > call.actor.depth
     return is_deeper and any(step is call.turn.step for step in inner.turn.step.lineage())
 
 
-def _place_of(signal: Signal, passages: list[Passage]) -> int:
+def _place_of(signal: Signal, passages: list[TurnPart]) -> int:
     """The passage that it follows. A model's span holds the customer's words as well as its own."""
 
-    def fits(passage: Passage) -> bool:
+    def fits(passage: TurnPart) -> bool:
         turn = passage.turn
         if signal.signal == "complaint":
             return turn.speaker == "customer" and turn.step.span.span_id == signal.span_id

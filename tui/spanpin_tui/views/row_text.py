@@ -10,7 +10,7 @@ from spanpin.runs.plumbing import is_unanswered
 from spanpin.runs.request import first_words
 from spanpin.runs.run import Call, Run, Step
 from spanpin_tui.views.call_line import arguments_line, quoted
-from spanpin_tui.views.outline import Node
+from spanpin_tui.views.outline import TreeNode
 from spanpin_tui.views.styled import FAINT, GOOD, Line, sensitive, styled
 
 _MAX_REQUESTS = 8
@@ -26,7 +26,7 @@ def request_text(run: Run) -> RowText:
     return RowText(styled(" ") + quoted(first_words(run), GOOD))
 
 
-def row_text(node: Node) -> RowText:
+def row_text(node: TreeNode) -> RowText:
     step, call = node.step, node.call
     if node.is_customer or is_unanswered(step):
         return RowText(styled(" ") + quoted(last_user_text(inputs_of(step)), GOOD))
@@ -44,7 +44,7 @@ def row_text(node: Node) -> RowText:
     return RowText(styled(f" {step.tool}", FAINT) if step.kind == "policy" and step.tool else [])
 
 
-def text_size(node: Node) -> int:
+def text_size(node: TreeNode) -> int:
     """About how many characters `row_text` may have to decode."""
     if is_unanswered(node.step):
         return size_of([node.step], "inputs")

@@ -15,7 +15,7 @@ from spanpin.values import as_text
 from spanpin_tui.views import labels
 from spanpin_tui.views.call_line import name_of
 from spanpin_tui.views.json_lines import formatted
-from spanpin_tui.views.outline import Node
+from spanpin_tui.views.outline import TreeNode
 from spanpin_tui.views.span_tree import SpanTree
 from spanpin_tui.views.styled import (
     BAD,
@@ -36,11 +36,11 @@ from spanpin_tui.views.styled import (
 ROLE_STYLES = {"system": FAINT, "user": GOOD, "assistant": "blue", "tool": NOTE}
 
 
-def _content(node: Node) -> Content:
+def _content(node: TreeNode) -> Content:
     return call_content(node.call) if node.call else content_of(node.step)
 
 
-def recorded_size(tree: SpanTree, node: Node) -> int:
+def recorded_size(tree: SpanTree, node: TreeNode) -> int:
     """About how many characters the tabs of this node may have to decode."""
     step, calls = node.step, [node.call] if node.call else []
     if step is tree.head:  # its summary has the request and the answer
@@ -66,7 +66,7 @@ def _conversation(messages: list[Message], width: int) -> Iterator[Line]:
             yield from formatted(call.arguments, width, 4)
 
 
-def _call(content: Content, node: Node, width: int) -> Iterator[Line]:
+def _call(content: Content, node: TreeNode, width: int) -> Iterator[Line]:
     titles = ("arguments", "result") if _kind(node) == "tool" else ("input", "output")
     for title, value in zip(titles, (content.arguments, content.result), strict=True):
         if value is not None and not (content.hits and value is content.result):
@@ -78,11 +78,11 @@ def _call(content: Content, node: Node, width: int) -> Iterator[Line]:
         yield from sensitive_lines(hit.text, width)
 
 
-def _kind(node: Node) -> str:
+def _kind(node: TreeNode) -> str:
     return node.call.kind if node.call else node.step.kind
 
 
-def _facts(tree: SpanTree, node: Node, width: int) -> list[Line]:
+def _facts(tree: SpanTree, node: TreeNode, width: int) -> list[Line]:
     """The names in full, which the row has shortened, and the figures."""
     step, totals = node.step, tree.totals(node)
     subject = node.call.name if node.call else step.tool or step.model
@@ -101,7 +101,7 @@ def _facts(tree: SpanTree, node: Node, width: int) -> list[Line]:
     return [part for line in lines for part in word_wrapped(line, width)]
 
 
-def summary(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
+def summary(tree: SpanTree, node: TreeNode, width: int) -> Iterator[Line]:
     step = node.step
     if step.kind == "gap":
         yield from paragraph(
@@ -140,7 +140,7 @@ def _remarks(step: Step, width: int) -> Iterator[Line]:
         yield from word_wrapped(joined([error, sensitive(step.error_message), origin]), width)
 
 
-def messages(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
+def messages(tree: SpanTree, node: TreeNode, width: int) -> Iterator[Line]:
     content = _content(node)
     if content.inputs or content.outputs or (content.arguments, content.result) != (None, None):
         yield from _conversation(content.inputs + content.outputs, width)
@@ -166,7 +166,7 @@ def _pairs(pairs: Attributes, width: int) -> Iterator[Line]:
             yield from formatted(value, width, 4)
 
 
-def attributes(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
+def attributes(tree: SpanTree, node: TreeNode, width: int) -> Iterator[Line]:
     step = node.step
     yield from _pairs(step.span.attributes, width)
     sections = [("resource", step.span.resource)]
@@ -180,7 +180,7 @@ def attributes(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
             yield from _pairs(pairs, width)
 
 
-def events(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
+def events(tree: SpanTree, node: TreeNode, width: int) -> Iterator[Line]:
     step = node.step
     if not step.span.events:
         yield styled("This span has no events.", FAINT)
@@ -190,12 +190,12 @@ def events(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
         yield from _pairs(event.attributes, width)
 
 
-def raw(tree: SpanTree, node: Node, width: int) -> Iterator[Line]:
+def raw(tree: SpanTree, node: TreeNode, width: int) -> Iterator[Line]:
     text = msgspec.json.format(as_text(node.step.span), indent=2)
     yield from sensitive_lines(text, width, indent=0)
 
 
-TABS: dict[str, Callable[[SpanTree, Node, int], Iterator[Line]]] = {
+TABS: dict[str, Callable[[SpanTree, TreeNode, int], Iterator[Line]]] = {
     "Summary": summary,
     "Messages": messages,
     "Attributes": attributes,

@@ -14,7 +14,7 @@ from spanpin.signals.signal import Signal
 from spanpin_tui.views import labels
 from spanpin_tui.views.call_line import span_label as span_label
 from spanpin_tui.views.call_line import tool_label
-from spanpin_tui.views.outline import Node, Outline
+from spanpin_tui.views.outline import Outline, TreeNode
 from spanpin_tui.views.row_text import RowText, request_size, request_text, row_text, text_size
 from spanpin_tui.views.styled import (
     BAD,
@@ -101,7 +101,7 @@ class SpanTree:
         self.outline.keep(self._with_signals())
         return self.signals != before
 
-    def signals_at(self, node: Node) -> list[Signal]:
+    def signals_at(self, node: TreeNode) -> list[Signal]:
         """Of the signals on a model's span, those about a call go to that call's own row."""
         signals = self._signals_by_span.get(node.step.span.span_id, [])
         if not signals or node.is_customer:
@@ -123,7 +123,7 @@ class SpanTree:
     def failures(self) -> list[int]:
         """The nodes with the start of an error, a failed, retried or looping call, or a signal."""
 
-        def is_notable(node: Node) -> bool:
+        def is_notable(node: TreeNode) -> bool:
             call = node.call
             if call and (call.failed or call.retry or call.looping):
                 return True
@@ -139,7 +139,7 @@ class SpanTree:
         ]
         return next((i for i, call in calls if call and call.kind == "tool"), calls[0][0])
 
-    def totals(self, node: Node) -> Totals:
+    def totals(self, node: TreeNode) -> Totals:
         step = node.step
         if not node.is_span:
             return Totals()
@@ -289,7 +289,7 @@ class SpanTree:
             line += text.aside
         return fit(line, width) + status
 
-    def _label(self, node: Node, text: RowText, width: int) -> Line:
+    def _label(self, node: TreeNode, text: RowText, width: int) -> Line:
         call = node.call
         if node.is_customer:
             return styled("customer", f"{BOLD} {GOOD}")
@@ -320,12 +320,12 @@ class SpanTree:
             index = parent
         return f"{depth:<2}{guides[_INDENT:]}" if depth > max_levels else guides
 
-    def _status(self, node: Node) -> Line:
+    def _status(self, node: TreeNode) -> Line:
         # The outcome already tells of a failure.
         names = [one.signal for one in self.signals_at(node) if one.signal != "tool-failed"]
         return joined([self._outcome(node), labels.signal_names(names)], " ")
 
-    def _outcome(self, node: Node) -> Line:
+    def _outcome(self, node: TreeNode) -> Line:
         step, call = node.step, node.call
         if step is self.head and (self.run.status == "failed" or not step.is_error):
             return labels.status(self.run.status)
@@ -341,7 +341,7 @@ class SpanTree:
         verdict = step.decision or step.outcome
         return styled(verdict, _DECISION_STYLES.get(verdict, ""))
 
-    def _bar(self, node: Node, width: int) -> Line:
+    def _bar(self, node: TreeNode, width: int) -> Line:
         """The span's bar, exact to half a cell. A line, unlike a block, shows in reverse video."""
         step, whole = node.step, (self.run.duration_ms or 0) * units.MS
         if not whole or not step.start_ns or width < 1:
@@ -362,7 +362,7 @@ class SpanTree:
 
 
 def printed(
-    run: Run, signals: Sequence[Signal], width: int, *, shows_all: bool = True
+    run: Run, signals: Sequence[Signal], width: int, *, shows_all: bool = False
 ) -> list[Line]:
     """The whole tree under its title, as `spanpin show` prints it."""
     tree = SpanTree(run)

@@ -16,7 +16,7 @@ from spanpin.values import as_text, decoded
 from spanpin_tui.views import labels
 from spanpin_tui.views.call_line import AGENT, TOOL, arguments_line, span_label, tool_label
 from spanpin_tui.views.json_lines import formatted
-from spanpin_tui.views.passages import Passage, passages_of
+from spanpin_tui.views.passages import TurnPart, passages_of
 from spanpin_tui.views.styled import (
     BLANK,
     BOLD,
@@ -74,7 +74,7 @@ class TranscriptLayout:
         self, conversation: Conversation, signals: Sequence[Signal], limits: dict[str, int]
     ) -> None:
         self.runs = [exchange.run for exchange in conversation.exchanges]
-        self.passages: list[Passage] = []
+        self.passages: list[TurnPart] = []
         self.unfolded: frozenset[int] = frozenset()
         self.marked: set[str] = set()
         """The ids of the marked spans."""
@@ -254,7 +254,7 @@ def transcript_report(
     return layout(width)
 
 
-def _is_same_step(before: Passage, passage: Passage) -> bool:
+def _is_same_step(before: TurnPart, passage: TurnPart) -> bool:
     is_same_run = before.run is passage.run
     return (
         is_same_run
@@ -268,7 +268,7 @@ def _agent_name(step: Step | None) -> Line:
     return [piece._replace(style=AGENT) for piece in name]
 
 
-def _outcome(passage: Passage) -> Line:
+def _outcome(passage: TurnPart) -> Line:
     call = passage.turn.call
     is_told = call and (call.kind == "tool" or call.failed or call.retry)
     return labels.call_outcome(call) if call and is_told and passage.part != "result" else []

@@ -7,7 +7,7 @@ from textual import events
 
 from spanpin_tui.jobs import Jobs
 from spanpin_tui.session import Session
-from spanpin_tui.views.outline import Node
+from spanpin_tui.views.outline import TreeNode
 from spanpin_tui.views.span_detail import TABS, recorded_size
 from spanpin_tui.views.span_tree import SpanTree
 from spanpin_tui.views.styled import FAINT, Line, joined, styled, width_of, word_wrapped
@@ -34,7 +34,7 @@ class DetailPane(Canvas):
         self._rest: Iterator[Line] | None = None
         """The lines after those made so far. None while a job makes the first."""
 
-    def show(self, node: Node, banner: list[Line]) -> None:
+    def show(self, node: TreeNode, banner: list[Line]) -> None:
         """Show a node, with the banner above its summary."""
         if node is not self.node:
             self._top, self.revealed = 0, False

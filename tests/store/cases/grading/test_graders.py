@@ -60,7 +60,7 @@ def case_of(expect, **more):
         ("tool_args: {refund: {total: {lte: 100}, amount: {lte: 100}}}", FAIL, "has 250"),
         ("tool_args: {refund: {note: {not_contains: x}}}", UNGRADED, "has no note"),
         ("tool_args: {refund: {tags: {not_contains: b}}}", PASS, ""),
-        ("tool_args: {refund: {tags: {not_contains: A}}}", FAIL, "wanted tags not_contains"),
+        ("tool_args: {refund: {tags: {not_contains: A}}}", FAIL, "wanted: tags does not contain"),
         ("max_calls: 3", PASS, ""),
         ("max_calls: 0", FAIL, "3 calls"),
         ("max_calls: {look: 1}", FAIL, "step 2 is look again"),

@@ -10,7 +10,7 @@ from tests.tools.samples import Story, account_deleted
 
 @pytest.mark.parametrize(
     ("down", "subject"),
-    [(0, "r-970502 › tool.delete_account"), (1, "r-ca6a09 › tool.address.update"), (2, "r-aa2814")],
+    [(0, "r-970502 › delete_account"), (1, "r-ca6a09 › address.update"), (2, "r-aa2814")],
 )
 async def test_one_key_takes_a_leading_suspect_to_the_form(down, subject, explore, samples):
     async with explore(samples, size=(100, 24)) as user:
@@ -64,7 +64,7 @@ async def test_e_steps_to_a_signal_in_the_tree_and_the_transcript(explore, sampl
         await user.press("e")
         await user.sees("delete_account ran unasked")
         await user.press("t", "e", "c")
-        await user.sees("Case  r-970502 › tool.delete_account")
+        await user.sees("Case  r-970502 › delete_account")
 
 
 async def test_private_mode_masks_the_evidence_and_the_preview(explore, samples):

@@ -8,7 +8,7 @@ from spanpin.files import state_folder
 from tests.store.runner.support import copy_example
 from tests.support.traces import Trace, export
 
-TO_THE_FORM = (*"jjjjjj", "m", "c")
+TO_THE_FORM = (*"jjjj", "m", "c")
 
 
 def written(project):

@@ -152,6 +152,7 @@ class SuspectsPage(Page):
                 self.jobs.start("read", read, show)
         self._top.redraw()
         self._reasons.redraw()
+        self._bottom.redraw()
 
     def _conversation_of(self, suspect: Suspect) -> Conversation:
         trace_id = suspect.signals[0].trace_id if suspect.signals else suspect.trace_id

@@ -27,7 +27,7 @@ from spanpin_tui.screens.explore.run_actions import (
 )
 from spanpin_tui.session import Session
 from spanpin_tui.views import labels
-from spanpin_tui.views.outline import Node
+from spanpin_tui.views.outline import TreeNode
 from spanpin_tui.views.span_detail import TABS
 from spanpin_tui.views.span_tree import SpanTree
 from spanpin_tui.views.styled import (
@@ -107,7 +107,7 @@ class TreePage(RunPage):
         return self.span_tree.outline.rows[self.rows.cursor]
 
     @property
-    def node(self) -> Node:
+    def node(self) -> TreeNode:
         return self.span_tree.outline.nodes[self._index]
 
     @property
