@@ -20,13 +20,14 @@ def steps():
     return [(command, shown.splitlines()) for command, shown in found]
 
 
-def test_the_tutorial_leads_from_the_trace_to_a_green_gate():
+def run_in_shell(commands):
+    """The output and exit code of each. The model gets a free port."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     script = "trap 'kill $! 2>/dev/null' EXIT\n"
-    for command, _ in steps():
+    for command in commands:
         script += f"{command.replace('8377', port)}\necho {END} $?\n"
-        if command.startswith("cd "):
+        if "cd shop" in command:
             script += f"perl -pi -e s/8377/{port}/ spanpin.yaml\n"
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     printed = subprocess.run(
@@ -37,11 +38,22 @@ def test_the_tutorial_leads_from_the_trace_to_a_green_gate():
         encoding="utf-8",
         timeout=300,
     ).stdout
-    results = re.findall(rf"(?s)(.*?){END} (\d+)\n", printed)
+    return re.findall(rf"(?s)(.*?){END} (\d+)\n", printed)
 
+
+def test_the_tutorial_leads_from_the_trace_to_a_green_gate():
+    results = run_in_shell(command for command, _ in steps())
     for (command, shown), (output, code) in zip(steps(), results, strict=True):
         assert code == ("1" if command.endswith("# exits with 1") else "0"), (command, output)
         for line in shown:
             pattern = ".*".join(re.escape(part.strip()) for part in line.split("…"))
             assert re.search(pattern, output), (command, line, output)
     assert 'failures="0"' in Path("shop/junit.xml").read_text()
+
+
+def test_the_readmes_loop_works_as_pasted():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    [loop] = re.findall(r"(?s)```sh\n(spanpin demo --init.*?)```", readme)
+    printed = run_in_shell(loop.splitlines())
+    assert [code for _, code in printed] == ["0", "0", "0", "0", "1", "0", "0", "0"]
+    assert "3 passed" in printed[-2][0]

@@ -21,13 +21,17 @@ FRAME = """<svg viewBox="0 0 {terminal_width} {terminal_height}" xmlns="http://w
 <style>.matrix {{ font-family: "DejaVu Sans Mono"; font-size: {char_height}px; }} {styles}</style>
 <defs>{lines}</defs><rect width="100%" height="100%" fill="#0c0c0c"/>
 {backgrounds}<g class="matrix" xml:space="preserve">{matrix}</g></svg>"""
+TO_THE_FORM = [("x", "ran unasked"), ("c", "RED")]
+TO_GREEN = [("C-s", "ORIGINAL"), ("C-s", "Wrote"), ("r", "Red:"), ("a", "f for the fix")]
 SHOTS = {
     "tree": ("mail-timeout", [("e", "of"), ("Enter", "SPAN"), ("e", "first attempts")]),
     "overview": ("mail-timeout", [("o", "With a signal")]),
     "suspects": ("", [("x", "ran unasked")]),
-    "form": ("account-deleted", [("Enter", "SPAN"), ("jjjjm", "◆"), ("c", "RED")]),
-    "preview": ("account-deleted", [("Enter", "◆"), ("c", "RED"), ("C-s", "ORIGINAL")]),
+    "form": ("", TO_THE_FORM),
+    "preview": ("", [*TO_THE_FORM, ("C-s", "ORIGINAL")]),
+    "attempts": (None, [*TO_THE_FORM, *TO_GREEN, ("f", "Press a"), ("a", "nothing else broke")]),
 }
+"""Each has its sample, "" for all samples or None for the demo, and keys with what they show."""
 
 
 def save_png(styled_screen, width, path):
@@ -42,7 +46,11 @@ def main():
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as state:
         for name, (sample, steps) in SHOTS.items():
-            path = ROOT / "sample_traces" / (sample and f"{sample}.jsonl")
+            path = (
+                "demo"
+                if sample is None
+                else ROOT / "sample_traces" / (sample and f"{sample}.jsonl")
+            )
             with Terminal(["spanpin", path], SIZE, cwd=state, XDG_STATE_HOME=state) as terminal:
                 terminal.wait_for("REQUEST")
                 for keys, shown in steps:
