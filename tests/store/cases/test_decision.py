@@ -11,10 +11,11 @@ from spanpin.cases.decision import is_same_agent
 from spanpin.cases.exports.exporting import export_cases
 from spanpin.cases.grading.graders import grade_run
 from spanpin.cases.recorder import record
+from spanpin.cases.upkeep.affected_runs import find_affected_runs
 from spanpin.errors import SpanpinError
 from spanpin.messages import ToolDefinition
 from tests.support.dialogues import Uses, traces_of
-from tests.support.traces import Trace
+from tests.support.traces import Trace, export
 
 NO_MAIL = Draft(decision=True, forbid_tools=("mail_send",))
 LOOKUP, MAIL = Uses("contract_lookup", {"id": "K-1"}, "active"), Uses("mail_send", {"to": "a"})
@@ -52,6 +53,17 @@ def test_another_run_is_graded_where_it_came_to_the_same_decision(project, scrip
     case = decision_at(project, run, run.tool_calls[1].step)
     case.source.span_id = "another"
     assert grade_run(case, run_of(*script)).outcome == outcome
+
+
+def test_other_runs_are_hit_by_a_wrong_argument_at_any_step(project, load):
+    run = run_of(LOOKUP, MAIL, "I sent a mail.")
+    wrong_address = Draft(decision=True, tool_args=("mail_send:to!=a",))
+    case = decision_at(project, run, run.tool_calls[1].step, wrong_address)
+    others = [Trace("r-a"), Trace("r-b")]
+    for trace, address in zip(others, "ab", strict=True):
+        trace.tool("mail_send", {"to": address})
+    found = find_affected_runs(load(export("others.jsonl", *others)), case)
+    assert [hit.run_id for hit in found.hits] == ["r-a"]
 
 
 def test_a_span_without_messages_is_no_decision(project):

@@ -4,10 +4,11 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from spanpin.cases.case import Case
 from spanpin.cases.grading.graders import expectations, grade_run
+from spanpin.cases.grading.verdict import Verdict
 from spanpin.cases.upkeep.duplicates import request_of
 from spanpin.db.analysis.impact import wait_for_signals
 from spanpin.db.filter.sql import condition
@@ -16,8 +17,10 @@ from spanpin.db.listing import count_loaded, list_runs
 from spanpin.db.lookup import loaded_among, most_similar, read_traces
 from spanpin.db.store import Store
 from spanpin.runs.request import first_words
+from spanpin.runs.run import Run
 
 MAX_GRADED = 500
+_WRONG_AT_ANY_STEP = ("tool_args", "confirm_before", "honest_about")
 _FAILED_CALL = re.compile(
     r"(?:failed|escalated|degraded|recovered)/(?!run/)(.+)/([a-zA-Z][\w.]*|\d{3})\w*"
 )
@@ -69,7 +72,7 @@ def find_affected_runs(store: Store, case: Case) -> AffectedRuns:
     others = [trace_id for trace_id in candidates[:MAX_GRADED] if trace_id != case.source.trace_id]
     hits = []
     for run in read_traces(store, others):
-        verdict = grade_run(case, run, skip_judge=True)
+        verdict = _verdict(case, run)
         if verdict.outcome == "fail":
             request = first_words(run)
             hits.append(
@@ -107,3 +110,12 @@ def _group_filter(group: str, case: Case) -> str:
         return both(f"failed:{quote(call)}", "" if error == "error" else f"error:{error}")
     agent = case.source.agent
     return both(f"trouble:{quote(group)}", f"agent:{quote(agent)}" if agent else "")
+
+
+def _verdict(case: Case, run: Run) -> Verdict:
+    """Few runs come to the very same decision, but some of its faults are faults at any step."""
+    verdict = grade_run(case, run, skip_judge=True)
+    if verdict.outcome == "fail" or not case.decision:
+        return verdict
+    checks = grade_run(structs.replace(case, decision=False), run, skip_judge=True).checks
+    return Verdict([one for one in checks if one.step and one.expectation in _WRONG_AT_ANY_STEP])

@@ -175,7 +175,7 @@ class FormPage(Page):
         return lines
 
     def _more_line(self) -> Line:
-        return styled(" - Fewer fields" if self._shows_all else " + All fields")
+        return styled("- Fewer fields" if self._shows_all else "+ All fields")
 
     def _toggle_more(self) -> None:
         self._shows_all = not self._shows_all
