@@ -37,7 +37,7 @@ _REPORT_EVERY_S = 0.25
 _REBUILD_EVERY_S = 0.5
 _PAUSE_FACTOR = 8  # the pause after a rebuild, as a multiple of the time that it took
 _INBOX_BYTES = 4 * MB
-_LARGEST_BUFFER_BYTES = 8 * MB
+_LARGEST_BUFFER_BYTES = 6 * MB
 
 
 class LoadProgress(Struct, frozen=True):
@@ -152,7 +152,7 @@ class Loading:
     def _assign(self) -> None:
         sizes = {source: self._sizes.get(source, 0) for source in self._sources}
         for worker, parts in zip(self._workers, divide(sizes, len(self._workers)), strict=True):
-            worker.assign(Job(parts, self._follow))
+            worker.assign(Job(parts, self._follow, self._analyse and len(self._workers) > 1))
 
     def _receive(self, export: "ExportRequest", source: str) -> None:
         from spanpin.db.ingest.tasks import receive
@@ -286,7 +286,7 @@ class Loading:
 def _keep_freed_memory() -> None:
     """Have glibc reuse large buffers. Fresh ones cost more in page faults than in being filled.
 
-    It returns each to the system, unless it has seen a larger one freed.
+    It gives each back to the system, unless it has seen a larger one freed.
     """
     bytes(_LARGEST_BUFFER_BYTES)
 

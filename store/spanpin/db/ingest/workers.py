@@ -8,7 +8,8 @@ import signal
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
@@ -28,12 +29,15 @@ T = TypeVar("T")
 
 _BYTES_AHEAD = 4 * MB  # enough to keep parsing while the other side is still starting
 _PARENT_EXIT_S = 5
+_STARTING_S = 0.4
 _DIED = "the parser stopped; the machine may be out of memory"
 
 
 class Job(msgspec.Struct):
     parts: list[Part]
     follow: bool = False
+    spares_a_core: bool = False
+    """At first, while the explorer starts."""
 
 
 class Worker:
@@ -167,12 +171,31 @@ def _run_job(pipe: Connection, trace_settings: TraceSettings) -> None:
 
         job = msgspec.msgpack.decode(pipe.recv_bytes(), type=Job)
         batches = read_parts(job.parts, trace_settings, follow=job.follow)
+        if job.spares_a_core and sys.platform == "linux":
+            batches = _sparing_a_core(batches)
         for message in map(msgspec.msgpack.encode, batches):
             if not outbox.put(message, len(message)):
                 break
     except Exception as error:
         outbox.put(_failure(error), 0)
     outbox.close()
+
+
+def _sparing_a_core(batches: Iterator[RowBatch]) -> Iterator[RowBatch]:
+    """Keep this thread off one core at first. Priority alone does not keep a core free."""
+    cores, until = os.sched_getaffinity(0), time.monotonic() + _STARTING_S
+    _run_on(cores - {min(cores)})
+    for batch in batches:
+        yield batch
+        if time.monotonic() > until:
+            break
+    _run_on(cores)
+    yield from batches
+
+
+def _run_on(cores: set[int]) -> None:
+    with suppress(OSError):  # there may be no other core
+        os.sched_setaffinity(0, cores)
 
 
 def _deliver(outbox: ByteQueue[bytes], pipe: Connection) -> None:
