@@ -1,5 +1,6 @@
 """The `spanpin` command. Each subcommand is a module, imported only when it runs."""
 
+import atexit
 import gc
 import os
 import sys
@@ -84,6 +85,7 @@ def spanpin() -> None:
 
 def main() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # a last collection would only hold up the exit
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

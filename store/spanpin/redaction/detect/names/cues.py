@@ -88,7 +88,7 @@ CUE_WORD = re.compile(
 )
 """Announces a value, and so is seldom a name itself."""
 _CUES = [
-    *((cue, re.compile(rf"\b(?=(?:{words})())")) for cue, words in _BEFORE.items()),
+    *((cue, re.compile(rf"\b(?=\w)(?=(?:{words})())")) for cue, words in _BEFORE.items()),
     *((cue, re.compile(rf"(?<![\w-])()[\w-]++(?={words})")) for cue, words in _AFTER.items()),
 ]
 
