@@ -87,6 +87,7 @@ CUE_WORD = re.compile(
     rf"{_ROLES}|{_SIGN_OFFS}|{ID_CUE}|hello|hallo|hey|hiya|dear|lieber?|ust-idnr|rückruf|tel|fax|mobil|handy|str|\w+-nr"
 )
 """Announces a value, and so is seldom a name itself."""
+STRONG_CUE = re.compile(rf"\b(?:{_BEFORE[Cue.STRONG]})")
 _CUES = [
     *((cue, re.compile(rf"\b(?=\w)(?=(?:{words})())")) for cue, words in _BEFORE.items()),
     *((cue, re.compile(rf"(?<![\w-])()[\w-]++(?={words})")) for cue, words in _AFTER.items()),

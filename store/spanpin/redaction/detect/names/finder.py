@@ -15,7 +15,7 @@ from spanpin.redaction.detect.names.scoring import (
     is_name,
     scored,
 )
-from spanpin.redaction.detect.names.tokens import Token, tokens_of
+from spanpin.redaction.detect.names.tokens import Token, is_plain, tokens_of
 from spanpin.redaction.detect.words import WordKind, look_up
 from spanpin.redaction.findings import PERSON, WORD, TextRange, stretches_around, trimmed
 
@@ -30,7 +30,8 @@ def names_in(
 ) -> Iterator[TextRange]:
     """`opening` is what a key has said about the first word. A machine capitalises its names."""
     if not by_machine or len(text) < _LONG_TEXT:
-        yield from _spans(scored(tokens_of(text, opening), by_machine=by_machine))
+        if not by_machine or opening is Cue.STRONG or not is_plain(text):
+            yield from _spans(scored(tokens_of(text, opening), by_machine=by_machine))
         return
     # Documents can be megabytes long, and most of their words are far from any possible name.
     words = (_OPENS_FULL_NAME if is_code else _CAPITALISED).finditer(text)

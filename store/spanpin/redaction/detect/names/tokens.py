@@ -111,6 +111,22 @@ class Token:
         return self.text.isupper() and (len(self.text) < 4 or not self.word.has(Listed.NAME))
 
 
+def is_plain(text: str) -> bool:
+    """Whether it has only ordinary words in lower case, none of them announced as a name.
+
+    A machine would name nobody that way, so this quick test saves reading most keys and values.
+    """
+    if text != text.lower():
+        return False
+    for word in set(_WORD.findall(text)):
+        about = look_up(word)
+        is_ordinary = about.kind is WordKind.FUNCTION or about.has(Listed.VOCABULARY)
+        may_be_name = about.has(Listed.NAME) and not is_ordinary
+        if may_be_name or not (word.isalpha() and about.has(Listed.WORD)):
+            return False
+    return not cues.STRONG_CUE.search(text)
+
+
 def tokens_of(text: str, opening: Cue = Cue.NONE, language: str = "") -> list[Token]:
     """`opening` is what a key has said about the first word."""
     cue_at = cues.cues_in(text)
