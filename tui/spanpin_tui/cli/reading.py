@@ -1,7 +1,7 @@
 """Options and loading for the commands that read exports. It imports nothing slow."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -45,14 +45,8 @@ def check_sources(paths: Sequence[str], db: Path | None) -> list[str]:
 
 
 @contextmanager
-def store_of(
-    paths: Sequence[str],
-    project: Project,
-    db: Path | None = None,
-    meanwhile: Callable[[], object] = lambda: None,
-) -> Iterator["Store"]:
-    sources = check_sources(paths, db)
-    with loaded(sources, project, db=db, in_process=False, meanwhile=meanwhile) as loading:
+def store_of(paths: Sequence[str], project: Project, db: Path | None = None) -> Iterator["Store"]:
+    with loaded(check_sources(paths, db), project, db=db, in_process=False) as loading:
         report_skipped(loading.progress.skipped, "; the explorer lists them under `!`")
         from spanpin.db.listing import count_loaded  # slow, so only once the workers run
 

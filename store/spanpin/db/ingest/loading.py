@@ -305,15 +305,10 @@ def _measure(sources: list[str]) -> tuple[dict[str, int], dict[str, str]]:
 
 @contextmanager
 def loaded(
-    paths: Sequence[str],
-    project: Project,
-    *,
-    db: Path | None = None,
-    in_process: bool = True,
-    meanwhile: Callable[[], object] = lambda: None,
+    paths: Sequence[str], project: Project, *, db: Path | None = None, in_process: bool = True
 ) -> Iterator[Loading]:
     """Load everything, then hand over the store."""
-    loading = Loading(paths, project, db=db, in_process=in_process, meanwhile=meanwhile)
+    loading = Loading(paths, project, db=db, in_process=in_process)
     try:
         loading.wait()
         if failure := loading.failure():
