@@ -1,6 +1,8 @@
 """Build runs, and turn them into the rows that the store keeps."""
 
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 
 import msgspec
 from msgspec import Struct
@@ -20,6 +22,7 @@ from spanpin.runs.run import Call, Run, Step
 from spanpin.spans import Attributes, Skipped, Span
 
 FIRST_WORDS = 240
+_SPANS_AT_ONCE = 500  # more would not stay in the processor's caches from one stage to the next
 _NOTHING_DERIVED = (None,) * (len(TABLES["step_rows"]) - len(RECORDED_COLUMNS))
 _encode = msgspec.json.Encoder().encode
 _resource_id = lru_cache(maxsize=256)(content_id)  # most formats repeat the resource on each span
@@ -67,20 +70,28 @@ class RowMaker:
     def span_count(self) -> int:
         return len(self._steps)
 
-    def add(self, spans: list[Span]) -> None:
-        """Add whole traces. One that breaks a rule's assumptions must not cost the others."""
+    def add(self, traces: Iterable[list[Span]]) -> None:
+        """Add whole traces. They are built in groups, which is quicker than one by one."""
+        group, held = [], 0
+        for spans in traces:
+            group.append(spans)
+            if (held := held + len(spans)) >= _SPANS_AT_ONCE:
+                self._add_group(group)
+                group, held = [], 0
+        if group:
+            self._add_group(group)
+
+    def _add_group(self, traces: list[list[Span]]) -> None:
+        """A trace that breaks a rule's assumptions must not cost the others."""
         try:
-            self._add_runs(build_runs(spans, self._trace_settings))
+            self._add_runs(build_runs(chain.from_iterable(traces), self._trace_settings))
         except Exception as error:
-            traces: dict[str, list[Span]] = {}
-            for span in spans:
-                traces.setdefault(span.trace_id, []).append(span)
             if len(traces) == 1:
                 reason = f"cannot be worked out ({type(error).__name__})"
-                self._batch.skipped.append(Skipped(f"trace {spans[0].trace_id}", 0, reason))
+                self._batch.skipped.append(Skipped(f"trace {traces[0][0].trace_id}", 0, reason))
             else:
-                for trace in traces.values():
-                    self.add(trace)
+                for spans in traces:
+                    self._add_group([spans])
 
     def _add_runs(self, runs: list[Run]) -> None:
         """Add all or none. As in `build_runs`, each stage takes all runs before the next begins."""

@@ -12,8 +12,7 @@ from spanpin.spans import Span
 _WINDOW_BYTES = 32 * MB
 """No span waits while more input than this is read. That bounds a worker's memory."""
 
-_SPANS_SET_ASIDE = 16  # of a stale run; holding more would only take fresh memory
-_SPANS_AT_ONCE = 500  # more would not stay in the processor's caches from one stage to the next
+_FEW = 16
 
 _TRACE_ID = attrgetter("trace_id")
 _PARENT_ID = attrgetter("parent_id")
@@ -52,10 +51,12 @@ class Assembler:
         """
         due: list[str] = []
         still_open: list[str] = []
+        # A stale run among few is a long one. Holding more of it would only take fresh memory.
+        has_few = len(self._held) < _FEW
         for trace_id, held in self._held.items():
             if held.has_root and (not held.spans[-1].parent_id or held.last_at <= since):
                 due.append(trace_id)
-            elif trace_id in self._passed_on and len(held.spans) >= _SPANS_SET_ASIDE:
+            elif has_few and trace_id in self._passed_on and len(held.spans) >= _FEW:
                 still_open.append(trace_id)
             elif position - held.first_at > _WINDOW_BYTES:
                 is_open = position - held.last_at < _WINDOW_BYTES // 2
@@ -69,16 +70,8 @@ class Assembler:
         self._pass_on(list(self._held))
 
     def _pass_on(self, trace_ids: list[str]) -> None:
-        whole: list[Span] = []
         for trace_id in trace_ids:
-            spans = self._held.pop(trace_id).spans
             if trace_id in self._passed_on:  # building a part would be wasted
-                self._rows.set_aside(spans)
-            else:
-                whole += spans
-            if len(whole) >= _SPANS_AT_ONCE:
-                self._rows.add(whole)
-                whole = []
-        if whole:
-            self._rows.add(whole)
+                self._rows.set_aside(self._held.pop(trace_id).spans)
+        self._rows.add(self._held.pop(one).spans for one in trace_ids if one in self._held)
         self._passed_on.update(trace_ids)

@@ -73,7 +73,7 @@ def _chunks_of(parts: list[Part], follow: bool) -> Iterable[Chunk | None]:
 
 def rebuild(recorded: Recorded, trace_ids: list[str], trace_settings: TraceSettings) -> RowBatch:
     maker = RowMaker(trace_settings)
-    maker.add([span for spans, _ in recorded.traces(trace_ids) for span in spans])
+    maker.add(spans for spans, _ in recorded.traces(trace_ids))
     return maker.take()
 
 

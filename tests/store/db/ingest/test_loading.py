@@ -293,7 +293,7 @@ def test_spans_that_are_sent_again_count_once_even_before_the_rebuild(load):
     writer = Writer(store)
     for _ in range(2):
         maker = rows.RowMaker(store.trace_settings)
-        maker.add([structs.replace(span, trace_id="ab" * 16) for span in trace.spans])
+        maker.add([[structs.replace(span, trace_id="ab" * 16) for span in trace.spans]])
         writer.add([maker.take()])
     query = "SELECT count(*), sum(tokens_in), (SELECT count(*) FROM calls) FROM spans"
     assert writer.has_stale_runs
