@@ -45,6 +45,8 @@ def copies(path):
     data = path.read_bytes()
     yield data[: header_end(data)]
     body = data[header_end(data) :]
+    if body.endswith(b"}"):  # else each copy would begin in the last line of the one before
+        body += b"\n"
     trace_ids = {span.trace_id for span in spans_of(path)}
     for number in range(SIZE // len(body) + 1):
         copy = body

@@ -13,13 +13,13 @@ import msgspec
 from spanpin.conventions.envelopes import asks_approval
 from spanpin.conventions.message_shapes import read_messages
 from spanpin.formats.containers.gen_ai import INPUTS, MODEL, OPERATION, OUTPUTS, usage_attributes
-from spanpin.formats.containers.records import Record, SpanOrSkip, checked
+from spanpin.formats.containers.plain_messages import plain_calls, plain_results
+from spanpin.formats.containers.records import Record, SpanOrSkip, are_fit, checked
 from spanpin.messages import HISTORY_OMITTED, Message, ToolCall
 from spanpin.spans import Attributes, Span
 from spanpin.values import as_text
 
 _CALL_ID = "gen_ai.tool.call.id"
-_TEXT_TYPES = ("text", "input_text", "output_text", "thinking", "reasoning")
 
 
 def digest(*values: Any) -> str:
@@ -32,15 +32,8 @@ def span_id_at(position: int, seed: str) -> str:
     return f"{seed[-10:]}{position:06x}"
 
 
-def _is_text(content: Any) -> bool:
-    """Whether a message's content can hold neither a call nor a result."""
-    if type(content) is not list:
-        return type(content) is str
-    return all(type(part) is dict and part.get("type") in _TEXT_TYPES for part in content)
-
-
 def _encoded(value: Any) -> Any:
-    return as_text(value) if isinstance(value, list | dict) else value
+    return as_text(value) if type(value) is list or type(value) is dict else value
 
 
 class ChatSpans:
@@ -64,10 +57,11 @@ class ChatSpans:
         """Add what the model is told next. If that is a tool's result, return the tool's span."""
         self._advance(time)
         tool, is_input = None, True
-        if message["role"] == "tool" or "parts" in message or not _is_text(message.get("content")):
+        if (parts := plain_results(message)) is None:
             parts = read_messages([message], "user")
+        if parts:
             tools = [self._finish_tool(part) if part.role == "tool" else None for part in parts]
-            tool, is_input = next(filter(None, tools), None), not tools or None in tools
+            tool, is_input = next(filter(None, tools), None), None in tools
         if is_input:
             self.quote(message)
         return tool
@@ -88,11 +82,12 @@ class ChatSpans:
         span.attributes[OUTPUTS].append(encoded)
         if usage:
             span.attributes |= usage_attributes(usage)
-        may_call = len(message) > 2 or not _is_text(message.get("content"))
+        if (calls := plain_calls(message)) is not None:
+            self._start_tools(calls)
         # A call that needs approval may never run. It gets no span, and the messages decide.
-        if may_call and not asks_approval(encoded):
+        elif not asks_approval(encoded):
             for part in read_messages([message], "assistant"):
-                self._start_tools(part)
+                self._start_tools(part.tool_calls)
                 if part.role == "tool":  # the provider ran it
                     self._finish_tool(part)
         return span
@@ -100,7 +95,7 @@ class ChatSpans:
     def expect_result(self, name: str, call_id: str) -> None:
         """Add a call that only its result shows, unless it is running."""
         if not self._running_tools:
-            self._start_tools(Message("assistant", tool_calls=[ToolCall(name, None, call_id)]))
+            self._start_tools([ToolCall(name, None, call_id)])
 
     def spans(self) -> list[SpanOrSkip]:
         if len(self._spans) == 1:  # nothing was said
@@ -113,6 +108,8 @@ class ChatSpans:
                 span.start_ns = span.end_ns = self.root.start_ns
         if self._unanswered and not self.last_answer:  # the agent got no further than the request
             self.root.attributes |= self._spans.pop().attributes | self._encoded_setup()
+        if are_fit(self._spans):
+            return [*self._spans]
         return [found for span in self._spans for found in checked(span)]
 
     def _encoded_setup(self) -> Attributes:
@@ -125,8 +122,8 @@ class ChatSpans:
 
     def _add(self, name: str, attributes: Attributes) -> Span:
         root, span_id = self.root, span_id_at(len(self._spans), self._seed)
-        span = Span(root.trace_id, span_id, root.span_id, name, root.end_ns, attributes=attributes)
-        span.resource = root.resource
+        span = Span(root.trace_id, span_id, root.span_id, name, root.end_ns)
+        span.attributes, span.resource = attributes, root.resource
         self._spans.append(span)
         return span
 
@@ -134,14 +131,18 @@ class ChatSpans:
         span, self._unanswered = self._unanswered or self._add("", {}), None
         span.name = f"chat {model}".strip()
         span.start_ns = self.root.end_ns or time
-        span.attributes |= {OPERATION: "chat", OUTPUTS: []}
-        span.attributes |= {HISTORY_OMITTED: True} if self.last_answer else self._encoded_setup()
+        attributes = span.attributes
+        attributes[OPERATION], attributes[OUTPUTS] = "chat", []
+        if self.last_answer:
+            attributes[HISTORY_OMITTED] = True
+        else:
+            attributes |= self._encoded_setup()
         if model:
-            span.attributes[MODEL] = model
+            attributes[MODEL] = model
         return span
 
-    def _start_tools(self, answer: Message) -> None:
-        for call in answer.tool_calls:
+    def _start_tools(self, calls: list[ToolCall]) -> None:
+        for call in calls:
             attributes = {OPERATION: "execute_tool", "gen_ai.tool.name": call.name}
             attributes[_CALL_ID] = call.id
             if call.arguments is not None:

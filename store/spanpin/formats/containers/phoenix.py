@@ -14,7 +14,7 @@ from spanpin.formats.containers.records import (
     Columns,
     Record,
     SpanOrSkip,
-    can_be_stored,
+    are_fit,
     cell_value,
     expect_object,
     read_each,
@@ -62,10 +62,7 @@ def read_table(columns: Columns) -> list[SpanOrSkip]:
             _add_kind(kind, span.attributes)
     except Exception:  # row by row, the rest is kept and the reason has its line
         return []
-    tables = [span.attributes for span in spans]
-    tables += [event.attributes for span in spans for event in span.events]
-    is_whole = can_be_stored(tables) and not any(UNREAD in table for table in tables)
-    return [*spans] if is_whole else []
+    return [*spans] if are_fit(spans) else []
 
 
 def _spans_of(columns: Columns) -> list[Span]:

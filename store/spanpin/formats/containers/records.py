@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from spanpin.formats.containers.long_reprs import decoded_long_repr
 from spanpin.formats.limits import MB, NESTING
 from spanpin.spans import Attributes, Span
 from spanpin.values import MAX_LENIENT_LITERAL, as_text, decoded, dig, first_of
@@ -191,6 +192,8 @@ def cell_value(cell: Any) -> Any:
         return cell
     if cell in ("[]", "{}"):
         return [] if cell == "[]" else {}
+    if cell.startswith(REPR_STARTS) and (value := decoded_long_repr(cell)) is not None:
+        return value
     if cell.startswith(REPR_STARTS) and len(parts := cell.split("\\'")) > 1:
         # Once no string holds a quote of its own, a repr is decoded three times as fast.
         if any(part.endswith("\\") for part in parts):  # the backslash may be escaped itself
@@ -242,6 +245,13 @@ def checked(span: Span) -> list[SpanOrSkip]:
     if UNREAD in span.attributes:
         return [span, f"a span's {span.attributes[UNREAD]}, which spanpin does not understand"]
     return [span]
+
+
+def are_fit(spans: list[Span]) -> bool:
+    """Whether spans without a resource need not be `checked`. This is quicker for many at once."""
+    tables = [span.attributes for span in spans]
+    tables += [event.attributes for span in spans for event in span.events]
+    return can_be_stored(tables) and not any(UNREAD in table for table in tables)
 
 
 @lru_cache(maxsize=64)

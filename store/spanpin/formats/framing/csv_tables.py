@@ -1,6 +1,7 @@
 """CSV, also as a spreadsheet saves it: other separators, a title above the header, empty rows."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
 from operator import itemgetter
@@ -17,13 +18,15 @@ from spanpin.formats.containers import (
 from spanpin.formats.containers.recognising import read_record, reader_for, wrapper_for
 from spanpin.formats.framing.conversation_framing import frame_conversation
 from spanpin.formats.framing.json_records import NOT_UTF8, RecordsByLine, is_utf8
-from spanpin.formats.framing.window import Window
+from spanpin.formats.framing.window import Window, count_lines
 from spanpin.formats.limits import RECORD_BYTES, TOO_LARGE
 
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 12
 _HEAD_BYTES = 65_536
 _MIN_COLUMNS = 2
+_FAST_BYTES = 65_536
+_LONG_ROW = 500
 _COLUMN_NAME = re.compile(r"[\w.]*")
 _COUNT = re.compile(r"(?i)tokens$|token_count|tokens\.(?:in|out)$|usage$")
 _NUMERIC_COLUMN = re.compile(rf"{_COUNT.pattern}|cost|duration|latency|score$|temperature$|top_p$")
@@ -150,6 +153,18 @@ def read_csv(chunk: Chunk) -> RecordsByLine:
 def _rows(chunk: Chunk, names: list[str], separator: str) -> Iterator[tuple[int, list[str] | str]]:
     """Each row's line, with its cells or with what is wrong with it."""
     header = [_letters(name) for name in names]
+    for line, row in _regular_rows(chunk, len(names), separator) or _any_rows(chunk, separator):
+        if isinstance(row, str):
+            yield line, row
+        elif not any(row) or (_letters(row[0]) == header[0] and [*map(_letters, row)] == header):
+            continue
+        elif len(row) != len(names) and (len(row) < len(names) or any(row[len(names) :])):
+            yield line, f"a row has {len(row)} cells where the header has {len(names)}"
+        else:
+            yield line, row
+
+
+def _any_rows(chunk: Chunk, separator: str) -> Iterator[tuple[int, list[str] | str]]:
     csv.field_size_limit(RECORD_BYTES)
     text = (line.decode(errors="replace") for line in chunk.data.splitlines(keepends=True))
     rows = csv.reader(text, delimiter=separator, strict=True, skipinitialspace=True)
@@ -163,14 +178,36 @@ def _rows(chunk: Chunk, names: list[str], separator: str) -> Iterator[tuple[int,
         except csv.Error as error:
             yield line, f"a row is broken or cut off ({error})"
             continue
-        if not any(row) or (_letters(row[0]) == header[0] and [*map(_letters, row)] == header):
-            continue
-        if len(row) != len(names) and (len(row) < len(names) or any(row[len(names) :])):
-            yield line, f"a row has {len(row)} cells where the header has {len(names)}"
-            continue
         if not in_utf8 and any("\ufffd" in cell for cell in row):
             yield line, NOT_UTF8
         yield line, row
+
+
+def _regular_rows(chunk: Chunk, width: int, separator: str) -> list[tuple[int, list[str] | str]]:
+    """Long rows, which Arrow reads twice as fast. Empty if `_any_rows` might differ."""
+    data = chunk.data
+    if len(data) < _FAST_BYTES or data.count(b"\n", 0, _FAST_BYTES) > _FAST_BYTES // _LONG_ROW:
+        return []
+    from arro3 import core
+    from arro3 import io as arrow
+
+    schema = core.Schema([core.Field(str(place), core.DataType.string()) for place in range(width)])
+    rows: list[tuple[int, list[str] | str]] = []
+    line = chunk.line
+    try:
+        batches = list(arrow.read_csv(io.BytesIO(data), schema, delimiter=separator))
+    except Exception:  # it names no class for rows of another width, or for bad UTF-8
+        return []
+    for batch in batches:
+        for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            row = [cell or "" for cell in cells]
+            if any(cell.startswith(" ") for cell in row):
+                return []
+            rows.append((line, row))
+            line += 1 + sum([cell.count("\n") for cell in row if "\n" in cell])
+    # Arrow passes over blank lines, and over a quote that is left open.
+    is_whole = line - chunk.line == count_lines(data, 0, len(data)) and data.endswith(b"\n")
+    return rows if is_whole else []
 
 
 def _repaired_number(cell: str, name: str, separator: str) -> tuple[str, str]:

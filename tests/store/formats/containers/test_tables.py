@@ -9,8 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spanpin.conventions.content import content_of
+from spanpin.formats.chunks import Chunk
 from spanpin.formats.containers import clickhouse, phoenix
+from spanpin.formats.containers.long_reprs import decoded_long_repr
 from spanpin.formats.containers.records import cell_value
+from spanpin.formats.framing import csv_tables
 from tests.support.exports import TRACE, lines, read, run_of, span_id
 
 AWKWARD = st.lists(st.sampled_from([*"'\"\\ ,:{}ü\n", "None", "}, {'message.", "u0027"])).map(
@@ -111,3 +114,36 @@ def test_a_long_request_keeps_its_messages_and_tools(record, model, tools):
     content = content_of(call.step)
     assert [message.text for message in content.inputs] == [PROMPT, "Grüße"]
     assert (call.name, [tool.name for tool in content.tools]) == (model, tools)
+
+
+@given(st.lists(st.one_of(AWKWARD, st.text()), max_size=4), st.booleans())
+def test_a_repr_with_long_strings_is_decoded_as_python_would(texts, as_keys):
+    value = [{text + PROMPT if as_keys else text: [text + PROMPT + text, None]} for text in texts]
+    value.append({"last": "it's " + PROMPT * 3})
+    assert cell_value(repr(value)) == value
+
+
+def test_long_strings_are_set_aside_but_not_half_a_character():
+    value = {"a": 'it\'s "so"\n' + PROMPT * 3, "b": [True, "None"]}
+    assert decoded_long_repr(repr(value)) == value
+    assert decoded_long_repr(repr({"a": "\ud83d" + PROMPT * 3})) is None
+
+
+@pytest.mark.parametrize(
+    ("damage", "is_regular"),
+    [
+        (lambda text: text, True),
+        (lambda text: text.replace(b"\r\n", b"\n"), True),
+        (lambda text: text[:-100], False),
+        (lambda text: text[:-100] + b"\n", False),
+        (lambda text: text[:9000] + text[text.index(b"\r\n", 9000) :], False),
+        (lambda text: text.replace(b"\r\n", b"\r\n\r\n", 3), False),
+        (lambda text: text.replace(b',"', b', "'), False),
+        (lambda text: text.replace(b"brief", b"br\xfcf", 1), False),
+    ],
+)
+def test_long_rows_are_read_by_arrow_only_if_that_gives_the_same(damage, is_regular):
+    rows = [{"a": number, "b": "", "c": f'"{PROMPT}",\nü'} for number in range(40)]
+    chunk = Chunk("csv", damage(as_csv(rows)), 5)
+    expected = list(csv_tables._any_rows(chunk, ",")) if is_regular else []
+    assert csv_tables._regular_rows(chunk, 3, ",") == expected
