@@ -9,7 +9,7 @@ from typing import Any
 
 from msgspec import structs
 
-from spanpin.conventions.dialects.genai import CHOICE_EVENT, ROLE_EVENTS
+from spanpin.conventions.dialects.genai import CHOICE_EVENT, DETAILS_EVENT, ROLE_EVENTS
 from spanpin.spans import Attributes, Event, Span
 from spanpin.values import as_list, as_text
 
@@ -17,6 +17,11 @@ CLAUDE_CODE_TURN = "claude_code.interaction"
 
 _EVENT_OF_ROLE = {role: name for name, role in ROLE_EVENTS.items()}
 _ELIDED = "<elided>"  # Google's stand-in while content capture is off
+_DETAILS = (
+    "gen_ai.usage.", "gen_ai.request.", "gen_ai.response.", "gen_ai.provider.", "gen_ai.operation.",
+    "gen_ai.conversation.", "error.type",
+)  # fmt: skip
+"""What a call's log record may say besides its messages, though its span does not."""
 _INDEXED_PREFIXES = {
     "input": ("gen_ai.prompt.{}.", "llm.input_messages.{}.message."),
     "output": ("gen_ai.completion.{}.", "llm.output_messages.{}.message."),
@@ -42,6 +47,9 @@ def read_logs(span: Span, events: Iterable[Event]) -> tuple[Attributes, list[Eve
             added += _restored_events(event.time_ns, *sides)
         else:
             added.append(event)
+            if event.name == DETAILS_EVENT:
+                found = event.attributes.items()
+                attributes |= {key: value for key, value in found if key.startswith(_DETAILS)}
     return attributes, added
 
 

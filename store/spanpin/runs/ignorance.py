@@ -10,6 +10,7 @@ from spanpin.values import as_text
 
 _MEANINGS: dict[Clue, tuple[str, str]] = {
     "usage": ("token counts", "tokens.in or tokens.out"),
+    "response": ("token counts among other data", ""),
     "cache": ("cached tokens", "gen_ai.usage.cache_read.input_tokens"),
     "status": ("a failure", "tool.status or run.status"),
     "error": ("a failure", "error.type or tool.failed"),
@@ -28,12 +29,15 @@ def not_understood(run: Run, request: str) -> dict[str, Clue]:
     unreadable = {} if request else _unreadable_inputs(run)
     if not candidates:
         return unreadable
-    counted = Coverage([step for step in run.steps if step.counted_usage])
+    needs_usage = any(clue in ("usage", "kind") for _, _, clue in candidates)
+    counted = Coverage([step for step in run.steps if needs_usage and step.counted_usage])
 
     def is_missing(clue: Clue, step: Step) -> bool:
         match clue:
             case "usage":
                 return not step.usage and not counted.includes(step)
+            case "response":
+                return run.totals.tokens_in is None
             case "cache":
                 return step.counted_usage is not None and step.counted_usage.tokens_cached is None
             case "status" | "error":
@@ -68,8 +72,9 @@ def explanations(unknown: Iterable[tuple[str, Clue]]) -> list[str]:
     for clue, named in keys.items():
         meaning, targets = _MEANINGS[clue]
         more = f" and {len(named) - _MAX_NAMED:,} more" if len(named) > _MAX_NAMED else ""
+        mapping = f"map to {targets} under traces.attributes in spanpin.yaml"
         sentences.append(
             f"not understood: {', '.join(named[:_MAX_NAMED])}{more} may hold {meaning}; "
-            f"map to {targets} under traces.attributes in spanpin.yaml"
+            + (mapping if targets else "record them as tokens.in and tokens.out")
         )
     return sentences

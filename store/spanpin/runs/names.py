@@ -4,14 +4,15 @@ import re
 from functools import lru_cache
 
 from spanpin.conventions.dialect import AGENT_KINDS
+from spanpin.conventions.dialects import monocle
 from spanpin.conventions.layout import RUN_KEYS
 from spanpin.runs.run import Step
 from spanpin.values import as_text, first_of
 
-# A workflow's or a service's name stands on all of its agents. Monocle names each as an entity.
+# A workflow's or a service's name stands on all of its agents.
 _AGENT_KEYS = (
     *(key for key in RUN_KEYS["agent"] if "workflow" not in key and key != "service.name"),
-    "entity.1.name",
+    monocle.AGENT_NAME,
 )
 _OPERATION = re.compile(
     r"^(?:invoke_(?=agent$)|invoke_agent |invoke_workflow |agent_run |execute_task |claude_code\.)"

@@ -217,3 +217,13 @@ def test_a_row_of_clickhouses_logs_table_is_no_span(trace):
     Path("logs").write_text(json.dumps(row))
     [run] = spanpin.read_runs("logs", export("spans", trace))
     assert said(run)[0] == [("user", "Hi")]
+
+
+def test_usage_and_model_may_be_only_in_the_record_of_a_calls_details(trace):
+    span = trace.span("chat", {"gen_ai.operation.name": "chat", "gen_ai.usage.output_tokens": 2})
+    details = {"gen_ai.request.model": "m"}
+    details |= {"gen_ai.usage.input_tokens": 10, "gen_ai.usage.output_tokens": 99}
+    logged = record(span, "gen_ai.client.inference.operation.details", None, details)
+    Path("logs").write_text(json.dumps(logged))
+    [run] = spanpin.read_runs(export("spans", trace), "logs")
+    assert (run.calls[0].name, run.totals.tokens_in, run.totals.tokens_out) == ("m", 10, 2)

@@ -13,6 +13,7 @@ MESSAGES = json.dumps([text_message("user", "Hi")])
     [
         ("acme.promptTokens", 12, "tokens.in", "tokens_in", 12),
         ("acme.outcome", "FAILED", "tool.status", "status", "degraded"),
+        ("acme.status_code", 503, "tool.status", "status", "degraded"),
         ("acme.is_error", True, "tool.failed", "status", "degraded"),
         ("acme.chat.messages", MESSAGES, "gen_ai.input.messages", "first_words", "Hi"),
     ],
@@ -53,3 +54,20 @@ def test_a_known_key_that_gave_nothing_is_named_too(spanpin, attributes):
     trace.model(attributes)
     warning = spanpin("runs", export("export.jsonl", trace)).stderr
     assert f"not understood: {next(iter(attributes))} may hold" in warning
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "is_named"),
+    [
+        ("acme.output", '{"meta": {"usage": {"promptTokens": 9}}}', True),
+        ("acme.output", '{"text": "Your input tokens are 9"}', False),
+        ("otel.status_code", "ERROR", True),
+        ("http.response.status_code", 503, True),
+        ("http.response.status_code", 404, False),
+    ],
+)
+def test_counts_within_an_output_and_status_codes_are_named(spanpin, key, value, is_named):
+    trace = Trace()
+    trace.span("work", {key: value})
+    warning = spanpin("runs", export("export.jsonl", trace)).stderr
+    assert (f"not understood: {key} may hold" in warning) == is_named

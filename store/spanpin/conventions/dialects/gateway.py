@@ -1,8 +1,16 @@
 """The gateway convention: `agent.run` above `planner.plan`, `tool.<name>` and `agent.finish`."""
 
-from spanpin.conventions.dialect import Dialect, failing, is_true, prefixed
+import re
+
+from spanpin.conventions.dialect import Derived, Dialect, failing, is_true, prefixed
+from spanpin.spans import Span
 
 SANITIZED_ARGUMENTS = "tool.params_sanitized"
+
+
+def _is_http_error(span: Span) -> bool | None:
+    return bool(re.fullmatch(r"[45]\d\d", str(span.attributes["tool.status"]))) or None
+
 
 DIALECT = Dialect(
     facts={
@@ -14,7 +22,11 @@ DIALECT = Dialect(
         "cost_usd": ["cost.usd"],
         "latency_ms": ["latency.ms"],
         "error_type": ["error.type"],
-        "call_failed": [failing("tool.status"), is_true("tool.failed")],
+        "call_failed": [
+            failing("tool.status"),
+            Derived("tool.status", _is_http_error),
+            is_true("tool.failed"),
+        ],
         "decision": ["policy.decision"],
         "outcome": ["run.status"],
     },

@@ -9,11 +9,12 @@ from spanpin.values import as_dict, total
 
 ROLE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 CHOICE_EVENT = "gen_ai.choice"
+DETAILS_EVENT = "gen_ai.client.inference.operation.details"
 _REASONING_LEVEL = "gen_ai.request.reasoning.level"
 
 
 def _attribute_or_event(key: str) -> list[Alias]:
-    return [key, on_event("gen_ai.client.inference.operation.details", key)]
+    return [key, on_event(DETAILS_EVENT, key)]
 
 
 def _body(event: Event) -> dict[str, Any]:

@@ -1,6 +1,9 @@
 """LiveKit Agents' `lk.*` attributes. Recent releases write the `gen_ai.*` keys as well."""
 
 from spanpin.conventions.dialect import Dialect, inside, is_true
+from spanpin.conventions.usage_shapes import counts_in, read_usage
+
+_METRICS = "lk.llm_metrics"
 
 
 def _content(name: str) -> list[str]:
@@ -11,6 +14,7 @@ DIALECT = Dialect(
     facts={
         "tool": ["lk.function_tool.name"],
         "call_failed": [is_true("lk.function_tool.is_error")],
+        "counts": [counts_in(_METRICS, lambda span: read_usage(span.attributes[_METRICS]))],
     },
     content={
         "system": _content("instructions"),

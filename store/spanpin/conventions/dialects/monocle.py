@@ -4,6 +4,9 @@ from spanpin.conventions.dialect import Derived, Dialect, kinds, on_event
 from spanpin.conventions.usage_shapes import TokenCounts, counts_in, read_usage
 from spanpin.spans import Span
 
+AGENT_NAME = "entity.1.name"
+"""On an agent's span. Elsewhere it names a tool or a model, so it cannot label the run."""
+
 _ENTITY_NUMBERS = (1, 2, 3)
 
 

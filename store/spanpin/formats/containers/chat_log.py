@@ -11,11 +11,14 @@ from spanpin.formats.containers.conversation import ChatSpans, digest
 from spanpin.formats.containers.gen_ai import (
     CONVERSATION,
     CONVERSATION_KEYS,
+    COST,
     MODEL,
     SYSTEM,
     TOOLS,
+    count_attributes,
     usage_attributes,
 )
+from spanpin.formats.containers.plain_messages import PLAIN_KEYS
 from spanpin.formats.containers.records import (
     UNREAD,
     BadRecordError,
@@ -26,13 +29,16 @@ from spanpin.formats.containers.records import (
     without_empty,
 )
 from spanpin.formats.containers.times import time_of
-from spanpin.values import as_dict, as_list, as_text, decoded, dig, first_of
+from spanpin.values import as_dict, as_list, as_number, as_text, decoded, dig, first_of
 
 _SPEAKERS = {
     "system": ("system", "developer"),
     "user": ("user", "human", "customer"),
     "assistant": ("assistant", "ai", "gpt", "chatgpt", "model", "agent", "bot", "chatbot"),
-    "tool": ("tool", "function", "observation", "function_response", "tool_response", "ipython"),
+    "tool": (
+        *("tool", "function", "observation", "ipython"),
+        *("function_response", "tool_response", "tool_result", "toolresult"),
+    ),
     "call": ("function_call", "tool_call"),  # ShareGPT's, whose text is the call as JSON
 }
 _ROLES = {name: role for role, names in _SPEAKERS.items() for name in names}
@@ -44,7 +50,12 @@ _SYSTEM_KEYS = ("system", "system_prompt", "instructions", "systemInstruction")
 _USAGE_KEYS = ("usage", "usage_metadata", "usageMetadata", "token_usage", "tokenUsage", "tokens")
 _CHAT_COLUMNS = ("messages", "conversation", "transcript", "chat_history")
 _TOOL_KEYS = ("tools", "functions")
-_ANSWER_KEYS = ("response", "completion", "output", "answer", "choices")
+_ANSWER_KEYS = ("response", "completion", "output", "answer", "choices", "candidates")
+_DOLLAR_KEYS = ("response_cost", "cost_usd", "total_cost_usd", "costUSD")
+_OLLAMA_COUNTS = {"prompt_eval_count": "input", "eval_count": "output"}
+_ERROR_KEYS = ("error", "errorMessage", "error_message", "is_error", "isError")
+_TOOL_NAME_KEYS = ("name", "tool_name", "toolName")
+_FIRST_HTTP_ERROR = 400
 SHARED_KEYS = (*_SYSTEM_KEYS, *_TOOL_KEYS, "model", "agent")
 """Fields of an envelope that hold for every conversation in it."""
 
@@ -217,19 +228,32 @@ def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
     )
     response = first_of(holder, *_ANSWER_KEYS)
     about = as_dict(response)
+    code = as_number(first_of(about, "status_code", "statusCode"))
+    if code and "body" in about:  # the whole HTTP response, as in a batch's results
+        response = about = as_dict(about["body"])
+    failure = _error_in(about) if "response" in holder else ""
+    if not failure and code and code >= _FIRST_HTTP_ERROR:
+        failure = f"HTTP {code:.0f}"
     usage = holder.get("usage") or about.get("usage")
-    model = about.get("model") or holder.get("model")
+    usage = usage or next(filter(count_attributes, map(_usage, (about, holder))), None)
+    model = first_of(about, "model", "modelVersion") or holder.get("model")
     answer = _answer_in(response) if messages[-1]["role"] != "assistant" else []
+    if failure and not any(map(about.get, _ANSWER_KEYS)):
+        answer, response = [{"role": "assistant", "content": ""}], about
+    dollars = as_number(first_of(holder, *_DOLLAR_KEYS))
     if answer and type(response) is not str:  # a request to a model, with history, and its answer
         for message in messages:
             chat.quote(message)
         for message in answer:
-            chat.answer(message, 0, "", model, usage)
+            span = chat.answer(message, 0, "", model, usage)
+            span.error_status, span.status_message = bool(failure), failure
     else:
         _replay(chat, [step for one in messages + answer for step in _steps(one)], model)
     root = chat.root
     if usage:  # of the whole conversation, and counted only if no answer has its own
         root.attributes |= usage_attributes(usage) | without_empty({MODEL: model})
+    if dollars:
+        root.attributes[COST] = dollars
     if not root.start_ns:
         root.start_ns = _time(holder)
     # A chat's own `status` is rarely about a failure: "open", "resolved".
@@ -238,35 +262,52 @@ def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
         root.attributes[UNREAD] = "tool calls beside the messages"
 
 
+def _error_in(fields: Record) -> str:
+    """The error beside a message or in a response. A `status` there may be about its delivery."""
+    if fields.keys().isdisjoint(_ERROR_KEYS):
+        return ""
+    failed, message = read_status({key: fields.get(key) for key in _ERROR_KEYS}, {})
+    return (message or "error") if failed else ""
+
+
 def _answer_in(response: Any) -> list[Record]:
     if not response:
         return []
-    inner = dig(response, "choices") or dig(response, "output") or response
-    items = [dig(item, "message") or item for item in as_list(inner)]
+    inner = first_of(as_dict(response), "choices", "candidates", "output") or response
+    items = [_message_in(item) for item in as_list(inner)]
     messages = [message for message in map(as_message, items) if message]
     return messages or [{"role": "assistant", "content": as_text(response)}]
+
+
+def _message_in(choice: Any) -> Any:
+    if dig(choice, "content", "parts"):  # a candidate of Gemini's
+        return {"role": "assistant"} | as_dict(dig(choice, "content"))
+    return dig(choice, "message") or choice
 
 
 def _replay(chat: ChatSpans, messages: list[Record], model: Any) -> None:
     key = ""
     first_request = next((at for at, one in enumerate(messages) if one["role"] == "user"), 0)
     for position, message in enumerate(messages):
-        plain = len(message) == 2
+        plain = message.keys() <= PLAIN_KEYS
         time = 0 if plain else _time(message)
         if not plain and (unread := _unread_calls(message)):
             chat.root.attributes[UNREAD] = f"tool calls under `{unread}`"
         if message["role"] != "assistant":
             key = ""
-            if message["role"] == "tool" and (name := first_of(message, "name", "tool_name")):
+            if message["role"] == "tool" and (name := first_of(message, *_TOOL_NAME_KEYS)):
                 chat.expect_result(as_text(name), as_text(message.get("tool_call_id")))
-            chat.hear(message, time)
+            span = chat.hear(message, time)
         elif position < first_request and _is_greeting(message):
             chat.quote(message)
+            continue
         else:
             key = key if key and "continues" in message else str(position)
             own_model = None if plain else _model(message)
             usage = None if plain else _usage(message)
-            chat.answer(_with_calls_in_text(message), time, key, own_model or model, usage)
+            span = chat.answer(_with_calls_in_text(message), time, key, own_model or model, usage)
+        if span and not plain and (error := _error_in(message)):
+            span.error_status, span.status_message = True, span.status_message or error
 
 
 def _is_greeting(message: Record) -> bool:
@@ -303,6 +344,8 @@ def _usage(message: Record) -> Any:
     for place in (message, as_dict(first_of(message, "response_metadata", "metadata"))):
         if usage := as_dict(first_of(place, *_USAGE_KEYS)):
             return usage
+    if "eval_count" in message:
+        return {side: message.get(key) for key, side in _OLLAMA_COUNTS.items()}
     return {key: n for key, n in message.items() if "token" in key.lower() and count_named(key)}
 
 

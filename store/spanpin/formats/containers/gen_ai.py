@@ -8,7 +8,7 @@ from msgspec import structs
 from spanpin.conventions.usage_shapes import read_usage, usage_of
 from spanpin.formats.containers.records import UNREAD, expect_scalar, without_empty
 from spanpin.spans import Attributes, Event
-from spanpin.values import as_text, decoded, dig
+from spanpin.values import as_number, as_text, decoded, dig
 
 OPERATION = "gen_ai.operation.name"
 INPUTS = "gen_ai.input.messages"
@@ -60,6 +60,8 @@ def usage_attributes(usage: Any) -> Attributes:
     if attributes := count_attributes(usage):
         if tier := dig(usage, "service_tier"):
             attributes["gen_ai.response.service_tier"] = tier
+        if dollars := as_number(dig(usage, "cost")):  # as OpenRouter adds it
+            attributes[COST] = dollars
         return attributes
     return {UNREAD: "token usage"} if _NOT_ZERO.search(as_text(usage)) else {}
 

@@ -62,6 +62,12 @@ DIALECTS = {
         ),
         TOOL | {"gen_ai.tool.call.arguments": ARGS, "gen_ai.tool.call.result": RESULT},
     ),
+    "livekit": (
+        {"gen_ai.request.model": "m", "lk.user_input": "Hi", "lk.response.text": "Hello"}
+        | {"lk.llm_metrics": '{"prompt_tokens": 10, "completion_tokens": 2, "ttft": 0.3}'},
+        {"lk.function_tool.name": "look"}
+        | {"lk.function_tool.arguments": ARGS, "lk.function_tool.output": RESULT},
+    ),
     "vercel": (
         {"ai.operationId": "ai.streamText.doStream", "ai.model.id": "m"}
         | {"ai.usage.promptTokens": 10, "ai.usage.completionTokens": 2}

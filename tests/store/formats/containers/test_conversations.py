@@ -21,6 +21,7 @@ from spanpin.formats.framing.framer import Framer
 from spanpin.formats.limits import MB
 from spanpin.formats.reading import read_spans
 from spanpin.runs.building import build_runs
+from spanpin.runs.call_content import call_content
 from spanpin.runs.transcript import transcribe
 from tests.support.exports import lines, read, run_of, runs_of, spans_in
 
@@ -425,3 +426,96 @@ def test_a_conversation_that_is_still_being_written_ends_as_the_same_run(data):
     (run,), whole = build_runs(spans_in(chunks), TraceSettings()), run_of(data)
     assert len(chunks) > 2
     assert (said(run), run.totals, run.spans) == (said(whole), whole.totals, whole.spans)
+
+
+QUESTION, REPLY = OPENAI[0], OPENAI[-1]
+COUNTS = {"prompt_tokens": 100, "completion_tokens": 10}
+COMPLETION = {"choices": [{"message": REPLY}], "usage": COUNTS}
+CANDIDATES = {
+    "candidates": [{"content": {"role": "model", "parts": [{"text": ANSWERED}]}}],
+    "usageMetadata": {"promptTokenCount": 100, "candidatesTokenCount": 10},
+}
+
+
+@pytest.mark.parametrize(
+    "chat",
+    [
+        {"messages": [QUESTION, REPLY], "token_usage": COUNTS},
+        {"messages": [QUESTION, REPLY], "input_tokens": 100, "output_tokens": 10},
+        {"messages": [QUESTION, REPLY], "prompt_eval_count": 100, "eval_count": 10},
+        {"contents": [{"role": "user", "parts": [{"text": ASKED}]}], "response": CANDIDATES},
+        {"contents": [{"role": "user", "parts": [{"text": ASKED}]}]} | CANDIDATES,
+        {
+            "request": {"body": {"messages": [QUESTION]}},
+            "response": {"status_code": 200, "body": COMPLETION},
+        },
+    ],
+)
+def test_answer_and_usage_are_found_beside_the_messages(chat):
+    run = run_of(lines([chat]))
+    assert (run.status, run.totals.tokens_in, run.totals.tokens_out) == ("ok", 100, 10)
+    assert transcribe(run).answer == ANSWERED
+
+
+@pytest.mark.parametrize(
+    "beside",
+    [
+        {"response": COMPLETION, "response_cost": 0.3},
+        {"response": COMPLETION | {"usage": COUNTS | {"cost": 0.3}}},
+    ],
+)
+def test_a_recorded_cost_wins_in_a_chat_log(beside):
+    totals = run_of(lines([{"model": "gpt-4o", "messages": [QUESTION]} | beside])).totals
+    assert (totals.cost, totals.cost_estimated) == ({"USD": 0.3}, False)
+
+
+@pytest.mark.parametrize(
+    ("messages", "response", "errors"),
+    [
+        ([QUESTION], {"error": {"message": "overloaded"}}, ["overloaded"]),
+        ([QUESTION], {"status_code": 500, "body": {"error": "overloaded"}}, ["overloaded"]),
+        ([QUESTION], {"status_code": 502, "body": "Bad Gateway"}, ["HTTP 502"]),
+        ([QUESTION, REPLY | {"content": "", "error": "overloaded"}], None, ["overloaded"]),
+        ([*OPENAI[:2], OPENAI[2] | {"error": "timeout"}, REPLY], None, ["timeout"]),
+        ([QUESTION], COMPLETION | {"error": None}, []),
+        ([QUESTION], {"status": "failed", "job": 7}, []),
+        ([QUESTION, REPLY | {"error": False, "status": 2}], None, []),
+    ],
+)
+def test_an_error_in_a_message_or_a_response_fails_its_call(messages, response, errors):
+    run = run_of(lines([{"messages": messages, "response": response}]))
+    assert [call.error for call in run.calls if call.failed] == errors
+    assert run.status == ("degraded" if errors else "ok")
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {
+            "content": "One moment.",
+            "tool_calls": [{"id": "c1", "type": "function", "function": CALL}],
+        },
+        {"content": [{"type": "text", "text": "One moment."}, USE]},
+        {"content": [{"type": "function_call", "call_id": "c1", **CALL}]},
+    ],
+)
+@pytest.mark.parametrize(
+    "result",
+    [
+        {"role": "tool", "tool_call_id": "c1", "content": '{"error": "closed"}'},
+        {"role": "user", "content": [RESULT | {"is_error": True}]},
+        {"role": "user", "content": [RESULT, {"type": "text", "text": "Hurry."}]},
+        {
+            "role": "tool",
+            "content": [{"type": "function_call_output", "call_id": "c1", "output": ""}],
+        },
+    ],
+)
+def test_the_short_cut_for_usual_messages_gives_what_the_general_way_gives(answer, result):
+    def read_with(extra):
+        messages = [QUESTION, {"role": "assistant"} | answer | extra, result | extra, REPLY]
+        run = run_of(lines([{"messages": messages}]))
+        assert [call.name for call in run.tool_calls] == ["stock"]
+        return [(call.failed, call_content(call)) for call in run.calls]
+
+    assert read_with({}) == read_with({"note": 1})
