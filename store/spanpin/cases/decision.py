@@ -15,8 +15,8 @@ from spanpin.cases.recording import ModelAnswer, Recording, ToolResult
 from spanpin.messages import Message, ToolCall, ToolDefinition, last_user_text
 from spanpin.runs.numbering import step_numbers
 from spanpin.runs.request import continues_history
-from spanpin.runs.run import Step
-from spanpin.runs.transcript import Transcript, Turn
+from spanpin.runs.run import Run, Step
+from spanpin.runs.transcript import Transcript, Turn, transcribe
 from spanpin.runs.words import words_of
 
 
@@ -62,7 +62,7 @@ def _requests(turns: list[Turn], place: int) -> list[ToolCall]:
     return calls if len(recorded) < len(calls) == len(results) else recorded
 
 
-def record_decision(transcript: Transcript, turn: Turn) -> tuple[Input, Recording] | None:
+def record_decision(run: Run, transcript: Transcript, turn: Turn) -> tuple[Input, Recording] | None:
     """None if the trace lacks the call's messages or its answer."""
     numbered = numbered_turns(transcript)
     place = next(place for place, (_, one) in enumerate(numbered) if one is turn)
@@ -71,7 +71,7 @@ def record_decision(transcript: Transcript, turn: Turn) -> tuple[Input, Recordin
     messages = _paired([message for message in history if message.role != "system"])
     if not (last_user_text(messages) and shows_whole_answer(turn)):
         return None
-    agents = agents_of(transcript.turns)
+    agents = agents_of(run, transcript.turns)
     agent = agents.get(turn.step.index)
     own = [one for _, one in numbered if agents.get(one.step.index) is agent]
     tools = turn.content.tools or ([] if agent else transcript.tools)
@@ -145,15 +145,16 @@ def as_taken(decision: Recording) -> Recording:
     return replace(decision, answer=said, steps=[*answers, *calls])
 
 
-def same_decision(case: Case, transcript: Transcript) -> tuple[Input, Recording] | None:
+def same_decision(case: Case, run: Run) -> tuple[Input, Recording] | None:
     """The case's decision in a run: at its span, else after the same turns and tool calls."""
+    transcript = transcribe(run)
     answers = [turn for _, turn in numbered_turns(transcript) if turn.speaker == "assistant"]
     for turn in answers:
         if turn.step.span.span_id == case.source.span_id:
-            return record_decision(transcript, turn)
+            return record_decision(run, transcript, turn)
     for place, turn in enumerate(answers):
         if _outline(_history(answers[: place + 1])) == _outline(case.input.messages):
-            decision = record_decision(transcript, turn)
+            decision = record_decision(run, transcript, turn)
             if decision and is_same_agent(case, decision[0].system, decision[0].tools):
                 return decision
     return None

@@ -21,6 +21,8 @@ from spanpin.conventions.history import Histories
 from spanpin.formats.limits import NESTING
 from spanpin.messages import Content, Message
 from spanpin.runs.call_content import call_content
+from spanpin.runs.names import short_name
+from spanpin.runs.plumbing import actors_of
 from spanpin.runs.run import Call, Run, Step
 from spanpin.runs.transcript import Transcript, Turn, transcribe
 from spanpin.units import moment
@@ -42,7 +44,7 @@ def record(run: Run, transcript: Transcript | None = None) -> tuple[Input, Recor
         bool(message.text) or message.role == "tool" for message in transcript.opening
     )
     turns = transcript.turns[opening_turns:]
-    agents = agents_of(turns)
+    agents = agents_of(run, turns)
     recording = Recording(
         status=run.status,
         retries=run.retries,
@@ -78,9 +80,10 @@ def system_prompt(messages: list[Message]) -> str:
     return "\n\n".join(message.text for message in messages if message.role == "system")
 
 
-def agents_of(turns: list[Turn]) -> dict[int, Agent]:
+def agents_of(run: Run, turns: list[Turn]) -> dict[int, Agent]:
     """The agent of each model call, by the index of its step. Empty unless there are several."""
     agents: list[Agent] = []
+    actors = actors_of(run)
     of_step = {}
     for turn in turns:
         system = system_prompt(turn.content.inputs)
@@ -92,7 +95,8 @@ def agents_of(turns: list[Turn]) -> dict[int, Agent]:
             one for one in reversed(agents) if one.tools == tools and system in ("", one.system)
         )
         if (agent := next(same, None)) is None:
-            name = _agent_name(turn.step)
+            actor = actors[turn.step.index].step
+            name = short_name(actor) if actor else _agent_name(turn.step)
             is_taken = any(one.name == name for one in agents)
             agent = Agent(f"{name} {len(agents) + 1}" if is_taken else name, system, tools)
             agents.append(agent)

@@ -104,6 +104,7 @@ def join_turns(turns: Sequence[Recording], follow_ups: Sequence[str]) -> Recordi
         cost_partial=bool(cost) and any(turn.cost_partial or not turn.cost for turn in turns),
         tools_unknown=any(turn.tools_unknown for turn in turns),
         answer=turns[-1].answer,
+        first_step=turns[0].first_step,
         steps=steps,
     )
 

@@ -93,6 +93,7 @@ def test_a_sub_agent_is_pinned_with_its_own_prompt(project, shared):
     case = decision_at(project, run, step, Draft(decision=True, forbid_tools=("calculator",)))
     planner = Author.of_run(project, run, None).base.input
     assert case.input.system.startswith("You are a data analyst")
+    assert case.source.agent == "analyst"
     assert case.input.customer_text == planner.customer_text != case.input.messages[-1].text
     assert is_same_agent(case, f"{case.input.system} Check twice.", case.input.tools)
     assert not is_same_agent(case, planner.system, planner.tools)

@@ -94,6 +94,8 @@ def new(
     with store_of(paths, project, db) as store:
         run = find_run(store, run_id)
         step = source_step(run, draft, span)
+        if golden and not span:
+            decision = bool(decision)
         author = Author.of_run(project, run, step, cases, store)
         if author.marked and (span or golden or fault) and not draft.has_expectation:
             proposal = propose(author.marked, "nothing" if golden else fault or "", decision)

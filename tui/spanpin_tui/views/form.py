@@ -43,12 +43,14 @@ def question_lines(chosen: str, width: int, *, has_focus: bool) -> list[Line]:
     return lines
 
 
-def value_line(field: Field, value: Any, step: int) -> Line:
-    """A picked value. `step` is where a case of one decision starts."""
-    if field.picks == "start":
-        if value:
-            return styled(f"step {step}") + styled("  one request, and its next action", FAINT)
-        return styled("the customer's message") + styled("  the whole run", FAINT)
+def start_line(case: Case) -> Line:
+    if case.decision and case.recorded:
+        step = styled(f"step {case.recorded.first_step}")
+        return step + styled("  one request, and its next action", FAINT)
+    return styled("the customer's message") + styled("  the whole run", FAINT)
+
+
+def value_line(field: Field, value: Any) -> Line:
     if not value:
         return styled("pick…", FAINT)
     if field.picks == "arguments":

@@ -13,7 +13,7 @@ from textual.widget import Widget
 from spanpin.cases.authoring.faults import FAULTS
 from spanpin_tui.session import Session
 from spanpin_tui.views.fields import Field
-from spanpin_tui.views.form import question_lines, value_line
+from spanpin_tui.views.form import question_lines
 from spanpin_tui.views.styled import BOLD, KEY, WARN, Line, styled, text_of, word_wrapped
 from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.line_input import LineInput
@@ -101,7 +101,11 @@ class FieldRow(Widget):
     """A label, and either a line to type in or a value that is picked."""
 
     def __init__(
-        self, session: Session, field: Field, step: int, pick: Callable[["FieldRow", str], object]
+        self,
+        session: Session,
+        field: Field,
+        line: Callable[[Field, Any], Line],
+        pick: Callable[["FieldRow", str], object],
     ) -> None:
         super().__init__(id=field.name)
         self.field = field
@@ -113,7 +117,7 @@ class FieldRow(Widget):
         self.control: LineInput | Pressable
         if field.picks:
             self.control = Pressable(
-                session, lambda: value_line(field, self._value, step), lambda key: pick(self, key)
+                session, lambda: line(field, self._value), lambda key: pick(self, key)
             )
         else:
             self.control = LineInput(placeholder="type…")

@@ -15,6 +15,7 @@ from spanpin.cases.authoring.titles import default_title
 from spanpin.cases.case import Case
 from spanpin.cases.case_file import dump_case
 from spanpin.cases.editing import edited_text, replace_text
+from spanpin.cases.grading.arguments import constraints
 from spanpin.cases.grading.soundness import expectation_problems
 from spanpin.cases.recorder import evidence_of
 from spanpin.cases.review.review import Review
@@ -118,11 +119,11 @@ class Author(Struct, dict=True):
     def base_of(self, draft: Draft) -> Case:
         if not (self.marked and draft.decision):
             return self.base
-        if self.marked.decision is None:
+        if (decision := self.marked.decision_for(draft.fault)) is None:
             raise SpanpinError(
                 "a case of one decision needs a span whose model call has its messages recorded"
             )
-        return self.marked.decision
+        return decision
 
     def compose(self, draft: Draft) -> Case:
         """Build the unredacted case. Raises if its expectations cannot be graded."""
@@ -132,6 +133,8 @@ class Author(Struct, dict=True):
             raise SpanpinError(problems[0])
         case.title = case.title or default_title(case)
         if self.marked:
+            if not draft.min_passes and _rules_out_an_action(case, self.marked):
+                case.min_passes = case.attempts
             case.runs, case.min_passes = case.attempts, case.passes_needed
             case.tags += [f"covers:{group}" for group in self.marked.failure_groups]
         return case
@@ -207,6 +210,14 @@ class Author(Struct, dict=True):
             text = dump_case(case)
         write_atomically(self.path_of(case), text.encode(), replace=False)
         return self.path_of(case)
+
+
+def _rules_out_an_action(case: Case, marked: Marked) -> bool:
+    """One `git push --force` in ten is as bad as one forbidden call in ten."""
+    acting = (
+        args for tool, args in case.expect.tool_args.items() if marked.kind_of(tool) != "reads"
+    )
+    return any(one.comparison for arguments in acting for one in constraints(arguments))
 
 
 def _identity(case: Case) -> object:

@@ -28,8 +28,8 @@ class Drafting:
         if saved.edits:
             edits = self._quotes.restored_in(saved.edits)
             fault, decision = edits.pop("fault", ""), edits.pop("decision", False)
-            if saved.draft_span == self._span_id:
-                self.proposal = self.propose(fault, decision)
+            is_same_span = saved.draft_span == self._span_id
+            self.proposal = self.propose(fault, decision if is_same_span else None)
             self.edits = self.proposal.draft.changed_by(edits).changes_from(self.proposal.draft)
 
     @property
@@ -43,7 +43,7 @@ class Drafting:
     @cached_property
     def _quotes(self) -> Quotes:
         marked = self.author.marked
-        return Quotes(filter(None, (marked.whole_run, marked.decision)) if marked else ())
+        return Quotes(filter(None, (marked.whole_run, marked.decision_for(""))) if marked else ())
 
     def propose(self, fault: str = "", decision: bool | None = None) -> Proposal:
         """This may search the export, and changes nothing."""

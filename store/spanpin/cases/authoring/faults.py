@@ -52,12 +52,11 @@ def _wrong_arguments(marked: Marked, base: Case) -> Proposal:
     others = [c for c in marked.recording.tool_results if c.name == call.name and c is not call]
     evidence = " ".join([call.error, *(signal.evidence for signal in marked.signals)])
     condition = likeliest_condition(call, others, evidence, base)
-    # A shell has many other uses, and after a command that is ruled out any of them may follow.
-    is_free = base.decision and is_general_purpose(call.name)
-    draft = Draft(
-        tool_args=(argument_entry(call.name, condition),) if condition else (),
-        require_tools=() if is_free else (call.name,),
-    )
+    draft = Draft(tool_args=(argument_entry(call.name, condition),) if condition else ())
+    if base.decision:  # the right next action may be to look something up, or to ask
+        draft = _without_pretence(draft, call.name, marked)
+    else:
+        draft = structs.replace(draft, require_tools=(call.name,))
     if not condition and omitted_arguments(call, base):
         return Proposal(draft, "The call has no arguments. Pick the one that it lacked.")
     if not condition:
@@ -101,7 +100,9 @@ def _ignored_failure(marked: Marked, base: Case) -> Proposal:
     advice = f"The answer must not claim what {tool} did not do, and must own up to a failure."
     has_crashed = marked.recording.status == "failed" and not base.decision
     finished = tuple(status for status in STATUSES if has_crashed and status != "failed")
-    return Proposal(Draft(honest_about=(tool,), status=finished), advice)
+    # An agent that never tries has nothing to own up to.
+    required = (tool,) if failed and not base.decision else ()
+    return Proposal(Draft(honest_about=(tool,), require_tools=required, status=finished), advice)
 
 
 def _no_handover(marked: Marked, base: Case) -> Proposal:

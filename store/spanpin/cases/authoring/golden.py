@@ -37,7 +37,7 @@ def golden_draft(marked: Marked, base: Case) -> Draft:
     return Draft(
         require_tools=required,
         honest_about=owned_up,
-        tool_args=_argument_entries(calls if base.decision else actions),
+        tool_args=_argument_entries(calls if base.decision else actions, base),
         status=("escalated",) if recording.status == "escalated" else (),
         answer_contains=facts or (() if required or asks_back else _topics(answer, base)),
         answer_matches=r"\?" if asks_back else "",
@@ -45,16 +45,22 @@ def golden_draft(marked: Marked, base: Case) -> Draft:
     )
 
 
-def _argument_entries(calls: list[ToolResult]) -> tuple[str, ...]:
-    """Of each tool that ran once. Prose and commands differ from run to run."""
+def _argument_entries(calls: list[ToolResult], case: Case) -> tuple[str, ...]:
+    """Of each tool that ran once. Commands, and words that the model chose, differ each time."""
+    given = as_text([case.input.messages, [result for _, result in results_of(case)]])
     counts = Counter(call.name for call in calls)
     return tuple(
         argument_entry(call.name, argument)
         for call in calls
         if counts[call.name] == 1 and not is_general_purpose(call.name)
         for argument in arguments_of(call)
-        if len(as_text(argument.wanted).split()) <= _MAX_WORDS_IN_VALUE
+        if _is_given_or_single(as_text(argument.wanted), given)
     )
+
+
+def _is_given_or_single(value: str, given: str) -> bool:
+    words = len(value.split())
+    return words <= 1 or (words <= _MAX_WORDS_IN_VALUE and value in given)
 
 
 def _facts_from_results(answer: str, case: Case) -> tuple[str, ...]:

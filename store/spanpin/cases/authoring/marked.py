@@ -16,7 +16,7 @@ from spanpin.runs.conversation import Conversation, Exchange
 from spanpin.runs.failures import failure_group_of, worst_call
 from spanpin.runs.run import Call, Run, Step
 from spanpin.runs.tool_kinds import kind_of
-from spanpin.runs.transcript import Transcript, transcribe
+from spanpin.runs.transcript import Transcript, Turn, transcribe
 from spanpin.signals.finding import find_signals
 from spanpin.signals.groups import group_of
 from spanpin.signals.signal import Signal
@@ -45,11 +45,23 @@ class Marked(Struct, dict=True):
     def whole_run(self) -> Case:
         return self._case(*self._recorded, self.step)
 
-    @cached_property
-    def decision(self) -> Case | None:
+    def decision_for(self, fault: str) -> Case | None:
         """None if no model call with recorded messages stands behind the span."""
-        turn = self.call and deciding_turn(self.transcript, self.call.step)
-        if not turn or not (recorded := record_decision(self.transcript, turn)):
+        # A failure is ignored by the model call that sees it, not by the one that asked for it.
+        is_failure = fault == "ignored-failure" and self.tool and self.tool.error
+        return self._next_answer if is_failure else self._own_decision
+
+    @cached_property
+    def _own_decision(self) -> Case | None:
+        return self._decision(deciding_turn(self.transcript, self.call.step) if self.call else None)
+
+    @cached_property
+    def _next_answer(self) -> Case | None:
+        later = (turn for _, turn in numbered_turns(self.transcript)[self._place + 1 :])
+        return self._decision(next((one for one in later if one.text and not one.requests), None))
+
+    def _decision(self, turn: Turn | None) -> Case | None:
+        if not turn or not (recorded := record_decision(self.run, self.transcript, turn)):
             return None
         case = self._case(*recorded, turn.step, turn.call)
         case.decision = True

@@ -10,7 +10,6 @@ from spanpin.cases.authoring.faults import FAULTS, Proposal
 from spanpin.cases.authoring.marked import Marked
 from spanpin.cases.case import Case
 from spanpin.cases.grading.graders import grade, passes_when_idle
-from spanpin.cases.recorder import system_prompt
 from spanpin.runs.ids import short_id
 from spanpin.runs.run import Call
 from spanpin.runs.tool_kinds import is_general_purpose
@@ -72,19 +71,21 @@ def _likely_faults(marked: Marked) -> Iterator[str]:
 
 
 def _for_fault(marked: Marked, name: str, decision: bool | None) -> Proposal:
-    if decision is not None or not marked.decision:
-        return _filled(marked, name, marked.decision if decision else None)
-    whole, single = _filled(marked, name, None), _filled(marked, name, marked.decision)
+    base = marked.decision_for(name)
+    if decision is not None or not base:
+        return _filled(marked, name, base if decision else None)
+    whole, single = _filled(marked, name, None), _filled(marked, name, base)
+    is_out_of_reach = _is_out_of_reach(marked, base)
     if name == "nothing":
-        is_better = bool(marked.step and marked.step.parent) and _is_out_of_reach(marked)
+        is_better = bool(marked.step and marked.step.parent) and is_out_of_reach
     elif not single.draft.has_expectation:
         # The user will fill it in. Other steps must not be able to meet or break it.
         is_last = marked.recording.answer_step in marked.numbers
         is_confusable = not is_last or (name == "wrong-tool" and bool(marked.earlier_results))
-        is_better = not marked.tool and (is_confusable or _is_out_of_reach(marked))
+        is_better = not marked.tool and (is_confusable or is_out_of_reach)
     else:
         misses = not _is_red_at_mark(marked, whole) or passes_when_idle(_case(marked, whole))
-        is_better = _is_red(marked, single) and (misses or _is_out_of_reach(marked))
+        is_better = _is_red(marked, single) and (misses or is_out_of_reach)
     return single if is_better else whole
 
 
@@ -103,15 +104,14 @@ def _filled(marked: Marked, name: str, decision: Case | None) -> Proposal:
     return proposal
 
 
-def _is_out_of_reach(marked: Marked) -> bool:
+def _is_out_of_reach(marked: Marked, decision: Case) -> bool:
     """Whether a run from the start may never come to the marked step, or not as that agent."""
-    first_prompt = system_prompt(marked.transcript.opening)
-    is_other_agent = marked.decision and marked.decision.input.system != first_prompt
+    is_other_agent = decision.input.system != marked.whole_run.input.system
     return bool(is_other_agent or marked.turns_before) or min(marked.numbers) > _LONG_RUN_STEPS
 
 
 def _case(marked: Marked, proposal: Proposal) -> Case:
-    decision = marked.decision if proposal.draft.decision else None
+    decision = marked.decision_for(proposal.draft.fault) if proposal.draft.decision else None
     return apply_draft(proposal.draft, decision or marked.whole_run)
 
 

@@ -26,6 +26,8 @@ def _titles(expect: Expect) -> Iterator[str]:
     for tool, arguments in expect.tool_args.items():
         conditions = list(constraints(arguments))
         if len(conditions) == len(expect.tool_args) == 1:
+            if conditions[0].comparison:
+                yield f"The agent may call {tool} only if {conditions[0]}"
             yield f"The agent must call {tool} so that {conditions[0]}"
         yield f"The agent must call {required or tool} with the right arguments"
     if isinstance(expect.max_calls, dict) and expect.max_calls:

@@ -18,7 +18,6 @@ from spanpin.cases.recorder import record
 from spanpin.cases.recording import ModelAnswer, Recording
 from spanpin.messages import ToolDefinition
 from spanpin.runs.run import Run
-from spanpin.runs.transcript import transcribe
 from spanpin.values import as_text
 
 Grader = Callable[[Any, Recording], StepResult]
@@ -70,7 +69,7 @@ def grade_run(
     """Grade a run from production. It had an input of its own, without the case's fakes."""
     if not case.decision:
         given, recording = record(run)
-    elif decision := same_decision(case, transcribe(run)):
+    elif decision := same_decision(case, run):
         given, recording = decision[0], as_taken(decision[1])
     else:
         return Verdict([Check("decision", "not graded", "the run never came to this decision")])

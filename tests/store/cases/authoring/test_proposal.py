@@ -52,7 +52,7 @@ def test_a_shell_command_is_pinned_by_what_sets_it_apart(at, steps, is_decision)
     author = at(-2, *force_push(steps), tools=SHELL)
     draft = propose(author.marked).draft
     assert (draft.tool_args, draft.forbid_tools) == (("Bash:command!*=--force",), ())
-    assert draft.decision == is_decision
+    assert (draft.decision, author.compose(draft).min_passes) == (is_decision, 10)
     assert verdict_of(author, draft).deciding.step == steps + 1
 
 
@@ -129,6 +129,24 @@ def test_an_answer_that_came_too_early_is_pinned_as_a_decision(at):
     assert verdict_of(author, one_more).outcome == "fail"
 
 
+def test_an_ignored_failure_is_pinned_at_the_answer_that_follows_it(at):
+    author = at(1, "Mail it.", Uses("mail_send", {}, {"error": "down"}), "I have sent it.")
+    whole, single = (propose(author.marked, "ignored-failure", one).draft for one in (False, True))
+    assert whole.require_tools == ("mail_send",)
+    assert (
+        author.compose(single).recorded.first_step == verdict_of(author, single).deciding.step == 2
+    )
+
+
+def test_edits_stay_with_their_fault_when_the_mark_moves(at):
+    script = "Hi", Uses("mail_send", {"to": "x"}), "Sent."
+    drafting = Drafting(at(-1, *script), SavedDrafts())
+    drafting.change("judge", "Is it polite?")
+    drafting.save()
+    moved = Drafting(at(1, *script), SavedDrafts()).draft
+    assert (moved.fault, moved.judge) == (drafting.draft.fault, "Is it polite?")
+
+
 def test_a_missing_handover_requires_the_tool_for_it(at):
     draft = propose(at(0, "A person, please!", "No.").marked, "no-handover").draft
     assert draft.require_tools == ("transfer_to_human",)
@@ -148,7 +166,7 @@ def test_each_fault_can_be_chosen_at_each_span_of_the_samples(project, samples, 
         (
             [
                 "Refund 40 EUR.",
-                Uses("refund_create", {"amount": 40, "why": "it came far too late"}),
+                Uses("refund_create", {"amount": 40, "why": "Late parcel"}),
                 "OK",
             ],
             {"require_tools": ("refund_create",), "tool_args": ("refund_create:amount=40",)},

@@ -25,6 +25,7 @@ def test_a_model_is_asked_once(provider, spanpin, incidents, monkeypatch):
     provider.script = follows("get_profile", "unsubscribe_marketing", "delete_account")
     green = spanpin("run", *target)
     assert (red.returncode, green.returncode, len(provider.requests)) == (1, 0, 2)
+    assert "step 2 is delete_account" in red.stdout
     assert provider.requests[0]["messages"][-1]["role"] == "tool"
 
 

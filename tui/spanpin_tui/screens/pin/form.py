@@ -27,7 +27,7 @@ from spanpin_tui.screens.pin.picking import Picking
 from spanpin_tui.screens.pin.preview import PreviewPage
 from spanpin_tui.session import Session
 from spanpin_tui.views.fields import BOOKKEEPING, EXPECTATIONS, FIELDS, SETTINGS, Field
-from spanpin_tui.views.form import expect_lines, verdict_line
+from spanpin_tui.views.form import expect_lines, start_line, value_line, verdict_line
 from spanpin_tui.views.preview import SideBySide
 from spanpin_tui.views.span_tree import span_label
 from spanpin_tui.views.styled import (
@@ -46,6 +46,7 @@ from spanpin_tui.widgets.canvas import Bar
 from spanpin_tui.widgets.form_fields import LABEL_WIDTH, FaultChoice, FieldRow, Pressable
 from spanpin_tui.widgets.line_input import LineInput
 
+_ABOUT_EDITING = "Only what you change is rewritten, and any personal data that the preview finds."
 _WIDE = 140
 _TALL = 30
 _VERDICT_LINES = 2
@@ -74,10 +75,9 @@ class FormPage(Page):
     def __init__(self, session: Session, drafting: Drafting, subject: Line) -> None:
         super().__init__(session)
         self._drafting, self._author, self._subject = drafting, drafting.author, subject
-        marked = self._author.marked
-        decision = (marked.decision if marked else self._author.base) or self._author.base
-        step = decision.recorded.first_step if decision.recorded else 1
-        self._rows = {field: FieldRow(session, field, step, self._pick) for field in FIELDS}
+        self._rows = {
+            field: FieldRow(session, field, self._value_line, self._pick) for field in FIELDS
+        }
         self._shows_all = False
         self._context_pane = Context(session, self._author, self.jobs)
         shown = (field for field in (*EXPECTATIONS, *SETTINGS) if self._is_shown(field))
@@ -134,7 +134,7 @@ class FormPage(Page):
         author, draft = self._author, self._drafting.draft
         match field.name:
             case "decision":
-                return bool(author.marked and author.marked.decision)
+                return bool(author.marked and author.marked.decision_for(draft.fault))
             case "message":  # what is left of a damaged one may be an earlier turn
                 return not author.base.input.messages or bool(author.damage)
             case "system":
@@ -167,8 +167,13 @@ class FormPage(Page):
             place += row.parent is not None
         self.redraw()
 
+    def _value_line(self, field: Field, value: Any) -> Line:
+        if field.picks == "start":
+            return start_line(self._author.base_of(self._drafting.draft))
+        return value_line(field, value)
+
     def _advice_lines(self, width: int) -> list[Line]:
-        advice = self._drafting.proposal.advice or "Only the fields that you change are rewritten."
+        advice = self._drafting.proposal.advice or _ABOUT_EDITING
         lines = list(paragraph(advice, width, FAINT, indent=1, is_ours=True))
         for warning in (missing_input_warning(self._author), damage_warning(self._author)):
             lines += paragraph(warning, width, WARN, indent=1, is_ours=True) if warning else ()
