@@ -95,6 +95,8 @@ def as_message(item: Any) -> Record | None:
             item = {key: value for key, value in item.items() if key != "message"} | inner
         case {"author": _, "content": {"role": _, "parts": _} as inner}:  # an event of Google's ADK
             item = {key: value for key, value in item.items() if key != "content"} | inner
+        case {"author": str(), "errorCode": code} | {"author": str(), "error_code": code} if code:
+            item = item | {"role": "assistant", "content": "", "error": _error_in(item) or code}
         case {"author": {"role": name}}:  # as ChatGPT exports it
             item = item | {"role": name}
         case {"Role": _}:  # as Go and C# write their fields
@@ -118,7 +120,7 @@ def _wraps_message(row: Record) -> bool:
 
 def _is_answer_item(kind: str, item: Record) -> bool:
     is_call = kind.endswith(("_call", "_approval_request")) and not item.keys().isdisjoint(
-        ("call_id", "id")
+        ("call_id", "id", "action")
     )
     return is_call or (kind == "reasoning" and "summary" in item)
 
@@ -302,7 +304,9 @@ def _replay(chat: ChatSpans, messages: list[Record], model: Any) -> None:
             chat.quote(message)
             continue
         else:
-            key = key if key and "continues" in message else str(position)
+            # The Responses API lists one answer's thoughts, calls and text as items of their own.
+            goes_on = key and ("continues" in message or "continues" in messages[position - 1])
+            key = key if goes_on else str(position)
             own_model = None if plain else _model(message)
             usage = None if plain else _usage(message)
             span = chat.answer(_with_calls_in_text(message), time, key, own_model or model, usage)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.containers.conversation import ChatSpans, digest, span_id_at
+from spanpin.formats.containers.conversation import ChatSpans, deny, digest, span_id_at
 from spanpin.formats.containers.gen_ai import CONVERSATION, OPERATION, SYSTEM, TOOLS
 from spanpin.formats.containers.records import (
     BadRecordError,
@@ -16,7 +16,11 @@ from spanpin.formats.containers.times import time_of
 from spanpin.spans import Span
 from spanpin.values import as_text, dig
 
-_NOT_TYPED = ("<local-command-", "<system-reminder>", "<bash-", "[Request interrupted by user")
+_NOT_TYPED = (
+    "<local-command-", "<system-reminder>", "<bash-", "<ide_", "<task-notification>",
+    "[Request interrupted by user",
+)  # fmt: skip
+_DENIALS = ("The user doesn't want to ", "Permission for this ", "Claude requested permissions to ")
 _NO_MODEL = "<synthetic>"
 
 
@@ -76,8 +80,14 @@ class ClaudeCodeLines:
     def _add_input(self, chat: ChatSpans, line: Record, message: Record) -> None:
         content = message["content"]
         by_harness = line.get("isMeta") or line.get("isCompactSummary") or _is_not_typed(content)
-        role = "system" if by_harness else "user"
-        tool = chat.hear({"role": role, "content": content}, time_of(line.get("timestamp")))
+        role, time = "system" if by_harness else "user", time_of(line.get("timestamp"))
+        # The editor's state and reminders stand before the user's words, as blocks of their own.
+        while not by_harness and type(content) is list and _is_not_typed(content[:1]):
+            chat.hear({"role": "system", "content": content[:1]}, time)
+            content = content[1:]
+        tool = chat.hear({"role": role, "content": content}, time)
+        if tool and tool.status_message.startswith(_DENIALS):
+            deny(tool)
         result = line.get("toolUseResult")
         if tool and type(result) is dict and result.get("agentId"):
             self._sub_agents += _sub_agent(tool, as_text(result["agentId"]))

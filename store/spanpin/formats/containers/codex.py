@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from spanpin.formats.containers.chat_log import as_message
-from spanpin.formats.containers.conversation import ChatSpans, digest
+from spanpin.formats.containers.conversation import ChatSpans, deny, digest
 from spanpin.formats.containers.gen_ai import CONVERSATION, SYSTEM, usage_attributes
 from spanpin.formats.containers.records import (
     BadRecordError,
@@ -22,6 +22,8 @@ _NOT_TYPED = re.compile(
     r"|# AGENTS\.md instructions"
 )
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
+_DENIALS = ("exec command rejected by user", "patch rejected by user")
+_FAILURES = ("apply_patch verification failed", "failed to parse function", "unsupported call:")
 _BOOKKEEPING = ("ghost_snapshot", "compaction", "compaction_summary")
 _NOTHING_SAID = {"role": "assistant", "content": ""}
 
@@ -88,7 +90,14 @@ class CodexLines:
         if role == "user" and _NOT_TYPED.match(as_text(dig(content, 0, "text"))):
             role = "system"
         tool = chat.hear({"role": role, "content": content}, time)
-        if tool and (code := _exit_code(item.get("output"))) not in ("", "0"):
+        if not tool:
+            return
+        output = item.get("output")
+        if output in _DENIALS:
+            deny(tool)
+        elif type(output) is str and output.startswith(_FAILURES):
+            tool.error_status, tool.status_message = True, output.partition("\n")[0]
+        elif (code := _exit_code(output)) not in ("", "0"):
             tool.error_status, tool.status_message = True, f"Exit code {code}"
 
     def _add_event(self, chat: ChatSpans, event: Record, timestamp: Any) -> None:

@@ -36,6 +36,13 @@ def _encoded(value: Any) -> Any:
     return as_text(value) if type(value) is list or type(value) is dict else value
 
 
+def deny(tool: Span) -> None:
+    """Turn a call that a person did not allow, and so never ran, into that decision."""
+    tool.name, tool.error_status, tool.status_message = "policy.decision", False, ""
+    del tool.attributes[OPERATION]
+    tool.attributes["policy.decision"] = "deny"
+
+
 class ChatSpans:
     """Takes messages in their order. Each has a `role`, and content in any provider's shape."""
 

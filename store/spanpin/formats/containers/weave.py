@@ -1,6 +1,7 @@
 """Weave's calls: exported or queried, or as its SDK sends finished ones."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -37,15 +38,21 @@ def _span(call: Record) -> Span:
     output, parent = cell_value(call.get("output")), call.get("parent_id")
     answer = output if type(output) is dict else {}
     # Early versions record no kind.
-    kind = dig(own, "weave", "kind") or ("llm" if "model" in inputs and "usage" in answer else "")
+    is_answer = "model" in inputs and ("usage" in answer or "choices" in answer)
+    kind = dig(own, "weave", "kind") or ("llm" if is_answer else "")
     attributes = flattened({key: value for key, value in own.items() if key != "weave"})
     attributes |= gen_ai.operation_attributes(kind, inputs, output, is_root=not parent)
     attributes |= without_empty({gen_ai.CONVERSATION: call.get("thread_id")})
+    by_model = as_dict(dig(call, "summary", "usage"))
     if kind == "llm":
-        by_model = as_dict(dig(call, "summary", "usage"))
         attributes |= without_empty({gen_ai.MODEL: answer.get("model") or inputs.get("model")})
         usage = answer.get("usage") or next(iter(by_model.values()), None)
         attributes |= gen_ai.usage_attributes(usage)
+    elif not parent:  # the run's total, which counts only if no call is known to be a model's
+        counts = Counter[str]()
+        for usage in by_model.values():
+            counts.update(gen_ai.count_attributes(usage))
+        attributes |= counts
     name = as_text(call["op_name"])
     if reference := _OP_NAME.fullmatch(name):
         name = reference[1]

@@ -4,6 +4,7 @@ from spanpin.formats.containers.ids import SPAN_DIGITS, TRACE_DIGITS, id_of, req
 from spanpin.formats.containers.records import (
     ERROR_CODES,
     SPAN_KINDS,
+    BadRecordError,
     Record,
     SpanOrSkip,
     cell_value,
@@ -22,6 +23,8 @@ def read(record: Record) -> list[SpanOrSkip]:
 
 
 def _span(record: Record) -> Span:
+    if "binaryAnnotations" in record:  # its tags and errors would be lost
+        raise BadRecordError("a span of Zipkin v1; fetch it from /api/v2")
     tags = dict(expect_object(record.get("tags")))
     failed = expect_scalar(tags.pop("otel.status_code", None)) in ERROR_CODES or "error" in tags
     message = as_text(tags.pop("error", ""))

@@ -374,6 +374,7 @@ def test_claude_code_counts_a_repeated_line_once_in_each_session():
 def claude_lines(*messages):
     return lines(
         {"parentUuid": None, "sessionId": "s", "uuid": str(place), "type": message["role"]}
+        | {"timestamp": place + 1}
         | {"message": message, "isApiErrorMessage": message.get("model") == "<synthetic>"}
         for place, message in enumerate(messages)
     )
@@ -519,3 +520,52 @@ def test_the_short_cut_for_usual_messages_gives_what_the_general_way_gives(answe
         return [(call.failed, call_content(call)) for call in run.calls]
 
     assert read_with({}) == read_with({"note": 1})
+
+
+def codex_lines(*items):
+    return lines(
+        {"timestamp": time, "type": "response_item", "payload": item}
+        for time, item in enumerate(items, 1)
+    )
+
+
+def codex_call(output):
+    call = {"type": "function_call", "call_id": "c1", **CALL}
+    result = {"type": "function_call_output", "call_id": "c1", "output": output}
+    return codex_lines(QUESTION, call, result, REPLY)
+
+
+def test_a_call_that_the_user_rejected_never_ran():
+    refusal = RESULT | {"is_error": True, "content": "The user doesn't want to proceed with this."}
+    steps = [{"role": "assistant", "content": [USE]}, {"role": "user", "content": [refusal]}]
+    for data in (claude_lines(QUESTION, *steps, REPLY), codex_call("patch rejected by user")):
+        run = run_of(data)
+        assert (run.status, run.tool_calls, run.errors) == ("ok", [], 0)
+        assert [step.tool for step in run.steps if step.decision == "deny"] == ["stock"]
+
+
+def test_a_patch_that_codex_could_not_apply_has_failed():
+    run = run_of(codex_call("apply_patch verification failed: no such file\nmore"))
+    assert [call.error for call in run.tool_calls] == [
+        "apply_patch verification failed: no such file"
+    ]
+
+
+@pytest.mark.parametrize("written", [codex_lines, lambda *items: lines([items])])
+def test_thoughts_a_hosted_call_and_the_text_after_them_are_one_answer(written):
+    search = {"type": "web_search_call", "status": "completed", "action": {"query": "kettle"}}
+    run = run_of(written(QUESTION, {"type": "reasoning", "summary": []}, search, REPLY))
+    assert ([call.name for call in run.tool_calls], len(run.model_calls)) == (["web_search"], 1)
+    assert transcribe(run).answer == ANSWERED
+
+
+def test_the_editors_state_is_not_the_users_message():
+    texts = ("<ide_opened_file>a.py</ide_opened_file>", ASKED)
+    asked = {"role": "user", "content": [{"type": "text", "text": text} for text in texts]}
+    assert transcribe(run_of(claude_lines(asked, REPLY))).opening[-1].text == ASKED
+
+
+def test_an_adk_event_with_only_an_error_is_a_failed_call():
+    asked = {"author": "user", "content": {"role": "user", "parts": [{"text": ASKED}]}}
+    run = run_of(lines([asked, {"author": "shop", "errorCode": "SAFETY"}]))
+    assert [call.error for call in run.calls] == ["SAFETY"]

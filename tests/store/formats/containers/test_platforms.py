@@ -225,3 +225,15 @@ def test_an_ordinary_log_line_is_reported_only_if_there_is_nothing_else(entry):
 
 def test_a_span_that_cloudwatch_cut_off_is_no_ordinary_log_line():
     assert reasons([dump(2), {"timestamp": 1, "message": TEXT[:-9]}]) == [FOREIGN]
+
+
+def test_weaves_total_counts_if_no_call_is_known_to_be_a_models():
+    usage = {name: {"prompt_tokens": 10, "completion_tokens": 2} for name in ("small", "large")}
+    root = {"id": "a", "trace_id": "t", "op_name": "agent", "started_at": 1}
+    totals = run_of(json.dumps(root | {"summary": {"usage": usage}}).encode()).totals
+    assert (totals.tokens_in, totals.tokens_out) == (20, 4)
+
+
+def test_zipkin_v1_is_refused_and_not_read_without_its_errors():
+    span = {"traceId": "a", "id": "b", "timestamp": 1, "duration": 1, "binaryAnnotations": []}
+    assert reasons([span]) == ["a span of Zipkin v1; fetch it from /api/v2"]
