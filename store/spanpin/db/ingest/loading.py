@@ -37,7 +37,7 @@ _REPORT_EVERY_S = 0.25
 _REBUILD_EVERY_S = 0.5
 _PAUSE_FACTOR = 8  # the pause after a rebuild, as a multiple of the time that it took
 _INBOX_BYTES = 4 * MB
-_LARGEST_BUFFER_BYTES = 6 * MB
+_LARGEST_BUFFER_BYTES = 4 * MB
 
 
 class LoadProgress(Struct, frozen=True):
