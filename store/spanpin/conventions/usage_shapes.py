@@ -26,6 +26,7 @@ _COUNT_NAMES: dict[FactField, str] = {
     "tokens_tool_prompt": "^tooluseprompt",
 }
 """Patterns of names in lower case without separators. The first that matches decides."""
+_ORDINARY_COUNT = 10**9
 _NO_WHOLE_COUNT = re.compile("cost|price|effort|budget|(un|non?)cached|text|audio|image|video")
 
 
@@ -54,7 +55,10 @@ def read_usage(value: Any) -> TokenCounts:
     usage = as_dict(value)
     counts: TokenCounts = {}
     for name, item in usage.items():
-        if isinstance(item, dict):
+        if type(item) is int and 0 <= item < _ORDINARY_COUNT:  # as nearly all are
+            if field := count_named(name):
+                counts.setdefault(field, item)
+        elif isinstance(item, dict):
             for detail, number in item.items():
                 if (field := count_named(name + detail)) and as_number(number) is not None:
                     counts.setdefault(field, number)
@@ -74,7 +78,11 @@ def usage_of(counts: Mapping[Any, Any]) -> Usage | None:
     """Add to input and output the cache and thinking counts that lie beside them."""
     whole = {}
     for field, count in counts.items():
-        if field in _COUNT_NAMES and (number := as_number(count)) is not None:
+        if field not in _COUNT_NAMES:
+            continue
+        if type(count) is int and 0 <= count < _ORDINARY_COUNT:
+            whole[field] = count
+        elif (number := as_number(count)) is not None:
             whole[field] = int(number)
     tokens_in, tokens_out = whole.pop("tokens_in", None), whole.pop("tokens_out", None)
     # No call is free of tokens: zeros are what exporters write when they do not know.
@@ -89,7 +97,7 @@ def usage_of(counts: Mapping[Any, Any]) -> Usage | None:
     counted = (tokens_in or 0) + (tokens_out or 0)
     surplus = whole.get("tokens_total", 0) - counted if counted else 0  # a lone total tells nothing
 
-    beside_input = min(whole.get("tokens_tool_prompt", 0), max(surplus, 0))
+    beside_input = min(whole.get("tokens_tool_prompt", 0), surplus) if surplus > 0 else 0
     total_shows_cache = surplus > 0 and in_cache in (surplus, surplus - reasoning)
     # A count above the output cannot be a part of it. A part tells nothing of a missing whole.
     thinking = reasoning if tokens_out is not None and reasoning > tokens_out else 0

@@ -237,7 +237,9 @@ def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
     if not failure and code and code >= _FIRST_HTTP_ERROR:
         failure = f"HTTP {code:.0f}"
     usage = holder.get("usage") or about.get("usage")
-    usage = usage or next(filter(count_attributes, map(_usage, (about, holder))), None)
+    if not usage:
+        beside = filter(None, map(_usage, (about, holder)))
+        usage = next(filter(count_attributes, beside), None)
     model = first_of(about, "model", "modelVersion") or holder.get("model")
     answer = _answer_in(response) if messages[-1]["role"] != "assistant" else []
     if failure and not any(map(about.get, _ANSWER_KEYS)):
@@ -250,7 +252,7 @@ def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
             span = chat.answer(message, 0, "", model, usage)
             span.error_status, span.status_message = bool(failure), failure
     else:
-        _replay(chat, [step for one in messages + answer for step in _steps(one)], model)
+        _replay(chat, _steps(messages + answer), model)
     root = chat.root
     if usage:  # of the whole conversation, and counted only if no answer has its own
         root.attributes |= usage_attributes(usage) | without_empty({MODEL: model})
@@ -320,7 +322,13 @@ def _is_greeting(message: Record) -> bool:
     return is_text and not any(map(message.get, (*_CALL_KEYS, *_USAGE_KEYS)))
 
 
-def _steps(message: Record) -> list[Record]:
+def _steps(messages: list[Record]) -> list[Record]:
+    if all(map(PLAIN_KEYS.issuperset, messages)):
+        return messages
+    return [step for message in messages for step in _ui_steps(message)]
+
+
+def _ui_steps(message: Record) -> list[Record]:
     """The Vercel chat UI keeps a turn's model calls in one message. The last gets its fields."""
     if "parts" not in message:
         if not (message.get("toolInvocations") and message.get("content")):

@@ -37,6 +37,7 @@ class ClaudeCodeLines:
         self._side_chains: dict[str, str] = {}
         self._seen: set[tuple[str, str]] = set()
         self._sub_agents: list[Span] = []
+        self._counted: object = None
 
     def add(self, line: Record) -> None:
         uuid, kind = as_text(line.get("uuid")), line.get("type")
@@ -46,22 +47,23 @@ class ClaudeCodeLines:
         if kind == "api-request-shape":
             shape = expect_object(line.get("shape"))
             system = {"role": "system", "content": shape.get("system")}
-            self._chat(line).setup = without_empty({SYSTEM: [system], TOOLS: shape.get("tools")})
+            self._chat(line, *key).setup = without_empty(
+                {SYSTEM: [system], TOOLS: shape.get("tools")}
+            )
         elif kind in ("user", "assistant") and not (uuid and key in self._seen):
             self._seen.add(key)
             message = expect_object(line.get("message"))
             if "content" not in message:
                 raise BadRecordError("a line of a transcript has no message")
             add = self._add_answer if kind == "assistant" else self._add_input
-            add(self._chat(line), line, message)
+            add(self._chat(line, *key), line, message)
 
     def spans(self) -> Iterator[SpanOrSkip]:
         yield from self._sub_agents
         for chat in self._chats.values():
             yield from chat.spans()
 
-    def _chat(self, line: Record) -> ChatSpans:
-        session, uuid = as_text(line.get("sessionId")), as_text(line.get("uuid"))
+    def _chat(self, line: Record, session: str, uuid: str) -> ChatSpans:
         agent = as_text(line.get("agentId")) or self._side_chains.get(uuid, "")
         if (session, agent) not in self._chats:
             seed = digest(session, agent or uuid)
@@ -82,7 +84,7 @@ class ClaudeCodeLines:
         by_harness = line.get("isMeta") or line.get("isCompactSummary") or _is_not_typed(content)
         role, time = "system" if by_harness else "user", time_of(line.get("timestamp"))
         # The editor's state and reminders stand before the user's words, as blocks of their own.
-        while not by_harness and type(content) is list and _is_not_typed(content[:1]):
+        while not by_harness and _has_several(content) and _is_not_typed(content[:1]):
             chat.hear({"role": "system", "content": content[:1]}, time)
             content = content[1:]
         tool = chat.hear({"role": role, "content": content}, time)
@@ -101,7 +103,9 @@ class ClaudeCodeLines:
             span.error_status, span.status_message = True, _text(message["content"])
         elif model != _NO_MODEL:
             said = {"role": "assistant", "content": message["content"]}
-            chat.answer(said, time, key, model, message.get("usage"))
+            usage = message.get("usage")
+            is_repeat, self._counted = self._counted == (chat, key, usage), (chat, key, usage)
+            chat.answer(said, time, key, model, None if is_repeat else usage)
 
 
 def _sub_agent(tool: Span, agent_id: str) -> list[Span]:
@@ -116,6 +120,10 @@ def _sub_agent(tool: Span, agent_id: str) -> list[Span]:
     return [root, call]
 
 
+def _has_several(content: Any) -> bool:
+    return type(content) is list and len(content) > 1
+
+
 def _text(content: Any) -> str:
     """The text, or that of the last block."""
     return as_text(dig(content[-1], "text") if type(content) is list and content else content)
@@ -123,6 +131,7 @@ def _text(content: Any) -> str:
 
 def _is_not_typed(content: Any) -> bool:
     text = _text(content)
+    if not text.startswith(_NOT_TYPED):
+        return False
     # A reminder may stand before the user's own words.
-    is_prefix = text.startswith("<system-reminder>") and not text.rstrip().endswith(">")
-    return text.startswith(_NOT_TYPED) and not is_prefix
+    return not text.startswith("<system-reminder>") or text.rstrip().endswith(">")

@@ -62,7 +62,8 @@ class ChatSpans:
 
     def hear(self, message: Record, time: int) -> Span | None:
         """Add what the model is told next. If that is a tool's result, return the tool's span."""
-        self._advance(time)
+        if time:
+            self._advance(time)
         tool, is_input = None, True
         if (parts := plain_results(message)) is None:
             parts = read_messages([message], "user")
@@ -84,15 +85,16 @@ class ChatSpans:
         encoded = as_text(message)
         span = self._answers.get(key) or self._begin_answer(as_text(model), time)
         self._answers[key] = self.last_answer = span
-        self._advance(time)
+        if time:
+            self._advance(time)
         span.end_ns = self.root.end_ns
         span.attributes[OUTPUTS].append(encoded)
         if usage:
             span.attributes |= usage_attributes(usage)
-        if (calls := plain_calls(message)) is not None:
+        if calls := plain_calls(message):
             self._start_tools(calls)
         # A call that needs approval may never run. It gets no span, and the messages decide.
-        elif not asks_approval(encoded):
+        elif calls is None and not asks_approval(encoded):
             for part in read_messages([message], "assistant"):
                 self._start_tools(part.tool_calls)
                 if part.role == "tool":  # the provider ran it
@@ -108,9 +110,10 @@ class ChatSpans:
         if len(self._spans) == 1:  # nothing was said
             return []
         for span in self._spans[1:]:
+            attributes = span.attributes
             for key in (INPUTS, OUTPUTS):
-                if key in span.attributes:
-                    span.attributes[key] = f"[{','.join(span.attributes[key])}]"
+                if key in attributes:
+                    attributes[key] = f"[{','.join(attributes[key])}]"
             if not span.start_ns:  # it came before the first message with a time
                 span.start_ns = span.end_ns = self.root.start_ns
         if self._unanswered and not self.last_answer:  # the agent got no further than the request
@@ -128,9 +131,11 @@ class ChatSpans:
             self.root.end_ns = time
 
     def _add(self, name: str, attributes: Attributes) -> Span:
-        root, span_id = self.root, span_id_at(len(self._spans), self._seed)
-        span = Span(root.trace_id, span_id, root.span_id, name, root.end_ns)
-        span.attributes, span.resource = attributes, root.resource
+        root, own = self.root, span_id_at(len(self._spans), self._seed)
+        start, resource = root.end_ns, root.resource
+        span = Span(
+            root.trace_id, own, root.span_id, name, start, 0, False, "", attributes, resource
+        )
         self._spans.append(span)
         return span
 

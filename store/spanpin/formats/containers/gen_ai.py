@@ -8,7 +8,7 @@ from msgspec import structs
 from spanpin.conventions.usage_shapes import read_usage, usage_of
 from spanpin.formats.containers.records import UNREAD, expect_scalar, without_empty
 from spanpin.spans import Attributes, Event
-from spanpin.values import as_number, as_text, decoded, dig
+from spanpin.values import as_dict, as_number, as_text, decoded
 
 OPERATION = "gen_ai.operation.name"
 INPUTS = "gen_ai.input.messages"
@@ -58,9 +58,10 @@ def usage_attributes(usage: Any) -> Attributes:
     if not usage:
         return {}
     if attributes := count_attributes(usage):
-        if tier := dig(usage, "service_tier"):
+        fields = as_dict(usage)
+        if tier := fields.get("service_tier"):
             attributes["gen_ai.response.service_tier"] = tier
-        if dollars := as_number(dig(usage, "cost")):  # as OpenRouter adds it
+        if "cost" in fields and (dollars := as_number(fields["cost"])):  # as OpenRouter adds it
             attributes[COST] = dollars
         return attributes
     return {UNREAD: "token usage"} if _NOT_ZERO.search(as_text(usage)) else {}

@@ -1,7 +1,10 @@
 """MLflow traces of schema 2 and 3: `Trace.to_json()`, or rows of `search_traces()`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 from spanpin.formats.containers.records import (
     LONG_REQUEST,
@@ -57,8 +60,10 @@ def _span(record: Record) -> Span:
 
 def _stays_text(text: Any) -> bool:
     """A long request repeats the history, and most are never decoded."""
-    is_long = type(text) is str and len(text) > LONG_REQUEST
-    return is_long and text.startswith("{") and "NaN" not in text and "Infinity" not in text
+    if type(text) is str and len(text) > LONG_REQUEST and text.startswith("{"):
+        with suppress(ValueError, RecursionError):  # such as for NaN, which only Python writes
+            return bool(msgspec.json.decode(text, type=msgspec.Raw))
+    return False
 
 
 def _from_json(text: Any) -> Any:

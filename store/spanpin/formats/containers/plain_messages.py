@@ -20,6 +20,8 @@ def plain_calls(message: Record) -> list[ToolCall] | None:
     content = message.get("content")
     if not message.keys() <= PLAIN_KEYS:
         return None
+    if type(content) is str and "tool_calls" not in message:
+        return []
     try:
         parts = [] if content is None or type(content) is str else _beside_text(content)
         listed = message.get("tool_calls")
