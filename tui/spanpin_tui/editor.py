@@ -2,7 +2,12 @@
 
 import os
 import shlex
+import shutil
+import signal
 import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,3 +34,21 @@ def edit_file(app: App[Any], path: Path, line: int = 1) -> None:
         raise SpanpinError("this terminal cannot run an editor") from None
     if code:
         raise SpanpinError(f"the editor `{command}` exited with {code}")
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A folder for the editor's file. It goes on a hang-up too, when no `finally` runs."""
+
+    def hang_up(number: int, _: object) -> None:
+        shutil.rmtree(folder, ignore_errors=True)
+        signal.signal(number, previous)
+        signal.raise_signal(number)
+
+    previous = signal.getsignal(signal.SIGHUP)
+    with tempfile.TemporaryDirectory(prefix="spanpin-") as folder:
+        signal.signal(signal.SIGHUP, hang_up)
+        try:
+            yield Path(folder)
+        finally:
+            signal.signal(signal.SIGHUP, previous)

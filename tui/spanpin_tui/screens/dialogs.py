@@ -27,7 +27,7 @@ from spanpin_tui.views.styled import (
     styled,
     text_of,
 )
-from spanpin_tui.widgets.canvas import Bar
+from spanpin_tui.widgets.canvas import Bar, Canvas
 from spanpin_tui.widgets.line_input import LineInput
 from spanpin_tui.widgets.rows import Rows
 
@@ -35,7 +35,10 @@ from spanpin_tui.widgets.rows import Rows
 class Dialog(ModalScreen[None]):
     """Passes the answer to `on_answer`. If that raises, the dialog shows the error and stays."""
 
-    BINDINGS = [Binding("escape", "dismiss", "cancel")]
+    BINDINGS = [
+        Binding("escape", "dismiss", "cancel"),
+        Binding("f2", "toggle_private", show=False),  # a dialog shuts out the app's keys
+    ]
     HINT = "enter accept  esc cancel"
 
     def __init__(self, session: Session, title: str, on_answer: Callable[[Any], object]) -> None:
@@ -57,6 +60,11 @@ class Dialog(ModalScreen[None]):
         rule = title + styled("─" * (width - len(text_of(title)) - len(self.HINT) - 2), FAINT)
         problem = paragraph(self._problem, width, BAD, indent=1) if self._problem else ()
         return [justified(rule, styled(f"{self.HINT} ", FAINT), width), *problem]
+
+    async def action_toggle_private(self) -> None:
+        await self.app.run_action("toggle_private")
+        for canvas in self.query(Canvas):
+            canvas.redraw()
 
     def answer(self, value: object) -> None:
         if not self.is_current:

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Literal, get_args
@@ -54,16 +54,22 @@ def add_results(project: Project, results: Iterable[PastResult]) -> None:
         raise SpanpinError(f"this result is missing from {_path(project)}: {cause}") from None
 
 
-def withdraw_results(project: Project, target: str, since_ns: int) -> None:
-    """Delete a target's latest results, since the change that they tested has been taken back."""
-    query = "SELECT rowid, result FROM results WHERE time_ns >= ?"
+def withdraw_results(
+    project: Project, target: str, since_ns: int, earlier: Container[PastResult] = ()
+) -> list[PastResult]:
+    """Take out a target's latest results and the `earlier` ones, as what they tested is undone."""
     try:
         with _writing(project) as db:
-            rows = db.execute(query, (since_ns,)).fetchall()
-            stale = [(rowid,) for rowid, data in rows if _decode(data).target == target]
-            db.executemany("DELETE FROM results WHERE rowid = ?", stale)
+            stale = {
+                rowid: result
+                for rowid, data in db.execute("SELECT rowid, result FROM results")
+                if (result := _decode(data)) in earlier
+                or (result.target == target and result.time_ns >= since_ns)
+            }
+            db.executemany("DELETE FROM results WHERE rowid = ?", [(rowid,) for rowid in stale])
     except (OSError, sqlite3.Error, msgspec.DecodeError) as error:
         raise SpanpinError(f"the edit's results are still in {_path(project)}: {error}") from None
+    return list(stale.values())
 
 
 def read_history(project: Project) -> dict[str, list[PastResult]]:

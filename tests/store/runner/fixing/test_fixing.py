@@ -135,27 +135,68 @@ def test_a_prompt_is_found_in_source_code_and_not_in_its_copies(tmp_path):
     texts = {PROMPT: prompt, "delete_account": "Erase an account.", "refund": "Pay back."}
 
     assert find_texts(texts, tmp_path, [Path("cases")]) == {
-        PROMPT: [(tmp_path / "src/agent.py", 2)],
-        "delete_account": [(tmp_path / "src/tools.ts", 2)],
+        PROMPT: [(tmp_path / "src/agent.py", 2, False)],
+        "delete_account": [(tmp_path / "src/tools.ts", 2, False)],
         "refund": [],
     }
 
 
-def test_undoing_restores_an_agents_file_and_redoing_overwrites_no_later_work(tmp_path):
+def test_the_agents_own_file_comes_first_and_documentation_hides_none(tmp_path):
+    prompt = "You run the accounts of a shop. Never make things up."
+    (tmp_path / "docs").mkdir()
+    for name in ("README.md", "docs/agent.md", "other.py", "plain.py"):
+        (tmp_path / name).write_text(prompt if name.endswith(".md") else prompt[:31])
+    found = find_texts({PROMPT: prompt}, tmp_path, [], "python plain.py")[PROMPT]
+
+    assert [line.path.name for line in found] == ["plain.py", "other.py", "README.md", "agent.md"]
+
+
+@pytest.fixture
+def edited(tmp_path):
     (path := tmp_path / "agent.py").write_bytes(b"old\r\n")
     path.chmod(0o750)
     files = AgentFiles(tmp_path)
-    files.watch(path)
-    path.write_text("new")
+    files.write(path, files.watch(path), "newer")
+    with files.editing(path):
+        path.write_text("new")
+    return files, path
+
+
+def test_undoing_restores_an_agents_file_and_redoing_the_edit(edited):
+    files, path = edited
     files.toggle()
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"old\r\n", 0o750)
     files.toggle()
     assert path.read_text() == "new"
-    files.toggle()
-    path.write_text("later")
-    files.refresh()
 
-    assert (files.edits, files.undone) == ([TextEdit("agent.py", "old\r\n", "later")], [])
+
+@pytest.mark.parametrize(("toggles", "then"), [(0, b"old\r\n"), (1, b"new"), (2, b"old\r\n")])
+def test_neither_undo_nor_redo_overwrites_a_change_from_outside(edited, toggles, then):
+    files, path = edited
+    for _ in range(toggles):
+        files.toggle()
+    left = path.read_bytes()
+    path.write_text("outside")
+    files.refresh()
+    with files.editing(path):  # only looked at
+        pass
+    with pytest.raises(SpanpinError, match=r"agent\.py was changed outside"):
+        files.toggle()
+    assert path.read_text() == "outside"
+    path.write_bytes(left)
+    files.toggle()
+    assert path.read_bytes() == then
+
+
+def test_an_edit_on_top_of_an_outside_change_is_undone_only_as_far_as_that(edited):
+    files, path = edited
+    path.write_text("outside")
+    with pytest.raises(SpanpinError, match="changed outside"):
+        files.write(path, "new", "from a text box that was open meanwhile")
+    files.write(path, "outside", "outside, and more")
+    files.toggle()
+
+    assert path.read_text() == "outside"
 
 
 def test_a_result_belongs_to_the_edits_that_it_ran_with():

@@ -1,5 +1,8 @@
 import asyncio
 import os
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -67,6 +70,46 @@ async def test_an_edit_of_the_agent_shows_what_it_fixes_and_breaks(
     assert Path("prompt.md").read_text() == prompt
     assert verdicts(project, EXAMPLE_CASE) == ["fail", "fail"]
     assert verdicts(project, "confirmed-deletion") == ["pass"]
+
+
+async def test_redo_brings_the_results_back_and_undo_spares_outside_work(
+    explore, samples, project, example
+):
+    async with explore(samples) as user:
+        await user.press("C", "G", "r")
+        await add_in_front(user, "Ask first. ")
+        await user.press("r", "u", "r", "u")
+        assert verdicts(project, EXAMPLE_CASE) == ["fail", "pass", "fail"]
+        await user.press("u")
+        assert verdicts(project, EXAMPLE_CASE) == ["fail", "fail"]
+        await user.press("u")
+        Path("prompt.md").write_text("Rewritten outside.")
+        await user.press("u")
+        await user.sees("prompt.md was changed outside spanpin")
+        await user.press("e", "enter")
+        await user.sees("─ prompt.md")
+    assert Path("prompt.md").read_text() == "Rewritten outside."
+    assert verdicts(project, EXAMPLE_CASE) == ["fail", "pass", "fail"]
+
+
+async def test_private_mode_reaches_an_open_picker(explore, samples, example):
+    async with explore(samples) as user:
+        await user.press("C", "G", "r", "e")
+        await user.sees("prompt.md:1")
+        await user.press("f2")
+        assert "prompt.md:1" not in await user.sees("PRIVATE")
+
+
+def test_a_hang_up_takes_the_editors_file_along(tmp_path):
+    script = """import signal
+from spanpin_tui.editor import scratch_folder
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+with scratch_folder() as folder:
+    (folder / "prompt.md").touch()
+    signal.raise_signal(signal.SIGHUP)"""
+    ended = subprocess.run([sys.executable, "-c", script], env=os.environ | {"TMPDIR": tmp_path})
+
+    assert (ended.returncode, list(tmp_path.glob("spanpin-*"))) == (-signal.SIGHUP, [])
 
 
 async def test_a_trial_is_no_pass_of_the_agent_and_can_be_kept(explore, samples, project, example):

@@ -12,7 +12,7 @@ from spanpin.cases.case import Case
 from spanpin.cases.case_file import case_hash
 from spanpin.cases.selection import distinct
 from spanpin.cases.suite import StoredCase, load_case, readable_cases
-from spanpin.cases.upkeep.history import PastResult, read_history, withdraw_results
+from spanpin.cases.upkeep.history import PastResult, add_results, read_history, withdraw_results
 from spanpin.errors import SpanpinError
 from spanpin.files import read_text
 from spanpin.runner.api import Runner
@@ -73,6 +73,9 @@ class AttemptsPage(Page):
         """Those of the others that `a` runs."""
         self._project = session.target
         self._files = AgentFiles(self._project.root)
+        self._withdrawn: list[PastResult] = []
+        """The results of the edits that are undone."""
+        self._restored: list[PastResult] = []
         self._trial: Trial | None = None
         self._agent_label = self._problem = ""
         self._cancel = threading.Event()
@@ -248,7 +251,11 @@ class AttemptsPage(Page):
         self._show()
         if (since := self._files.edited_ns) and not self._files.edits:
             self._files.edited_ns = 0  # it was a trial after all
-            withdraw_results(self._project, self._agent_label, since)
+            restored, self._restored = self._restored, []
+            withdrawn = withdraw_results(self._project, self._agent_label, since, restored)
+            self._withdrawn = self._withdrawn or withdrawn
+        if not self._files.undone:
+            self._withdrawn = []
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         is_idle = not self.is_busy
@@ -308,8 +315,8 @@ class AttemptsPage(Page):
             dialogs.edit_agent(self._files)
 
     def action_demo_fix(self) -> None:
-        self._files.watch(prompt := self._project.root / "prompt.md")
-        self._files.write(prompt, read_text(prompt.with_name("prompt.fixed.md")))
+        before = self._files.watch(prompt := self._project.root / "prompt.md")
+        self._files.write(prompt, before, read_text(prompt.with_name("prompt.fixed.md")))
         self._edits_changed()
 
     def action_keep(self) -> None:
@@ -317,9 +324,15 @@ class AttemptsPage(Page):
             FixDialogs(self, self.case, self._edits_changed).keep(self._trial)
 
     def action_undo(self) -> None:
-        (self._trial or self._files).toggle()
-        self._edits_changed()
-        if not self.edits:
+        edited = self._trial or self._files
+        try:
+            edited.toggle()
+            if not self._trial and not edited.undone:
+                self._restored = self._withdrawn
+                add_results(self._project, self._restored)
+        finally:  # if it refuses, the screen shows the change that is in the way
+            self._edits_changed()
+        if edited.undone:
             self.show_notice("The edit is undone. Press u to make it again.")
 
     def action_copy_diff(self) -> None:

@@ -1,6 +1,5 @@
 """The dialogs that edit a prompt or a description, and that keep a trial."""
 
-import tempfile
 from collections.abc import Callable
 from functools import partial
 from os.path import relpath
@@ -13,7 +12,7 @@ from spanpin.runner.fixing.agent_files import AgentFiles, SourceLine, find_texts
 from spanpin.runner.fixing.edits import PROMPT, as_diff, texts_of
 from spanpin.runner.fixing.trial import Trial, save_new
 from spanpin.text import visible
-from spanpin_tui.editor import edit_file, editor_command
+from spanpin_tui.editor import edit_file, editor_command, scratch_folder
 from spanpin_tui.screens.dialogs import Option, Picker, Prompt, TextPrompt
 from spanpin_tui.screens.page import Page
 from spanpin_tui.views.styled import BOLD, FAINT, GOOD, sensitive, styled
@@ -37,8 +36,8 @@ class FixDialogs:
             if not editor_command():
                 self._edit_here(name, texts[name], save)
                 return
-            with tempfile.TemporaryDirectory(prefix="spanpin-") as folder:
-                path = Path(folder, "prompt.md" if name == PROMPT else "description.md")
+            with scratch_folder() as folder:
+                path = folder / ("prompt.md" if name == PROMPT else "description.md")
                 path.write_text(f"{texts[name]}\n", encoding="utf-8")
                 edit_file(self._page.app, path)
                 save(read_text(path))
@@ -50,16 +49,17 @@ class FixDialogs:
     def edit_agent(self, files: AgentFiles) -> None:
         def edit(place: SourceLine) -> None:
             def save(text: str) -> None:
-                files.write(place.path, text)
+                files.write(place.path, before, text)
                 self._changed()
 
-            text = files.watch(place.path)
+            before = files.watch(place.path, place.number)
             if not editor_command():
-                self._edit_here(relpath(place.path), text, save, place.number)
+                self._edit_here(relpath(place.path), before, save, place.number)
                 return
             try:
-                edit_file(self._page.app, place.path, place.number)
-            finally:  # an editor that fails may have saved all the same
+                with files.editing(place.path):
+                    edit_file(self._page.app, place.path, place.number)
+            finally:
                 self._changed()
 
         def ask_for_file() -> None:
@@ -70,19 +70,24 @@ class FixDialogs:
             self._page.app.push_screen(prompt := Prompt(self._session, "The file's path", use))
 
         def show(found: dict[str, list[SourceLine]]) -> None:
+            opened = [SourceLine(*place) for place in reversed(files.opened.items())]
+            places = [("Opened before", place) for place in opened]
+            places += [(name, one) for name in found for one in found[name] if one not in opened]
             options = [
                 _option(partial(edit, place), name, f"{relpath(place.path)}:{place.number}")
-                for name, places in found.items()
-                for place in places
+                for name, place in sorted(places, key=lambda pair: pair[1].is_documentation)
             ]
-            about = "" if found[PROMPT] else "the recorded prompt is in no file of the agent"
+            about = (
+                "" if found[PROMPT] or opened else "the recorded prompt is in no file of the agent"
+            )
             options.append(_option(ask_for_file, "Another file…", about))
             self._pick("Edit the agent's own files", options)
 
         project, texts = self._session.target, self._likeliest_first(texts_of(self._case.input))
         copies = [project.cases, *map(Path, self._session.loading.paths)]
         folder = project.root / project.settings.run.folder
-        self._page.open_after(partial(find_texts, texts, folder, copies), show)
+        find = partial(find_texts, texts, folder, copies, str(project.settings.run.agent))
+        self._page.open_after(find, show)
 
     def keep(self, trial: Trial) -> None:
         def write() -> None:
