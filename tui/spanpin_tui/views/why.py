@@ -46,7 +46,7 @@ def why(found: Impact | WhyReport, width: int) -> list[ReportLine]:
     ]
     if chart := charts(series, found.scale.first_ns, found.scale.width_ns, width):
         report += [BLANK, *chart]
-    if found.symptoms:
+    if found.symptoms or found.other_symptoms:
         report += [BLANK, *_symptoms(found, width)]
     return [*report, BLANK, *_latest(found.latest, width)]
 
@@ -88,7 +88,7 @@ def _explanations(found: list[Explanation], width: int) -> list[ReportLine]:
 
 
 def _symptoms(impact: Impact, width: int) -> list[ReportLine]:
-    found = impact.symptoms
+    found = impact.symptoms + impact.other_symptoms
     columns: dict[str, Sequence[Cell]] = {
         "WHAT HAPPENED IN THEM": [one.describe() for one in found],
         ">RUNS": [units.count(one.runs) for one in found],

@@ -85,6 +85,7 @@ def incident_filter(store: Store, case: Case) -> str:
     """A filter for the loaded runs that went wrong as the case's run did. "" if none is known.
 
     Grading would not do: an expectation holds for its own request, and most other runs break it.
+    A case of one decision is different, and `failing_runs` has its runs.
     """
     source = loaded_among(store, [case.source.trace_id])
     for filter_ in _incident_filters(case):
@@ -94,11 +95,26 @@ def incident_filter(store: Store, case: Case) -> str:
     return ""
 
 
+def failing_runs(store: Store, case: Case) -> tuple[str, str]:
+    """A filter for the loaded runs that fail the case, its own too, and the same in words."""
+    found = find_affected_runs(store, case)
+    own = loaded_among(store, [case.source.trace_id]) if case.kind == "incident" else []
+    trace_ids = [*own, *(hit.trace_id for hit in found.hits)]
+    among = f" among the {MAX_GRADED} most similar" if found.is_truncated else ""
+    filter_ = " or ".join(f"trace:{quote(trace_id)}" for trace_id in trace_ids)
+    return filter_, f"the runs that fail this case of one decision{among}"
+
+
 def _incident_filters(case: Case) -> Iterator[str]:
     """The likeliest first. A case covers all that went wrong in its run, even beside its point."""
     groups = case.tagged("covers")
-    to_the_point = [group for group in groups if case.expected_tools & {*group.split("/")}]
-    yield from (_group_filter(group, case) for group in to_the_point)
+    for group in groups:
+        # That a forbidden tool also failed is another matter.
+        excluded = case.expect.forbid_tools if _FAILED_CALL.fullmatch(group) else ()
+        if case.expected_tools.difference(excluded) & {*group.split("/")}:
+            yield _group_filter(group, case)
+    if case.decision:
+        return
     called = case.recorded.tool_names if case.recorded else set()
     yield from (f"tool:{quote(tool)}" for tool in case.expect.forbid_tools if tool in called)
     yield from (_group_filter(group, case) for group in groups)

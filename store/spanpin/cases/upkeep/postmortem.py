@@ -13,12 +13,14 @@ from msgspec import Struct
 
 from spanpin import units
 from spanpin.cases.case import Case
+from spanpin.cases.grading.graders import grade, grade_run
+from spanpin.cases.recorder import evidence_of
 from spanpin.cases.suite import StoredCase
-from spanpin.cases.upkeep.affected_runs import incident_filter
+from spanpin.cases.upkeep.affected_runs import failing_runs, incident_filter
 from spanpin.cases.upkeep.duplicates import request_of
 from spanpin.cases.upkeep.history import PastResult, red_then_green
 from spanpin.cases.upkeep.incident_summary import ImpactText
-from spanpin.cases.upkeep.timeline import MAX_EVENTS, events_of, timeline, worth_showing
+from spanpin.cases.upkeep.timeline import case_timeline
 from spanpin.config import Project
 from spanpin.config.redaction import RedactionSettings
 from spanpin.db.analysis.impact import impact_of, wait_for_signals
@@ -64,21 +66,44 @@ class Findings(Struct):
     """What loaded traces add to a case."""
 
     impact: ImpactText | None = None
-    run: Run | None = None
-    """The case's own run."""
+    facts: list[str] = []
+    filter: str = ""
+    """Empty if the runs that were hit were found by grading."""
+    start_ns: int | None = None
+    timeline: tuple[str, list[str]] | None = None
+    """With `start_ns`, of the case's own run."""
 
 
 def findings_in(
     store: Store, case: Case, settings: RedactionSettings, filter_: str = ""
 ) -> Findings:
     """`filter_` selects the runs that were hit. By default it is worked out from the case."""
-    filter_ = filter_.strip() or incident_filter(store, case)
+    found = Findings(filter=filter_.strip() or incident_filter(store, case))
+    filter_, counted = found.filter, ""
+    if case.decision and not filter_:
+        filter_, counted = failing_runs(store, case)
     wait_for_signals(store, filter_)
     impact = impact_of(store, filter_) if filter_ else None
     if filter_ and not impact:
         raise SpanpinError(why_empty(store, filter_))
-    runs = read_runs(store, loaded_among(store, [case.source.trace_id]))
-    return Findings(ImpactText(store, impact, settings) if impact else None, next(iter(runs), None))
+    run = next(iter(read_runs(store, loaded_among(store, [case.source.trace_id]))), None)
+    if run:
+        found.start_ns, found.timeline = run.start_ns, case_timeline(case, run, settings)
+    if impact:
+        found.impact = ImpactText(store, impact, settings)
+        found.facts = found.impact.facts(_fault(case, run, settings), counted)
+    return found
+
+
+def _fault(case: Case, run: Run | None, settings: RedactionSettings) -> str:
+    """What makes the case red. The run has the true step numbers, but lacks the case's fakes."""
+    if run and (verdict := grade_run(case, run, skip_judge=True)).outcome == "fail":
+        harmless = [*case.fakes, *case.known_tools]
+        [reason] = redact_texts([verdict.reason], evidence_of(run), settings, protected=harmless)
+        return f"the case's run breaks {markdown_text(reason)}"
+    if case.recorded and (verdict := grade(case, case.recorded, skip_judge=True)).outcome == "fail":
+        return f"the case's recording breaks {markdown_text(verdict.reason)}"
+    return markdown_text(case.title)
 
 
 def postmortem_path(project: Project, case: Case) -> Path:
@@ -115,7 +140,7 @@ def postmortem_text(
         "Owner": typed.get("owner") or case.owner,
     }
     lines = [f"# {markdown_text(case.title)}", "", *_bullet_list(facts)]
-    lines += ["", "## Impact", "", *(findings.impact.facts() if findings.impact else [_NO_IMPACT])]
+    lines += ["", "## Impact", "", *(findings.facts or [_NO_IMPACT])]
     lines += ["", "## Timeline", "", *_timeline(stored, results, findings)]
     lines += ["", "Times are in UTC. Personal values are invented."]
     if evidence:
@@ -132,7 +157,10 @@ class _Milestone(NamedTuple):
 
 def _timeline(stored: StoredCase, results: Sequence[PastResult], findings: Findings) -> list[str]:
     """What has a time, in its order, and then what has none."""
-    milestones = [*_incident_milestones(stored.case, findings), _case_written(stored.path)]
+    written = _case_written(stored.path)
+    if results:  # an edit since then has reset the file's time
+        written = min(written, _Milestone(results[0].time_ns, "Case written (by its first run)"))
+    milestones = [*_incident_milestones(stored.case, findings), written]
     for colour, result in zip(("red", "green"), red_then_green(results), strict=True):
         if result:
             text = f"Case first {colour}: {result.passes} of {result.attempts} attempts passed"
@@ -147,16 +175,13 @@ def _timeline(stored: StoredCase, results: Sequence[PastResult], findings: Findi
 
 
 def _incident_milestones(case: Case, findings: Findings) -> Iterator[_Milestone]:
-    text, run = findings.impact, findings.run
+    text = findings.impact
     if text:
         for change in text.impact.changes:
             yield _Milestone(change.time_ns, f"Version change: {text.change(change)}")
     yield _Milestone(text.impact.first_ns if text else None, "First run hit")
-    steps = []
-    if case.recorded:
-        events = events_of(request_of(case), case.recorded, run, case.source.span_id)
-        steps = timeline(events, worth_showing(events, MAX_EVENTS))
-    yield _Milestone(run.start_ns if run else _time_ns(case.source.time), "The case's run", steps)
+    title, steps = findings.timeline or case_timeline(case)
+    yield _Milestone(findings.start_ns or _time_ns(case.source.time), title, steps)
     yield _Milestone(text.impact.last_ns if text else None, "Last run hit")
 
 

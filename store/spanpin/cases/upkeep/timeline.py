@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from spanpin import units
+from spanpin.cases.case import Case
 from spanpin.cases.recorder import evidence_of, record
 from spanpin.cases.recording import (
     CustomerTurn,
@@ -43,8 +44,8 @@ class TimelineEvent(NamedTuple):
 def events_of(
     request: str, recording: Recording, run: Run | None = None, marked_span: str = ""
 ) -> list[TimelineEvent]:
-    """A recording has no times or span ids. They are known only with the run that it came from."""
-    places = iter(_places_in(run, recording) if run else ())
+    """A recording has no times or span ids. They come from the run, if it records all of that."""
+    places = iter(_places_in(run) if run else ())
     numbers = {id(call): number for number, call in recording.numbered}
     events = [TimelineEvent("Customer", request)] if request else []
     for step in recording.steps:
@@ -56,33 +57,43 @@ def events_of(
     return events
 
 
+def case_timeline(
+    case: Case, run: Run | None = None, settings: RedactionSettings | None = None
+) -> tuple[str, list[str]]:
+    """A title and the steps. Shrinking drops steps, so only the run itself shows what happened."""
+    span_id, recorded = case.source.span_id, case.recorded or Recording()
+    title = "The case's run"
+    if run is None:
+        title += ", as the case records it, which may leave steps out"
+    elif _outline(record(run)[1]) != _outline(recorded):
+        title += ", from the traces. Its fakes differ from the case's, and nobody has reviewed them"
+        return title, _redacted_timeline(run, span_id, settings or RedactionSettings(), MAX_EVENTS)
+    events = events_of(case.input.customer_text, recorded, run, span_id)
+    return title, timeline(events, worth_showing(events, MAX_EVENTS))
+
+
 class _Place(NamedTuple):
     step: Step
     number: int
     time_ns: int
 
 
-def _places_in(run: Run, recording: Recording) -> list[_Place]:
-    """Where in the run each action happened. Empty unless they fit exactly one stretch of it."""
-    transcript = transcribe(run)
+def _places_in(run: Run) -> list[_Place]:
+    """Where in the run each action happened."""
     numbers = step_numbers(call.kind for call in run.calls)
     places = []
-    for turn in transcript.turns:
+    for turn in transcribe(run).turns:
         if turn.call:  # one that only the messages show has no time of its own
             time_ns = 0 if turn.call.from_messages else turn.step.start_ns
             places.append(_Place(turn.step, next(numbers), time_ns))
         elif turn.speaker in ("retrieval", "policy"):
             places.append(_Place(turn.step, 0, turn.step.start_ns))
-    whole, part = _outline(record(run, transcript)[1]), _outline(recording)
-    starts = [at for at in range(len(whole)) if whole[at : at + len(part)] == part]
-    if len(starts) > 1:
-        starts = [at for at in starts if places[at].number == recording.first_step]
-    return places[starts[0] :] if len(starts) == 1 else []
+    return places
 
 
 def _outline(recording: Recording) -> list[str]:
     """Who acted, in order. Redaction leaves that as it is."""
-    return [_event(step).actor for step in recording.steps if not isinstance(step, CustomerTurn)]
+    return [_event(step).actor for step in recording.steps]
 
 
 def _event(step: RecordedStep) -> TimelineEvent:
@@ -144,7 +155,9 @@ def run_excerpt(run: Run, span_id: str, settings: RedactionSettings) -> str:
     return _summary("Sample run", run, span_id, settings, _EXCERPT_EVENTS)
 
 
-def _summary(title: str, run: Run, span_id: str, settings: RedactionSettings, limit: int) -> str:
+def _redacted_timeline(
+    run: Run, span_id: str, settings: RedactionSettings, limit: int
+) -> list[str]:
     case_input, recording = record(run)
     events = events_of(first_words(run), recording, run, span_id)
     shown = worth_showing(events, limit)
@@ -158,6 +171,11 @@ def _summary(title: str, run: Run, span_id: str, settings: RedactionSettings, li
         events[index] = event._replace(
             actor=name(event.actor), text=next(redacted), error=next(redacted)
         )
+    return timeline(events, shown)
+
+
+def _summary(title: str, run: Run, span_id: str, settings: RedactionSettings, limit: int) -> str:
+    name = Disclosure(settings, evidence_of(run)).name
     facts = [
         f"{name(run.agent)} {name(run.agent_version)}".strip(),
         f"prompt {name(run.prompt_version)}" if run.prompt_version else "",
@@ -169,4 +187,5 @@ def _summary(title: str, run: Run, span_id: str, settings: RedactionSettings, li
     ]
     head = [f"**{title} {markdown_text(opaque_id(run.run_id, run.trace_id))}: {run.status}**", ""]
     head += [" · ".join(markdown_text(fact) for fact in facts if fact), ""]
-    return "\n".join([*head, *timeline(events, shown), "", "Personal values are invented.", ""])
+    steps = _redacted_timeline(run, span_id, settings, limit)
+    return "\n".join([*head, *steps, "", "Personal values are invented.", ""])

@@ -1,5 +1,6 @@
 """The impact of an incident: how many runs it hit, how, since when, and what sets them apart."""
 
+import re
 from collections.abc import Callable
 from typing import Literal
 
@@ -10,12 +11,14 @@ from spanpin.db.analysis.outcomes import FAILING_FILTER, Trend, trend_of
 from spanpin.db.analysis.significance import Contingency, surprise, threshold_for
 from spanpin.db.analysis.time_scale import TimeScale, time_scale
 from spanpin.db.analysis.why import WhyReport, comparison_for, explain
-from spanpin.db.filter.syntax import both, parse, quote, terms
+from spanpin.db.filter.syntax import AllOf, AnyOf, Node, Term, both, parse, quote, terms
+from spanpin.db.filter.text_patterns import glob
 from spanpin.db.store import Cursor, Store
 
 _ANY_TROUBLE = f"{FAILING_FILTER} or signal:*"
 _SIGNAL_KEYS = {"signal", "trouble", "label"}
 _TROUBLE_KEYS = {*_SIGNAL_KEYS, "status", "failed", "failure", "error", "errors", "loop"}
+_SUBJECT_KEYS = {"failed", "tool", "error", "signal", "trouble"}
 _MAX_SYMPTOMS = 3
 _MAX_LATEST = 20
 
@@ -40,6 +43,8 @@ class Symptom(Struct):
     """Empty if the error has only a message."""
     runs: int
     recovered: int
+    elsewhere: int
+    """The runs that show it too, but do not match the filter."""
     trace_id: str
     """With `span_id`, its most telling example."""
     span_id: str
@@ -58,6 +63,19 @@ class Symptom(Struct):
             return f"{self.signal} at {call}" if call else self.signal
         error = f" with {shown(self.error_type)}" if self.error_type else ""
         return f"{call or 'The run'} failed{error}"
+
+    def is_named_by(self, term: Term) -> bool:
+        if term.key == "trouble":
+            names = {self.signal, self.call} - {""} or {"run"}
+            is_same_kind = term.value.startswith("signal/") == bool(self.signal)
+            return is_same_kind and all(f"/{name}/" in f"{term.value}/" for name in names)
+        name = {
+            "failed": "" if self.signal else self.call,
+            "tool": self.call,
+            "error": self.error_type,
+            "signal": self.signal or ("tool-failed" if self.call else ""),
+        }[term.key]
+        return bool(name and re.fullmatch(glob(term), name, re.IGNORECASE))
 
 
 class VersionChange(Struct):
@@ -92,6 +110,9 @@ class Impact(Struct):
     hits_over_time: list[int]
     callers_over_time: list[int]
     symptoms: list[Symptom]
+    """Those that the filter asks for. If it names no call or signal, any."""
+    other_symptoms: list[Symptom]
+    """What else went wrong in the same runs."""
     why: WhyReport
     changes: list[VersionChange]
     latest: list[HitRun]
@@ -99,7 +120,7 @@ class Impact(Struct):
     @property
     def sample(self) -> str:
         """The trace id of the run that shows it best."""
-        return (self.symptoms or self.latest)[0].trace_id
+        return (self.symptoms or self.other_symptoms or self.latest)[0].trace_id
 
 
 _FIGURES = """
@@ -107,22 +128,23 @@ SELECT count(*) FILTER (hit), count(*), count(DISTINCT thread) FILTER (hit), cou
     count(*) FILTER (is_peer), min(start_ns) FILTER (hit), max(start_ns) FILTER (hit),
     min(start_ns), max(start_ns)
 FROM judged"""
-_SYMPTOMS = rf"""
+_SYMPTOMS = r"""
 WITH found AS (
     SELECT trace_id, span_id, '' AS signal, call, recovered, CASE WHEN is_error
-        THEN regexp_extract(error_type, '^[\w.]{{1,60}}$') ELSE '' END AS error_type
+        THEN regexp_extract(error_type, '^[\w.]{1,60}$') ELSE '' END AS error_type
     FROM step_rows WHERE failed AND call IS NOT NULL
     UNION ALL SELECT trace_id, '', '', '', false, split_part(trouble, '/', 3)
     FROM judged WHERE starts_with(trouble, 'failed/run/')
     UNION ALL SELECT trace_id, span_id, signal, tool, false, ''
     FROM signal_rows WHERE $has_signals AND signal <> 'tool-failed')
-SELECT signal, call, coalesce(nullif(error_type, 'error'), ''), count(DISTINCT trace_id) AS runs,
-    runs - count(DISTINCT trace_id) FILTER (recovered IS NOT true),
+SELECT signal, call, coalesce(nullif(error_type, 'error'), ''),
+    count(DISTINCT trace_id) FILTER (hit) AS runs,
+    runs - count(DISTINCT trace_id) FILTER (hit AND recovered IS NOT true),
+    count(DISTINCT trace_id) - runs,
     arg_max([trace_id, coalesce(span_id, '')],
-        (has_words, recovered IS NOT true, start_ns, span_id))
-FROM found JOIN judged USING (trace_id) WHERE hit
-GROUP BY 1, 2, 3 QUALIFY 2 * runs >= max(runs) OVER ()
-ORDER BY runs DESC, 1, 2, 3 LIMIT {_MAX_SYMPTOMS}"""
+        (has_words, recovered IS NOT true, start_ns, span_id)) FILTER (hit)
+FROM found JOIN judged USING (trace_id)
+GROUP BY 1, 2, 3 HAVING runs > 0 ORDER BY runs DESC, 1, 2, 3"""
 _LATEST = f"""
 SELECT trace_id, run_id, latest.start_ns, status, first_words
 FROM (FROM judged WHERE hit ORDER BY start_ns DESC, trace_id LIMIT {_MAX_LATEST}) AS latest
@@ -172,6 +194,7 @@ def impact_of(store: Store, filter_: str) -> Impact | None:
             return None
         rows = cursor.execute(_SYMPTOMS, {"has_signals": store.analysis.ranker is not None})
         symptoms = [Symptom(*row[:-1], *row[-1]) for row in rows.fetchall()]
+        own = _asked_for(symptoms, subjects_of(parse(filter_)))
         trend = trend_of(cursor, "(FROM judged WHERE is_peer)")
         changes = _version_changes(cursor, trend.start_ns if trend else 0)
         latest = [HitRun(*row) for row in cursor.execute(_LATEST).fetchall()]
@@ -192,11 +215,34 @@ def impact_of(store: Store, filter_: str) -> Impact | None:
         scale=scale,
         hits_over_time=hits_over_time,
         callers_over_time=callers_over_time,
-        symptoms=symptoms,
+        symptoms=_commonest(own),
+        other_symptoms=_commonest([one for one in symptoms if one not in own]),
         why=why,
         changes=changes,
         latest=latest,
     )
+
+
+def subjects_of(node: Node) -> list[Term]:
+    """The calls, errors and signals that a filter asks for."""
+    if isinstance(node, Term):
+        return [node] if node.key in _SUBJECT_KEYS and node.value != "*" else []
+    parts = node.parts if isinstance(node, AllOf | AnyOf) else ()
+    return [term for part in parts for term in subjects_of(part)]
+
+
+def _asked_for(symptoms: list[Symptom], subjects: list[Term]) -> list[Symptom]:
+    fits = [sum(map(one.is_named_by, subjects)) for one in symptoms]
+    if best := max(fits, default=0):
+        return [one for one, fit in zip(symptoms, fits, strict=True) if fit == best]
+    # A symptom lacks the words of an error's message, so any failure may be the one meant.
+    if any(term.key == "error" for term in subjects):
+        return [one for one in symptoms if not one.signal]
+    return [] if subjects else symptoms
+
+
+def _commonest(symptoms: list[Symptom]) -> list[Symptom]:
+    return [one for one in symptoms[:_MAX_SYMPTOMS] if 2 * one.runs >= symptoms[0].runs]
 
 
 def _version_changes(cursor: Cursor, since_ns: int) -> list[VersionChange]:

@@ -137,7 +137,9 @@ def test_a_postmortem_has_the_impact_and_the_times_in_order(load, write_case):
     stored, results = load_case(path), [result("fail", 7260, 1), result("pass", 9000, 10)]
     text = postmortem_text(stored, {}, None, results, findings_in(store, stored.case, SETTINGS))
     summary = incident_summary(store, "failed:mail.send error:upstream_timeout", SETTINGS)
-    assert summary.split("\n\n")[1] in text
+    assert summary.split("\n\n")[1] in re.sub(
+        r"the case's run breaks status: .*; (?=mail)", "", text
+    )
     assert re.findall(r"(?m)^- \*\*2026-09-21 (.*)\*\* (.*)", text) == [
         ("14:51:20", "Version change: prompt v1 → v2"),
         ("14:53:20", "First run hit"),
@@ -172,7 +174,7 @@ def test_a_deletion_that_was_asked_for_is_no_hit(load, samples, write_case):
     case = load_case(write_case(find_run(store, "r-970502"))).case
     assert impact_of(store, incident_filter(store, case)).runs.hit == 1
     case.tags = []
-    facts = "".join(findings_in(store, case, SETTINGS).impact.facts())
+    facts = "".join(findings_in(store, case, SETTINGS).facts)
     assert re.search("2 of 7 runs.*some may have been right", facts)
     case.expect.forbid_tools = []
     assert findings_in(store, case, SETTINGS).impact is None
@@ -188,7 +190,7 @@ def test_a_long_run_is_shown_up_to_its_marked_step(load, write_case):
     del stored.case.recorded.steps[:20]
     text = postmortem_text(stored, {}, None, [], findings_in(store, stored.case, SETTINGS))
     assert "14:15:46 step 138 ◆ **Tool tool_137**" in text
-    assert "step 138 " not in text.replace("step 138 ◆", "")
+    assert "step 138 " not in text.partition("## Timeline")[2].replace("step 138 ◆", "")
 
 
 def test_the_one_step_of_a_decision_has_its_own_time(load, write_case):
@@ -201,3 +203,70 @@ def test_the_one_step_of_a_decision_has_its_own_time(load, write_case):
     stored.case.recorded = Recording(first_step=2, steps=[ModelAnswer("Yes.")])
     text = postmortem_text(stored, {}, None, [], findings_in(store, stored.case, SETTINGS))
     assert "  - 14:13:25 step 2 **Model** Yes." in text
+
+
+def lookups():
+    """`find` fails in three runs. One of them goes on to `details`, which fails in no other."""
+    traces = [Trace(f"r-{n}", at_s=n) for n in range(6)]
+    for n, trace in enumerate(traces):
+        trace.model(asked="Where is my parcel?", says="One moment.")
+        trace.tool("find", error="boom" if n < 3 else "")
+        trace.tool("refund" if n % 2 else "track")
+    traces[0].tool("details", error="gone")
+    return export("lookups.jsonl", *traces)
+
+
+@pytest.mark.parametrize(
+    ("filter_", "headline", "happened"),
+    [
+        ("failed:details", "details failed with gone: 1 of 6", "details failed with gone in 1"),
+        ("trouble:* failed:det*", "details failed with gone: 1 of 6", "details failed with gone"),
+        ("error:gone", "details failed with gone: 1 of 6", "details failed with gone in 1"),
+        ("tool:track failed:*", "Selected runs that called track: 2 of 6", "no failed call"),
+        ("run:r-1", "find failed with boom: 1 of 6 runs (16.7%), and 2 outside", "find failed"),
+    ],
+)
+def test_a_summary_is_about_what_was_selected(load, filter_, headline, happened):
+    text = incident_summary(load(lookups()), filter_, SETTINGS)
+    assert text.startswith(f"**{headline}")
+    assert f"**What happened:** {happened}" in text
+    assert "find failed with boom in" in text
+
+
+def test_a_postmortem_is_about_the_cases_own_fault(load, write_case):
+    store = load(lookups())
+    case = load_case(write_case(find_run(store, "r-1"), forbid_tools=("refund",))).case
+    facts = "\n".join(findings_in(store, case, SETTINGS).facts)
+    assert re.search(r"What happened:\*\* the case's run breaks forbid_tools: .*refund", facts)
+    assert "**Also in these runs:** find failed" in facts
+
+
+def test_a_case_of_one_decision_counts_only_the_runs_that_fail_it(load, samples, spanpin, project):
+    pin = ("--run", "r-970502", "--incident", "Z", "--failure-mode", "z/z", "--decision", "--yes")
+    spanpin("case", "new", samples, *pin, "--span", "7db023bdda4989b3", check=True)
+    case = load_case(next(project.cases.rglob("*.yaml"))).case
+    case.tags = []
+    store = load(samples / "account-deleted.jsonl")
+    facts = "".join(findings_in(store, case, SETTINGS).facts)
+    assert impact_of(store, "tool:delete_account").runs.hit == 2
+    assert re.search("1 of 7 runs.*Counted:.. the runs that fail this case", facts)
+
+
+def test_a_shrunk_case_takes_its_timeline_from_the_run(load, write_case):
+    trace = Trace()
+    trace.model(asked="I am Rose Okonkwo. Cancel them.", says="Yes.")
+    spans = [trace.tool("cancel", {"n": n, "email": "rose@posteo.de"}) for n in range(5)]
+    store = load(export("run.jsonl", trace))
+    stored = load_case(write_case(find_run(store, "r-1"), forbid_tools=("cancel",)))
+    stored.case.source.span_id = spans[3].span_id
+    del stored.case.recorded.steps[1:4]
+    text = postmortem_text(stored, {}, None, [], findings_in(store, stored.case, SETTINGS))
+    assert len(re.findall(r"\d\d step \d (?:◆ )?\*\*Tool cancel", text)) == 5
+    assert "step 4 ◆" in text
+    assert not re.search("(?i)okonkwo|posteo", text)
+    assert "as the case records it" in postmortem_text(stored, {}, None, [])
+
+
+def test_a_case_that_was_saved_again_is_written_before_it_is_red(write_case):
+    text = postmortem_text(load_case(write_case()), {}, None, [result("fail", -(10**8), 0)])
+    assert text.index("Case written (by its first run)") < text.index("Case first red")

@@ -97,8 +97,7 @@ class PostmortemPage(ReportPage):
             parse(filter_)
             self.jobs.start("impact", partial(self._find, filter_), show)
 
-        known = self._findings.impact if self._findings else None
-        so_far = known.impact.filter if known else ""
+        so_far = self._findings.filter if self._findings else ""
         self.app.push_screen(Prompt(self.session, "The runs that were hit", use, so_far))
 
     def action_copy(self) -> None:
