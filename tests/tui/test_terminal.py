@@ -54,6 +54,20 @@ def walk_the_demo_to_red(terminal):
     assert "✗ fail  0/10" in terminal.wait_for("f for the fix")
 
 
+def test_the_demo_says_in_advance_which_suspects_its_agent_cannot_play():
+    with Terminal("spanpin demo") as terminal:
+        for said, key in [
+            ("Press x", "x"),
+            ("Press Enter", "j"),
+            ("only the deleted account", "c"),
+            ("RED means", "C-s"),
+            ("ORIGINAL", "C-s"),
+        ]:
+            terminal.wait_for(said)
+            terminal.press(key)
+        assert "knows only account requests" in terminal.wait_for("Wrote")
+
+
 def test_the_demo_goes_from_the_start_to_green_and_leaves_nothing(tmp_path):
     (scratch := tmp_path / "scratch").mkdir()
     with Terminal("spanpin demo", TMPDIR=str(scratch)) as terminal:

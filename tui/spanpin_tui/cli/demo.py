@@ -12,7 +12,6 @@ from spanpin.config import Project
 from spanpin.db.ingest.loading import Loading
 from spanpin_tui.cli.explore import private_option
 from spanpin_tui.cli.output import echo
-from spanpin_tui.demo import guide
 from spanpin_tui.demo.project import TRACES, copy_project, sample_folder, scripted_model
 from spanpin_tui.launch import launch
 
@@ -55,5 +54,4 @@ def _play_in(scratch: Path, *, private: bool) -> None:
         project = Project.find()
         loading = DemoLoading([TRACES], project, analyse=True)  # it forks, so before any thread
         with model:
-            guide.install()
             launch(loading, project, private=private, guided=True)

@@ -3,16 +3,28 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from spanpin_tui.screens.registry import screen_named
-
 if TYPE_CHECKING:
+    from spanpin.cases.case import Case
     from spanpin_tui.screens.explore.runs import RunsPage
     from spanpin_tui.screens.explore.suspects import SuspectsPage
     from spanpin_tui.screens.explore.tree import TreePage
     from spanpin_tui.screens.page import Page
+    from spanpin_tui.screens.pin.written import WrittenPage
     from spanpin_tui.screens.suite.attempts import AttemptsPage
+    from spanpin_tui.screens.suite.postmortem import PostmortemPage
 
 _STORY_TOOL = "delete_account"
+_CANNOT_PLAY = "The demo's scripted agent knows only account requests, so it cannot reproduce this."
+
+
+def hint(page: "Page") -> str:
+    """A screen that is not in the script may have a hint of its own."""
+    line = _SCRIPT.get(type(page).__name__)
+    return line(page) if line else page.guide()
+
+
+def _can_play(case: "Case") -> bool:
+    return case.source.use_case == "account"
 
 
 def _runs(page: "RunsPage") -> str:
@@ -23,9 +35,14 @@ def _runs(page: "RunsPage") -> str:
 
 
 def _suspects(page: "SuspectsPage") -> str:
-    if page.selected and any(one.tool == _STORY_TOOL for one in page.selected.signals):
+    if not page.selected:
+        return ""
+    if any(one.tool == _STORY_TOOL for one in page.selected.signals):
         return "The customer wanted less mail, and lost the account. Press Enter for the run."
-    return ""
+    return (
+        "Press - if it went wrong, + if not, or c to write a case. The demo's scripted agent can "
+        "reproduce only the deleted account."
+    )
 
 
 def _tree(page: "TreePage") -> str:
@@ -33,14 +50,30 @@ def _tree(page: "TreePage") -> str:
         return "One attempt. Its tools were answered from the case, so none ran. Press Esc."
     if page.span_tree.signals and any(call.name == _STORY_TOOL for call in page.run.tool_calls):
         return "Press d to compare it with a run that went right, then c to write a case."
-    return ""
+    if page.run.errors:
+        return "Press e to go to the failure, then w to learn why, or c for a case."
+    if page.span_tree.signals:
+        return "Press e to go to the signal, then c for a case."
+    return "If a span should not have happened, move to it. Press m to mark it, then c for a case."
+
+
+def _overview(page: "Page") -> str:
+    return "Press w on the line about mail.send to learn why it fails."
 
 
 def _diff(page: "Page") -> str:
     return "What differs from a good run points to the cause. Press Esc, then c to write a case."
 
 
-def _written(page: "Page") -> str:
+def _preview(page: "Page") -> str:
+    return (
+        "Each personal value gets a believable fake. n steps through them; ctrl+s writes the case."
+    )
+
+
+def _written(page: "WrittenPage") -> str:
+    if not _can_play(page.case):
+        return f"{_CANNOT_PLAY} Press o for the other runs that fail it, or p for the postmortem."
     return (
         "Press r to run the case. The demo's agent is real code behind spanpin's proxy, and its "
         "model is scripted."
@@ -57,8 +90,8 @@ def _attempts(page: "AttemptsPage") -> str:
     others = [found.verdict(other.id) for other in page.others]
     if page.is_busy:
         return "The agent is running, with its scripted model. No tool runs for real."
-    if case.source.use_case != "account":
-        return "The demo's agent knows only account requests. Pin the first suspect to try a fix."
+    if not _can_play(case):
+        return f"{_CANNOT_PLAY} Pin the first suspect to try a fix."
     if verdict is None:
         return "Press a to run all cases again." if page.others else "Press r to run it again."
     if not page.is_against_agent:
@@ -83,25 +116,21 @@ def _attempts(page: "AttemptsPage") -> str:
     )
 
 
+def _postmortem(page: "PostmortemPage") -> str:
+    if page.is_written:
+        return ""
+    return "Press f to say what fixed it, and ctrl+s to write the postmortem."
+
+
 _SCRIPT: dict[str, Callable[[Any], str]] = {
-    "runs": _runs,
-    "suspects": _suspects,
-    "tree": _tree,
-    "diff": _diff,
-    "written": _written,
-    "cases": _cases,
-    "attempts": _attempts,
+    "RunsPage": _runs,
+    "SuspectsPage": _suspects,
+    "TreePage": _tree,
+    "OverviewPage": _overview,
+    "DiffPage": _diff,
+    "PreviewPage": _preview,
+    "WrittenPage": _written,
+    "CasesPage": _cases,
+    "AttemptsPage": _attempts,
+    "PostmortemPage": _postmortem,
 }
-
-
-def install() -> None:
-    """Put the script in front of the screens' own hints, which stay for runs off the story."""
-
-    def with_fallback(
-        line: Callable[[Any], str], own: Callable[[Any], str]
-    ) -> Callable[[Any], str]:
-        return lambda page: line(page) or own(page)
-
-    for name, line in _SCRIPT.items():
-        screen = screen_named(name)
-        screen.guide = with_fallback(line, screen.guide)

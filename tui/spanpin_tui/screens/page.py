@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
+from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from textual.app import ComposeResult
@@ -71,7 +72,7 @@ class Page(Screen[Any]):
         raise NotImplementedError
 
     def guide(self) -> str:
-        """The hint that `spanpin demo` shows on this screen."""
+        """The hint that `spanpin demo` shows on this screen, unless its script has one."""
         return self.GUIDE
 
     def store_changed(self) -> None:
@@ -127,7 +128,8 @@ class Page(Screen[Any]):
     def _bottom_lines(self, width: int) -> list[Line]:
         text, style = self._notice.text, self._notice.style
         if not text and self.session.guided:
-            text, style = self.guide(), NOTE
+            # By name, as in the registry: the script knows the screens.
+            text, style = resolve_name("spanpin_tui.demo.guide:hint")(self), NOTE
         lines = paragraph(text, width, style, indent=1, is_ours=style != BAD)
         notice = islice(lines, _MAX_NOTICE_LINES) if text else ()
         return [*notice, self._footer_line(width)]

@@ -38,7 +38,6 @@ class FilteredReport(ReportPage):
 
 class OverviewPage(FilteredReport):
     TITLE_TEXT = "Overview"
-    GUIDE = "Press w on the line about mail.send to learn why it fails."
     BINDINGS = [
         Binding("w", "why", "why", tooltip="Show what this row's runs have in common"),
         _SHARE,

@@ -30,7 +30,6 @@ _LIST_SHARE = 4  # the list gets one part in this many of the height
 
 class SuspectsPage(Page):
     AUTO_FOCUS = "#suspects"
-    GUIDE = "Read the conversation. Press - if it went wrong, + if not, or c to write a case."
     BINDINGS = [
         Binding("minus", "label('bad')", "bad", tooltip="Label it bad, and go to the next"),
         Binding(

@@ -127,15 +127,6 @@ class TreePage(RunPage):
     def breadcrumb(self) -> Line:
         return styled("Runs › ", FAINT) + labels.run_title(self.run)
 
-    def guide(self) -> str:
-        if self.run.errors:
-            return "Press e to go to the failure, then w to learn why, or c for a case."
-        if self.span_tree.signals:
-            return "Press e to go to the signal, then c for a case."
-        return (
-            "If a span should not have happened, move to it. Press m to mark it, then c for a case."
-        )
-
     def body(self) -> ComposeResult:
         self._share_room()
         yield self._panes

@@ -53,9 +53,6 @@ _CHANGES = (
 
 
 class PreviewPage(Page):
-    GUIDE = (
-        "Each personal value gets a believable fake. n steps through them; ctrl+s writes the case."
-    )
     BINDINGS = [
         Binding("ctrl+s", "write", "write", tooltip="Write the case file"),
         Binding(

@@ -40,7 +40,7 @@ class WrittenPage(ReportPage):
 
     def __init__(self, session: Session, case: Case, path: Path) -> None:
         super().__init__(session)
-        self._case, self._path = case, path
+        self.case, self._path = case, path
 
     def on_screen_resume(self) -> None:
         self.reload()  # a target may have been chosen
@@ -52,14 +52,14 @@ class WrittenPage(ReportPage):
         has_target = self.session.project.settings.run.has_target
         target = [] if has_target else ["--agent COMMAND"]
         keys = {
-            "r": f"Run it: {run_offer(self._case, self.session)}",
+            "r": f"Run it: {run_offer(self.case, self.session)}",
             "o": "List the other loaded runs that fail it",
             "p": "Draft the postmortem",
         }
 
         def layout(width: int) -> list[ReportLine]:
             case = (
-                path if cell_len(f"   spanpin check {path}{_CONTINUED}") < width else self._case.id
+                path if cell_len(f"   spanpin check {path}{_CONTINUED}") < width else self.case.id
             )
             commands = {
                 "Run it from the shell:": ["spanpin", "run", case, *target],
@@ -87,7 +87,7 @@ class WrittenPage(ReportPage):
         self.open("postmortem", load_case(self._path))
 
     def action_others(self) -> None:
-        self.open("affected runs", self._case)
+        self.open("affected runs", self.case)
 
     def action_copy_path(self) -> None:
         self.copy(str(self._path), "the path")

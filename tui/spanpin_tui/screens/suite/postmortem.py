@@ -29,7 +29,6 @@ class PostmortemPage(ReportPage):
     """Once the file exists, this shows the file, and changes nothing."""
 
     TITLE_TEXT = "Postmortem"
-    GUIDE = "Press f to say what fixed it, and ctrl+s to write the postmortem."
     BINDINGS = [
         Binding("ctrl+s,w", "write", "write", tooltip="Write the postmortem to its file"),
         Binding("f", "answer('fix')", "fix", tooltip="Say what was changed"),
@@ -46,21 +45,18 @@ class PostmortemPage(ReportPage):
         self._answers: dict[str, str] = {}
         self._findings: Findings | None = None
         self._text = ""
-        self._is_written = False
+        self.is_written = False
 
     def subtitle(self) -> Line:
         if not self._text:
             return []
-        state = styled("on disk", GOOD) if self._is_written else styled("not written", WARN)
+        state = styled("on disk", GOOD) if self.is_written else styled("not written", WARN)
         return state + styled(f"  {self._path.name}", FAINT)
-
-    def guide(self) -> str:
-        return "" if self._is_written else self.GUIDE
 
     def prepare(self) -> ReportLayout:
         project, stored = self.session.project, self._stored
-        self._is_written = self._path.exists()
-        if self._is_written:
+        self.is_written = self._path.exists()
+        if self.is_written:
             self._text = read_text(self._path)
         else:
             self._findings = self._findings or self._find("")
@@ -75,7 +71,7 @@ class PostmortemPage(ReportPage):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("write", "answer", "impact"):
-            return bool(self._text) and not self._is_written
+            return bool(self._text) and not self.is_written
         if action == "copy":
             return bool(self._text)
         return super().check_action(action, parameters)
