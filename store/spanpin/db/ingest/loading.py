@@ -33,6 +33,7 @@ if TYPE_CHECKING:  # these load DuckDB and the parsers, which must not hold up t
 _BYTES_PER_WORKER = 2_000_000
 _MAX_WORKERS = 4
 _GATHER_S = 0.2  # an insert has a fixed cost, so batches go in together
+_FIRST_FRAME_S = 0.09  # further inserts would hold it up
 _REPORT_EVERY_S = 0.25
 _REBUILD_EVERY_S = 0.5
 _PAUSE_FACTOR = 8  # the pause after a rebuild, as a multiple of the time that it took
@@ -94,6 +95,7 @@ class Loading:
         size = sum(self._sizes.values()) + (db.stat().st_size if db and db.is_file() else 0)
         wanted = size // _BYTES_PER_WORKER if self._has_known_size and not in_process else 1
         count = max(1, min(wanted, os.cpu_count() or 1, _MAX_WORKERS))
+        self._spares_a_core = analyse and count > 1  # for the explorer, while it starts
         self._workers = [
             Worker(self._trace_settings, self._spill_folder, in_process=in_process)
             for _ in range(count)
@@ -152,7 +154,7 @@ class Loading:
     def _assign(self) -> None:
         sizes = {source: self._sizes.get(source, 0) for source in self._sources}
         for worker, parts in zip(self._workers, divide(sizes, len(self._workers)), strict=True):
-            worker.assign(Job(parts, self._follow, self._analyse and len(self._workers) > 1))
+            worker.assign(Job(parts, self._follow, self._spares_a_core))
 
     def _receive(self, export: "ExportRequest", source: str) -> None:
         from spanpin.db.ingest.tasks import receive
@@ -195,7 +197,8 @@ class Loading:
         skipped = list(self.progress.skipped)
         unjoined: list[Skipped] = []  # unlike a skip, this is withdrawn when the span arrives
         while not self._stopping.is_set() and (busy > 0 or self.is_live):
-            batches = self._gather(busy, at_once=not read)
+            is_first = not read
+            batches = self._gather(busy, at_once=is_first)
             writer.add(batches)
             busy -= sum(rows.caught_up for rows in batches)
             read += sum(rows.bytes_read for rows in batches)
@@ -230,6 +233,8 @@ class Loading:
                 )
                 if busy <= 0:
                     self._analyser.changed.set()
+            if is_first and busy > 0 and self._spares_a_core:
+                self._stopping.wait(_FIRST_FRAME_S)
 
     def _gather(self, busy: int, *, at_once: bool) -> list[RowBatch]:
         batches: list[RowBatch] = []
