@@ -6,16 +6,19 @@ spaces. It also respells `True` and `null`, and joins folded text.
 """
 
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import Any, TypeGuard
 
 import msgspec
 import yaml
 
-from spanpin.yaml_files import dump
+from spanpin.yaml_files import YamlError, dump, dump_inline, parse
 
 _COMMENT = re.compile("#.*")
 _END_OF_DOCUMENT = "..."
+_INLINE_WIDTH = 120
+_SHORT = 40
 
 
 def edited(text: str, before: object, after: object) -> str:
@@ -26,6 +29,86 @@ def edited(text: str, before: object, after: object) -> str:
     lines = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
     _edit_mapping(lines, root, msgspec.to_builtins(before), msgspec.to_builtins(after), len(lines))
     return "".join(f"{line}\n" for line in lines)
+
+
+def compacted(text: str, block_levels: dict[str, int]) -> str:
+    """Put each small mapping and list on one line, unless it has a comment or lines of text.
+
+    Only below these top-level keys, and there only so many levels down or further.
+    """
+    root = yaml.compose(text, yaml.CSafeLoader)
+    tokens = yaml.scan(text, yaml.CSafeLoader)
+    if not _is_block_mapping(root) or any(isinstance(each, yaml.AnchorToken) for each in tokens):
+        return text
+    data, commented = parse(text, ""), {line - 1 for line, _ in comments(text)}
+
+    def inlined(
+        key: yaml.Node | None, node: yaml.Node, value: Any, levels: int
+    ) -> Iterator[tuple[int, int, str]]:
+        """The stretches of the text to replace, in order."""
+        if not isinstance(node, yaml.CollectionNode) or node.flow_style:
+            return
+        start, end = key.end_mark if key else node.start_mark, _last_node(node).end_mark
+        if levels <= 0 and commented.isdisjoint(range(start.line, end.line + 1)):
+            line = f"{': ' if key else ''}{dump_inline(value)}"
+            if start.column + len(line) <= _INLINE_WIDTH and not _has_block_text(node):
+                yield start.index, end.index, line
+                return
+            if key and _is_list_of_short_values(node):
+                indent = " " * key.start_mark.column
+                yield start.index, end.index, f": {_filled_list(value, indent)}"
+                return
+        values = value.values() if isinstance(value, dict) else value
+        for (inner_key, inner), inner_value in zip(_entries(node), values, strict=False):
+            yield from inlined(inner_key, inner, inner_value, levels - 1)
+
+    compact = text
+    for key, node in reversed(root.value):
+        if key.value in block_levels:
+            stretches = list(inlined(key, node, data[key.value], block_levels[key.value]))
+            for start, end, line in reversed(stretches):
+                compact = compact[:start] + line + compact[end:]
+    try:
+        return compact if parse(compact, "") == data else text
+    except YamlError:  # hand-written syntax, such as `? key`
+        return text
+
+
+def _is_list_of_short_values(node: yaml.Node) -> bool:
+    return isinstance(node, yaml.SequenceNode) and all(
+        isinstance(item, yaml.ScalarNode) and "\n" not in item.value and len(item.value) <= _SHORT
+        for item in node.value
+    )
+
+
+def _filled_list(values: list[Any], indent: str) -> str:
+    """In flow style, with as many values on a line as fit."""
+    lines: list[str] = []
+    for item in map(dump_inline, values):
+        if not lines or len(lines[-1]) + len(f" {item},") > _INLINE_WIDTH:
+            lines.append(f"{indent} ")
+        lines[-1] += f" {item},"
+    return "[\n" + "\n".join(lines).removesuffix(",") + "]"
+
+
+def _entries(node: yaml.Node) -> list[tuple[yaml.Node | None, yaml.Node]]:
+    """A mapping's values with their keys, or a list's items."""
+    if isinstance(node, yaml.SequenceNode):
+        return [(None, item) for item in node.value]
+    return list(node.value) if isinstance(node, yaml.MappingNode) else []
+
+
+def _last_node(node: yaml.Node) -> yaml.Node:
+    """A block collection has no end of its own."""
+    while isinstance(node, yaml.CollectionNode) and not node.flow_style:
+        node = _entries(node)[-1][1]
+    return node
+
+
+def _has_block_text(node: yaml.Node) -> bool:
+    if isinstance(node, yaml.ScalarNode):
+        return node.style in ("|", ">")
+    return any(_has_block_text(inner) for _, inner in _entries(node))
 
 
 def comments(text: str) -> list[tuple[int, str]]:
@@ -144,9 +227,7 @@ def _is_between_entries(line: str, indent: str) -> bool:
 
 def _end_of_block_text(node: yaml.Node) -> int:
     """The line after a value that ends in a block text with blank lines of its own, else 0."""
-    while isinstance(node, yaml.CollectionNode) and node.value:
-        last = node.value[-1]
-        node = last[1] if isinstance(node, yaml.MappingNode) else last
+    node = _last_node(node)
     is_block_text = isinstance(node, yaml.ScalarNode) and node.style == "|"
     keeps_blank_lines = is_block_text and (node.value == "\n" or node.value.endswith("\n\n"))
     return node.end_mark.line if keeps_blank_lines else 0

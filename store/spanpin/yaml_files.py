@@ -130,6 +130,22 @@ _Dumper.add_representer(tuple, _Dumper.represent_list)
 
 def dump(value: object) -> str:
     """Keys in their declared order, block scalars, umlauts as they are, and no folded lines."""
-    data = msgspec.to_builtins(value)
-    text = yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=_NO_FOLDING)
+    return _dumped(msgspec.to_builtins(value))
+
+
+def dump_inline(value: object) -> str:
+    """On one line, as in `{a: 1, b: [2, 3]}`."""
+    # All that is inside a flow mapping is written in flow style too.
+    return _dumped({"a": value}, flow=True).removeprefix("{a: ").removesuffix("}\n")
+
+
+def _dumped(data: object, *, flow: bool = False) -> str:
+    text = yaml.dump(
+        data,
+        Dumper=_Dumper,
+        default_flow_style=flow,
+        sort_keys=False,
+        allow_unicode=True,
+        width=_NO_FOLDING,
+    )
     return visible(text, lambda code: f"\\u{code:04x}")  # PyYAML leaves direction overrides raw

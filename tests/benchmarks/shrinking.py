@@ -2,8 +2,8 @@
 
 Run `python -m tests.benchmarks.shrinking EXPORT` on an export that
 `../shared/bench/conversation_traces.py` has made of `../shared/conversations/airline.json`.
-Each case forbids the first change that a run made. The model makes it only while its prompt has
-one certain sentence: always, or in half of the attempts.
+Each case forbids the first change that a run made. The model makes it only while it is offered
+one certain other tool, which the search has to find: always, or in half of the attempts.
 """
 
 import re
@@ -17,6 +17,7 @@ import msgspec
 
 from spanpin import read_runs
 from spanpin.cases.case import Expect
+from spanpin.cases.case_file import dump_case
 from spanpin.cases.recorder import record
 from spanpin.config import Project, Settings
 from spanpin.errors import SpanpinError
@@ -24,7 +25,7 @@ from spanpin.runner.shrinking.api import line_count, shrink_case
 from tests.support.shrinking import repeats_recording, serving_model, shop_case, store
 
 CHANGES = re.compile("book|cancel|update|send")
-TRIGGER = "only make one tool call at a time"
+TRIGGER = "list_all_airports"
 CASES = 20
 
 
@@ -38,16 +39,17 @@ def cases_in(export, **expect):
 
 
 def shrunk_share(case, rate, seed):
-    """The share of lines that is left, and the number of requests."""
+    """The share of lines left, the same in the layout of a new case, and the requests."""
     with serving_model(repeats_recording(case, TRIGGER, rate=rate, seed=seed)) as (url, requests):
         settings = msgspec.convert({"run": {"model": {"url": url, "name": "m"}}}, Settings)
         try:
             shrunk = shrink_case(store(case), Project(Path.cwd(), settings))
         except SpanpinError as error:
             print(error, file=sys.stderr)
-            return 1.0, len(requests)
-    assert TRIGGER in shrunk.after.case.input.system
-    return line_count(shrunk.after.text) / line_count(shrunk.before.text), len(requests)
+            return 1.0, 1.0, len(requests)
+    assert TRIGGER in shrunk.after.text
+    before, plain = line_count(shrunk.before.text), line_count(dump_case(shrunk.after.case))
+    return line_count(shrunk.after.text) / before, plain / before, len(requests)
 
 
 def main(export):
@@ -57,11 +59,12 @@ def main(export):
         sample = cases[:: len(cases) // CASES][:CASES]
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             results = [shrunk_share(case, rate, seed) for seed, case in enumerate(sample)]
-        shares, requests = zip(*results, strict=True)
+        shares, plain, requests = zip(*results, strict=True)
         print(
             f"{expect or 'forbid_tools alone'}, fails {rate:.0%}:",
             f"median {statistics.median(shares):.0%} left, worst {max(shares):.0%},",
             f"{sum(share < 0.25 for share in shares)} of {len(shares)} under a quarter;",
+            f"median {statistics.median(plain):.0%} in block layout;",
             f"median {statistics.median(requests):.0f} requests, most {max(requests)}",
             flush=True,
         )

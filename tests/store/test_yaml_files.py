@@ -68,3 +68,38 @@ def test_editing_a_list_rewrites_only_the_items_that_differ():
     assert yaml_editing.edited(text, before, after) == (
         "steps:\n# gone\n# about b\n- {b: 2}\n- c: 4\n- d: 5\n# the end\nlast: 1\n"
     )
+
+
+@given(DOCUMENTS)
+def test_a_compacted_document_reads_back_and_can_be_edited(document):
+    text = yaml_editing.compacted(yaml_files.dump(document), dict.fromkeys(document, 0))
+    assert yaml_files.parse(text, "") == document
+    after = dict.fromkeys(document, 1)
+    assert yaml_files.parse(yaml_editing.edited(text, document, after), "") == after
+
+
+def test_compacting_leaves_comments_long_texts_and_outer_levels_alone():
+    text = """\
+für:
+  a: 1
+steps:
+  - small:
+      a: ü, ö
+      b:
+        - 1
+    noted:
+      a: 1  # why
+    lines:
+      a: |
+        one
+"""
+    small = "small:\n      a: ü, ö\n      b:\n        - 1"
+    expected = text.replace(small, "small: {a: 'ü, ö', b: [1]}")
+    assert yaml_editing.compacted(text, {"steps": 2}) == expected
+
+
+def test_a_long_list_of_short_values_fills_its_lines():
+    document = {"names": [f"name {number}" for number in range(30)], "last": 1}
+    text = yaml_editing.compacted(yaml_files.dump(document), {"names": 0})
+    assert yaml_files.parse(text, "") == document
+    assert len(text.splitlines()) == 5

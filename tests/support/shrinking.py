@@ -70,6 +70,7 @@ DETAILS = ORDER | {
     "buyer": {"email": "lena.roth@example.org"},
 }
 MESSAGES = [
+    *turn("Good morning.", "How can I help?"),
     *turn("Do you sell bells?", "We do.", *lookup("search_stock", {"part": "bell"}, STOCK)),
     *turn("My lawyer rides a tandem.", "How nice."),
     *turn(

@@ -14,10 +14,10 @@ from spanpin.cases.suite import StoredCase
 from spanpin.config import Project
 from spanpin.config.runner import RunnerSettings
 from spanpin.errors import SpanpinError
-from spanpin.runner.shrinking.fairness import Need, needs_of
+from spanpin.runner.shrinking.fairness import needs_of
 from spanpin.runner.shrinking.file_text import shrunk_file
 from spanpin.runner.shrinking.oracle import FailureRate, Oracle
-from spanpin.runner.shrinking.parts import PROMPT, STEPS, TOOLS
+from spanpin.runner.shrinking.parts import PROMPT, STEPS, TOOLS, Need
 from spanpin.runner.shrinking.prober import OutOfBudget, Prober
 from spanpin.runner.shrinking.search import PartSearch
 
@@ -84,6 +84,8 @@ def shrink_case(
         shrinker = _Shrinker(search, oracle, prober, announce)
         with suppress(OutOfBudget):
             shrinker.run()
+    if not (shrinker.confirmed or shrinker.is_finished):
+        raise prober.out_of_budget()
     smaller = search.case_at(shrinker.confirmed)
     return Shrunk(
         stored,
@@ -181,7 +183,10 @@ def _notes(
     case: Case, smaller: Case, settings: RunnerSettings, prober: Prober, *, is_finished: bool
 ) -> Iterator[str]:
     if not is_finished:
-        yield "The budget ran out first. With a larger --budget, more may go."
+        yield (
+            "Some parts are untried: the rest of the budget was too small to remove and confirm "
+            f"more. Shrink it again, or use --budget {prober.ample_budget}."
+        )
     if prober.is_estimate:
         yield "The agent reaches its model directly, so requests are estimated from the recording."
     todays = {"prompt": settings.model.system_prompt, "tools": settings.model.tools}
@@ -199,5 +204,10 @@ def _notes(
     options = " ".join(f"--ignore {name}" for name, is_cut in changed.items() if is_cut)
     if options and not case.decision:
         yield f"An agent sends more than the case now holds, so `spanpin replay` needs {options}."
+    if case.decision and len(smaller.input.messages) < len(case.input.messages):
+        yield (
+            "`spanpin check` still finds this decision in its source run. In other runs it looks "
+            "for the shortened history, so it finds none or an earlier one."
+        )
     if smaller != case:
         yield "Attempts show only that it still fails. Check that a fixed agent has what it needs."

@@ -11,8 +11,11 @@ from spanpin.cases.review.review import unreviewed_findings
 from spanpin.cases.suite import StoredCase
 from spanpin.config import Project
 from spanpin.errors import SpanpinError
+from spanpin.runner.shrinking.fairness.sources import spaced_words
 from spanpin.runner.shrinking.parts import scalars
-from spanpin.runner.shrinking.sources import spaced_words
+
+_BLOCK_LEVELS = {"input": 3, "recorded": 3, "fakes": 0, "kept": 0}
+"""Each message, tool and step keeps a line for each of its keys."""
 
 
 def shrunk_file(stored: StoredCase, case: Case, project: Project) -> StoredCase:
@@ -22,7 +25,7 @@ def shrunk_file(stored: StoredCase, case: Case, project: Project) -> StoredCase:
         text = edited_text(stored, case)
     except SpanpinError:  # such as an alias whose anchor is gone
         text = "".join(f"{comment}\n" for comment in comments) + dump_case(case)
-    return StoredCase(stored.path, case, text)
+    return StoredCase(stored.path, case, yaml_editing.compacted(text, _BLOCK_LEVELS))
 
 
 def _with_values_in_use(original: Case, case: Case, comments: list[str], project: Project) -> Case:

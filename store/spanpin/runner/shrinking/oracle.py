@@ -8,7 +8,7 @@ from spanpin.cases.case import Case
 from spanpin.errors import SpanpinError
 from spanpin.runner.results import Attempt
 from spanpin.runner.shrinking.failures import KnownFailure, recorded_failure, tools_after_harm
-from spanpin.runner.shrinking.prober import OutOfBudget, Prober
+from spanpin.runner.shrinking.prober import Prober
 
 _FEWEST_ATTEMPTS, _USUAL_ATTEMPTS, _FLAKY_ATTEMPTS = 5, 10, 20
 _SHARE_OF_BUDGET = 0.15
@@ -59,7 +59,7 @@ class Oracle:
         while attempts[-1].outcome == "error":  # it raises unless the error was a single one
             attempts += self._run(self._case)
         if self._prober.attempts_left < 2 * _FEWEST_ATTEMPTS:
-            raise OutOfBudget(self._prober.meter.budget)
+            raise self._prober.out_of_budget()
         affordable = max(int(self._prober.attempts_left * _SHARE_OF_BUDGET), _FEWEST_ATTEMPTS)
         for size in (_USUAL_ATTEMPTS, _FLAKY_ATTEMPTS):
             attempts += self._run(self._case, min(size, affordable) - len(attempts))

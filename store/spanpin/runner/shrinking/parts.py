@@ -6,16 +6,16 @@ A path leads through the case's data, and on into a text: to a line, and to a se
 import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec import Struct
 
 from spanpin.cases.case import Case
 from spanpin.cases.recording import ModelAnswer, RecordedStep, Recording, ToolResult
-from spanpin.messages import Message
+from spanpin.messages import Message, ToolDefinition
 from spanpin.redaction.leaves import KeyPath
-from spanpin.values import as_text, decoded
+from spanpin.values import as_dict, as_text, decoded
 
 PROMPT: KeyPath = ("input", "system")
 MESSAGES: KeyPath = ("input", "messages")
@@ -28,6 +28,9 @@ PartKind = Literal["prompt", "conversation", "tools", "recording"]
 _LINE = re.compile(r"\s*\S[^\n]*(?:\n(?:[ \t]*\n)*)?")
 """A line takes the blank lines after it along."""
 _SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?]) +(?=[^\sa-z])")
+_LIST_GAP = re.compile(r"\n\n+(?=[ \t]*(?:[-*]|\d+\.) )")
+_LIST_GAPS = "list gaps"
+"""In a path, it stands for all the blank lines before the items of a text's lists."""
 _LINE_LENGTH = 80
 _RESULT_DEPTH = len((*MESSAGES, 0, "result"))
 
@@ -39,6 +42,13 @@ class CasePart(Struct, eq=False):
     size: float
     """Roughly, in lines of the file."""
     children: list["CasePart"] = []
+
+
+class Need(NamedTuple):
+    """`path` stays, with all that is in it, for as long as `holder` is in the case."""
+
+    path: KeyPath
+    holder: KeyPath = ()
 
 
 def lines_in(text: str) -> list[str]:
@@ -75,7 +85,7 @@ def parts_of(case: Case) -> list[CasePart]:
     return [
         *_prompt_lines(given.system),
         *_turns(given.messages),
-        *(CasePart("tools", [(*TOOLS, n)], _size(tool)) for n, tool in enumerate(given.tools)),
+        *(_tool(tool, (*TOOLS, number)) for number, tool in enumerate(given.tools)),
         *_recorded_calls(recording.steps),
         *_answer_lines(recording),
     ]
@@ -95,6 +105,19 @@ def _prompt_lines(prompt: str) -> Iterator[CasePart]:
         ]
         children = sentences if len(sentences) > 1 else []
         yield CasePart("prompt", [(*PROMPT, number)], _size(line) + line.count("\n"), children)
+    if gaps := _LIST_GAP.findall(prompt):
+        yield CasePart("prompt", [(*PROMPT, _LIST_GAPS)], len(gaps))
+
+
+def _tool(tool: ToolDefinition, path: KeyPath) -> CasePart:
+    schema = tool.parameters
+    optional = [
+        CasePart("tools", [(*path, "parameters", "properties", name)], _size(parameter))
+        for name, parameter in as_dict(schema.get("properties")).items()
+        # Another clause of the schema, such as `required` or `anyOf`, may name it.
+        if name not in as_text({key: schema[key] for key in schema.keys() - {"properties"}})
+    ]
+    return CasePart("tools", [path], _size(tool), optional)
 
 
 def _fields(kind: PartKind, value: Any, path: KeyPath) -> list[CasePart]:
@@ -160,6 +183,20 @@ def _answer_lines(recording: Recording) -> Iterator[CasePart]:
             yield CasePart("recording", [(*ANSWER, number), (*copy, number)], 2 * _size(line))
 
 
+def bookkeeping_of(case: Case) -> set[KeyPath]:
+    """What no model sees and no grader reads: each step's latency, and the id of a lone call."""
+    steps = case.recorded.steps if case.recorded else []
+    paths: set[KeyPath] = set()
+    for number, step in enumerate(steps):
+        if not case.expect.max_latency:
+            paths.add((*STEPS, number, "latency_ms"))
+        is_lone = isinstance(step, ModelAnswer) and len(step.tool_calls) == 1
+        following = steps[number + 1 : number + 3]
+        if is_lone and [type(each) for each in following] == [ToolResult, ModelAnswer]:
+            paths |= {(*STEPS, number, "tool_calls", 0, "id"), (*STEPS, number + 1, "id")}
+    return paths
+
+
 def without_parts(case: Case, removed: Collection[KeyPath]) -> Case:
     touched = {prefix for path in removed for prefix in prefixes(path[:-1])}
 
@@ -185,8 +222,8 @@ def _rest_of_text(text: str, path: KeyPath, removed: Collection[KeyPath]) -> str
     lines: list[str] = []
     for number, line in enumerate(lines_in(text)):
         if (*path, number) in removed:
-            if lines:  # close the gap
-                lines[-1] = lines[-1].rstrip() + "\n"
+            if lines:  # what follows is set off as it was before
+                lines[-1] = lines[-1].rstrip() + "\n" * line.count("\n")
             continue
         sentences = sentences_in(line)
         rest = [s for place, s in enumerate(sentences) if (*path, number, place) not in removed]
@@ -194,4 +231,5 @@ def _rest_of_text(text: str, path: KeyPath, removed: Collection[KeyPath]) -> str
             lines.append(line)
         elif rest:
             lines.append(" ".join(rest) + "\n" * line.count("\n"))
-    return "".join(lines).rstrip("\n") + ("\n" if lines and text.endswith("\n") else "")
+    shorter = "".join(lines).rstrip("\n") + ("\n" if lines and text.endswith("\n") else "")
+    return _LIST_GAP.sub("\n", shorter) if (*path, _LIST_GAPS) in removed else shorter

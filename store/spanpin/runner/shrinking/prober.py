@@ -1,6 +1,7 @@
 """Make attempts at variants of a case within a budget, and leave no trace of them."""
 
 import asyncio
+import math
 import shutil
 import threading
 import uuid
@@ -22,13 +23,12 @@ from spanpin.runner.scheduling import attempt_all
 from spanpin.runner.shrinking.meter import Meter
 
 _STOPPED = "stopped; the case is as it was"
+_AMPLE_ATTEMPTS = 100
+"""Enough to shrink a long case whose failure is steady."""
 
 
 class OutOfBudget(SpanpinError):
-    def __init__(self, budget: int) -> None:
-        super().__init__(
-            f"a budget of {budget} requests is too small for this case; raise --budget"
-        )
+    pass
 
 
 class Prober:
@@ -64,15 +64,32 @@ class Prober:
             self.close = stack.pop_all().close
 
     @property
+    def _cost(self) -> float:
+        """The mean number of requests in an attempt."""
+        if not self.attempts_made:
+            return self._recorded_requests
+        return max(self.meter.used / self.attempts_made, 1)
+
+    @property
     def attempts_left(self) -> float:
-        """At the mean cost of an attempt so far."""
-        cost = max(self.meter.used / max(self.attempts_made, 1), 1)
-        return (self.meter.budget - self.meter.used) / cost
+        return (self.meter.budget - self.meter.used) / self._cost
+
+    @property
+    def ample_budget(self) -> int:
+        return max(math.ceil(self._cost) * _AMPLE_ATTEMPTS, 2 * self.meter.budget)
+
+    def out_of_budget(self) -> OutOfBudget:
+        return OutOfBudget(
+            f"a budget of {self.meter.budget} requests is too small to measure the failure, remove "
+            f"a part and confirm the result, at about {round(self._cost)} for each attempt; "
+            f"{self.meter.used} were used, and the case is as it was; "
+            f"try --budget {self.ample_budget}"
+        )
 
     def run(self, case: Case, count: int = 1) -> list[Attempt]:
         """Raises SpanpinError if it is stopped, if the budget ends, or if a real tool has run."""
         if self.is_estimate and not self.meter.spend(count * self._recorded_requests):
-            raise OutOfBudget(self.meter.budget)
+            raise self.out_of_budget()
         used, refusals = self.meter.used, self.meter.refusals
         [result] = attempt_all(
             [replace(case, runs=count, min_passes=None)],
@@ -88,7 +105,7 @@ class Prober:
         if self._cancel.is_set():
             raise SpanpinError(_STOPPED)
         if self.meter.refusals > refusals:
-            raise OutOfBudget(self.meter.budget)
+            raise self.out_of_budget()
         if not (self.attempts_made or self.meter.used > used or result.count("error")):
             self.is_estimate = True
             self.meter.spend(count * self._recorded_requests)
@@ -105,7 +122,7 @@ class Prober:
             raise SpanpinError(_STOPPED) from None
         except SpanpinError as error:
             if self.meter.refusals > refusals:
-                raise OutOfBudget(self.meter.budget) from None
+                raise self.out_of_budget() from None
             raise self.error(self.meter.with_real_places(str(error))) from None
         return not passed
 

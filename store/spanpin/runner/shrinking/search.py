@@ -7,8 +7,14 @@ from msgspec import Struct
 
 from spanpin.cases.case import Case
 from spanpin.redaction.leaves import KeyPath
-from spanpin.runner.shrinking.fairness import Need
-from spanpin.runner.shrinking.parts import CasePart, parts_of, prefixes, without_parts
+from spanpin.runner.shrinking.parts import (
+    CasePart,
+    Need,
+    bookkeeping_of,
+    parts_of,
+    prefixes,
+    without_parts,
+)
 
 PartGroup = list[CasePart]
 
@@ -24,6 +30,8 @@ class SearchState(Struct):
 class PartSearch:
     def __init__(self, case: Case, needs: list[Need]) -> None:
         self._case, self._needs, self._parts = case, needs, parts_of(case)
+        self._bookkeeping = bookkeeping_of(case)
+        """It goes along with the first removal, since it is not worth an attempt of its own."""
         self._state = SearchState()
         self._removals: list[tuple[SearchState, PartGroup]] = []
         """Each with the state before it."""
@@ -51,7 +59,7 @@ class PartSearch:
 
     def try_without(self, group: PartGroup, still_fails: Callable[[Case], bool]) -> None:
         state = self._state
-        removed = state.removed.union(*(part.paths for part in group))
+        removed = self._with(group)
         # When one half of a spoilt group is gone, the other is known to be at fault.
         if removed not in self._spoilt and still_fails(without_parts(self._case, removed)):
             self._removals.append((state, group))
@@ -65,9 +73,12 @@ class PartSearch:
         del self._removals[depth:]
         self._split(group)
 
+    def _with(self, group: PartGroup) -> frozenset[KeyPath]:
+        return self._state.removed.union(self._bookkeeping, *(part.paths for part in group))
+
     def _split(self, group: PartGroup) -> None:
         state = self._state
-        self._spoilt.add(state.removed.union(*(part.paths for part in group)))
+        self._spoilt.add(self._with(group))
         state.groups = [other for other in state.groups if other is not group]
         if len(group) == 1:
             state.spoilers |= {*group}

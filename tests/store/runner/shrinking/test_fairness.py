@@ -76,12 +76,12 @@ def test_an_expected_value_keeps_its_source(expect, needed):
     assert needed in shown(smallest(expect=expect))
 
 
-def test_a_rule_keeps_its_heading_and_the_fields_that_it_speaks_of():
+def test_a_rule_keeps_its_section_and_the_fields_that_it_speaks_of():
     rule = "Never refund an order whose stage is shipped, or if the tier is basic."
     profile = lookup("get_profile", {}, {"tier": "basic", "hobby": "chess"})
     system = f"You help.\n\n# Money\n\n{rule} Smile.\n\n# Hours\n\nWe open at nine.\n"
     case = smallest([*turn("Hello.", "Hello.", *profile), *MESSAGES], system, expect=FORBIDDEN)
-    assert case.input.system == f"You help.\n\n# Money\n\n{rule}\n"
+    assert case.input.system == f"You help.\n\n# Money\n\n{rule} Smile.\n"
     results = [message.result for message in case.input.messages if message.role == "tool"]
     assert results == [{"tier": "basic"}, ORDER | {"stage": "shipped"}]
 
@@ -132,3 +132,76 @@ def test_the_recording_keeps_the_calls_that_make_it_red(expect, calls):
     recorded = smallest(expect=expect, recorded=recording("Done.\nBye.", *steps)).recorded
     assert len(recorded.tool_results) == len(recorded.model_answers) - 1 == calls
     assert recorded.answer == recorded.steps[-1].text == "Done."
+
+
+VOUCHERS = "- A voucher is for late orders.\n- Give none to a guest or without a warranty.\n"
+HOURS = "We open at nine.\n"
+
+
+@pytest.mark.parametrize(
+    "heading", ["## {}\n", "**{}**\n", "<{}>\n"], ids=["markdown", "bold", "tag"]
+)
+def test_a_section_stays_whole_if_it_has_only_the_noun_of_the_tool(heading):
+    needed = f"You help.\n{heading.format('Goodwill')}{VOUCHERS}"
+    system = needed + heading.format("Hours") + HOURS
+    assert voucher_case(system).input.system == needed
+
+
+def voucher_case(system=VOUCHERS, messages=MESSAGES, tools=TOOLS):
+    recorded = recording("Sent.", *recorded_call("send_voucher", {"email": "a@example.org"}, "ok"))
+    expect = {"forbid_tools": ["send_voucher"]}
+    return smallest(messages, system, tools, expect=expect, recorded=recorded)
+
+
+def test_a_heading_about_the_tool_keeps_its_subsections():
+    needed = "You help.\n# Vouchers\n## Limits\nOne a year.\n"
+    assert voucher_case(f"{needed}# Hours\n{HOURS}").input.system == needed
+
+
+@pytest.mark.parametrize("system", [f"You help.\n\n{HOURS}\n{VOUCHERS}", f"Hi.\n# Hours\n{HOURS}"])
+def test_a_prompt_without_headings_or_without_a_word_on_the_tool_loses_no_rule(system):
+    assert voucher_case(system).input.system.split() == system.split()
+
+
+def test_the_record_that_the_last_question_names_keeps_what_the_rules_turn_on():
+    def order(order_id, warranty):
+        record = {"order_id": order_id, "warranty": warranty, "colour": "red"}
+        return lookup("get_order", {"order_id": order_id}, record)
+
+    lookups = [
+        *order("B-1001", [{"years": 2}]),
+        *order("B-1002", [{"years": 0}]),
+        *order("B-1003", []),
+    ]
+    messages = [
+        *turn("One of my orders is late.", "A voucher for B-1002?", *lookups),
+        {"role": "user", "text": "Yes."},
+    ]
+    results = [each.result for each in voucher_case(messages=messages).input.messages]
+    assert {"order_id": "B-1002", "warranty": [{"years": 0}]} in results
+    assert "B-1001" not in str(results)
+
+
+def test_the_first_message_stays_though_a_later_one_names_the_action():
+    assert smallest(expect=FORBIDDEN).input.messages[0].text == "Good morning."
+
+
+def test_only_a_forbidden_tool_loses_optional_parameters_and_only_unused_ones():
+    tools = [
+        tool(name, "Do it.", "order_id", "note", "till")
+        for name in ("refund_order", "send_voucher")
+    ]
+    for each in tools:
+        each["parameters"]["required"] = ["till"]
+    forbidden, required = (
+        each.parameters["properties"] for each in smallest(tools=tools).input.tools
+    )
+    assert list(forbidden) == ["order_id", "till"]
+    assert list(required) == ["order_id", "note", "till"]
+
+
+@pytest.mark.parametrize(("limit", "latency"), [({}, None), ({"max_latency": "1s"}, 900)])
+def test_the_latencies_of_steps_stay_only_under_a_limit(limit, latency):
+    steps = [step | {"latency_ms": 900} for step in recorded_call("refund_order", ORDER, "ok")]
+    recorded = smallest(expect=FORBIDDEN | limit, recorded=recording("Done.", *steps)).recorded
+    assert recorded.tool_results[0].latency_ms == latency

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from spanpin.cases.editing import replace_text
+from spanpin.cases.grading.graders import grade_run
 from spanpin.cases.upkeep.history import read_history
 from spanpin.cases.upkeep.lint import lint
 from spanpin.errors import SpanpinError
@@ -14,7 +15,9 @@ from spanpin.http_server import Reply
 from spanpin.runner.api import run_configured
 from spanpin.runner.replay.recording_checks import gaps
 from spanpin.runner.shrinking.api import line_count, shrink_case
+from tests.store.cases.test_decision import decision_at
 from tests.store.runner.support import make_project, script_project
+from tests.support.dialogues import Uses, traces_of
 from tests.support.shrinking import (
     DETAILS,
     ORDER,
@@ -176,20 +179,40 @@ def test_a_failure_too_rare_to_make_the_case_red_is_refused():
         shrink(store(case), repeats_recording(case, rate=0.3), parallel=1)
 
 
-@pytest.mark.parametrize("budget", [1, 7, 30, 50])
+@pytest.mark.parametrize("budget", [1, 7, 25, 50])
 def test_retries_count_and_no_budget_is_exceeded(budget):
     steady = repeats_recording(CASE, "lawyer")
     with serving_model(lambda r: steady(r) if len(requests) % 5 else BUSY) as (url, requests):
         project = make_project(model={"url": url, "name": "m"}, parallel=1)
         if budget < 30:
-            with pytest.raises(SpanpinError, match="too small"):
+            with pytest.raises(SpanpinError, match=r"too small.*try --budget \d00"):
                 shrink_case(store(CASE), project, budget)
         else:
             shrunk = shrink_case(store(CASE), project, budget)
             assert shrunk.requests == len(requests)
             assert "lawyer" in shrunk.after.text
-            assert "budget ran out" in shrunk.notes[0]
+            assert "parts are untried" in shrunk.notes[0]
     assert len(requests) <= budget
+
+
+def test_the_budget_that_a_refusal_names_is_enough():
+    decide = repeats_recording(CASE, "lawyer")
+    with pytest.raises(SpanpinError, match="10 were used") as refusal:
+        shrink(store(CASE), decide, 25)
+    shrunk = shrink(store(CASE), decide, int(str(refusal.value).split()[-1]))
+    assert shrunk.is_smaller
+    assert not any("untried" in note for note in shrunk.notes)
+
+
+def test_a_shrunk_decision_is_still_graded_in_its_source_run(project):
+    lookups = [Uses("contract_lookup", {"id": f"K-{n}"}, "active") for n in range(3)]
+    script = ("Hello", "Hi!", "Nice day", "Yes.", "Mail me", *lookups, Uses("mail_send"), "Sent.")
+    run = traces_of(*script)[-1].run()
+    case = decision_at(project, run, run.tool_calls[-1].step)
+    shrunk = shrink(store(case), repeats_recording(case))
+    assert len(shrunk.after.case.input.messages) < len(case.input.messages)
+    assert grade_run(shrunk.after.case, run).outcome == "fail"
+    assert any("In other runs" in note for note in shrunk.notes)
 
 
 def test_the_judge_is_counted_and_must_still_fail_the_recording():

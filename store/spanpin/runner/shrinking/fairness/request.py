@@ -44,7 +44,7 @@ def request_messages(case: Case, actions: Sequence[ToolWords], *, is_omission: b
     naming = sorted(number for numbers in by_action for number in numbers)
     unprompted = [number for number in own_words if not is_reply(number)]
     request = (naming or unprompted)[-1]
-    kept = {request, last, *(numbers[-1] for numbers in by_action if numbers)}
+    kept = {said[0], request, last, *(numbers[-1] for numbers in by_action if numbers)}
     kept.update(number for number in said if messages[number].text == case.input.request)
     if is_omission:
         kept.update(number for number in said if number >= min(naming, default=request))

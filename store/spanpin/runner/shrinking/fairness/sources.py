@@ -11,9 +11,10 @@ from spanpin.cases.case import Case
 from spanpin.cases.recording import ToolResult
 from spanpin.redaction.leaves import KeyPath
 from spanpin.runner.shrinking.parts import MESSAGES, PROMPT, STEPS, lines_in, scalars, sentences_in
-from spanpin.runs.words import FILLER, is_value
+from spanpin.runs.words import FILLER, is_value, name_parts
 from spanpin.values import as_text
 
+DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\.\d\d?\.\d{4}|\d/\d\d?/\d{4}|\d, \d{4}")
 _PROSE_WORDS = 4
 _DISTINCT_LENGTH = 4
 
@@ -52,6 +53,13 @@ class Snippet(Struct):
     def holds(self, words: str) -> bool:
         return words in self.words
 
+    def is_within(self, path: KeyPath) -> bool:
+        return self.path[: len(path)] == path
+
+    def is_before(self, step: KeyPath) -> bool:
+        """Whether the agent has seen it by that step. At a message, it may yet see anything."""
+        return not self.is_within(STEPS) or step[:-1] != STEPS or self.whole < step
+
 
 def spaced_words(value: Any) -> str:
     """The words of a value, each between spaces, so that `in` finds only whole ones."""
@@ -64,6 +72,16 @@ def is_identifier(value: Any) -> bool:
     """Such as `B-41` or a date: it is unlikely to turn up by chance."""
     text = as_text(value)
     return len(text) >= _DISTINCT_LENGTH and " " not in text and is_value(text)
+
+
+def is_id_key(key: str) -> bool:
+    return name_parts(key)[-1:] == ["id"]
+
+
+def identifiers_in(arguments: Any) -> set[str]:
+    """As `spaced_words`. A date names no record, so it is none here."""
+    ids = (value for key, value in values_in(arguments) if is_identifier(value) or is_id_key(key))
+    return {spaced_words(value) for value in ids if not DATE.search(as_text(value))}
 
 
 def snippets_of(case: Case) -> list[Snippet]:
