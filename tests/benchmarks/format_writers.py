@@ -365,7 +365,14 @@ def agents_sdk(spans):
             "error": {"message": span.status_message} if span.error_status else None,
         }
 
-    return lines(map(record, spans))
+    def trace_record(trace):
+        group = trace[0].attributes.get("gen_ai.conversation.id")
+        about = {"object": "trace", "id": f"trace_{trace[0].trace_id}", "workflow_name": "support"}
+        return about | {"group_id": group, "metadata": None}
+
+    return lines(
+        one for trace in traces(spans) for one in (trace_record(trace), *map(record, trace))
+    )
 
 
 SPAN_WRITERS = {

@@ -103,7 +103,9 @@ def _answer(span: Span) -> Any:
 def _messages(span: Span) -> Any:
     if _has_any(span, _ORIGINAL_INPUTS):
         return None
-    found = decoded(span.attributes[_INPUT])
+    found = span.attributes[_INPUT]
+    if type(found) is not str or not found.startswith('{"'):  # a request is quicker to read as text
+        found = decoded(found)
     return [m for m in found if not _is_tool_definition(m)] if isinstance(found, list) else found
 
 

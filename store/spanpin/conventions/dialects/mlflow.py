@@ -1,5 +1,6 @@
 """MLflow's `mlflow.*` attributes. Over OTLP their values are still JSON, quotes and all."""
 
+import re
 from contextlib import suppress
 from typing import Any
 
@@ -24,6 +25,7 @@ _KINDS: dict[str, Kind] = {
     "RETRIEVER": "retrieval",
     "EMBEDDING": "embedding",
 }
+_MODEL_FIRST = re.compile(r'\{"model": ?"([^"\\]*)"')
 _USAGE_PATHS = [("usage",), ("usage_metadata",), ("llm_output", "token_usage")]
 
 
@@ -57,6 +59,8 @@ class _Request(Struct):
 def _model_in(request: Any) -> Any:
     """Skipping over the messages is far faster than decoding them."""
     if type(request) is str:
+        if first := _MODEL_FIRST.match(request):
+            return first[1]
         with suppress(ValueError, RecursionError):
             return msgspec.json.decode(request, type=_Request).model
     return dig(request, "model")

@@ -26,7 +26,7 @@ _TITLE_LINES = 12
 _HEAD_BYTES = 65_536
 _MIN_COLUMNS = 2
 _FAST_BYTES = 65_536
-_LONG_ROW = 500
+_LONG_CELL = 100  # on average; with shorter ones, turning Arrow's cells into rows costs more
 _COLUMN_NAME = re.compile(r"[\w.]*")
 _COUNT = re.compile(r"(?i)tokens$|token_count|tokens\.(?:in|out)$|usage$")
 _NUMERIC_COLUMN = re.compile(rf"{_COUNT.pattern}|cost|duration|latency|score$|temperature$|top_p$")
@@ -186,7 +186,8 @@ def _any_rows(chunk: Chunk, separator: str) -> Iterator[tuple[int, list[str] | s
 def _regular_rows(chunk: Chunk, width: int, separator: str) -> list[tuple[int, list[str] | str]]:
     """Long rows, which Arrow reads twice as fast. Empty if `_any_rows` might differ."""
     data = chunk.data
-    if len(data) < _FAST_BYTES or data.count(b"\n", 0, _FAST_BYTES) > _FAST_BYTES // _LONG_ROW:
+    cells_at_start = width * data.count(b"\n", 0, _FAST_BYTES)
+    if len(data) < _FAST_BYTES or cells_at_start * _LONG_CELL > _FAST_BYTES:
         return []
     from arro3 import core
     from arro3 import io as arrow
