@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from spanpin.db.arrow import from_streams, table_of, tuples_of
-from spanpin.db.conversation_rows import analyse, signal_row
 from spanpin.db.fetching import TraceGroup, fetch, groups_of
 from spanpin.db.ingest.workers import Worker, share_out
 from spanpin.db.ingest.writer import only_new
@@ -52,6 +51,8 @@ class Analyser:
         self._working, self._inserting = threading.RLock(), threading.Lock()
 
     def transcribe(self, threads: list[str] | None = None) -> None:
+        from spanpin.db.conversation_rows import analyse  # too slow for the first screen
+
         with self._working:
             if threads is None:
                 found = self._store.table(_MISSING.format("true"))
@@ -145,6 +146,8 @@ class Analyser:
         return not self.is_put_off
 
     def _replace_rare_actions(self, ranker: Ranker) -> None:
+        from spanpin.db.conversation_rows import signal_row
+
         rows = [signal_row("", signal) for signal in ranker.rare_actions]
         with self._store.transaction() as cursor:
             cursor.execute("DELETE FROM signal_rows WHERE signal = 'rare-action'")
