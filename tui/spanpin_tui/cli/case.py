@@ -25,12 +25,25 @@ from spanpin.errors import SpanpinError
 from spanpin.units import counted
 from spanpin_tui.cli.output import echo, echo_json, echo_report, output_width, warn
 from spanpin_tui.cli.reading import RUN_HELP, db_option, json_option, paths_argument, store_of
-from spanpin_tui.cli.shrink import shrink
 from spanpin_tui.views import suite
 from spanpin_tui.views.fields import FIELDS
 
 
-@click.group()
+class _CaseCommands(click.Group):
+    """`shrink` brings the whole runner along, so it is imported only when it is wanted."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*super().list_commands(ctx), "shrink"]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name != "shrink":
+            return super().get_command(ctx, cmd_name)
+        from spanpin_tui.cli.shrink import shrink
+
+        return shrink
+
+
+@click.group(cls=_CaseCommands)
 def case() -> None:
     """Write a case, shrink it, or find the other runs that break one."""
 
@@ -152,6 +165,3 @@ def others(case_path: str, traces: tuple[str, ...], db: Path | None, as_json: bo
             warn("Only the most similar requests were graded.")
     else:
         echo_report(suite.affected_runs(found, output_width()))
-
-
-case.add_command(shrink)

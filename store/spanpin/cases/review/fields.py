@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
 import msgspec
@@ -48,6 +49,7 @@ _LABELS = {
 }
 
 
+@lru_cache(maxsize=65_536)
 def field_of(path: KeyPath) -> str:
     """The innermost field of the case format that a path leads to or into."""
     names = [part for part in path if isinstance(part, str)]
@@ -67,14 +69,14 @@ def map_case(data: dict[str, Any], rewrite: Rewrite) -> dict[str, Any]:
         if inner == (KEY,) or field in _UNTOUCHED:
             return leaf.text
         # The names of the case's own fields, and of a schema's, say nothing about their values.
-        if not inner or field not in _PAYLOADS or field in ("parameters", "schema"):
-            leaf = leaf._replace(key="", owner="")
-        is_fixed = field in _FIXED and "hits" not in path
+        has_key = inner and field in _PAYLOADS and field not in ("parameters", "schema")
+        key, owner = (leaf.key, leaf.owner) if has_key else ("", "")
         author = _author(data, path, field)
-        is_fixed |= leaf.fixed or author == "developer"
-        if author == "customer" and field == "text":
-            leaf = leaf._replace(question=_text_before(data, path))
-        return rewrite(leaf._replace(fixed=is_fixed, author=author), path)
+        is_fixed = (field in _FIXED and "hits" not in path) or leaf.fixed or author == "developer"
+        question = _text_before(data, path) if author == "customer" and field == "text" else ""
+        return rewrite(
+            Leaf(leaf.text, key, owner, is_fixed, leaf.is_pattern, author, question), path
+        )
 
     result: dict[str, Any] = map_leaves(data, rewrite_leaf)
     return result
