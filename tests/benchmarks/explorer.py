@@ -172,11 +172,11 @@ def run_keys(probe, name):
             if name in ("coding", "wide", "deep"):
                 measure(f"{name}, diff: page", PAGES)
         with screen(probe, f"{name}, form", "c", "Incident"):
+            probe.press(UP * 4)  # around the end, to the incident
             measure(f"{name}, form: type at once", TYPING)
             probe.drain(3)
             measure(f"{name}, form: type", TYPING)
             measure(f"{name}, form: next field", [DOWN, DOWN, UP, UP] * 5)
-            probe.press(PASTE.format("INC-1"))
             with screen(probe, f"{name}, preview", CTRL_S, "REDACTED"):
                 measure(f"{name}, preview: move")
                 measure(f"{name}, preview: next finding", "nN" * 10)

@@ -61,6 +61,7 @@ _REQUEST_KEYS = (
     "text", "message", "prompt", "input", "inputs", "task", "args", "kwargs",
 )  # fmt: skip
 _ROLE_LINE = re.compile(r"^(system|developer|user|human|assistant|ai|tool): ", re.I | re.M)
+_PLAIN_CALL_KEYS = {"type", "id", "name", "arguments"}
 _MAX_DEPTH = 12
 _LONG_HISTORY = 1500
 _MAX_CACHED_BYTES = 50_000
@@ -133,27 +134,33 @@ def _read_list(items: list[Any], role: Role, depth: int) -> list[Message]:
     for item in items:
         if isinstance(item, str):
             item = decoded(item)
-        elif type(item) is dict and "parts" in item and (plain := _plain_text(item)):
-            messages.append(plain)
-            continue
-        # Langfuse's LangChain handler gives a result the tool's name for its role.
-        is_result = called_tools and dig(item, "role") in called_tools
-        read = _read_item(item, "tool" if is_result else role, depth)
+        if type(item) is dict and "parts" in item and (plain := _plain_part(item)):
+            read = [plain]
+        else:
+            # Langfuse's LangChain handler gives a result the tool's name for its role.
+            is_result = called_tools and dig(item, "role") in called_tools
+            read = _read_item(item, "tool" if is_result else role, depth)
         messages += read
         if read and read[-1].tool_calls:
             called_tools = [call.name for call in read[-1].tool_calls]
     return messages
 
 
-def _plain_text(item: Any) -> Message | None:
-    """A short cut for the commonest message by far: one OpenTelemetry text part."""
+def _plain_part(item: Any) -> Message | None:
+    """A short cut for the commonest messages by far: one OpenTelemetry text, call or result."""
     try:
         [part], role = item["parts"], item["role"]
-        is_plain = part["type"] == "text" and role in _SPEAKERS and "tool_calls" not in item
-        text = is_plain and part["content"]
+        kind = part["type"]
+        if kind == "text" and role in _SPEAKERS and "tool_calls" not in item:
+            return Message(role, text) if type(text := part["content"]) is str and text else None
+        if kind == "tool_call_response" and role == "tool" and part["response"]:
+            return _result(part, part["response"])
+        is_bare = part.keys() == _PLAIN_CALL_KEYS and _BESIDE_THE_BODY.isdisjoint(item)
+        if kind == "tool_call" and role == "assistant" and is_bare and (call := _call(part)).name:
+            return Message(role, "", [call])
     except (KeyError, TypeError, ValueError):
-        return None
-    return Message(role, text) if text and type(text) is str else None
+        pass
+    return None
 
 
 def _text_message(value: Any, role: Role) -> list[Message]:

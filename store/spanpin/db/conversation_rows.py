@@ -73,7 +73,7 @@ def _stretches(
 
 def _as_runs(spans: list[Span], trace_settings: TraceSettings) -> Iterator[list[Run]]:
     """It empties `spans`."""
-    runs = [run for run in build_runs(spans, trace_settings) if run.steps]
+    runs = [run for run in build_runs(spans, trace_settings, with_usage=False) if run.steps]
     spans.clear()
     if runs:
         yield with_whole_loops(runs, trace_settings)

@@ -9,6 +9,7 @@ import zstandard
 from msgspec import Struct
 
 from spanpin.db.arrow import Row, from_streams, tuples_of
+from spanpin.db.long_values import LongValues
 from spanpin.db.payloads import unpack
 from spanpin.runs.merging import with_reloaded
 from spanpin.spans import Attributes, Span
@@ -47,7 +48,11 @@ class Recorded(Struct, dict=True):
             for *plain, resource, attributes, events, pieces, size, is_earlier in rows[trace_id]:
                 span = Span(*plain)
                 span.resource = self._resources[resource]
-                unpack(span, attributes, events, map(self.pieces.__getitem__, pieces or ()))
+                if pieces and not events:
+                    unpack(span, attributes, None, ())
+                    span.attributes |= self._long_values.of(pieces)
+                else:
+                    unpack(span, attributes, events, map(self.pieces.__getitem__, pieces or ()))
                 (earlier if is_earlier else arriving).append(span)
                 total += size
             for _, blob, size in set_aside[trace_id]:
@@ -64,6 +69,10 @@ class Recorded(Struct, dict=True):
             for row in rows:
                 grouped[-1][row[0]].append(row)
         return grouped
+
+    @cached_property
+    def _long_values(self) -> LongValues:
+        return LongValues(self.pieces)
 
     @cached_property
     def _resources(self) -> dict[int, Attributes]:

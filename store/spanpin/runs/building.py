@@ -17,7 +17,9 @@ from spanpin.spans import Attributes, Span
 from spanpin.units import MS
 
 
-def build_runs(spans: Iterable[Span], trace_settings: TraceSettings) -> list[Run]:
+def build_runs(
+    spans: Iterable[Span], trace_settings: TraceSettings, *, with_usage: bool = True
+) -> list[Run]:
     """One run per trace. A trace of which no span is known has no steps.
 
     Each stage takes all traces before the next begins. Its code then stays in the processor's
@@ -28,7 +30,8 @@ def build_runs(spans: Iterable[Span], trace_settings: TraceSettings) -> list[Run
     all_calls = list(map(find_calls, trees))
     for calls in all_calls:
         link_attempts(calls)
-    totals = list(map(count_usage, trees, all_calls, repeat(trace_settings)))
+    counted = map(count_usage, trees, all_calls, repeat(trace_settings))
+    totals = list(counted) if with_usage else [Totals() for _ in trees]
     return list(
         map(_run, traces, traces.values(), trees, all_calls, totals, repeat(trace_settings))
     )
