@@ -18,6 +18,7 @@ _POINTS_OF_KIND = {
 }
 _POINTS_OF_CUE = {Cue.NONE: 0, Cue.WEAK: 6, Cue.FAIR: 27, Cue.STRONG: 56}
 _MONTH = re.compile(MONTHS)
+_INTERJECTION = re.compile(r"[aouä]+h+a?|h+m+|[uä]h?m+|ach|oo+ps|wow")
 _OF_TIMES = {"in", "of", "for", "to", "since", "until", "by", "last", "next", "early", "late", "im"}
 _OF_PLACES = {"in", "on", "via", "per", "nach", "aus", "pro", "near"}
 _PLACE_OPENINGS = {"san", "santa", "los", "las", "new", "fort", "mount", "lake", "sankt", "bad"}
@@ -70,10 +71,12 @@ def _is_candidate(token: Token, by_machine: bool) -> bool:
 
 
 def _is_quoted_word(token: Token) -> bool:
-    """A code such as `ATL` among other words, or a foreign word such as `Bonjour`."""
+    """A code such as `ATL` among other words, or a foreign word such as `Bonjour`, or `Ah`."""
     if token.is_acronym:
         return not any(one and one.text.isupper() for one in (token.previous, token.following))
     is_exclaimed = token.starts_sentence and token.source.startswith(("!", ","), token.span[1])
+    if is_exclaimed and _INTERJECTION.fullmatch(token.lower):
+        return True
     is_foreign = token.lower in lexicon().foreign and not token.word.has(Listed.FIRST_NAME)
     is_unmarked = not (token.capital or token.word.has(Listed.NAME) or token.cue)
     return is_foreign and (is_exclaimed or (is_unmarked and token.source[0].isupper()))
