@@ -3,10 +3,11 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 
-from spanpin.conventions.content import inputs_of
-from spanpin.runs.gist import Origin, origins
+from spanpin.conventions.content import inputs_of, latest_inputs, raw_values
+from spanpin.runs.gist import Origin, model_gist, origins
 from spanpin.runs.numbering import step_numbers
 from spanpin.runs.plumbing import plumbing_of
 from spanpin.runs.request import continues_history
@@ -35,7 +36,9 @@ def _nodes_of(run: Run) -> tuple[list[TreeNode], list[int]]:
     numbers = step_numbers(call.kind for call in run.calls)
     for call, number, origin in zip(run.calls, numbers, origins(run.calls), strict=True):
         calls[call.step.index].append((call, number, origin))
-    spoken_to = {call.step.index for call in run.model_calls[1:] if _is_spoken_to(call)}
+    spoken_to = {
+        call.step.index for before, call in pairwise(run.model_calls) if _is_spoken_to(before, call)
+    }
 
     nodes: list[TreeNode] = []
     of_step: list[int] = []
@@ -53,9 +56,15 @@ def _nodes_of(run: Run) -> tuple[list[TreeNode], list[int]]:
     return nodes, of_step
 
 
-def _is_spoken_to(call: Call) -> bool:
-    """In a chat log, one run has many turns of the customer, and each input holds only the new."""
-    return continues_history(call) and any(m.role == "user" for m in inputs_of(call.step))
+def _is_spoken_to(before: Call, call: Call) -> bool:
+    """Whether the customer spoke between two model calls. No whole history is decoded for this."""
+    if continues_history(call):  # as in a chat log, where each input holds only the new
+        return any(message.role == "user" for message in inputs_of(call.step))
+    old, new = ("".join(raw_values(one.step, "inputs")) for one in (before, call))
+    if not old or len(new) <= len(old) or not new.startswith(old[:-1]):
+        return False
+    latest = latest_inputs(call.step)
+    return len(latest) == 1 and latest[0].role == "user" and not model_gist(before)[1]
 
 
 class Outline:

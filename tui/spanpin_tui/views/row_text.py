@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from spanpin.conventions.content import arguments_of, inputs_of
+from spanpin.conventions.content import arguments_of, inputs_of, latest_inputs
 from spanpin.messages import last_user_text
 from spanpin.runs.gist import model_gist, short_arguments, size_of, tool_gist
 from spanpin.runs.names import short_tool
@@ -29,7 +29,8 @@ def request_text(run: Run) -> RowText:
 def row_text(node: TreeNode) -> RowText:
     step, call = node.step, node.call
     if node.is_customer or is_unanswered(step):
-        return RowText(styled(" ") + quoted(last_user_text(inputs_of(step)), GOOD))
+        said = last_user_text(latest_inputs(step)) or last_user_text(inputs_of(step))
+        return RowText(styled(" ") + quoted(said, GOOD))
     if call and call.kind == "model":
         said, requests = model_gist(call)
         names = ", ".join(map(short_tool, requests[:_MAX_REQUESTS]))
