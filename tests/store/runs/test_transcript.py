@@ -1,11 +1,11 @@
 import json
 
 from spanpin.config.traces import TraceSettings
+from spanpin.db.run_search import steps_with
 from spanpin.formats.reading import read_spans
 from spanpin.runs.building import build_runs
 from spanpin.runs.diff import compare
 from spanpin.runs.request import first_words
-from spanpin.runs.search import steps_with
 from spanpin.runs.transcript import transcribe
 from tests.support.traces import Trace, text_message
 

@@ -11,6 +11,7 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input
 
+from spanpin.db.run_search import search_pattern
 from spanpin.errors import SpanpinError
 from spanpin.text import visible
 from spanpin_tui.screens.page import Page
@@ -182,9 +183,9 @@ class Picker(Dialog):
         self.narrow()
 
     def narrow(self) -> None:
-        words = self.typed.value.casefold().split()
-        labelled = ((option, text_of(option.label).casefold()) for option in self.options)
-        matching = [option for option, label in labelled if all(word in label for word in words)]
+        words = list(map(search_pattern, self.typed.value.split()))
+        labelled = ((option, text_of(option.label)) for option in self.options)
+        matching = [option for option, label in labelled if all(w.search(label) for w in words)]
         if matching != self.matching:
             self.matching = matching
             self.rows.show(len(matching), 0)

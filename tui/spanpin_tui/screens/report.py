@@ -7,6 +7,7 @@ from typing import Any
 from textual.app import ComposeResult
 from textual.binding import Binding
 
+from spanpin.db.run_search import search_pattern
 from spanpin.errors import SpanpinError
 from spanpin_tui.screens.page import Page
 from spanpin_tui.session import Session
@@ -134,17 +135,17 @@ class ReportPage(Page):
         self.app.push_screen(Prompt(self.session, "Search", self.search))
 
     def search(self, text: str) -> None:
-        self._search_text, self._match_index = text.casefold(), -1
+        self._search_text, self._match_index = text.strip(), -1
         self.action_find(1)
 
     def action_find(self, direction: int) -> None:
         if not self._search_text:
             self.show_notice("Press / to search.")
             return
-        lines = self.report.entries
+        lines, pattern = self.report.entries, search_pattern(self._search_text)
         for step in range(1, len(lines) + 1):
             index = (self._match_index + step * direction) % len(lines)
-            if self._search_text in text_of(lines[index].line).casefold():
+            if pattern.search(text_of(lines[index].line)):
                 self._match_index = index
                 self.report.go_to(index)
                 return

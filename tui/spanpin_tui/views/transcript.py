@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from spanpin import units
 from spanpin.conventions.content import HOW_TO_CAPTURE
+from spanpin.db.run_search import search_pattern
 from spanpin.runs.conversation import Conversation
 from spanpin.runs.gist import short_arguments, short_result
 from spanpin.runs.ids import short_id
@@ -112,12 +113,12 @@ class TranscriptLayout:
         return report
 
     def holding(self, text: str) -> set[int]:
-        """The passages that have the text, in any letter case, folded away or not."""
-        found = set()
+        """The passages that have the text, in any spelling, folded away or not."""
+        found, pattern = set(), search_pattern(text)
         for index, passage in enumerate(self.passages):
             turn, content = passage.turn, passage.turn.content
             values = (turn.text, content.arguments, content.result, *(h.text for h in content.hits))
-            if any(text.casefold() in as_text(decoded(value)).casefold() for value in values):
+            if any(pattern.search(as_text(decoded(value))) for value in values):
                 found.add(index)
         return found
 

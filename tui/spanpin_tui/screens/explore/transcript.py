@@ -186,7 +186,9 @@ class TranscriptPage(ReportPage):
 
     def search(self, text: str) -> None:
         find = partial(super().search, text)
-        self._unfold(lambda layout: layout.unfolded | layout.holding(text) if text else (), find)
+        self._unfold(
+            lambda layout: layout.unfolded | layout.holding(text) if text.strip() else (), find
+        )
 
     def _unfold(
         self,

@@ -11,9 +11,9 @@ from textual.containers import Horizontal, Vertical
 from spanpin.db.analysis.overview import ToolFigures, tool_figures
 from spanpin.db.filter.same_failure import failure_filter
 from spanpin.db.lookup import read_runs, span_count
+from spanpin.db.run_search import steps_with
 from spanpin.db.suspects import signals_around
 from spanpin.runs.run import Run, Step
-from spanpin.runs.search import steps_with
 from spanpin.signals.signal import Signal
 from spanpin_tui.screens.explore.run_actions import (
     MORE_RUN_BINDINGS,

@@ -1,9 +1,11 @@
-"""Search within one run."""
+"""Search within one run or one screen, by the filter's rule for spellings."""
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from spanpin.db.filter.syntax import Term
+from spanpin.db.filter.text_patterns import in_messages
 from spanpin.runs.run import Run
 from spanpin.spans import Span
 from spanpin.values import as_text
@@ -14,15 +16,21 @@ _MAX_ESCAPE_LENGTH = 16
 _CACHED_PIECES = 4096
 
 
+def search_pattern(text: str) -> re.Pattern[str]:
+    """Finds the text in any case, and with or without accents."""
+    return re.compile(in_messages(Term("", " ".join(text.split()), literal=True)))
+
+
 def steps_with(run: Run, text: str) -> list[int]:
-    """The indexes of the steps that hold the text anywhere, in any case, escaped or not."""
+    """The indexes of the steps that hold the text anywhere, escaped or not."""
     wanted = _normalized(text).strip()
     if not wanted:
         return []
+    pattern = search_pattern(wanted)
 
     @lru_cache(_CACHED_PIECES)  # each model call repeats the pieces of the one before
     def holds(piece: str) -> bool:
-        return wanted in _normalized(as_text([piece])[2:-2])
+        return bool(pattern.search(_normalized(as_text([piece])[2:-2])))
 
     def is_match(span: Span) -> bool:
         overlap = len(wanted) * _MAX_ESCAPE_LENGTH
@@ -52,7 +60,7 @@ def _pieces(text: str, overlap: int) -> Iterator[str]:
 
 
 def _normalized(text: str) -> str:
-    return _ESCAPE.sub(_unescape, text).replace("\\", "").casefold()
+    return _ESCAPE.sub(_unescape, text).replace("\\", "")
 
 
 def _unescape(match: re.Match[str]) -> str:
