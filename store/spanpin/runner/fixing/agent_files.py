@@ -129,7 +129,8 @@ def find_texts(
 ) -> dict[str, list[SourceLine]]:
     """Where the recorded prompt and descriptions stand today, going by the phrases they share.
 
-    Of files that fit equally well, one that the agent's command names comes first.
+    Of files that fit equally well, one that the agent's command names comes first. An old copy
+    of the prompt may fit best, so a file that the agent's code names goes before it.
     """
     folder, words = folder.resolve(), re.findall(r"[\w-]+", command)
     found = _source_files(folder, {path.resolve() for path in left_out})
@@ -138,11 +139,15 @@ def find_texts(
     for path, source in sorted(found, key=lambda file: file[0].stem not in words):
         group = docs if _DOCUMENTATION.search(path.relative_to(folder).as_posix()) else own
         group[path] = source
-    return {
-        name: _best_lines(name, text, own)
-        + [line._replace(is_documentation=True) for line in _best_lines(name, text, docs)]
-        for name, text in texts.items()
-    }
+    code = "".join(source for path, source in own.items() if path.stem in words)
+    named = {path: own[path] for path in own if f'{path.name}"' in code or f"{path.name}'" in code}
+    places = {}
+    for name, text in texts.items():
+        lines = _best_lines(name, text, named) if name == PROMPT else []
+        lines += _best_lines(name, text, own)
+        lines += [line._replace(is_documentation=True) for line in _best_lines(name, text, docs)]
+        places[name] = list(dict.fromkeys(lines))
+    return places
 
 
 def _best_lines(name: str, text: str, files: Mapping[Path, str]) -> list[SourceLine]:

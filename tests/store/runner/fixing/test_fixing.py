@@ -15,7 +15,7 @@ from spanpin.runner.fixing.edits import PROMPT, TextEdit, sentences
 from spanpin.runner.fixing.trial import Trial
 from spanpin.runner.overrides import may_be_saved, save_target, verdicts_that_count, with_options
 from spanpin.runner.results import Attempt
-from tests.store.runner.support import TOOLS, make_case, make_project, scripted_model
+from tests.store.runner.support import ROOT, TOOLS, make_case, make_project, scripted_model
 
 MODEL = {"url": "http://127.0.0.1:1/v1", "name": "m"}
 """For tests that send no request."""
@@ -149,6 +149,14 @@ def test_the_agents_own_file_comes_first_and_documentation_hides_none(tmp_path):
     found = find_texts({PROMPT: prompt}, tmp_path, [], "python plain.py")[PROMPT]
 
     assert [line.path.name for line in found] == ["plain.py", "other.py", "README.md", "agent.md"]
+
+
+def test_the_prompt_that_the_agent_reads_comes_before_an_old_copy():
+    example = ROOT / "docs/example"
+    recorded = {PROMPT: (example / "prompt.fixed.md").read_text()}
+    found = find_texts(recorded, example, [example / "evals"], "agent:answer")[PROMPT]
+
+    assert [line.path.name for line in found] == ["prompt.md", "prompt.fixed.md"]
 
 
 @pytest.fixture
