@@ -17,6 +17,8 @@ _SPOILT_RATE = 0.25
 """A probe asks: does it fail at the original's rate, or at no more than this share of it?"""
 _ACCEPT, _REJECT = 2.0, -1.6
 """Bounds on the log likelihood ratio. Wrongly keeping a part costs less than wrongly losing one."""
+_DEVIATIONS = 1.6
+"""So far may a confirmation fall below the baseline. Chance does that about once in twenty."""
 _STRAY_FAILURES = 0.1
 """The share of attempts that may fail in another way, beyond the original's own share."""
 _ERRORS_IN_A_ROW = 2
@@ -51,8 +53,13 @@ class Oracle:
         self._may_be_stubbed = tools_after_harm(case).union(
             case.guarded_tools, *(attempt.stubbed for attempt in attempts)
         )
-        self._chance = (self.rate.failures + 1) / (len(attempts) + 2)
+        self._measured = self.rate
+        """The original's rate in all its attempts, which may become more than the baseline's."""
         self._is_red_by_judge = not self._recorded_failure and prober.judge_fails_recording(case)
+
+    @property
+    def _chance(self) -> float:
+        return (self._measured.failures + 1) / (self._measured.attempts + 2)
 
     def _baseline(self) -> list[Attempt]:
         attempts = self._run(self._case)
@@ -104,9 +111,20 @@ class Oracle:
 
     def confirm(self, case: Case) -> FailureRate | None:
         """Its rate in fresh attempts, unless that is lower than chance explains, or green."""
+        rate = self._fresh_rate(case)
         size = self.rate.attempts
+        if rate or self.rate.failures == size or self._measured.attempts > size:
+            return rate
+        # The baseline may have been lucky, and then no smaller case could match it.
+        failures = sum(map(self.failure.shows_in, self._run(self._case, size)))
+        self._measured = FailureRate(self.rate.failures + failures, 2 * size)
+        return self._fresh_rate(case) if failures < self.rate.failures else None
+
+    def _fresh_rate(self, case: Case) -> FailureRate | None:
+        size = self.rate.attempts
+        usual = size * self._measured.failures / self._measured.attempts
         deviation = math.sqrt(2 * size * self._chance * (1 - self._chance))
-        lowest = max(self.rate.failures - deviation, self.rate.failures / 2)
+        lowest = max(usual - _DEVIATIONS * deviation, usual / 2)
         needed = max(math.ceil(lowest), self._least_to_be_red(size))
         attempts: list[Attempt] = []
         failures = 0
@@ -118,7 +136,7 @@ class Oracle:
             is_rarer = len(attempts) - failures > size - needed
             if is_rarer or others > size * (self._other_share + _STRAY_FAILURES):
                 return None
-            is_doubtful = len(attempts) == self.rate.attempts and failures < self.rate.failures
+            is_doubtful = len(attempts) == self.rate.attempts and failures < usual
             if is_doubtful and self._prober.attempts_left > size:
                 size, needed = 2 * size, 2 * needed
         if self._is_red_by_judge and not self._prober.judge_fails_recording(case):

@@ -1,6 +1,6 @@
 import json
 import threading
-from itertools import chain
+from itertools import chain, cycle
 from pathlib import Path
 
 import pytest
@@ -110,6 +110,17 @@ def test_a_removal_that_passed_by_luck_is_taken_back():
     assert next(strokes, None) is None
     assert "lawyer" in text
     assert "weather" not in text
+
+
+def test_a_lucky_baseline_does_not_make_every_smaller_case_look_spoilt():
+    steady = repeats_recording(SIMPLE)
+    outcomes = chain([False], [True] * 18, cycle([False, True, True, False, True]))
+
+    def decide(request):
+        is_first = request["messages"][-1]["role"] == "user"
+        return REFUSAL if is_first and not next(outcomes) else steady(request)
+
+    assert "weather" not in shrink(store(SIMPLE), decide, parallel=1).after.text
 
 
 def test_a_case_of_one_decision_keeps_the_result_that_it_follows():
