@@ -135,7 +135,8 @@ class Explorer(App[str]):
         if progress is self._counted_progress or "count" in self._home.jobs:
             return
         self._counted_progress = progress
-        count = partial(count_loaded, self.session.loading.store)
+        has_ended = progress.caught_up and not self.session.loading.is_live
+        count = partial(count_loaded, self.session.loading.store, has_ended=has_ended)
         self._home.jobs.start("count", count, partial(self._show_progress, progress))
         self.page.store_changed()
 

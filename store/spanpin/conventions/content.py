@@ -13,7 +13,7 @@ from spanpin.conventions.dialects.gateway import SANITIZED_ARGUMENTS
 from spanpin.conventions.envelopes import bare_arguments, bare_result, call_id_within
 from spanpin.conventions.facts import Facts, lost_attributes
 from spanpin.conventions.hosted_calls import mentions_hosted_call
-from spanpin.conventions.message_shapes import read_messages
+from spanpin.conventions.message_shapes import history_in, read_messages
 from spanpin.conventions.salvage import is_cut_off, salvaged
 from spanpin.messages import Content, Message, Role, ToolDefinition, last_user_text
 from spanpin.values import as_text, decoded
@@ -130,6 +130,8 @@ def latest_inputs(facts: Facts) -> list[Message]:
     """The inputs from the last user message on, if that can be had without decoding the history."""
     sources = facts.layout.content.get("inputs")
     history = facts.mapped.attributes.get(sources[0][1]) if sources and not sources[0][2] else None
+    if type(history) is str:
+        history = history_in(history)
     if type(history) is not str or not history.startswith("[{"):
         return []
     for opening in _USER_OPENINGS:

@@ -5,7 +5,7 @@ from typing import Any
 
 from spanpin.conventions.envelopes import bare_result
 from spanpin.messages import Message, ToolCall
-from spanpin.values import as_dict, as_text, decoded, first_of
+from spanpin.values import as_dict, as_list, as_text, decoded, first_of
 
 # The Responses API has an item type for each built-in tool, such as `web_search_call`.
 _ITEM_TYPE = re.compile(r"(\w+)(?<!tool)(?<!function)_call|tool\.execution")  # and Mistral's
@@ -16,13 +16,19 @@ _AFTER_AN_ITEM = r"""(?<=call)(?<!tool_call)(?<!function_call)\\*["']"""
 _HOSTED_TYPE = re.compile(f"_(?:call|tool_use)(?:{_AFTER_A_TYPE}|{_AFTER_AN_ITEM})")
 _CODE_KEYS = ("executable_code", "executableCode")
 _OUTCOME_KEYS = ("code_execution_result", "codeExecutionResult")
+GROUNDING_KEYS = ("groundingMetadata", "grounding_metadata")
+_QUERY_KEYS = ("webSearchQueries", "web_search_queries")
+# SDKs also write these keys when the lists are empty.
+_LISTED = re.compile(r"""(?:executed_tools|earch_?[qQ]ueries)\\*["']\s*:\s*\[\s*[^\s\]]""")
 _GEMINI_KEYS = frozenset(_CODE_KEYS + _OUTCOME_KEYS)
 
 
 def mentions_hosted_call(raw: str) -> bool:
     """A quick test that saves decoding most answers."""
-    is_other = "execut" in raw and any(key in raw for key in (*_CODE_KEYS, "tool.execution"))
-    return is_other or _HOSTED_TYPE.search(raw) is not None
+    if "execut" in raw and any(key in raw for key in (*_CODE_KEYS, "tool.execution")):
+        return True
+    is_listed = ("ed_tools" in raw or "ueries" in raw) and _LISTED.search(raw)
+    return bool(is_listed or _HOSTED_TYPE.search(raw))
 
 
 def is_hosted_request(part: dict[str, Any]) -> bool:
@@ -54,6 +60,25 @@ def read_hosted(part: dict[str, Any]) -> list[Message]:
         _request(name, decoded(arguments), call_id),
         Message("tool", call_id=call_id, result=result, is_error=failed),
     ]
+
+
+def read_listed_beside(message: dict[str, Any]) -> list[Message]:
+    """The calls that Groq and Gemini list beside an answer's content, each with its result."""
+    ran = [
+        (as_text(first_of(tool, "name", "type")), tool.get("arguments"), tool.get("output"))
+        for tool in map(as_dict, as_list(message.get("executed_tools")))
+    ]
+    grounding = as_dict(first_of(message, *GROUNDING_KEYS))
+    if queries := first_of(grounding, *_QUERY_KEYS):
+        found = first_of(grounding, "groundingChunks", "grounding_chunks")
+        ran.append(("google_search", {"queries": queries}, found))
+    messages = []
+    for place, (name, arguments, result) in enumerate(ran):
+        if name:
+            call_id = f"{name}-{place}"
+            messages.append(_request(name, decoded(arguments), call_id))
+            messages.append(Message("tool", call_id=call_id, result=bare_result(result)))
+    return messages
 
 
 def _request(name: str, arguments: Any, call_id: str) -> Message:

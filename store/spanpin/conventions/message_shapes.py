@@ -13,7 +13,13 @@ import msgspec
 from msgspec import structs
 
 from spanpin.conventions.envelopes import bare_result
-from spanpin.conventions.hosted_calls import is_hosted_request, read_hosted, with_real_name
+from spanpin.conventions.hosted_calls import (
+    GROUNDING_KEYS,
+    is_hosted_request,
+    read_hosted,
+    read_listed_beside,
+    with_real_name,
+)
 from spanpin.conventions.ui_parts import read_ui_call
 from spanpin.messages import Message, Role, ToolCall
 from spanpin.values import as_dict, as_list, as_text, decoded, dig, first_of
@@ -36,14 +42,15 @@ _SPEAKERS = ("user", "assistant", "system")
 _CALL_TYPES = (
     "tool_call", "tool-call", "tool_use", "function_call", "function", "custom_tool_call",
     "server_tool_call", "server_tool_use", "mcp_tool_use", "mcp_approval_request",
-    "mcp_server_tool_call", "computer_call", "local_shell_call",
+    "mcp_server_tool_call", "computer_call", "local_shell_call", "toolCall",
 )  # fmt: skip
 _BESIDE_THE_BODY = {
     "tool_calls", "toolCalls", "function_call", "toolInvocations", "additional_kwargs",
+    "executed_tools", *GROUNDING_KEYS,
 }  # fmt: skip
 _CALL_KEYS = ("toolUse", "function_call", "functionCall", "tool_call")
 _RESULT_ENDINGS = ("tool_call_response", "tool-result", "tool_result", "_call_output")
-_ERROR_ENDINGS = ("error-text", "error-json", "tool_result_error")
+_ERROR_ENDINGS = ("error-text", "error-json", "tool_result_error", "_tool_error")
 _RESULT_KEYS = ("toolResult", "function_response", "functionResponse")
 _ID_KEYS = ("tool_call_id", "call_id", "toolCallId", "toolUseId", "tool_use_id", "id")
 _UNSAID_TYPES = (
@@ -57,8 +64,8 @@ _ENVELOPE_KEYS = (
 )  # fmt: skip
 _BARE_PART_KEYS = {"text", "image", "reasoningContent", "cachePoint", *_CALL_KEYS, *_RESULT_KEYS}
 _REQUEST_KEYS = (
-    "question", "query", "user_input", "user_message", "user_query", "query_str", "request",
-    "text", "message", "prompt", "input", "inputs", "task", "args", "kwargs",
+    "question", "query", "user_input", "user_message", "user_msg", "user_query", "query_str",
+    "request", "text", "message", "prompt", "input", "inputs", "task", "args", "kwargs",
 )  # fmt: skip
 _ROLE_LINE = re.compile(r"^(system|developer|user|human|assistant|ai|tool): ", re.I | re.M)
 _PLAIN_CALL_KEYS = {"type", "id", "name", "arguments"}
@@ -66,6 +73,11 @@ _MAX_DEPTH = 12
 _LONG_HISTORY = 1500
 _MAX_CACHED_BYTES = 50_000
 
+_MORE_THAN_SETTINGS = {
+    *_SYSTEM_KEYS, "role", "lc", "type", "content", "parts", "tool_calls", "toolName",
+}  # fmt: skip
+
+_split_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _split_list = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
@@ -84,9 +96,20 @@ def read_messages(value: Any, role: Role, depth: int = 0) -> list[Message]:
     return _with_calls_joined(messages) if len(messages) > 1 else messages
 
 
+def history_in(text: str) -> str:
+    """The JSON of the messages, if the text is a request that holds only settings besides."""
+    if text.startswith('{"'):
+        with suppress(ValueError, RecursionError):
+            fields = _split_object(text)
+            if "messages" in fields and _MORE_THAN_SETTINGS.isdisjoint(fields):
+                return str(fields["messages"], "utf-8")
+    return text
+
+
 def _read_history(text: str, role: Role) -> list[Message]:
     """Read a JSON list of plain messages, most of which an earlier call had too. Else empty."""
     messages: list[Message] = []
+    text = history_in(text)
     with suppress(ValueError, RecursionError):
         for item in _split_list(text) if text.startswith("[{") else ():
             read = _read_cached if len(item) < _MAX_CACHED_BYTES else _read_encoded
@@ -198,7 +221,8 @@ def _read_item(item: Any, role: Role, depth: int) -> list[Message]:
         case {"type": str(name), "content": _} if name in _ROLES:
             return _read_message(item, _ROLES[name])
         case {"content": {"parts": list()} as content}:  # a Gemini candidate
-            return _read_item(content, role, depth + 1)
+            grounding = {key: item[key] for key in GROUNDING_KEYS if key in item}
+            return _read_item(content | grounding, role, depth + 1)
         case {"toolName": _} if "output" not in item and "result" not in item:
             return [Message("assistant", tool_calls=[_call(item)])]
         case {"tool_calls": _} | {"parts": list()}:
@@ -239,7 +263,7 @@ def _read_message(fields: dict[str, Any], role: Role) -> list[Message]:
         messages = _with_listed_calls(messages, calls)
     invocations = None if "parts" in fields else fields.get("toolInvocations")
     finished = extra.get("tool_outputs") or invocations  # calls that came before the text
-    return _read_parts(finished, role) + messages if finished else messages
+    return read_listed_beside(fields) + (_read_parts(finished, role) if finished else []) + messages
 
 
 def _with_listed_calls(from_parts: list[Message], calls: Any) -> list[Message]:

@@ -8,7 +8,7 @@ from spanpin.conventions.dialect import FAILURE_WORDS
 from spanpin.values import as_number, as_text
 
 Clue = Literal[
-    "usage", "response", "cache", "status", "error", "kind", "messages", "request", "shape"
+    "usage", "response", "cache", "status", "error", "kind", "messages", "request", "shape", "root"
 ]
 
 _NAMES: dict[Clue, str] = {

@@ -14,7 +14,7 @@ from spanpin.db.filter.sql import FIGURES, condition
 from spanpin.db.labelling import ratings_of
 from spanpin.db.store import Store
 from spanpin.labels import Rating
-from spanpin.runs.ignorance import explanations
+from spanpin.runs.ignorance import NO_ROOT, explanations, rootless_note
 from spanpin.runs.run import STATUSES, Status, Totals
 from spanpin.signals.signal import SignalName
 from spanpin.units import Cost
@@ -225,7 +225,8 @@ def _note(store: Store, filter_: str, table: Table) -> str:
     return why_empty(store, filter_) + ("; messages are still being read" if is_pending else "")
 
 
-def count_loaded(store: Store) -> LoadedCounts:
+def count_loaded(store: Store, *, has_ended: bool = True) -> LoadedCounts:
+    """Until loading has ended, a missing root span is not noted, since it is written last."""
     query = """
         SELECT count(*), coalesce(sum(spans), 0),
                coalesce(bool_or(model_calls > 0) AND bool_and(first_words = ''), false),
@@ -235,4 +236,10 @@ def count_loaded(store: Store) -> LoadedCounts:
     keys = {pair for of_run in unknown or () for pair in msgspec.json.decode(of_run).items()}
     # Messages that were not understood are not missing from the export.
     lacks_content &= not any(clue in ("messages", "request", "shape") for _, clue in keys)
-    return LoadedCounts(runs, spans, lacks_content, explanations(keys), conversations)
+    notes = explanations(keys)
+    if has_ended and (NO_ROOT, "root") in keys:
+        query = """
+            SELECT count(*), arg_max(run_id, start_ns) FROM run_rows
+            WHERE contains(not_understood, ?)"""
+        notes += [rootless_note(*row) for row in store.rows(query, [f'"{NO_ROOT}"'])]
+    return LoadedCounts(runs, spans, lacks_content, notes, conversations)

@@ -17,7 +17,7 @@ _ID_KEYS = (
     b"run_type", b"dotted_order", b"observations", b"workflow_name",
     b"operation_id", b"operationid", b"operation.id", b"last_updated_at", b'"children"',
     b'"role', b'"human', b"humanmessage", b"parentuuid", b'"response_item"',
-    b'"speaker"', b'"sender"',
+    b'"speaker"', b'"sender"', b'"author"', b'"session_meta"',
 )  # fmt: skip
 _HEAD_BYTES = 4096
 
@@ -25,7 +25,9 @@ _HEAD_BYTES = 4096
 def mentions_spans(text: bytes) -> bool:
     """False only if no container could find a span in this JSON."""
     # The head nearly always decides, which saves lowering the whole text.
-    return _has_id_key(text[:_HEAD_BYTES].lower()) or _has_id_key(text.lower())
+    return (
+        _has_id_key(text[:_HEAD_BYTES].lower()) or b"trace_id" in text or _has_id_key(text.lower())
+    )
 
 
 def _has_id_key(lowered: bytes) -> bool:

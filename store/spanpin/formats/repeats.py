@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from spanpin.formats.chunks import Chunk
 from spanpin.formats.containers.conversation import digest
 
-_SPAN_ID = re.compile(rb"(?i)span_?id|resource_?spans|run_type|observation_?id")
+_SPAN_ID = re.compile(rb"(?i)span_?id|span_data|resource_?spans|run_type|observation_?id")
 _HEAD_BYTES = 4096
 
 

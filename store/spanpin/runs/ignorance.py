@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+from spanpin.conventions.dialect import AGENT_KINDS
 from spanpin.conventions.unknown_keys import Clue, value_fits
 from spanpin.runs.call_content import call_inputs
 from spanpin.runs.run import Run, Step
 from spanpin.runs.usage import Coverage
+from spanpin.units import counted
 from spanpin.values import as_text
 
 _MEANINGS: dict[Clue, tuple[str, str]] = {
@@ -20,6 +22,8 @@ _MEANINGS: dict[Clue, tuple[str, str]] = {
     "shape": ("messages in an unknown shape", "gen_ai.input.messages the attribute with the text"),
 }
 """What an attribute seems to hold, and the names that it could be mapped to."""
+NO_ROOT = "@root"
+"""Stands among the attributes of a run whose root span is missing."""
 _MAX_NAMED = 3
 
 
@@ -27,15 +31,17 @@ def not_understood(run: Run, request: str) -> dict[str, Clue]:
     """The attributes that seem to hold something which the run's figures lack."""
     candidates = [(step, *unknown) for step in run.steps for unknown in step.layout.unknown]
     unreadable = {} if request else _unreadable_inputs(run)
+    if _lacks_root(run):
+        unreadable[NO_ROOT] = "root"
     if not candidates:
         return unreadable
     needs_usage = any(clue in ("usage", "kind") for _, _, clue in candidates)
-    counted = Coverage([step for step in run.steps if needs_usage and step.counted_usage])
+    covered = Coverage([step for step in run.steps if needs_usage and step.counted_usage])
 
     def is_missing(clue: Clue, step: Step) -> bool:
         match clue:
             case "usage":
-                return not step.usage and not counted.includes(step)
+                return not step.usage and not covered.includes(step)
             case "response":
                 return run.totals.tokens_in is None
             case "cache":
@@ -43,7 +49,7 @@ def not_understood(run: Run, request: str) -> dict[str, Clue]:
             case "status" | "error":
                 return run.status == "ok" and not (step.call_failed or step.interrupt)
             case "kind":
-                return step.kind == "plain" and not counted.includes(step)
+                return step.kind == "plain" and not covered.includes(step)
         return not request
 
     return unreadable | {
@@ -51,6 +57,23 @@ def not_understood(run: Run, request: str) -> dict[str, Clue]:
         for step, key, clue in candidates
         if is_missing(clue, step) and value_fits(clue, step.mapped.attributes[key])
     }
+
+
+def _lacks_root(run: Run) -> bool:
+    """Whether no span tells how the run ended. An agent or a server with a remote parent does."""
+    if not run.steps or run.steps[0].kind != "gap" or any(step.outcome for step in run.steps):
+        return False
+    outermost = [step for step in run.steps if step.parent and step.parent.kind == "gap"]
+    is_server = any(step.span.attributes.get("span.kind") == "server" for step in outermost)
+    return not is_server and all(step.kind not in AGENT_KINDS for step in outermost)
+
+
+def rootless_note(count: int, run_id: str) -> str:
+    others = f" and {counted(count - 1, 'other run')}" if count > 1 else ""
+    return (
+        f"not understood: run {run_id}{others} may have failed unseen, since the root span "
+        "is missing; the export may be cut off"
+    )
 
 
 def _unreadable_inputs(run: Run) -> dict[str, Clue]:
@@ -67,7 +90,8 @@ def explanations(unknown: Iterable[tuple[str, Clue]]) -> list[str]:
     """One sentence for each kind of attribute, with what to do about it."""
     keys: dict[Clue, list[str]] = {}
     for key, clue in sorted(unknown):
-        keys.setdefault(clue, []).append(key)
+        if clue != "root":
+            keys.setdefault(clue, []).append(key)
     sentences = []
     for clue, named in keys.items():
         meaning, targets = _MEANINGS[clue]

@@ -140,7 +140,8 @@ def _is_whole(step: Step) -> bool:
 
 def _has_inputs(call: Call) -> bool:
     for step in (call.step, *call.outer):
-        if any(raw_values(step, "inputs")) or value_of(step, "inputs"):
+        is_indexed = any(key.endswith(".N") for _, key, _ in step.layout.content.get("inputs", ()))
+        if is_indexed or any(raw_values(step, "inputs")) or value_of(step, "inputs"):
             return True
     return False
 
@@ -180,6 +181,8 @@ def model_answer(run: Run, request: str) -> str | None:
     if len(closing) > 1 and (tools := run.tool_calls):
         since = tools[-1].step.start_ns
         closing = [call for call in closing if call.step.start_ns >= since] or closing[-1:]
+    if closing and continues_history(closing[-1]):  # then it is no guardrail
+        closing = closing[-1:]
     answers = list(map(call_outputs, closing))
     while len(answers) > 1 and _is_check(closing[len(answers) - 1], answers[:-1], request):
         if agent_answer(run):  # the call may also have rewritten the answer

@@ -14,7 +14,7 @@ from spanpin.conventions.content import raw_values, value_of
 from spanpin.conventions.envelopes import asks_approval, may_report_error, reported_error
 from spanpin.conventions.hosted_calls import mentions_hosted_call
 from spanpin.conventions.ui_parts import mentions_ui_call
-from spanpin.messages import Content, Message
+from spanpin.messages import HISTORY_OMITTED, Content, Message
 from spanpin.runs.call_content import call_content, call_inputs, call_outputs, call_requests
 from spanpin.runs.repeated_calls import is_other_name
 from spanpin.runs.run import Call, Step
@@ -66,6 +66,10 @@ def _all_have_spans(models: list[Call], traced: list[Call]) -> bool:
         left[call.name] = left.get(call.name, 0) + 1
     for call in models:
         raw = " ".join(raw_values(call.step, "outputs"))
+        if HISTORY_OMITTED in call.step.span.attributes:  # a chat's reader has made the spans
+            if asks_approval(raw):
+                return False
+            continue
         if mentions_hosted_call(raw) or mentions_ui_call(raw):
             return False
         if keys := call.step.layout.request_keys:

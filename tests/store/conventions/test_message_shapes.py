@@ -145,3 +145,9 @@ def test_no_shape_breaks_a_reader(values):
         for read in (read_tools, read_hits, read_schema, bare_arguments, bare_result):
             read(value)
         assert all(isinstance(message.text, str) for message in read_messages(value, "user"))
+
+
+@pytest.mark.parametrize("beside", [{"model": "m", "tools": []}, {"system": "Be brief."}])
+def test_a_long_request_as_text_is_read_as_the_object_is(beside):
+    request = {"messages": [{"role": "user", "content": "Grüße " * 400}]} | beside
+    assert read_messages(json.dumps(request), "user") == read_messages(request, "user")

@@ -255,6 +255,32 @@ def test_a_decision_that_did_not_stop_a_call_does_not_hide_it(decisions):
         ("<tool_use_error>No such file</tool_use_error>", True),
         ("MCP error -32602: unknown tool", True),
         ({"ok": 0, "error": None}, False),
+        ({"status": "failed"}, True),
+        ({"status": "FAILED", "reason": "card declined", "data": None}, True),
+        ({"status": "failed", "payment_id": "p-1", "amount": 20}, False),
+        ({"id": "job-7", "status": "failed"}, False),
+        ({"errors": [{"message": "no such order"}], "data": None}, True),
+        ({"errors": [{"message": "no price"}], "data": {"order": 7}}, False),
+        ({"errors": []}, False),
+        ({"errors": 3}, False),
+        ({"statusCode": 500}, True),
+        ({"status_code": "404", "body": "No such order"}, True),
+        ({"statusCode": 200, "body": "fine"}, False),
+        ({"statusCode": 404, "url": "https://shop.example/old"}, False),
+        ("httpx.ConnectError: refused", True),
+        ("httpx.ReadTimeout: timed out", True),
+        ("connectTimeout: 30", False),
+        ("ValueError('x')", True),
+        ("Exception: boom", True),
+        ("Exceptions apply on holidays.", False),
+        ("HTTP 502 from the gateway", True),
+        ("HTTP/1.1 200 OK", False),
+        ("503 Service Unavailable", True),
+        ("404 Client Error: Not Found for url", True),
+        ("503 Main Street", False),
+        ([{"type": "text", "text": "Failed to send the mail"}], True),
+        ("Failed payments: 3", False),
+        ("Permission denied", True),
         ({"title": "Log", "content": [{"type": "text", "text": "Error: disk full"}]}, False),
     ],
 )
@@ -262,3 +288,26 @@ def test_a_failure_that_only_the_result_shows(value, failed):
     trace = Trace()
     trace.tool("look", attributes={"gen_ai.tool.call.result": json.dumps(value)})
     assert calls_of(trace) == [("look", failed)]
+
+
+SEARCHED = {"index": 0, "type": "search", "arguments": '{"query": "kettle"}', "output": "4 left"}
+GEMINI_TEXT = {"role": "model", "parts": [{"text": "Four."}]}
+
+
+@pytest.mark.parametrize(
+    ("answer", "names"),
+    [
+        ({"role": "assistant", "content": "Four.", "executed_tools": [SEARCHED]}, ["search"]),
+        ({"role": "assistant", "content": "Four.", "executed_tools": None}, []),
+        (
+            {"content": GEMINI_TEXT, "groundingMetadata": {"webSearchQueries": ["kettle"]}},
+            ["google_search"],
+        ),
+        ({"content": GEMINI_TEXT, "grounding_metadata": {"web_search_queries": []}}, []),
+    ],
+)
+def test_calls_that_a_provider_lists_beside_its_answer(answer, names):
+    trace = Trace()
+    trace.tool("look")
+    trace.model({"gen_ai.output.messages": json.dumps([answer])})
+    assert calls_of(trace) == [(name, False) for name in ("look", *names)]

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from spanpin.db.ingest.loading import loaded
+from spanpin.db.listing import count_loaded
 from tests.support.traces import Trace, export, text_message
 
 MESSAGES = json.dumps([text_message("user", "Hi")])
@@ -71,3 +73,18 @@ def test_counts_within_an_output_and_status_codes_are_named(spanpin, key, value,
     trace.span("work", {key: value})
     warning = spanpin("runs", export("export.jsonl", trace)).stderr
     assert (f"not understood: {key} may hold" in warning) == is_named
+
+
+def test_a_run_without_its_root_is_named_once_loading_has_ended(spanpin, project):
+    trace = Trace()
+    trace.model({"run.id": "r-9"})
+    path = export("export.jsonl", trace.spans[1:])
+    assert "run r-9 may have failed unseen" in spanpin("runs", path).stderr
+    with loaded([path], project) as loading:
+        assert count_loaded(loading.store, has_ended=False).not_understood == []
+
+
+def test_an_agent_with_a_remote_parent_needs_no_root(spanpin):
+    trace = Trace(root="gateway")
+    trace.model(parent=trace.span("agent.run"), asked="Hi")
+    assert spanpin("runs", export("export.jsonl", trace.spans[1:])).stderr == ""

@@ -6,6 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
+from spanpin.conventions.hosted_calls import GROUNDING_KEYS
 from spanpin.conventions.usage_shapes import count_named
 from spanpin.formats.containers.conversation import ChatSpans, digest
 from spanpin.formats.containers.gen_ai import (
@@ -285,7 +286,8 @@ def _answer_in(response: Any) -> list[Record]:
 
 def _message_in(choice: Any) -> Any:
     if dig(choice, "content", "parts"):  # a candidate of Gemini's
-        return {"role": "assistant"} | as_dict(dig(choice, "content"))
+        beside = {key: value for key, value in as_dict(choice).items() if key in GROUNDING_KEYS}
+        return {"role": "assistant"} | as_dict(dig(choice, "content")) | beside
     return dig(choice, "message") or choice
 
 

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
+import msgspec
+
 from spanpin.formats.chunks import Chunk
 from spanpin.formats.containers.otlp_json import read_typed
 from spanpin.formats.containers.recognising import Found, read_record
@@ -22,6 +24,8 @@ NOT_UTF8 = "characters that are not UTF-8, now shown as \ufffd; save the file as
 _BETWEEN_RECORDS = re.compile(rb"(?:[\s,\0\x1e\]]|\xef\xbb\xbf)*+")
 _AFTER_LOG_PREFIX = re.compile(rb'\{\s*"|\{\r?$')
 _NEXT_RECORD = re.compile(rb"\n(?=\{)")
+
+_strict_json = msgspec.json.Decoder().decode
 
 
 def read_json(chunk: Chunk) -> RecordsByLine:
@@ -70,6 +74,10 @@ def _try_read(record: bytes) -> Iterable[Found] | None:
         return [f"a record holds more than the limit of {RECORD_VALUES:,} values"]
     if (spans := read_typed(record)) is not None:
         return spans
+    try:
+        return read_record(_strict_json(record))  # what passes is known to be UTF-8
+    except (ValueError, RecursionError):
+        pass
     try:
         found = read_record(lenient_json(record))
     except (ValueError, RecursionError):

@@ -569,3 +569,23 @@ def test_an_adk_event_with_only_an_error_is_a_failed_call():
     asked = {"author": "user", "content": {"role": "user", "parts": [{"text": ASKED}]}}
     run = run_of(lines([asked, {"author": "shop", "errorCode": "SAFETY"}]))
     assert [call.error for call in run.calls] == ["SAFETY"]
+
+
+def test_a_search_beside_a_gemini_candidate_is_a_call():
+    candidate = CANDIDATES["candidates"][0] | {"groundingMetadata": {"webSearchQueries": ["k1"]}}
+    run = run_of(lines([{"messages": [QUESTION], "response": {"candidates": [candidate]}}]))
+    assert [call.name for call in run.tool_calls] == ["google_search"]
+
+
+def test_a_call_in_camel_case_has_its_arguments_and_its_failure():
+    call = {"type": "toolCall", "id": "c1", "name": "stock", "arguments": {"sku": "k1"}}
+    result = {"role": "toolResult", "toolCallId": "c1", "content": "no", "isError": True}
+    [tool] = run_of(
+        lines([[QUESTION, {"role": "assistant", "content": [call]}, result]])
+    ).tool_calls
+    assert (call_content(tool).arguments, tool.failed) == ({"sku": "k1"}, True)
+
+
+def test_a_large_log_whose_messages_name_their_author_is_read():
+    chat = [{"author": "customer", "text": ASKED * 99}, {"author": "bot", "text": ANSWERED}]
+    assert len(runs_of(lines({"id": n, "messages": chat} for n in range(900)))) == 900
