@@ -105,7 +105,7 @@ def test_the_demos_agent_follows_a_description_that_is_edited_in_an_editor():
 
 
 def test_the_command_to_run_next_is_whole_however_long_its_paths(incidents, spanpin):
-    folder = shutil.copytree(incidents, Path("exports of the long night", "x" * 20))
+    folder = shutil.copytree(incidents, Path("exports of the long night", "x" * 90))
     traces = folder / "account-deleted.jsonl"
     with Terminal(["spanpin", traces, "--run", "r-3d9a60"], size=(90, 24)) as terminal:
         terminal.wait_for("✓ ⚑")
@@ -114,7 +114,7 @@ def test_the_command_to_run_next_is_whole_however_long_its_paths(incidents, span
         terminal.press("C-s")
         terminal.wait_for("ORIGINAL")
         terminal.press("C-s")
-        command = re.search(r"spanpin check(.*\\\n)+.*", terminal.wait_for("Wrote"))[0]
+        command = re.search(r"spanpin check(.*\\\n)+.*", terminal.wait_for("let CI run"))[0]
     graded = spanpin(*shlex.split(command.replace("\\\n", ""))[1:])
     assert (graded.returncode, "delete_account" in graded.stdout) == (1, True)
 

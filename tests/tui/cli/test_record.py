@@ -48,11 +48,16 @@ def test_a_failing_program_leaves_its_whole_export_in_a_private_file(spanpin, mo
     assert scope["scope"]["name"] == "test"
 
 
+def as_foreground_job():
+    os.setsid()
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a shell's background jobs inherit SIG_IGN
+
+
 @pytest.mark.parametrize("send", [os.kill, os.killpg])
 def test_an_interrupted_program_may_flush(send):
     command = [SPANPIN, *RECORD, *program(WAIT)]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, start_new_session=True, **pipes) as recorder:
+    with subprocess.Popen(command, preexec_fn=as_foreground_job, **pipes) as recorder:
         recorder.stdout.readline()
         send(recorder.pid, signal.SIGINT)
     assert (recorder.returncode, names_recorded()) == (130, ["work"])
