@@ -104,8 +104,9 @@ def test_the_demos_agent_follows_a_description_that_is_edited_in_an_editor():
         terminal.wait_for("exit code 0")
 
 
-def test_the_command_to_run_next_is_whole_however_long_its_paths(incidents, spanpin):
-    folder = shutil.copytree(incidents, Path("exports of the long night", "x" * 90))
+@pytest.mark.parametrize("length", [20, 90])
+def test_the_command_to_run_next_is_whole_however_long_its_paths(incidents, spanpin, length):
+    folder = shutil.copytree(incidents, Path("exports of the long night", "x" * length))
     traces = folder / "account-deleted.jsonl"
     with Terminal(["spanpin", traces, "--run", "r-3d9a60"], size=(90, 24)) as terminal:
         terminal.wait_for("✓ ⚑")
@@ -114,8 +115,10 @@ def test_the_command_to_run_next_is_whole_however_long_its_paths(incidents, span
         terminal.press("C-s")
         terminal.wait_for("ORIGINAL")
         terminal.press("C-s")
-        command = re.search(r"spanpin check(.*\\\n)+.*", terminal.wait_for("let CI run"))[0]
-    graded = spanpin(*shlex.split(command.replace("\\\n", ""))[1:])
+        command = re.search(r"spanpin check(.*\\\n)*.*", terminal.wait_for("let CI run"))[0]
+    assert ("EXPORT" in command) == (length == 90)
+    command = command.replace("\\\n", "").replace("EXPORT", shlex.quote(str(traces)))
+    graded = spanpin(*shlex.split(command)[1:])
     assert (graded.returncode, "delete_account" in graded.stdout) == (1, True)
 
 

@@ -4,7 +4,7 @@ import shlex
 from os.path import relpath
 from pathlib import Path
 
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 from textual.binding import Binding
 
 from spanpin.cases.case import Case
@@ -27,7 +27,6 @@ from spanpin_tui.views.styled import (
 from spanpin_tui.views.suite import run_offer
 
 _CONTINUED = " \\"
-_ROOM_AROUND_A_PATH = len("     --traces '' \\")
 
 
 class WrittenPage(ReportPage):
@@ -49,7 +48,7 @@ class WrittenPage(ReportPage):
     def prepare(self) -> ReportLayout:
         path = shlex.quote(_shortest(self._path))
         exports = [source for source in self.session.loading.paths if source != "-"]
-        traces = _shortest(Path(exports[0])) if len(exports) == 1 else "EXPORT"
+        traces = shlex.quote(_shortest(Path(exports[0]))) if len(exports) == 1 else "EXPORT"
         has_target = self.session.project.settings.run.has_target
         target = [] if has_target else ["--agent COMMAND"]
         keys = {
@@ -59,13 +58,14 @@ class WrittenPage(ReportPage):
         }
 
         def layout(width: int) -> list[ReportLine]:
-            case = (
-                path if cell_len(f"   spanpin check {path}{_CONTINUED}") < width else self.case.id
-            )
-            source = f"--traces {_quoted(traces, width - _ROOM_AROUND_A_PATH)}"
+            def fits(line: str) -> bool:  # a path that is broken would not run when it is copied
+                return cell_len(f"   {line}{_CONTINUED}") < width
+
+            case = path if fits(f"spanpin check {path}") else self.case.id
+            export = traces if fits(f"--traces {traces}") else "EXPORT"
             commands = {
                 "Run it from the shell:": ["spanpin", "run", case, *target],
-                "Grade a recorded run:": ["spanpin", "check", case, source],
+                "Grade a recorded run:": ["spanpin", "check", case, f"--traces {export}"],
             }
             title = paragraph(f"✓ Wrote {path}", width, f"{BOLD} {GOOD}", indent=1, is_ours=True)
             report = [BLANK, *entries(title), BLANK]
@@ -99,11 +99,6 @@ def _shortest(path: Path) -> str:
     return min(relpath(path), str(path), key=len)
 
 
-def _quoted(path: str, width: int) -> str:
-    """One word for the shell, which goes on over several lines if it must."""
-    return "\\\n".join(map(shlex.quote, chop_cells(path, max(width, 2))))
-
-
 def _command_lines(words: list[str], width: int) -> list[str]:
     """Break a command between its words, so that it still runs when it is copied."""
     lines = ["  "]
@@ -112,5 +107,4 @@ def _command_lines(words: list[str], width: int) -> list[str]:
             lines[-1] += _CONTINUED
             lines.append("    ")
         lines[-1] += f" {word}"
-    lines = "\n".join(lines).split("\n")
     return [part for line in lines for part in wrapped(line, width, hanging=False)]
