@@ -301,12 +301,11 @@ class AttemptsPage(Page):
 
     def action_edit(self) -> None:
         def edited() -> None:
-            before = self.edits
             self._edits_changed()
             if self.edits == before:
                 self.show_notice("Nothing has changed. An editor with a window may need --wait.")
 
-        dialogs = FixDialogs(self, self.case, edited)
+        before, dialogs = self.edits, FixDialogs(self, self.case, edited)
         if self.session.private:
             self.show_notice("Editing shows the text. Press P to leave private mode first.")
         elif self._trial:
