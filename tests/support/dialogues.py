@@ -27,14 +27,17 @@ class Uses(NamedTuple):
     result: Any = "ok"
 
 
-def traces_of(*script, tools=TOOLS, system="You help the customers of a phone company."):
-    """Texts alternate between customer and agent. Each text of the customer begins a run."""
+def traces_of(
+    *script, tools=TOOLS, system="You help the customers of a phone company.", one_trace=False
+):
+    """Texts alternate between customer and agent. Unless `one_trace`, each turn is a run."""
     traces, history, is_customer = [], [text_message("system", system)], True
     catalogue = json.dumps([{"name": name, "description": text} for name, text in tools.items()])
     for number, line in enumerate(script):
         if is_customer:
             attributes = {"gen_ai.conversation.id": "c-1"}
-            traces.append(Trace(f"r-{number}", attributes, at_s=number * 60))
+            if not (one_trace and traces):
+                traces.append(Trace(f"r-{number}", attributes, at_s=number * 60))
             history.append(text_message("user", line))
             is_customer = False
             continue

@@ -1,6 +1,7 @@
 """The span that a new case is about: its call, its signals, and the cases that it can become."""
 
 from functools import cached_property
+from itertools import groupby
 
 from msgspec import Struct
 
@@ -95,8 +96,24 @@ class Marked(Struct, dict=True):
 
     @cached_property
     def failure_groups(self) -> list[str]:
-        of_signals = sorted({group_of(signal, self.run) for signal in self._own_signals})
-        return [group for group in (failure_group_of(self.run), *of_signals) if group]
+        """What went wrong in the marked turn. A case says nothing of the customer's other turns."""
+        elsewhere, worst = self._spans_of_other_turns(), worst_call(self.run)
+        signals = (signal for signal in self._own_signals if signal.span_id not in elsewhere)
+        groups = sorted({group_of(signal, self.run) for signal in signals})
+        if not (worst and worst.step.span.span_id in elsewhere):
+            groups.insert(0, failure_group_of(self.run))
+        return [group for group in groups if group]
+
+    def _spans_of_other_turns(self) -> set[str]:
+        if not self.step or self._place < 0:
+            return set()
+        own: set[str] = set()
+        others: set[str] = set()
+        for _, turns in groupby(self.transcript.turns, lambda turn: turn.speaker == "customer"):
+            calls = [turn.call for turn in turns if turn.call]
+            spans = own if any(call is self.call for call in calls) else others
+            spans.update(call.step.span.span_id for call in calls)
+        return others - own
 
     @cached_property
     def run_signals(self) -> list[Signal]:

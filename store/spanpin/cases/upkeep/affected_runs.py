@@ -106,7 +106,7 @@ def failing_runs(store: Store, case: Case) -> tuple[str, str]:
 
 
 def _incident_filters(case: Case) -> Iterator[str]:
-    """The likeliest first. A case covers all that went wrong in its run, even beside its point."""
+    """The likeliest first. A case covers all that went wrong in its turn, even beside its point."""
     groups = case.tagged("covers")
     for group in groups:
         # That a forbidden tool also failed is another matter.

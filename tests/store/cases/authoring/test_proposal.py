@@ -56,6 +56,24 @@ def test_a_shell_command_is_pinned_by_what_sets_it_apart(at, steps, is_decision)
     assert verdict_of(author, draft).deciding.step == steps + 1
 
 
+@pytest.mark.parametrize(
+    ("index", "covered"), [(0, ["signal/refusal"]), (2, ["degraded/mail_send/error"])]
+)
+def test_a_case_covers_only_the_failures_of_the_marked_turn(project, index, covered):
+    failing = Uses("mail_send", {}, {"error": "The mail server is down."})
+    script = (
+        "What do I pay?",
+        "I cannot help with that.",
+        "Mail me the bill.",
+        failing,
+        "It failed.",
+    )
+    [trace] = traces_of(*script, one_trace=True)
+    run = trace.run()
+    author = Author.of_run(project, run, run.calls[index].step)
+    assert author.compose(Draft(forbid_tools=("mail_send",))).tagged("covers") == covered
+
+
 def test_a_tool_that_was_right_earlier_is_forbidden_only_at_the_marked_step(at):
     calls = [Uses("cancel_subscription", {"contract": name}) for name in ("K-1", "K-2")]
     author = at(3, "Cancel K-1.", *calls, "Both are cancelled.")
