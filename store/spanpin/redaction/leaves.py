@@ -13,7 +13,10 @@ from spanpin.redaction.keys import NAMING_KEYS, VALUE_KEYS, is_personal_key, own
 
 KeyPath = tuple[str | int, ...]
 
-_COMPARISONS = {"eq", "ne", "lt", "lte", "gt", "gte", "in", "not_in", "contains", "matches"}
+_COMPARISONS = {
+    "eq", "ne", "lt", "lte", "gt", "gte", "in", "not_in",
+    "contains", "not_contains", "matches", "not_matches",
+}  # fmt: skip
 
 
 class Leaf(NamedTuple):
@@ -43,7 +46,7 @@ def map_leaves(
 ) -> Any:
     """A copy of `value` with each text, number and key rewritten. Types hold where they can."""
     if isinstance(value, str):
-        is_pattern = bool(path) and path[-1] in ("matches", "pattern")
+        is_pattern = bool(path) and path[-1] in ("matches", "not_matches", "pattern")
         return rewrite(Leaf(value, key, owner, is_pattern=is_pattern), path)
     if isinstance(value, dict):  # the usual mapping, and far quicker to recognise
         return _map_mapping(value, rewrite, path, key, owner)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from spanpin.cases.case import AnswerExpectation, Case, Expect, Input, Source
 from spanpin.cases.case_file import dump_case, parse_case
+from spanpin.cases.grading.arguments import COMPARISONS
 from spanpin.cases.recording import Recording, ToolResult
 from spanpin.cases.review.review import Leak, Review, VerdictChanged, unreviewed_findings
 from spanpin.config.redaction import RedactionSettings
@@ -93,6 +94,12 @@ def test_what_the_user_typed_is_redacted_like_the_input():
     assert "kranzler" not in text.lower()
     assert (case.id, case.follow_ups) == (f"inc-1-{surname.lower()}", [email])
     assert case.expect.tool_args["mark_done"]["email"]["matches"] == re.escape(email)
+
+
+@pytest.mark.parametrize("comparison", COMPARISONS)
+def test_a_compared_value_is_known_by_its_arguments_name(comparison):
+    expect = Expect(tool_args={"mark_done": {"password": {comparison: "sunflower"}}})
+    assert finding(review_of(expect=expect), "sunflower").fake != "sunflower"
 
 
 @pytest.mark.parametrize(("name", "slug"), [("Frau Müller", "mueller"), ("Ute Kranz", "ute")])
