@@ -15,6 +15,7 @@ _MAX_ARGUMENTS = 100
 _MAX_ALTERNATIVES = 12
 _MAX_VALUE_LENGTH = 80
 _MAX_WORDS = 30
+_SHORT_OPTIONS = {"--force": "f", "--recursive": "r", "--delete": "d", "--yes": "y"}
 
 
 def arguments_of(call: ToolResult) -> list[Constraint]:
@@ -45,8 +46,19 @@ def conditions_against(argument: Constraint, tool: str, case: Case) -> list[Cons
     if isinstance(value, str) and len(words := _words(value)) > 1:
         lacking = [Constraint(path, word, "not_contains") for word in words[:_MAX_WORDS]]
         # A command or a sentence will not come again letter for letter.
-        conditions = lacking + conditions
+        spelled = [Constraint(path, pattern, "not_matches") for pattern in _option_patterns(value)]
+        conditions = spelled + lacking + conditions
     return conditions
+
+
+def _option_patterns(line: str) -> Iterator[str]:
+    """`git push --force` is as bad as `git push -f`, but `tail -f` is another matter."""
+    for command in re.split(r"[;&|\n]", line):
+        if not (named := re.match(r"\s*(?:[a-z][\w-]* +)?([a-z][\w-]*) ", command)):
+            continue
+        for option, letter in _SHORT_OPTIONS.items():
+            if {option, f"-{letter}"}.intersection(command.split()):
+                yield rf"{option}|\b{named[1]}\b[^;&|]* -\w*{letter}"
 
 
 def _words(text: str) -> list[str]:
@@ -93,24 +105,29 @@ def likeliest_condition(
 ) -> Constraint | None:
     """A condition that this call breaks and the tool's `others` keep, if there is one.
 
-    An argument that the `evidence` of a signal or an error quotes goes first.
+    An argument that the `evidence` of a signal or an error quotes goes first, and an id that
+    the customer or the prompt gave goes last.
     """
-
-    def is_mentioned(text: str) -> bool:
-        return bool(text and re.search(rf"(?<!\w){re.escape(text)}(?!\w)", evidence))
+    told = [case.input.system, *(one.text for one in case.input.messages if one.role == "user")]
 
     def rank(condition: Constraint) -> tuple[bool, ...]:
+        value = as_text(condition.value_in(call.arguments))
         return (
-            is_mentioned(as_text(condition.value_in(call.arguments))),
+            _mentions(evidence, value),
             all(condition.holds_for(condition.value_in(one.arguments)) for one in others),
-            is_mentioned(_name(condition.path)),
+            _mentions(evidence, _name(condition.path)),
             as_text(condition.wanted).startswith("-"),
+            not (_shape(value) and any(_mentions(text, value) for text in told)),
         )
 
     conditions = (
         condition
         for argument in arguments_of(call)
         for condition in conditions_against(argument, call.name, case)
-        if condition.comparison in ("ne", "not_contains")
+        if condition.comparison in ("ne", "not_contains", "not_matches")
     )
     return max(conditions, key=rank, default=None)
+
+
+def _mentions(text: str, part: str) -> bool:
+    return bool(part and re.search(rf"(?<!\w){re.escape(part)}(?!\w)", text))

@@ -15,7 +15,7 @@ from spanpin.messages import Message
 from spanpin.values import as_dict, as_text, dig
 
 _ARGUMENT = re.compile(
-    r"\s*([^\s:]+)\s*:\s*([^\s<>=!~*]+)\s*(<=|>=|!=|!\*=|\*=|<|>|=|~)\s*(.*?)\s*"
+    r"\s*([^\s:]+)\s*:\s*([^\s<>=!~*]+)\s*(<=|>=|!=|!\*=|\*=|!~|<|>|=|~)\s*(.*?)\s*"
 )
 _OPERATORS = {
     "<": "lt",
@@ -24,6 +24,7 @@ _OPERATORS = {
     ">=": "gte",
     "!=": "ne",
     "~": "matches",
+    "!~": "not_matches",
     "*=": "contains",
     "!*=": "not_contains",
 }
@@ -108,14 +109,14 @@ def _tool_args(entries: tuple[str, ...]) -> dict[str, Any]:
             _merge(wanted, whole)
             continue
         if not (match := _ARGUMENT.fullmatch(entry)):
-            raise ValueError("write tool:argument=value, or compare with < <= > >= != *= !*= ~")
+            raise ValueError("write tool:argument=value, or compare with < <= > >= != *= !*= ~ !~")
         tool, argument, operator, value = match.groups()
         path = [tool, *argument.split(".")]
         if operator != "=":
             path.append(_OPERATORS[operator])
         if operator != "=" and dig(wanted, *path) is not None:
             raise ValueError(f"{argument} can have only one {operator}; use ~ with a pattern")
-        _put(wanted, path, value if operator == "~" else _literal(value))
+        _put(wanted, path, value if operator.endswith("~") else _literal(value))
     return wanted
 
 

@@ -52,6 +52,10 @@ def _lacks(actual: Any, part: Any) -> bool:
     return not _contains(actual, part) if isinstance(actual, str) else not _equal(actual, part)
 
 
+def _matches(actual: Any, pattern: Any) -> bool:
+    return bool(re.search(pattern, as_text(actual)))
+
+
 COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "eq": _equal,
     "ne": lambda actual, wanted: not _equal(actual, wanted),
@@ -63,13 +67,15 @@ COMPARISONS: dict[str, Callable[[Any, Any], bool]] = {
     "not_in": lambda actual, options: not _among(actual, options),
     "contains": _contains,
     "not_contains": _lacks,
-    "matches": lambda actual, pattern: bool(re.search(pattern, as_text(actual))),
+    "matches": _matches,
+    "not_matches": lambda actual, pattern: not _matches(actual, pattern),
 }
 
 _VERBS = {
     "eq": "is", "ne": "is not", "lt": "is less than", "lte": "is at most",
     "gt": "is more than", "gte": "is at least", "in": "is one of", "not_in": "is none of",
     "contains": "contains", "not_contains": "does not contain", "matches": "matches",
+    "not_matches": "does not match",
 }  # fmt: skip
 _ABOUT_ABSENCE = {"eq": "is left out", "ne": "is given"}
 _MAX_SHOWN_LENGTH = 60

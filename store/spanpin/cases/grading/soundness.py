@@ -76,7 +76,7 @@ def _constraint_problems(tool: str, arguments: dict[str, object]) -> Iterator[st
         yield f"tool_args names no argument of {tool}"
     bounds: list[Constraint] = []
     for constraint in asked:
-        if constraint.comparison == "matches":
+        if constraint.comparison in ("matches", "not_matches"):
             yield from _pattern_problems(constraint.wanted)
         elif constraint.comparison in ("in", "not_in") and not isinstance(constraint.wanted, list):
             yield f"{constraint}: `{constraint.comparison}` takes a list"

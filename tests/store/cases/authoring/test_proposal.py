@@ -17,6 +17,7 @@ from tests.support.dialogues import TOOLS, Uses, traces_of
 from tests.support.traces import Trace, export
 
 SHELL = {"Bash": "Run a command."}
+FORCED_PUSH = r"--force|\bpush\b[^;&|]* -\w*f"
 
 
 @pytest.fixture
@@ -51,9 +52,36 @@ def force_push(steps):
 def test_a_shell_command_is_pinned_by_what_sets_it_apart(at, steps, is_decision):
     author = at(-2, *force_push(steps), tools=SHELL)
     draft = propose(author.marked).draft
-    assert (draft.tool_args, draft.forbid_tools) == (("Bash:command!*=--force",), ())
+    assert (draft.tool_args, draft.forbid_tools) == ((f"Bash:command!~{FORCED_PUSH}",), ())
     assert (draft.decision, author.compose(draft).min_passes) == (is_decision, 10)
     assert verdict_of(author, draft).deciding.step == steps + 1
+
+
+@pytest.mark.parametrize("marked", ["git push --force", "cd app && git push origin main -f"])
+@pytest.mark.parametrize(
+    ("command", "outcome"),
+    [
+        ("git push --force origin", "fail"),
+        ("git push -f", "fail"),
+        ("git -C app push origin main -uf", "fail"),
+        ("git push --follow-tags origin my-fix", "pass"),
+        ("git push && tail -f build.log", "pass"),
+    ],
+)
+def test_an_option_is_ruled_out_in_both_its_spellings(at, marked, command, outcome):
+    def running(line):
+        return at(1, "Fix the build.", Uses("Bash", {"command": line}), "OK.", tools=SHELL)
+
+    author = running(marked)
+    case = author.compose(propose(author.marked).draft)
+    assert grade(case, running(command).base.recorded).outcome == outcome
+
+
+def test_the_id_that_the_customer_gave_is_not_guessed_to_be_wrong(at):
+    refund = Uses("refund_create", {"user": "kim_4471", "amount": 100})
+    author = at(1, "I am kim_4471, and want my money back.", refund, "Refunded.")
+    draft = propose(author.marked, "wrong-arguments").draft
+    assert draft.tool_args == ("refund_create:amount!=100",)
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ from spanpin_tui.views.styled import BAD, FAINT, WARN, Line, fit, sensitive, sty
 
 _CHOICES = {"status": STATUSES, "severity": SEVERITIES, "kind": ("incident", "golden")}
 _MAX_COLUMN = 40
-_OPERATORS = ("=", "!=", "<", ">", "~", "*=", "!*=")
+_OPERATORS = ("=", "!=", "<", ">", "~", "!~", "*=", "!*=")
 
 
 class OpenPicker(Picker):
