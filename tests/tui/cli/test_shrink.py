@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -25,6 +26,14 @@ def test_it_shows_the_diff_and_writes_only_after_a_yes(typed, writes):
     assert f"{requests} of 280" in result.stdout
     assert ("weather" not in stored.path.read_text()) == writes
     assert isinstance(result.exception, SpanpinError) != writes
+
+
+def test_a_change_of_layout_is_not_shown_as_a_removal():
+    stored = store(shop_case())
+    result, _ = invoke(stored, "--yes")
+    assert "type: object" in stored.path.read_text()
+    assert "a tighter layout alone saves" in result.stdout
+    assert not re.search(r"\+ +parameters:", result.stdout)
 
 
 def test_a_case_that_is_as_small_as_it_gets_is_left_alone():

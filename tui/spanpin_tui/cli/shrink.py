@@ -50,7 +50,7 @@ def shrink(case_path: str, budget: int, yes: bool, **target: Any) -> None:
     if not shrunk.is_smaller:
         echo_lines(summary_lines(shrunk, width))
         return
-    diff = file_diff(stored.text, shrunk.after.text, width)
+    diff = file_diff(shrunk.uncut_text, shrunk.after.text, width)
     echo_lines([*diff, [], *summary_lines(shrunk, width)])
     if not (yes or _agrees(stored)):
         raise SpanpinError("nothing was written; --yes writes the smaller case without asking")

@@ -38,7 +38,9 @@ def summary_lines(shrunk: Shrunk, width: int) -> list[Line]:
     rates = f"{shrunk.rate_before} attempts"
     if shrunk.is_smaller:
         size = styled(f"{before:,} → {after:,}", f"{BOLD} {GOOD}")
-        size += styled(f"  {after / before:.0%} of the case is left", FAINT)
+        size += styled(f"  {after / before:.0%} is left", FAINT)
+        if saved := before - line_count(shrunk.uncut_text):
+            size += styled(f"; a tighter layout alone saves {saved:,}", FAINT)
         rates += f" before, {shrunk.rate_after} after"
     lines = [
         _label("Requests") + styled(f"{shrunk.requests:,} of {shrunk.budget:,}"),

@@ -15,7 +15,7 @@ from spanpin.config import Project
 from spanpin.config.runner import RunnerSettings
 from spanpin.errors import SpanpinError
 from spanpin.runner.shrinking.fairness import needs_of
-from spanpin.runner.shrinking.file_text import shrunk_file
+from spanpin.runner.shrinking.file_text import laid_out, shrunk_file
 from spanpin.runner.shrinking.oracle import FailureRate, Oracle
 from spanpin.runner.shrinking.parts import PROMPT, STEPS, TOOLS, Need
 from spanpin.runner.shrinking.prober import OutOfBudget, Prober
@@ -40,6 +40,8 @@ class Shrunk(Struct):
     before: StoredCase
     after: StoredCase
     """The same as `before` if nothing could go."""
+    uncut_text: str
+    """The file before, in the layout that it has after. A diff from this shows only what goes."""
     reason: str
     rate_before: FailureRate
     rate_after: FailureRate
@@ -90,6 +92,7 @@ def shrink_case(
     return Shrunk(
         stored,
         shrunk_file(stored, smaller, project) if smaller != case else stored,
+        laid_out(stored.text),
         oracle.failure.reason,
         oracle.rate,
         shrinker.rate,

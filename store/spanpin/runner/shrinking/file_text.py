@@ -25,7 +25,12 @@ def shrunk_file(stored: StoredCase, case: Case, project: Project) -> StoredCase:
         text = edited_text(stored, case)
     except SpanpinError:  # such as an alias whose anchor is gone
         text = "".join(f"{comment}\n" for comment in comments) + dump_case(case)
-    return StoredCase(stored.path, case, yaml_editing.compacted(text, _BLOCK_LEVELS))
+    return StoredCase(stored.path, case, laid_out(text))
+
+
+def laid_out(text: str) -> str:
+    """In the tighter layout of a shrunk case."""
+    return yaml_editing.compacted(text, _BLOCK_LEVELS)
 
 
 def _with_values_in_use(original: Case, case: Case, comments: list[str], project: Project) -> Case:

@@ -100,7 +100,7 @@ class ShrinkPage(ReportPage):
         if self._is_written:
             lines[1:1] = [styled(f"✓ Wrote {shrunk.after.path.name}", f"{BOLD} {GOOD}"), []]
         if self._shows_diff:
-            return entries(lines + file_diff(shrunk.before.text, shrunk.after.text, width))
+            return entries(lines + file_diff(shrunk.uncut_text, shrunk.after.text, width))
         return entries([*lines, *sensitive_lines(shrunk.after.text, width, indent=0)])
 
     @property
