@@ -23,7 +23,7 @@ from spanpin.runs.request import (
 )
 from spanpin.runs.requested_calls import is_handoff_span
 from spanpin.runs.run import Call, Run, Step
-from spanpin.values import as_text
+from spanpin.values import as_dict, as_text
 
 Speaker = Literal["system", "customer", "prompt", "assistant", "tool", "retrieval", "policy"]
 """A `prompt` is a user message that code or another agent wrote."""
@@ -147,6 +147,9 @@ def _pair_with_requests(turns: list[Turn]) -> None:
         elif turn.call and turn.call.retry and turn.name in last:
             request = last[turn.name]
         else:
+            asked = as_dict(last[turn.name].arguments) if turn.name in last else {}
+            if asked and content.arguments == list(asked.values()):  # that call again
+                content.arguments = asked
             continue
         last[turn.name] = request
         content.call_id = content.call_id or request.id

@@ -71,3 +71,14 @@ def test_runs_that_differ_only_in_an_argument_diverge_there():
         trace.tool("look", {"id": 1})
         trace.tool("refund", {"amount": amount})
     assert compare(*(trace.run() for trace in traces)).first_divergence == 1
+
+
+def test_a_call_again_without_names_gets_those_of_the_first():
+    route = {"from": "SFO", "to": "BOM"}
+    call = {"type": "tool_call", "name": "book", "arguments": route}
+    trace = Trace()
+    trace.model({"gen_ai.output.messages": json.dumps([{"role": "assistant", "parts": [call]}])})
+    for values in (["SFO", "BOM"], ["SFO", "BOM"], ["BOM", "SFO"]):
+        trace.tool("book", values, result="booked")
+    arguments = [turn.content.arguments for turn in transcribe(trace.run()).turns[1:]]
+    assert arguments == [route, route, ["BOM", "SFO"]]
