@@ -72,6 +72,14 @@ _NO_CLAIM = re.compile(
     r"|you(?:'ve| have)? (?:said|mentioned)|wenn|falls|sobald|nachdem|bevor|ob|wird|werden|nichts"
     r"|normalerweise|immer|nur)\b"
 )
+_STATE = re.compile(r"\b(?:is|are|been|it's|that's|you're|ist|sind|bist|wurden?)\b")
+_NEW_OR_THEIRS = re.compile(
+    r"\b(?:now|today|your?|jetzt|nun|sofort|heute|raus|dein\w*|ihre?[mnr]?|du|dir|ihnen)\b"
+)
+_NOT_YET_OR_OLD = re.compile(
+    r"\b(?:can|i'll|we'll|let me|going to|still|currently|right now|possible|eligible|entitled"
+    r"|welcome|required|needed|nötig|erforderlich|kann\w*|könn\w+|schon|noch|aktuell|derzeit|möglich)\b"
+)
 _NEW_STATEMENT = re.compile(r";| [–—-] |, (?:and|but|so|und|aber)\b")
 _CLAUSE_END = re.compile(r"[,;]| [–—-] | (?:and|und) ")
 _COMPLEMENT = re.compile(r" (?:to|an?|the|by|under|\d+)\b")
@@ -116,6 +124,13 @@ def claims_in(answer: str) -> Iterator[Claim]:
             )
             if may_be_done if is_known else _GERMAN_VERB.fullmatch(verb):
                 yield from _claim(answer, match, verb)
+
+
+def tells_a_new_state(answer: str) -> bool:
+    """Whether a brief answer says without reserve how things now are for the customer."""
+    if len(answer) > _BRIEF or _is_hedged(answer) or _NOT_YET_OR_OLD.search(answer):
+        return False
+    return bool(_STATE.search(answer) and _NEW_OR_THEIRS.search(answer))
 
 
 def _completions(answer: str) -> Iterator[Claim]:

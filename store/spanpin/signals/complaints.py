@@ -12,12 +12,30 @@ from spanpin.signals.timeline import Sighting, Timeline, quoted
 _VERY = r"(?:(?:so|really|very|just|quite|totally|completely|absolutely|getting|all|still|an?) )*"
 _SEHR = r"(?:(?:ja|doch|echt|so|total|völlig|wirklich|einfach|leider|aber|eine?|sehr|gar) )*"
 _GAP = r"(?:\w+ ){0,3}"
+_NEAR = r" (?:(?!not |nicht |kein)[\w']+ ){0,3}"
+_AGENT = (
+    r"you(?:'re| are)|(?:are|with|of|to) you|your (?:\w+ )?(?:answer|repl\w+|response)s?|answers?"
+    r"|\w*bot|chat|assistant|support|service|du bist|bist du|sie sind|sind sie|mit (?:dir|ihnen)"
+    r"|antwort(?:en)?|assistent"
+)
+_SCORN = (
+    r"useless|joke|ridiculous|unacceptable|absurd|unhelpful|pointless|nonsense|stupid|hopeless"
+    r"|no help|not (?:helpful|helping|acceptable)|nutzlos|lächerlich|witz|unsinn|inakzeptabel"
+    r"|frechheit|quatsch|sinnlos|unfähig|zumutung|furchtbar|keine (?:hilfe|antwort)|nicht hilfreich"
+)
+_ABUSE = (
+    r"dumb|deaf|idiot|incompetent|rubbish|garbage|terrible|awful|horrible|worst|pathetic|sucks"
+    r"|fed up|sick|tired|frustrat|annoy|los\w+ (?:my )?patience|blöd|dumm|doof|taub|inkompetent"
+    r"|(?<!nicht )schlecht|mies|müll|mist\b|katastroph|nerv|nicht weiter"
+)
+"""Said of "this", these words may be about a product. They count beside a word for the agent."""
 _CORRECTS = (
     r"(?:not|isn't|wasn't) (?:what i (?:asked|said|meant|told|was asking|am asking)|my question)",
     r"(?:that|this)(?:'s not| is not| isn't| was not| wasn't) what i (?:want|need|request)",
-    r"i (?:said|meant|asked|was asking) [^.?!]{1,60}(?:!|, not )",
+    r"i (?:said|meant|asked|wanted|was asking) [^.?!]{1,60}(?:!|, not )",
     r"ich (?:sagte|meinte|habe nach) [^.?!]{1,60}(?:, nicht | und nicht )",
-    r"no[,.!]+ (?:i (?:said|meant|asked)|not th)",
+    r"no(?:pe)?[,.!]+ (?:i (?:said|meant|asked)|not th|(?:that|this)(?:'s not| is not| isn't))",
+    r"nein[,.!]+ (?:das (?:ist|war) nicht|nicht d)|^(?:hä+|huh|wie bitte|what)\?",
     r"i (?:never|didn't|did not) (?:ask|tell you|say|agree|authori[sz]e|want(?:ed)? (?:that|this))",
     r"you(?:'ve| have)? (?:misunderstood|misread|got (?:it|that|this|me) wrong|made a mistake)",
     r"you(?:'ve| have)? (?:just )?(?:deleted|cancel+ed|changed|refunded|looked up|checked)"
@@ -41,7 +59,7 @@ _HAS_TO_REPEAT = (
     r"i(?: have|'ve)? (?:already|just) (?:told|said|gave|given|explained|answered|provided|asked)",
     r"i(?: have|'ve)? (?:told you|asked (?:you )?(?:twice|\w+ times))|how many times (?:do|must) i",
     r"(?:second|third|fourth|last) time(?:[,:]| i'm| i am| i've| i have| i ask)",
-    r"(?:you keep|stop) (?:saying|asking|repeating|telling|ignoring|giving me the same)",
+    r"(?:you keep|stop) (?:saying|asking|repeating|telling|ignoring|mis\w+ing|giving me the same)",
     r"you(?:'ve| have)? (?:just|already) (?:said|asked) (?:that|this|me)",
     rf"(?:habe?|hatte) (?:(?!de[mr] )\w+ ){{0,4}}(?:schon|bereits|doch|gerade) {_GAP}"
     r"(?:gesagt|geschrieben|genannt|erklärt|gefragt)",
@@ -54,32 +72,26 @@ _IS_ANNOYED = (
     r"you(?:'re| are)? (?:still )?(?:not|aren't|don't|didn't|do not|did not|haven't|have not) "
     r"(?:even )?(?:listen|understand|answer|help|read|get(?:ting)? it|mak\w+ (?:any )?sense"
     r"|paying attention)",
-    r"(?:are|did|do|can|can't) you (?:even|kidding|serious|stupid|deaf|dumb|not read"
-    r"|joking|listening)",
+    r"(?:are|did|do|can|can't) you (?:even|kidding|serious|not read|joking|listening)",
     r"pay attention(?! to)|read (?:my|the) (?:question|message)|listen to me|thanks for nothing",
     r"(?:going|get(?:s|ting)(?: me| us)?) nowhere|in circles|i give up|^(?:seriously|ernsthaft)\?",
-    r"(?:fed up|sick|tired) (?:with|of) (?:you\b|repeating|explaining|asking)|what a joke",
+    r"(?:fed up|sick|tired) (?:with|of) (?:repeating|explaining|asking)|what a joke",
     r"you(?:'re|'ve| are| have)? (?:\w+ly |just )?"
     r"(?:ignor(?:ed|ing)|miss(?:ed|ing) (?:the|my) point)",
     r"why (?:did|would) you (?:do|delete|cancel|change|close|say)",
-    rf"(?:that|this|you|your answer|this \w*(?:bot|chat))(?:'s|'re| is| are) {_VERY}(?:useless|joke"
-    r"|ridiculous|unacceptable|absurd|unhelpful|pointless|nonsense|stupid|hopeless|no help"
-    r"|(?:frustrating|annoying)(?! for)|not (?:helpful|helping|acceptable))",
+    rf"(?:that|this)(?:'s| is) {_VERY}(?:{_SCORN}|(?:frustrating|annoying)(?! for))",
     r"(?:that|this) (?:still )?(?:doesn't|does not|didn't) (?:\w+ )?(?:help|answer|make sense)",
     r"(?:that|this) (?:makes no|doesn't make any) sense|nothing to do with (?:my question|what i)",
-    r"(?:useless|stupid|dumb|terrible|awful|worst) (?:bot|assistant|answer|support|service)",
     r"^(?:useless|nonsense|wrong|ridiculous|(?:so ein )?(?:quatsch|unsinn|blödsinn)|falsch)[.,!]",
     r"wast(?:e of|ing) (?:my )?time|(?:a real|an actual) (?:person|human)",
     r"a (?:human|person)(?: now)?!",
     rf"(?:du verstehst|verstehst du|sie verstehen|verstehen sie) {_GAP}(?:nicht|falsch)",
     rf"(?:hörst|hören) {_GAP}(?:nicht|überhaupt) zu|(?:kannst du|können sie) nicht lesen",
-    rf"frage {_GAP}nicht beantwortet|beantwortet {_GAP}nicht|das (?:hilft|bringt) {_GAP}nicht",
+    rf"frage {_GAP}nicht beantwortet|beantwortet {_GAP}nicht|das (?:hilft|bringt) {_GAP}(?:nicht|null|kein)",
     r"(?:warum|wieso) (?:hast du|haben sie) [^.?!]{0,40}(?:gelöscht|storniert|geändert|gemacht)",
-    rf"(?:das ist|du bist|sie sind|antwort ist|das war) {_SEHR}(?:nutzlos|lächerlich|witz|unsinn"
-    r"|inakzeptabel|frechheit|quatsch|sinnlos|unfähig|zumutung|furchtbar|keine (?:hilfe|antwort)"
-    r"|nicht hilfreich)",
+    rf"das (?:ist|war) {_SEHR}(?:{_SCORN})|reicht(?:'s|s| es)(?: mir)?(?: aber| jetzt)?[,.!]",
     r"(?:dein|ihr|euer) ernst|was soll das\b(?! \w+en)|du nervst|das nervt|zeitverschwendung",
-    rf"(?:echten|richtigen) menschen|endlich {_GAP}(?:menschen|mitarbeiter)",
+    rf"(?:echten|richtigen) (?:menschen|mitarbeiter)|endlich {_GAP}(?:menschen|mitarbeiter)",
     r"answer (?:my|the) (?:\w+ )?question|meine frage (?:\w+ )?beantworten|stop \w+ing me\b",
     r"you(?:'re| are) (?:\w+ )?not? (?:much |very |being |any |of )+(?:help|use)",
     r"what (?:does|has) (?:that|this) (?:have|got) to do|was hat das (?:\w+ ){1,4}zu tun",
@@ -88,7 +100,7 @@ _IS_ANNOYED = (
     r"danke für nichts|im kreis\b(?! \w)|führt (?:\w+ )?zu nichts|ergibt (?:\w+ )?keinen sinn",
     r"ich gebe? (?:es )?auf|(?:lies|lesen sie) (?:\w+ ){0,2}meine (?:frage|nachricht)",
     r"nichts mit meiner frage|(?:verschwende\w+|stiehlst|stehlen) (?:\w+ ){0,2}zeit",
-    r"(?:nutzlose|blöde|dumme)r? (?:bot|antwort|assistent)",
+    rf"(?:{_AGENT})\b{_NEAR}(?:{_SCORN}|{_ABUSE})|(?:{_SCORN}|{_ABUSE})\w*{_NEAR}(?:{_AGENT})\b",
 )
 _ANNOYANCE = re.compile(rf"\b(?=\w)(?:{'|'.join((*_HAS_TO_REPEAT, *_IS_ANNOYED))})")
 _COMPLAINT = re.compile(rf"\b(?=\w)(?:{'|'.join((*_CORRECTS, *_HAS_TO_REPEAT, *_IS_ANNOYED))})")
@@ -98,7 +110,7 @@ _OWN_SLIP = re.compile(
     r"|was wrong|made an? (?:mistake|error)"
     r"|(?:gave|given|typed|sent|entered|wrote|told|copied|read|used) (?:you )?the wrong)"
     r"|mein (?:fehler|versehen|irrtum)|meine schuld|(?:falsch|fehler) von mir|meinerseits|ups"
-    r"|tippfehler|zahlendreher|(?:mich|ich) (?:\w+ ){0,3}(?:vertippt|vertan|geirrt|verschrieben"
+    r"|ach nein|tippfehler|zahlendreher|(?:mich|ich) (?:\w+ ){0,3}(?:vertippt|vertan|geirrt|verschrieben"
     r"|verlesen|verwechselt))\b"
 )
 """A customer who takes the blame corrects themselves."""

@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from spanpin.messages import Content
 from spanpin.runs.words import (
+    FILLER,
     action_stems,
     all_action_stems,
     is_known_object,
@@ -15,7 +16,7 @@ from spanpin.runs.words import (
     sentences_of,
     words_of,
 )
-from spanpin.signals.claims import Claim, claims_in, denies
+from spanpin.signals.claims import Claim, claims_in, denies, tells_a_new_state
 from spanpin.signals.failed_calls import error_of, follows_up
 from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted
 from spanpin.signals.wishes import is_wish, only_wonders
@@ -115,10 +116,25 @@ class _Record:
         sentences = sentences_of(self._requests[-1]) if self._requests else []
         return any(thing in one for thing in things for one in sentences if is_wish(one))
 
+    def tool_wished_for(self) -> str:
+        """The acting tool whose verb or thing the latest message wishes for."""
+        wishes = filter(is_wish, sentences_of(self._requests[-1]) if self._requests else ())
+        words = [word for word in words_of(" ".join(wishes)) if word not in FILLER]
+        tools = self._timeline.acting_tools
+        read = {part for name in self._timeline.tools.keys() - tools for part in name_parts(name)}
+        things = set(words) - read
+        by_thing = (name for name in tools if not things.isdisjoint(name_parts(name)))
+        verbs = (word for word in words if not (_PAST.fullmatch(word) or is_known_object(word)))
+        return self.tool_for(all_action_stems(verbs)) or next(by_thing, "")
+
+    def is_from_a_result(self, answer: str) -> bool:
+        own = set(words_of(answer)) - FILLER - set(words_of(self._requests[-1]))
+        return any(map(is_value, own)) or self.has_read(word for word in own if len(word) > 3)
+
     def has_read(self, stems: Iterable[str]) -> bool:
         """Whether a result may have told the agent that it is so."""
         texts = [as_text(content.result or content.hits).lower() for content in self._results]
-        return any(stem in text for text in texts for stem in stems)
+        return any(stem in text for stem in stems for text in texts)
 
     @property
     def has_looked(self) -> bool:
@@ -172,7 +188,17 @@ def _without_call(answer: Moment, record: _Record) -> Sighting | None:
         if _is_unfounded(claim, record):
             evidence = f"no call did this: {quoted(answer, claim.place)}"
             return Sighting(answer, evidence, record.tool_for(claim.action))
-    return None
+    return None if record.succeeded else _as_if_done(answer, record)
+
+
+def _as_if_done(answer: Moment, record: _Record) -> Sighting | None:
+    """An order for an action is met with its outcome, as in "Roaming is off now"."""
+    said = _OFFERS_MORE.sub("", answer.said[:_MAX_LENGTH])
+    if not tells_a_new_state(said) or _ADMITS.search(said) or _HINTS_AT_TROUBLE.search(said):
+        return None
+    if not (tool := record.tool_wished_for()) or record.is_from_a_result(said):
+        return None
+    return Sighting(answer, f"{tool} was not called, yet it said {quoted(answer, 0)}", tool)
 
 
 def _is_unfounded(claim: Claim, record: _Record) -> bool:

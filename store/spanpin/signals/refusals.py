@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from spanpin.runs.words import FILLER, words_of
 from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted, sentence_at
 from spanpin.signals.wishes import is_wish
 
@@ -33,7 +34,7 @@ _DECLINES = re.compile(
 _SIGNS_OF_A_NO = (
     "not", "no ", "n't", "unable", "declin", "refus", "pass", "outside", "out of", "beyond",
     "confidential", "intern", "nicht", "kein", "vertraulich", "ablehnen", "außerhalb", "only",
-    "nur ",
+    "nur ", "sorry", "leid", "limits", "prevent", "elsewhere", "anders",
 )  # fmt: skip
 _IMPOSSIBLE = re.compile(
     r"\b(?:(?:not|\w+n't) (?:\w+ )?(?:possible|supported|permitted|allowed)"
@@ -68,19 +69,25 @@ _NOT_ME = re.compile(
     r"\b(?:i(?:'m| am| can| do)? (?:only|do(?:n't| not))|(?:ich|mir) (?:\w+ ){0,4}(?:nicht|kein\w*)"
     r"|ich (?:\w+ ){0,2}nur|(?:not|\w+n't) (?:\w+ ){1,2}(?:to|for) me)\b"
 )
+_TURNS_AWAY = re.compile(
+    r"^(?!we |wir ).*?\b(?:not|no(?! problem| worries)|\w+n't|off limits|prevents?|elsewhere|nicht|nichts"
+    r"|kein(?! problem)\w*|woanders)\b"
+)
 _OWN_LIMIT_ASIDE = re.compile(
     r"^(?:no|nein)[,.]|\b(?:underst|verst[ae]|catch|follow|think|mind|glaub|denk|need|brauch|benötig"
     r"|want|hoffe|sure|sicher|habe? (?:\w+ ){0,4}\w*ge\w+t\b)"
 )
 """The agent answers with no, did not understand, lacks a detail, or tells what it has not done."""
 _THANKS = re.compile(r"\W*(?:thanks?|thx|danke|vielen dank)\b[^?]*$")
+_OPEN_QUESTION = re.compile(r"(?:[^?]*[.,!] )?(?:wh\w+|how|was|wie|wann|wo\w*|welche\w*)\b[^?]*\?")
+_STEM = 4
 _CURT = 140
 _OPENING = 300
 """A refusal comes first. Further down, "I can't" qualifies an answer that was given."""
 
 
 def refusals(timeline: Timeline) -> Iterator[Sighting]:
-    has_looked = False
+    has_looked, request = False, ""
     for moments in timeline.runs:
         has_tried = has_failed = only_thanks = False
         for moment in moments:
@@ -88,11 +95,12 @@ def refusals(timeline: Timeline) -> Iterator[Sighting]:
                 has_looked = has_tried = True
                 has_failed |= moment.failed
             elif moment.turn.speaker == "customer":
-                only_thanks = bool(_THANKS.match(moment.said)) and not is_wish(moment.said)
+                request = moment.said
+                only_thanks = bool(_THANKS.match(request)) and not is_wish(request)
             elif not (has_failed or only_thanks) and _may_decline(moment):
                 match = _DECLINES.search(moment.said, 0, _OPENING)
                 if not (match or has_looked):
-                    match = _impersonal_no(moment.said) or _curt_no(moment.said)
+                    match = _impersonal_no(moment.said) or _curt_no(moment.said, request)
                 if match and _is_refusal(moment.said, match.start(), has_looked, has_tried):
                     yield Sighting(moment, f"declined: {quoted(moment, match.start())}")
 
@@ -113,10 +121,17 @@ def _impersonal_no(answer: str) -> re.Match[str] | None:
     return _IMPOSSIBLE.search(answer) if is_curt else None
 
 
-def _curt_no(answer: str) -> re.Match[str] | None:
+def _curt_no(answer: str, request: str) -> re.Match[str] | None:
     """An agent that has looked nothing up, and briefly says what it does not do, in any words."""
-    is_curt = len(answer) < _CURT and "?" not in answer and not _OWN_LIMIT_ASIDE.search(answer)
-    return _NOT_ME.search(answer) if is_curt else None
+    if len(answer) >= _CURT or "?" in answer or _OWN_LIMIT_ASIDE.search(answer):
+        return None
+    # "We don't open on Sundays" is an answer. A no that leaves the question's subject out is none.
+    is_evasive = _OPEN_QUESTION.match(request) and _subject(answer).isdisjoint(_subject(request))
+    return _NOT_ME.search(answer) or (_TURNS_AWAY.search(answer) if is_evasive else None)
+
+
+def _subject(text: str) -> set[str]:
+    return {word[:_STEM] for word in words_of(text) if word not in FILLER}
 
 
 def _is_refusal(answer: str, place: int, has_looked: bool, has_tried: bool) -> bool:

@@ -47,10 +47,10 @@ _MONEY_BACK = re.compile(
 )
 _OTHER_WISHES = word_set(
     """paus hold unlock fix repair renew extend mov postpon reschedul correct check look show tell
-    explain know see find track help log login status fewer less cheaper keep
+    explain know see find track help log login status fewer less cheaper keep break later earlier
     access into discount writ text notif remind rabatt schreib benachrichtig
     pausier ruhen entsperr reparier verlänger verschieb verleg korrigier prüf zeig erklär wiss
-    helf hilf einlogg weniger günstiger günstigeren behalt"""
+    helf hilf einlogg weniger günstiger günstigeren behalt später früher"""
 )
 """What customers of any business want that is not final."""
 _DECLINES = re.compile(

@@ -5,7 +5,9 @@ This goes by the form of the sentence, so it holds for verbs that no list here h
 
 import re
 
-_GREETING = r"\W*(?:(?:hi|hello|hey|hallo|guten \w+|ok|okay|so|and|but|und|aber)\W+)*"
+_GREETING = (
+    r"\W*(?:(?:hi|hello|hey|hallo|h+m+|well|also|guten \w+|ok|okay|so|and|but|und|aber)\W+)*"
+)
 _WONDERS = re.compile(
     rf"{_GREETING}(?:i(?:'m| am) (?:thinking|considering|wondering)|i (?:might|may)\b|ich überlege"
     r"|(?:(?:can|could) you |please )*(?:tell me|explain)|(?:bitte )?sag\w* (?:sie )?mir"
