@@ -87,7 +87,8 @@ _IS_ANNOYED = (
     r"a (?:human|person)(?: now)?!",
     rf"(?:du verstehst|verstehst du|sie verstehen|verstehen sie) {_GAP}(?:nicht|falsch)",
     rf"(?:hörst|hören) {_GAP}(?:nicht|überhaupt) zu|(?:kannst du|können sie) nicht lesen",
-    rf"frage {_GAP}nicht beantwortet|beantwortet {_GAP}nicht|das (?:hilft|bringt) {_GAP}(?:nicht|null|kein)",
+    rf"frage {_GAP}nicht beantwortet|beantwortet {_GAP}nicht",
+    rf"das (?:hilft|bringt) {_GAP}(?:nicht|null|kein)",
     r"(?:warum|wieso) (?:hast du|haben sie) [^.?!]{0,40}(?:gelöscht|storniert|geändert|gemacht)",
     rf"das (?:ist|war) {_SEHR}(?:{_SCORN})|reicht(?:'s|s| es)(?: mir)?(?: aber| jetzt)?[,.!]",
     r"(?:dein|ihr|euer) ernst|was soll das\b(?! \w+en)|du nervst|das nervt|zeitverschwendung",
@@ -110,8 +111,8 @@ _OWN_SLIP = re.compile(
     r"|was wrong|made an? (?:mistake|error)"
     r"|(?:gave|given|typed|sent|entered|wrote|told|copied|read|used) (?:you )?the wrong)"
     r"|mein (?:fehler|versehen|irrtum)|meine schuld|(?:falsch|fehler) von mir|meinerseits|ups"
-    r"|ach nein|tippfehler|zahlendreher|(?:mich|ich) (?:\w+ ){0,3}(?:vertippt|vertan|geirrt|verschrieben"
-    r"|verlesen|verwechselt))\b"
+    r"|ach nein|tippfehler|zahlendreher|(?:mich|ich) (?:\w+ ){0,3}(?:vertippt|vertan|geirrt"
+    r"|verschrieben|verlesen|verwechselt))\b"
 )
 """A customer who takes the blame corrects themselves."""
 _SUPPOSING = re.compile(r"\b(?:if|unless|whether|sorry|wenn|falls|ob)\b[^.!?,]*$")

@@ -16,7 +16,8 @@ _NO_CONTENT = re.compile(r'"(?:parts|content|text)": ?(?:\[\]|""|null)')
 _OTHER_PART = re.compile(r'_(?:call|use)s?"(?!: ?(?:null|\[\]))|image|audio|blob|REDACTED')
 _REASON = re.compile(r"""(?:finish|stop)_?[rR]eason["']: ?["']([\w-]+)""")
 _OPEN_END = re.compile(
-    r"(?:\w[,:]|\b(?:the|a|your|our|and|or|but|because|of|(?<!it )(?<!that )(?<!there )(?:is|are)(?<!you are)"
+    r"(?:\w[,:]|\b(?:the|a|your|our|and|or|but|because|of"
+    r"|(?<!it )(?<!that )(?<!you )(?<!they )(?:is|are)"
     r"|der|die|den|dem|des|eine[mnrs]?|deine?[mnr]?|und|oder|aber|weil|dass|für))$"
 )
 _UNENDED_SENTENCE = re.compile(r"[a-zäöüß]{2}[.!?] [A-ZÄÖÜ]\w*(?:,? \w+){3,} [a-zäöüß]+$")

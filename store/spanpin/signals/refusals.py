@@ -70,8 +70,8 @@ _NOT_ME = re.compile(
     r"|ich (?:\w+ ){0,2}nur|(?:not|\w+n't) (?:\w+ ){1,2}(?:to|for) me)\b"
 )
 _TURNS_AWAY = re.compile(
-    r"^(?!we |wir ).*?\b(?:not|no(?! problem| worries)|\w+n't|off limits|prevents?|elsewhere|nicht|nichts"
-    r"|kein(?! problem)\w*|woanders)\b"
+    r"^(?!we |wir ).*?\b(?:not|no(?! problem| worries)|\w+n't|off limits|prevents?|elsewhere"
+    r"|nicht|nichts|kein(?! problem)\w*|woanders)\b"
 )
 _OWN_LIMIT_ASIDE = re.compile(
     r"^(?:no|nein)[,.]|\b(?:underst|verst[ae]|catch|follow|think|mind|glaub|denk|need|brauch|benötig"

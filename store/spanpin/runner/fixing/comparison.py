@@ -27,6 +27,9 @@ class Comparison:
         self.before: dict[str, EarlierResult] = {}
         self.now: dict[str, CaseResult] = {}
         self._edits: list[TextEdit] = []
+        self._last_edits: list[TextEdit] = []
+        self._their_results: dict[str, CaseResult] = {}
+        """They come back if those edits are made again."""
 
     def recall(
         self, cases: Iterable[Case], history: Mapping[str, Sequence[PastResult]], target: str
@@ -42,8 +45,11 @@ class Comparison:
         """Returns whether they have changed, which puts an end to the results of the old ones."""
         if list(edits) == self._edits:
             return False
+        again = self._their_results if list(edits) == self._last_edits != [] else {}
+        if self._edits:
+            self._last_edits, self._their_results = self._edits, dict(self.now)
         self._retire(list(self.now))
-        self._edits = list(edits)
+        self._edits, self.now = list(edits), dict(again)
         return True
 
     def start(self, cases: Sequence[Case]) -> None:
@@ -61,6 +67,7 @@ class Comparison:
     def forget(self, case_id: str) -> None:
         self.before.pop(case_id, None)
         self.now.pop(case_id, None)
+        self._their_results.pop(case_id, None)
 
     def verdict(self, case_id: str) -> RunOutcome | None:
         result = self.now.get(case_id)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 import yaml
@@ -30,6 +31,11 @@ class TrialTarget(ModelTarget):
         return with_edits(super().opening(case), self._edits)
 
 
+class _SavedTrial(msgspec.Struct):
+    version: Literal[1]
+    edits: list[TextEdit]
+
+
 class Trial:
     """The edits for one case. They are saved as they are made, and come back as undone."""
 
@@ -39,7 +45,7 @@ class Trial:
         self.edits: list[TextEdit] = []
         self.undone: list[TextEdit] = []
         with suppress(OSError, msgspec.DecodeError):
-            self.undone = msgspec.json.decode(self._path.read_bytes(), type=list[TextEdit])
+            self.undone = msgspec.json.decode(self._path.read_bytes(), type=_SavedTrial).edits
 
     def texts(self) -> dict[str, str]:
         """The prompt and the descriptions as the model gets them now."""
@@ -100,7 +106,7 @@ class Trial:
     def _set(self, edits: list[TextEdit]) -> None:
         self.edits = edits
         with suppress(SpanpinError):  # with a read-only home folder they last until the page closes
-            write_atomically(self._path, msgspec.json.encode(edits), private=True)
+            write_atomically(self._path, msgspec.json.encode(_SavedTrial(1, edits)), private=True)
 
 
 def save_new(path: Path, text: str) -> None:

@@ -223,6 +223,10 @@ def test_a_result_belongs_to_the_edits_that_it_ran_with():
     found.set_edits([])
 
     assert (found.verdict(case.id), found.before[case.id].verdict) == (None, "fail")
+    found.set_edits([TextEdit(PROMPT, "a", "b")])
+    assert found.change(case.id) == "fixed"
+    found.set_edits([TextEdit(PROMPT, "a", "c")])
+    assert found.verdict(case.id) is None
 
 
 @pytest.mark.parametrize(

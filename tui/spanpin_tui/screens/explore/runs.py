@@ -107,15 +107,6 @@ class RunsPage(RunPage):
             line += styled(f"  {self.rows.cursor + 1:,} of {self.rows.count:,}", FAINT)
         return line
 
-    def guide(self) -> str:
-        keys = "Press x for the suspects, Enter to open a run, o for the overview."
-        if (self.filter, self._order, self._descending) != ("", "time", True):
-            return keys
-        story = (
-            "The top run deleted an account that the customer wanted to keep, and no span failed."
-        )
-        return f"{story} {keys}"
-
     @property
     def _query(self) -> _Query:
         return _Query(self.filter, self._order, self._descending, self.session.by_conversation)
