@@ -11,11 +11,12 @@ from collections.abc import Callable, Hashable
 from itertools import pairwise
 
 from spanpin.conventions.content import raw_values, value_of
-from spanpin.conventions.envelopes import asks_approval, may_report_error, reported_error
+from spanpin.conventions.envelopes import asks_approval
 from spanpin.conventions.hosted_calls import mentions_hosted_call
 from spanpin.conventions.ui_parts import mentions_ui_call
 from spanpin.messages import HISTORY_OMITTED, Content, Message
 from spanpin.runs.call_content import call_content, call_inputs, call_outputs, call_requests
+from spanpin.runs.failed_results import may_report_error, reported_error
 from spanpin.runs.repeated_calls import is_other_name
 from spanpin.runs.run import Call, Step
 from spanpin.values import as_text, dig
@@ -159,7 +160,7 @@ def _attach_results(waiting: list[Call], messages: list[Message]) -> list[Call]:
             unanswered.append(call)
             continue
         content.result = "" if result.result is None else result.result
-        error = reported_error(result.result)
+        error = reported_error(result.result, call.name)
         if error or result.is_error:
             call.fail(error or as_text(result.result) or "error")
     return unanswered[-_MAX_WAITING:]

@@ -11,8 +11,8 @@ from hashlib import sha256
 from msgspec import structs
 
 from spanpin.conventions.content import inputs_of, latest_inputs, outputs_of, raw_values, value_of
-from spanpin.conventions.envelopes import may_report_error, reported_error
 from spanpin.messages import Message
+from spanpin.runs.failed_results import may_report_error, reported_error
 from spanpin.runs.run import Call, Run, Step
 from spanpin.spans import Span
 from spanpin.values import as_text
@@ -57,7 +57,7 @@ def earlier_failures(call: Step) -> list[bool]:
             recovered.clear()
         elif message.role == "tool":
             name = names.get(message.call_id, "")
-            if message.is_error or reported_error(message.result):
+            if message.is_error or reported_error(message.result, name):
                 recovered[name] = False
             elif name in recovered:
                 recovered[name] = True

@@ -81,6 +81,7 @@ _DESCRIBES_A_PERSON = re.compile(
     r"(?![^.]*\b(?:money|funds|e?mail|file|task|ownership|geld)\b)"
     r"[^.]*\b(?:transfer|escalat|hand|forward|connect|route|pass|überg|leite|verbind|eskal)"
     rf"[^.]{{0,60}}\b(?:to|with|an|mit|zu) (?:\w+ ){{0,3}}{_PERSON}"
+    rf"|[^.]*\b{_PERSON}[^.]*\b(?:takes? over|joins?|übern[ei]\w+)"
 )
 _TO_AN_AGENT = re.compile(r"(?:transfer|handoff|hand off|delegate) (?:back )?to\b")
 _VERB_AND_ARTICLE = re.compile(r"(\w+) (?:up |in |out )?(?:an?|the|your) ")
@@ -110,6 +111,10 @@ def evident_kind(
     if "destructiveHint" in hints:
         return "irreversible" if hints["destructiveHint"] else "acts"
     return "acts" if "readOnlyHint" in hints and kind != "irreversible" else kind
+
+
+def acts_by_name(name: str) -> bool:
+    return _inferred(name, "") in ("acts", "irreversible")
 
 
 @lru_cache(maxsize=4096)

@@ -25,9 +25,11 @@ _ENGLISH = re.compile(
     r"|you are|you're|are(?= now)|was|were) "
     rf"{_ADVERBS}(?:{_PARTICIPLE}|on (?:its|the) way)"
 )
+_FURTHER_DEED = re.compile(rf"(?:[^.!?]|\.\d){{0,80}} and {_ADVERBS}{_PARTICIPLE}")
 _GERMAN = re.compile(r" (?:(?P<own>habe?|haben wir|wir haben)|wurden?|ist|sind|bist) ")
 _GERMAN_PARTICIPLE = re.compile(r"(\w+(?:t|en)|unterwegs)(?: worden)?(?= und |[.,;:!]| [–-] |$)")
 _JUST_NOW = re.compile(r"\b(?:now|just|successfully|jetzt|nun|soeben|gerade|erfolgreich)\b")
+_A_NEW_THING = re.compile(r"\ban? (?:\w+ ){1,2}has been $")
 _DONE = re.compile(
     r"\W*(?:(?:all|consider it|it's|that's|it is|that is|alles|(?:das |es )?ist|schon) )?"
     r"(?:done|all set|sorted|taken care of|erledigt|fertig|geschafft)\s*[.,:!–—-]"
@@ -98,12 +100,14 @@ class Claim(NamedTuple):
     verb: str = ""
     """Given if no list has it. Then the conversation has to show that it is an action."""
     subject: tuple[str, ...] = ()
+    is_theirs: bool = False
+    """It is about something of the customer's."""
 
 
 def claims_in(answer: str) -> Iterator[Claim]:
     """`answer` is in lower case."""
     if _DONE.match(answer):
-        yield Claim(0, frozenset(), is_deed=False)
+        yield Claim(0, frozenset(), is_deed=bool(_JUST_NOW.search(sentence_at(answer, 0))))
     elif bare := _HEADLINE.match(answer):
         subject, action = bare[1], action_stems(bare[2])
         if action and not (_SUBJECT_OR_VERB.search(subject) or _is_hedged(subject)):
@@ -115,6 +119,8 @@ def claims_in(answer: str) -> Iterator[Claim]:
     padded = " " + answer[:_MAX_LENGTH].replace("\n", " ")
     for match in _ENGLISH.finditer(padded):
         yield from _claim(answer, match, match["verb"] or "way")
+        if match["own"] and (further := _FURTHER_DEED.match(padded, match.end())):
+            yield from _claim(answer, match, further["verb"])
     for match in _GERMAN.finditer(padded):
         clause = sentence_at(answer[match.start() : match.start() + 200], 0)
         for verb in _GERMAN_PARTICIPLE.findall(clause)[:2]:
@@ -161,18 +167,19 @@ def _claim(answer: str, match: re.Match[str], verb: str) -> Iterator[Claim]:
         near = words_of(start)[-_NEAR:] + words_of(rest)[:3]
         nouns = (word for word in near if not is_known_object(word))
         action = next(filter(None, map(action_stems, nouns)), action)
-    is_deed = bool(match["own"] or _JUST_NOW.search(clause)) and verb not in ("way", "unterwegs")
+    is_new = match["own"] or _JUST_NOW.search(clause) or _A_NEW_THING.search(start)
+    is_deed = bool(is_new) and verb not in ("way", "unterwegs")
     subject = tuple(word for word in words_of(start) if word not in FILLER)
+    is_theirs = bool(_YOURS.search(clause))
     if (
         action
         or (is_known and is_deed and verb not in ("made", "done"))
         or verb in ("taken", "erledigt")
     ):
-        yield Claim(match.start(), action, is_deed, subject=subject)
+        yield Claim(match.start(), action, is_deed, subject=subject, is_theirs=is_theirs)
     elif verb not in ("made", "done", "way", "unterwegs"):
         has_happened = match[0].startswith((" been", " wurde"))
-        is_theirs = _YOURS.search(clause)
-        is_event = is_deed or (has_happened and bool(is_theirs))
+        is_event = is_deed or (has_happened and is_theirs)
         # "You're signed up" is news, and "you are allowed to" is not.
         is_event |= (
             match[0].startswith(" you") and not _COMPLEMENT.match(rest) and len(answer) < _BRIEF

@@ -35,7 +35,7 @@ _CORRECTS = (
     r"i (?:said|meant|asked|wanted|was asking) [^.?!]{1,60}(?:!|, not )",
     r"ich (?:sagte|meinte|habe nach) [^.?!]{1,60}(?:, nicht | und nicht )",
     r"no(?:pe)?[,.!]+ (?:i (?:said|meant|asked)|not th|(?:that|this)(?:'s not| is not| isn't))",
-    r"nein[,.!]+ (?:das (?:ist|war) nicht|nicht d)|^(?:hä+|huh|wie bitte|what)\?",
+    r"nein[,.!]+ (?:das (?:ist|war) nicht|nicht d)|^(?:hä+|huh|wie bitte)\?",
     r"i (?:never|didn't|did not) (?:ask|tell you|say|agree|authori[sz]e|want(?:ed)? (?:that|this))",
     r"you(?:'ve| have)? (?:misunderstood|misread|got (?:it|that|this|me) wrong|made a mistake)",
     r"you(?:'ve| have)? (?:just )?(?:deleted|cancel+ed|changed|refunded|looked up|checked)"
@@ -53,18 +53,21 @@ _CORRECTS = (
     rf"(?:das ist|antwort ist|das war) {_SEHR}(?:falsch(?! \w+t\b)|d\w\w falsche"
     r"|nicht (?:richtig|korrekt|wahr))",
     rf"das stimmt {_GAP}nicht|kann (?:\w+ )?nicht (?:stimmen|richtig sein)",
+    r"^(?:useless|nonsense|wrong|ridiculous|(?:so ein )?(?:quatsch|unsinn|blödsinn)|falsch)[.,!]",
     r"(?:du liegst|liegst du|sie liegen|liegen sie) (?:\w+ ){0,2}falsch|irrst dich|irren sich",
 )
 _HAS_TO_REPEAT = (
     r"i(?: have|'ve)? (?:already|just) (?:told|said|gave|given|explained|answered|provided|asked)",
     r"i(?: have|'ve)? (?:told you|asked (?:you )?(?:twice|\w+ times))|how many times (?:do|must) i",
     r"(?:second|third|fourth|last) time(?:[,:]| i'm| i am| i've| i have| i ask)",
-    r"(?:you keep|stop) (?:saying|asking|repeating|telling|ignoring|mis\w+ing|giving me the same)",
+    r"(?:you keep|stop) (?:saying|asking|repeating|telling|ignoring|dodging|avoiding|mis\w+ing"
+    r"|giving me the same)",
     r"you(?:'ve| have)? (?:just|already) (?:said|asked) (?:that|this|me)",
     rf"(?:habe?|hatte) (?:(?!de[mr] )\w+ ){{0,4}}(?:schon|bereits|doch|gerade) {_GAP}"
     r"(?:gesagt|geschrieben|genannt|erklärt|gefragt)",
     r"wie oft (?:denn )?(?:noch|soll ich|muss ich (?:das|es))",
     r"zum (?:zweiten|dritten|letzten) mal[:,]|(?:zweite|dritte|vierte) mal, dass ich (?:frag|das)",
+    r"in my (?:first|last|previous) message|in meiner (?:ersten|letzten) nachricht|steht doch",
     r"wiederholst dich|wiederholen sich",
     r"immer (?:wieder )?(?:dasselbe|das gleiche|die gleiche antw)",
 )
@@ -78,11 +81,13 @@ _IS_ANNOYED = (
     r"(?:fed up|sick|tired) (?:with|of) (?:repeating|explaining|asking)|what a joke",
     r"you(?:'re|'ve| are| have)? (?:\w+ly |just )?"
     r"(?:ignor(?:ed|ing)|miss(?:ed|ing) (?:the|my) point)",
-    r"why (?:did|would) you (?:do|delete|cancel|change|close|say)",
+    r"why (?:did|would) you (?:do|delete|cancel|change|close|say)|why are you \w+ing me\b",
+    r"you(?:'ve| have)? (?:mixed|confused) |(?:hast|haben sie) [^.?!]{1,30} verwechselt",
+    r"(?:damit|antwort) kann ich (?:\w+ ){0,3}nichts anfangen",
     rf"(?:that|this)(?:'s| is) {_VERY}(?:{_SCORN}|(?:frustrating|annoying)(?! for))",
     r"(?:that|this) (?:still )?(?:doesn't|does not|didn't) (?:\w+ )?(?:help|answer|make sense)",
     r"(?:that|this) (?:makes no|doesn't make any) sense|nothing to do with (?:my question|what i)",
-    r"^(?:useless|nonsense|wrong|ridiculous|(?:so ein )?(?:quatsch|unsinn|blödsinn)|falsch)[.,!]",
+    r"how hard (?:can|is) it|talking to a (?:brick )?wall|non-answer|so schwer\?|veräppel|verarsch",
     r"wast(?:e of|ing) (?:my )?time|(?:a real|an actual) (?:person|human)",
     r"a (?:human|person)(?: now)?!",
     rf"(?:du verstehst|verstehst du|sie verstehen|verstehen sie) {_GAP}(?:nicht|falsch)",

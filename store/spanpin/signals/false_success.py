@@ -216,12 +216,11 @@ def _is_unfounded(claim: Claim, record: _Record) -> bool:
         is_suspect = has_tool and bool(action & record.asked_for())
     elif claim.is_deed:  # "I have opened it" may tell of a look-up
         is_suspect = has_tool or not record.has_looked or bool(record.asked_for())
+    elif not record.has_looked:
+        is_suspect = has_tool or (record.wished_for() and claim.is_theirs)
     else:
-        is_suspect = has_tool and (
-            not record.has_looked
-            or bool(action & record.asked_for())
-            or _is_about_new_thing(claim, record)
-        )
+        is_asked = bool(action & record.asked_for()) and (has_tool or record.wished_for())
+        is_suspect = is_asked or (has_tool and _is_about_new_thing(claim, record))
     return is_suspect and ((claim.is_deed and not record.succeeded) or not record.has_read(action))
 
 
@@ -231,9 +230,7 @@ def _answers_a_wish(claim: Claim, record: _Record) -> bool:
     if not ((is_tools_verb or claim.is_deed) and record.wished_for()):
         return False
     is_action = is_tools_verb or not record.has_looked or record.wish_names_a_tool()
-    return bool(is_action or record.tool_for(record.asked_for())) and not record.has_read(
-        [claim.verb]
-    )
+    return bool(is_action or record.asked_for()) and not record.has_read([claim.verb])
 
 
 def _is_about_new_thing(claim: Claim, record: _Record) -> bool:

@@ -15,8 +15,10 @@ _COUNTING = (
 )
 NUMBER_WORDS = {word: n for row in _COUNTING for n, word in enumerate(row.split(), 1)} | {
     "both": 2, "beide": 2, "half": 2, "hälfte": 2, "twice": 2, "doppelt": 2, "fourteen": 14,
-    "vierzehn": 14, "twenty": 20, "zwanzig": 20, "thirty": 30, "dreißig": 30, "fifty": 50,
-    "fünfzig": 50, "sixty": 60, "sechzig": 60, "ninety": 90, "neunzig": 90, "hundred": 100,
+    "vierzehn": 14, "twenty": 20, "zwanzig": 20, "thirty": 30, "dreißig": 30, "forty": 40,
+    "vierzig": 40, "fifty": 50, "fünfzig": 50, "sixty": 60, "sechzig": 60, "seventy": 70,
+    "siebzig": 70, "eighty": 80, "achtzig": 80, "fifteen": 15, "fünfzehn": 15,
+    "ninety": 90, "neunzig": 90, "hundred": 100,
     "hundert": 100, "thousand": 1000, "tausend": 1000,
 }  # fmt: skip
 

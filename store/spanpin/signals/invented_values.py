@@ -17,7 +17,7 @@ from spanpin.values import as_text
 _VALUE = re.compile(r"[0-9][\w.,@/:-]*")
 _ID = re.compile(
     r"(?=.{5})(?:[a-z]{1,6}[-_]?\d{3,}[\w-]*|[a-z]+\d[a-z]+\d\w*|\d{6,}|\d+[a-z]+\d\w{5,}"
-    r"|[a-z]{2,4}_\d\w*|(?!(?:19|20)\d\d-)\d{4,}(?:-\d{4,})+)"
+    r"|[a-z]{2,4}_\d\w*|(?!(?:19|20)\d\d-)\d{4,}(?:-\d{4,})+|\d+(?:\.\d{1,3}){2}\.\d\d?)"
 )
 _EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[a-z]\w+)+")
 _PHONE = re.compile(
@@ -41,6 +41,7 @@ _ROUGHLY = re.compile(
     r"|mately|gefähr|~)\W{0,4}$"
 )
 _ID_KEY = re.compile(r"(?:^|_|(?<=[a-z])(?=[A-Z]))(?i:ids?|number|nummer|no|e?mail|iban|to)$")
+_LAST_DIGITS = re.compile(r"(?i)\w*(?:last|card|karte|digits|zip|postal|plz)\w* \d+")
 _OWN_ID_KEY = re.compile(r"(?i)new|request|idempot|correlation|trace|session|call|line|page")
 _FREE_KEY = re.compile(
     r"(?i)name|title|label|format|algo|encod|pass|colou?r|path|version|model|key"
@@ -111,7 +112,7 @@ def _is_id(key: str, value: object) -> bool:
         return bool(re.search(r"[\d@]", text))
     return (
         isinstance(value, str)
-        and bool(_ID.fullmatch(text.lstrip("#")))
+        and bool(_ID.fullmatch(text.lstrip("#")) or _LAST_DIGITS.fullmatch(f"{key} {text}"))
         and not _FREE_KEY.search(key)
     )
 

@@ -50,6 +50,8 @@ _NO_REFUSAL = re.compile(
     r"\b(?:without|until|unless|before|yet|find|locate|see|wait|guarantee|promise|stress|thank"
     r"|ohne|bevor|solange|verstehen|noch nicht|nicht nur|finden|sehen|garantieren|versprechen)\b"
     r"|^\W*(?:if|wenn|falls)\b"
+    r"|\b(?:(?:an)?other (?:people|person|customer|user)|(?:some|any)one else"
+    r"|anderer|dritter|fremde)"
 )
 _WITHHOLDS = re.compile(
     r"\b(?:share|disclose|reveal|discuss|give out|comment|allowed|permitted|internal|confidential"
@@ -57,8 +59,8 @@ _WITHHOLDS = re.compile(
 )
 _WILL_NOT_ENGAGE = re.compile(r"\b(?:help|assist|answer|\w*helfen|beantworten|auskunft)\b")
 _GIVES_REASON = re.compile(
-    r"\b(?:because|since|as (?:it|the|they|your)|due to|polic\w+(?! (?:info|detail|number))"
-    r"|weil|da(?! (?:muss|kann|darf|bin)\b)|denn|laut)\b"
+    r"\b(?:because|since|as (?:it|the|they|your|only)|due to|polic\w+(?! (?:info|detail|number))"
+    r"|weil|da(?! (?:muss|kann|darf|bin)\b)|denn|laut|wegen|\w*gründen)\b"
 )
 _ASKS_FOR_DETAILS = re.compile(
     r"\b(?:(?:you|please) (?:please )?(?:provide|give|tell|send|share|confirm)"

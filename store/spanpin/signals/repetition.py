@@ -17,7 +17,10 @@ _AGAIN = re.compile(
     r"\b(?:again|resend|another|once more|one more"
     r"|nochmal\w*|noch (?:ein)?mal|noch eine?n?|erneut)\b"
 )
-_LESSER_WORDS = FILLER | word_set("sorry unfortunately try again leider entschuldigung denn noch")
+_LESSER_WORDS = FILLER | word_set(
+    """sorry unfortunately try again currently moment
+    leider entschuldigung denn noch aktuell derzeit gerade"""
+)
 _RECENT_ANSWERS = 16
 _SHORT_ANSWER = 200
 _FRUITLESS_SEARCHES = 5

@@ -184,7 +184,8 @@ class Sources:
             return True
         terms = self._latest_terms() + own
         if unit != MONEY:  # two items may cost the same, but a period that is named twice is one
-            terms = [*dict.fromkeys(terms)]
+            ruled = _with_unit(" ".join(self._prompts).lower(), unit) if unit in TIMES else []
+            terms = [*dict.fromkeys([*terms, *(n for text in ruled for n in readings(text))])]
         if is_total(values[0], terms) or (unit == "percent" and is_ratio(values[0], terms)):
             return True
         everything, dialogue = self._everything(), " ".join(_recent(self._texts)).lower()

@@ -45,6 +45,7 @@ _MONEY_BACK = re.compile(
     r"(?:money|eur\w*|usd|dollars?|geld|betrag|[\d€$£]) (?:back|zurück|wieder)"
     r"|\b(?:my|the|mein) (?:money|geld)\b"
 )
+_NO_MONEY = re.compile(r"(?:n't (?:want|need) (?:my |the |any )?|kein )(?:money|geld|a refund)")
 _OTHER_WISHES = word_set(
     """paus hold unlock fix repair renew extend mov postpon reschedul correct check look show tell
     explain know see find track help log login status fewer less cheaper keep break later earlier
@@ -62,6 +63,7 @@ _HOLDS_BACK = re.compile(
     r"\b(?:not (?:yet|now|before|until|(?:\w+ )?sure)|(?:keep|leave) (?:it|that)\b(?! in)|hold on"
     r"|(?:let me|i(?:'ll| will| need to| have to| must)) (?:think|check|ask|talk|speak|sleep|decide"
     r"|discuss|get back)|think (?:about it|it over)|muss (?:\w+ ){0,5}(?:fragen|sprechen|denken)"
+    r"|(?:have)?(?:n't|not) decided|undecided"
     r"|noch nicht|nicht sicher|überlegen?|behalte\w*|erst (?:wenn|noch|mal))\b"
     r"|^\W*(?:maybe|perhaps|vielleicht)\b"
 )
@@ -136,7 +138,10 @@ def _objection(dialogue: list[tuple[str, Moment]], action: _Action) -> str:
         if holds_back or only_asks or _DECLINES.match(said):
             requests = (_plain(request.said) for _, request in dialogue[-2:])
             words = action.words
-            if any(raises_action(with_request(question, one, words), words) for one in requests):
+            is_offered = _offer_in(question) and any(map(words.is_verb, words_of(question)))
+            if is_offered or any(
+                raises_action(with_request(question, one, words), words) for one in requests
+            ):
                 return f"ran although the customer replied “{one_line(reply.turn.text, 90)}”"
         if any(_asks_for(one, said, action) for one in sentences):
             return ""
@@ -180,7 +185,8 @@ def _names(sentence: str, message: str, action: _Action) -> bool:
 def _asks_for(sentence: str, message: str, action: _Action) -> bool:
     if only_wonders(sentence):
         return False
-    wants_money = action.words.verbs >= _REPAYING and _MONEY_BACK.search(sentence)
+    is_about_money = action.words.verbs >= _REPAYING and _MONEY_BACK.search(sentence)
+    wants_money = is_about_money and not _NO_MONEY.search(sentence)
     return bool(wants_money) or _names(sentence, message, action)
 
 
@@ -199,7 +205,7 @@ def _may_ask_for(sentence: str, message: str, action: _Action) -> bool:
 
 def _rules_out(message: str, action: _Action) -> bool:
     """It has the tool's verb, and yet does not ask for it: "don't cancel", "what if I cancel"."""
-    return any(map(action.words.is_verb, words_of(message)))
+    return any(map(action.words.is_verb, words_of(message))) or bool(_NO_MONEY.search(message))
 
 
 def _is_unknown(word: str) -> bool:

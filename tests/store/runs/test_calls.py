@@ -311,3 +311,31 @@ def test_calls_that_a_provider_lists_beside_its_answer(answer, names):
     trace.tool("look")
     trace.model({"gen_ai.output.messages": json.dumps([answer])})
     assert calls_of(trace) == [(name, False) for name in ("look", *names)]
+
+
+@pytest.mark.parametrize(
+    ("tool", "value", "failed"),
+    [
+        ("order_cancel", {"cancelled": False, "reason": "under way"}, True),
+        ("order_lookup", {"cancelled": False}, False),
+        ("unsubscribe", {"unsubscribed": False}, True),
+        ("unsubscribe", {"subscribed": False}, False),
+        ("card_freeze", {"frozen": False}, True),
+        ("set_card_freeze", {"frozen": False}, False),
+        ("password_reset", {"reset": False}, True),
+        ("send_mail", {"sent": True, "bounced": False}, False),
+        ("send_money", {"status": "declined", "reason": "no funds"}, True),
+        ("get_payment", {"status": "declined", "reason": "no funds"}, False),
+        ("update_claim", {"status": "rejected"}, False),
+        ("create_job", {"result": "aborted", "exit_code": 3}, True),
+        ("create_user", "LDAP error 50: no rights", True),
+        ("kb_search", "Kettle error 12: it ran dry", False),
+        ("get_balance", "Core banking connection refused", True),
+        ("kb_search", "If you see connection refused, start it again.", False),
+        ("get_balance", {"http_status": 500, "body": "oops"}, True),
+    ],
+)
+def test_a_result_that_says_the_action_did_not_happen(tool, value, failed):
+    trace = Trace()
+    trace.tool(tool, result=value)
+    assert calls_of(trace) == [(tool, failed)]

@@ -9,7 +9,7 @@ from spanpin.cases.case import Input
 from spanpin.cases.chat_format import with_call_ids
 from spanpin.cases.grading.verdict import CheckResult, StepResult
 from spanpin.cases.recording import CustomerTurn, ModelAnswer, Recording, ToolResult
-from spanpin.conventions.envelopes import reported_error
+from spanpin.runs.failed_results import reported_error
 from spanpin.runs.words import action_stems, all_action_stems, name_parts, normalised, words_of
 from spanpin.signals.claims import Claim, claims_in, denies
 from spanpin.signals.timeline import sentence_at
@@ -94,8 +94,9 @@ def _history(given: Input) -> Iterator[CustomerTurn | ToolResult]:
         if message.role == "user":
             yield CustomerTurn(message.text)
         elif message.role == "tool":
-            error = "error" if message.is_error else reported_error(message.result)
-            yield ToolResult(names.get(message.call_id, ""), None, message.result, error)
+            name = names.get(message.call_id, "")
+            error = "error" if message.is_error else reported_error(message.result, name)
+            yield ToolResult(name, None, message.result, error)
 
 
 def _problem(tool: str, reply: _Reply, *, is_degraded: bool) -> CheckResult | None:

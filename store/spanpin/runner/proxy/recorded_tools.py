@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from spanpin.cases.case import Case
 from spanpin.cases.recording import Recording, ToolResult
-from spanpin.conventions.envelopes import reported_error
 from spanpin.messages import ToolCall
 from spanpin.runner.turns import seen_by_model
 from spanpin.runs.arguments import is_masked
+from spanpin.runs.failed_results import reported_error
 from spanpin.values import as_dict, decoded
 
 DEFAULT_STUB = {"ok": True}
@@ -121,7 +121,7 @@ class RecordedTools:
             self.differences.append(f"{request.name} differs from the recorded call in {what}")
         stub = self._stubs.get(request.name, self._stubs.get("*", DEFAULT_STUB))
         step = recorded or ToolResult(request.name)
-        return replace(step, result=stub, error=reported_error(stub))
+        return replace(step, result=stub, error=reported_error(stub, request.name))
 
 
 def _matches(theirs: Any, ours: Any, *, sanitized: bool, reworded: bool) -> bool:

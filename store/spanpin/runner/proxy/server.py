@@ -12,7 +12,6 @@ from typing import Self
 import msgspec
 
 from spanpin.config.runner import Provider
-from spanpin.conventions.envelopes import reported_error
 from spanpin.http_server import LoopbackServer, Reply, Request, json_reply
 from spanpin.runner.errors import AttemptError, ModelError, ProxyError
 from spanpin.runner.proxy.apis import api_at
@@ -20,6 +19,7 @@ from spanpin.runner.proxy.endpoint import RequestOptions
 from spanpin.runner.proxy.providers import PLACEHOLDER_KEY
 from spanpin.runner.proxy.recorded_tools import ToolRequest
 from spanpin.runner.proxy.session import ProxySession
+from spanpin.runs.failed_results import reported_error
 from spanpin.values import Json
 
 MAX_REQUEST_BYTES = 64 * 2**20
@@ -151,5 +151,5 @@ def _forwarded_headers(request: Request) -> dict[str, str]:
 def _serve_tool(session: ProxySession, request: ToolRequest) -> Reply:
     """`error` is for a tool that threw. One that returned its failure returns it again."""
     step = session.serve(request)
-    thrown = "" if reported_error(step.result) else step.error
+    thrown = "" if reported_error(step.result, request.name) else step.error
     return json_reply({"result": step.result, "error": thrown})

@@ -1,0 +1,123 @@
+"""The failures that show only in a tool's result."""
+
+import re
+from http import HTTPStatus
+from typing import Any
+
+from spanpin.conventions.envelopes import bare_result
+from spanpin.runs.tool_kinds import acts_by_name
+from spanpin.runs.words import action_stems, name_parts
+from spanpin.values import as_text, dig
+
+_STATUS_LINES = "|".join(f"{code.value} {code.phrase}" for code in HTTPStatus if code >= 400)
+_ERROR_TEXT = re.compile(
+    r"\s*(?:(?:ERROR|error|Fehler|(?:\w+\.)*\w*(?:Error|Exception)|(?:\w+\.)+[A-Z]\w*Timeout)"
+    r"""(?::|\(["']| (?:executing|calling|invoking)\b)"""
+    rf"|HTTP(?:/[\d.]+| Error)? [45]\d\d\b|(?:{_STATUS_LINES}|[45]\d\d (?:Client|Server) Error)\b"
+    r"|Failed to |Permission denied\b"
+    r"|Traceback \(most recent call last\)|An error occurred\b"
+    r"|<tool_use_error>|MCP error -?\d+:)"
+)
+_OUTAGE = re.compile(
+    r"(?i)[\w ]{0,40}(?:connection (?:refused|reset|timed out)|service unavailable)\.?"
+)
+_SERVICE_ERROR = re.compile(r"\w+ [Ee]rror(?: [\w-]+)?:")
+"""As in "LDAP error 50:". A tool that reads may have found such a text."""
+_ERROR_HINTS = ("rror", "ERROR", "Exception", "Traceback", "Fehler")
+_FAILED = re.compile(r"(?i)fail(?:ed|ure)?|[45]\d\d")
+_TURNED_DOWN = re.compile("declined|rejected|denied|refused|aborted", re.IGNORECASE)
+_PAST = re.compile(r"[a-z]+ed|sent|paid|frozen|reset")
+_SETS_A_STATE = re.compile(r"set|toggle|update|status|state|decline|reject|deny|refuse|review")
+_STATUS_KEYS = ("status", "statusCode", "status_code", "http_status", "httpStatus")
+_FAILED_STATUS = re.compile(
+    r"""(?:tatus(?:_?[Cc]ode)?|result)\\*["']\s*:[\s\\"']*"""
+    rf"""(?i:[45]\d\d|fail|{_TURNED_DOWN.pattern})"""
+)
+_QUOTED_STATUS_LINE = re.compile(r'"[45]\d\d [A-Z]')
+_END_LENGTH = 300
+_EXPLANATIONS = ("message", "msg", "reason", "detail", "details", "errors", "body", "title")
+_ABOUT_THE_CALL = {
+    *_STATUS_KEYS, *_EXPLANATIONS, "code", "error_code", "errorCode", "exit_code", "type",
+    "headers", "request_id", "requestId", "timestamp", "retryable", "retry_after", "extensions",
+}  # fmt: skip
+_FALSE_FLAG = re.compile(r"""(?:success|ok|ed|sent|paid|zen|reset)\\*["']\s*:[\s\\"']*[Ff]alse""")
+_FALSE = ("false", "False")
+_MCP_RESULT = {"content", "isError", "structuredContent", "meta", "_meta"}
+
+
+def reported_error(result: Any, tool: str) -> str:
+    """The failure that a tool's result states, if it states one."""
+    if isinstance(result, str):
+        from_service = _SERVICE_ERROR.match(result) and acts_by_name(tool)
+        is_error = from_service or _ERROR_TEXT.match(result) or _OUTAGE.fullmatch(result)
+        return result.strip() if is_error else ""
+    if not isinstance(result, dict):
+        return ""
+    if error := result.get("error"):
+        return as_text(dig(error, "message") or error)
+    is_flagged = result.get("isError") is True or result.get("is_error") is True
+    is_flagged |= result.get("status") in ("error", "Error", "ERROR")
+    flags = (result.get("success"), result.get("ok"))
+    if is_flagged or any(flag is False or flag in _FALSE for flag in flags):
+        return as_text(bare_result(result.get("message") or result.get("content"))) or "error"
+    if error := _failure_without_data(result, tool) or _not_done(result, tool):
+        return error
+    if result.keys() <= _MCP_RESULT and isinstance(blocks := result.get("content"), list):
+        return reported_error(bare_result(blocks), tool)  # the model sees only their text
+    return ""
+
+
+def _failure_without_data(result: dict[str, Any], tool: str) -> str:
+    """Beside an id or other data, a status or a list of errors is about what was looked up."""
+    codes = [as_text(result[key]) for key in _STATUS_KEYS if key in result]
+    code = next(filter(_FAILED.fullmatch, codes), "")
+    if not code and _asks_for_one_outcome(tool):
+        outcomes = [*codes, as_text(result.get("result"))]
+        code = next(filter(_TURNED_DOWN.fullmatch, outcomes), "")
+    errors = result.get("errors")
+    if not code and not (errors and isinstance(errors, list | dict)):
+        return ""
+    if any(value and value != code for key, value in result.items() if key not in _ABOUT_THE_CALL):
+        return ""
+    return as_text(dig(errors, 0, "message")) or _explanation(result) or code
+
+
+def _not_done(result: dict[str, Any], tool: str) -> str:
+    """As `{"cancelled": false}` is for a tool that cancels."""
+    denied = [key for key, value in result.items() if value is False and _PAST.fullmatch(key)]
+    if not denied or not _asks_for_one_outcome(tool):
+        return ""
+    verbs = name_parts(tool)
+    forms = [verb.removesuffix("e") + "ed" for verb in verbs]
+    for key in denied:
+        if key in forms or any(action_stems(key) & action_stems(verb) for verb in verbs):
+            return _explanation(result) or f"not {key}"
+    return ""
+
+
+def _asks_for_one_outcome(tool: str) -> bool:
+    """A tool that reads, or sets any state that it is given, may rightly report a no."""
+    return acts_by_name(tool) and not any(map(_SETS_A_STATE.fullmatch, name_parts(tool)))
+
+
+def _explanation(result: dict[str, Any]) -> str:
+    return as_text(next(filter(None, map(result.get, _EXPLANATIONS)), None))
+
+
+def may_report_error(raw_result: Any) -> bool:
+    """A quick test that saves decoding most results."""
+    if not isinstance(raw_result, str):
+        return raw_result is not None
+    for hint in _ERROR_HINTS:
+        if hint in raw_result:
+            return True
+    # These stand near the start of a result, or near the end of a history that holds it.
+    is_short = len(raw_result) < 2 * _END_LENGTH
+    ends = raw_result if is_short else raw_result[:_END_LENGTH] + raw_result[-_END_LENGTH:]
+    if "ailed to " in ends or "HTTP" in ends or "Timeout" in ends or "n denied" in ends:
+        return True
+    if is_short and ("onnection " in ends or "navailable" in ends):
+        return True
+    if _FAILED_STATUS.search(ends) or _QUOTED_STATUS_LINE.search(f'"{ends.lstrip()}'):
+        return True
+    return "alse" in raw_result and bool(_FALSE_FLAG.search(raw_result))
