@@ -2,9 +2,9 @@
 
 from collections import defaultdict, deque
 
-from spanpin.conventions.content import result_of, value_of
+from spanpin.conventions.content import result_of
 from spanpin.runs.call_content import call_requests
-from spanpin.runs.failed_results import may_report_error, reported_error
+from spanpin.runs.failed_results import reported_error
 from spanpin.runs.repeated_calls import without_repeats
 from spanpin.runs.requested_calls import with_requested_calls
 from spanpin.runs.run import Call, Step
@@ -31,10 +31,8 @@ def find_calls(steps: list[Step]) -> list[Call]:
 def _call_of(step: Step, call: Call) -> Call:
     if step.call_failed:
         call.fail(step.failure)
-    elif call.kind == "tool" and may_report_error(value_of(step, "result")):
-        error = reported_error(result_of(step), call.name)
-        if error:
-            call.fail(error)
+    elif call.kind == "tool" and (error := reported_error(result_of(step), call.name)):
+        call.fail(error)
     return call
 
 

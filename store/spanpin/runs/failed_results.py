@@ -6,7 +6,7 @@ from typing import Any
 
 from spanpin.conventions.envelopes import bare_result
 from spanpin.runs.tool_kinds import acts_by_name
-from spanpin.runs.words import action_stems, name_parts
+from spanpin.runs.words import name_parts
 from spanpin.values import as_text, dig
 
 _STATUS_LINES = "|".join(f"{code.value} {code.phrase}" for code in HTTPStatus if code >= 400)
@@ -24,13 +24,16 @@ _OUTAGE = re.compile(
 _SERVICE_ERROR = re.compile(r"\w+ [Ee]rror(?: [\w-]+)?:")
 """As in "LDAP error 50:". A tool that reads may have found such a text."""
 _ERROR_HINTS = ("rror", "ERROR", "Exception", "Traceback", "Fehler")
+_NO_WORDS = ("declined", "rejected", "denied", "refused", "aborted")
+_SHORT_HINTS = ("alse", "onnection ", "navailable", *_NO_WORDS)
 _FAILED = re.compile(r"(?i)fail(?:ed|ure)?|[45]\d\d")
-_TURNED_DOWN = re.compile("declined|rejected|denied|refused|aborted", re.IGNORECASE)
-_PAST = re.compile(r"[a-z]+ed|sent|paid|frozen|reset")
+_TURNED_DOWN = re.compile("|".join(_NO_WORDS), re.IGNORECASE)
+_IRREGULAR = {"send": "sent", "pay": "paid", "freeze": "frozen", "reset": "reset"}
+_UNDER_WAY = ("pending", "queued", "processing", "scheduled")
 _SETS_A_STATE = re.compile(r"set|toggle|update|status|state|decline|reject|deny|refuse|review")
 _STATUS_KEYS = ("status", "statusCode", "status_code", "http_status", "httpStatus")
 _FAILED_STATUS = re.compile(
-    r"""(?:tatus(?:_?[Cc]ode)?|result)\\*["']\s*:[\s\\"']*"""
+    r"""tatus(?:_?[Cc]ode)?\\*["']\s*:[\s\\"']*"""
     rf"""(?i:[45]\d\d|fail|{_TURNED_DOWN.pattern})"""
 )
 _QUOTED_STATUS_LINE = re.compile(r'"[45]\d\d [A-Z]')
@@ -40,8 +43,9 @@ _ABOUT_THE_CALL = {
     *_STATUS_KEYS, *_EXPLANATIONS, "code", "error_code", "errorCode", "exit_code", "type",
     "headers", "request_id", "requestId", "timestamp", "retryable", "retry_after", "extensions",
 }  # fmt: skip
-_FALSE_FLAG = re.compile(r"""(?:success|ok|ed|sent|paid|zen|reset)\\*["']\s*:[\s\\"']*[Ff]alse""")
+_FALSE_FLAG = re.compile(r"""(?:success|ok)\\*["']\s*:[\s\\"']*[Ff]alse""")
 _FALSE = ("false", "False")
+_TELLING = {"error", "errors", "isError", "is_error", "ok", "result", "content", *_STATUS_KEYS}
 _MCP_RESULT = {"content", "isError", "structuredContent", "meta", "_meta"}
 
 
@@ -51,7 +55,7 @@ def reported_error(result: Any, tool: str) -> str:
         from_service = _SERVICE_ERROR.match(result) and acts_by_name(tool)
         is_error = from_service or _ERROR_TEXT.match(result) or _OUTAGE.fullmatch(result)
         return result.strip() if is_error else ""
-    if not isinstance(result, dict):
+    if not isinstance(result, dict) or _is_plainly_fine(result):
         return ""
     if error := result.get("error"):
         return as_text(dig(error, "message") or error)
@@ -65,6 +69,12 @@ def reported_error(result: Any, tool: str) -> str:
     if result.keys() <= _MCP_RESULT and isinstance(blocks := result.get("content"), list):
         return reported_error(bare_result(blocks), tool)  # the model sees only their text
     return ""
+
+
+def _is_plainly_fine(result: dict[str, Any]) -> bool:
+    """Loading asks this of every result."""
+    has_flag_down = False in result.values() or result.get("success") in _FALSE
+    return not has_flag_down and _TELLING.isdisjoint(result)
 
 
 def _failure_without_data(result: dict[str, Any], tool: str) -> str:
@@ -84,15 +94,15 @@ def _failure_without_data(result: dict[str, Any], tool: str) -> str:
 
 def _not_done(result: dict[str, Any], tool: str) -> str:
     """As `{"cancelled": false}` is for a tool that cancels."""
-    denied = [key for key, value in result.items() if value is False and _PAST.fullmatch(key)]
-    if not denied or not _asks_for_one_outcome(tool):
+    denied = [key for key, value in result.items() if value is False]
+    if not denied or not _asks_for_one_outcome(tool) or result.get("status") in _UNDER_WAY:
         return ""
-    verbs = name_parts(tool)
-    forms = [verb.removesuffix("e") + "ed" for verb in verbs]
-    for key in denied:
-        if key in forms or any(action_stems(key) & action_stems(verb) for verb in verbs):
-            return _explanation(result) or f"not {key}"
-    return ""
+    done = {form for verb in name_parts(tool) for form in _past_forms(verb)}
+    return next((_explanation(result) or f"not {key}" for key in denied if key in done), "")
+
+
+def _past_forms(verb: str) -> tuple[str, ...]:
+    return _IRREGULAR.get(verb, ""), f"{verb.removesuffix('e')}ed", f"{verb}{verb[-1]}ed"
 
 
 def _asks_for_one_outcome(tool: str) -> bool:
@@ -116,8 +126,8 @@ def may_report_error(raw_result: Any) -> bool:
     ends = raw_result if is_short else raw_result[:_END_LENGTH] + raw_result[-_END_LENGTH:]
     if "ailed to " in ends or "HTTP" in ends or "Timeout" in ends or "n denied" in ends:
         return True
-    if is_short and ("onnection " in ends or "navailable" in ends):
-        return True
     if _FAILED_STATUS.search(ends) or _QUOTED_STATUS_LINE.search(f'"{ends.lstrip()}'):
         return True
+    if is_short:
+        return any(hint in raw_result for hint in _SHORT_HINTS)
     return "alse" in raw_result and bool(_FALSE_FLAG.search(raw_result))
