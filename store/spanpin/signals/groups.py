@@ -1,9 +1,6 @@
 """The failure groups of signals, so that triage takes them as it takes errors."""
 
-from spanpin.config.traces import TraceSettings
-from spanpin.runs.conversation import as_conversation
 from spanpin.runs.run import Run
-from spanpin.signals.finding import find_signals
 from spanpin.signals.signal import Signal
 
 _NO_FAILURES = ("handoff", "rare-action")
@@ -19,8 +16,3 @@ def group_of(signal: Signal, run: Run) -> str:
     if signal.signal in _NO_FAILURES or is_restated.get(signal.signal):
         return ""
     return "/".join(filter(None, ("signal", signal.signal, signal.tool)))
-
-
-def groups_in(run: Run, trace_settings: TraceSettings) -> list[str]:
-    signals = find_signals(as_conversation([run]), trace_settings)
-    return sorted({group_of(signal, run) for signal in signals} - {""})
