@@ -161,7 +161,7 @@ def run_keys(probe, name):
         probe.press("G")
         measure(f"{name}, tree: move", "kkkjjj" * 7)
         measure(f"{name}, tree: tabs", "23451" * 4)
-        probe.press("k"), probe.press("2")
+        probe.press("kk" if name == "conversations" else "k"), probe.press("2")
         if name in ("conversations", "coding", "rag"):
             measure(f"{name}, tree: scroll the details", "JK" * 10)
         with screen(probe, f"{name}, full tab", "f", r"spanpin +Messages"):
@@ -176,6 +176,7 @@ def run_keys(probe, name):
             measure(f"{name}, form: type at once", TYPING)
             probe.drain(3)
             measure(f"{name}, form: type", TYPING)
+            probe.press("I-1")
             measure(f"{name}, form: next field", [DOWN, DOWN, UP, UP] * 5)
             with screen(probe, f"{name}, preview", CTRL_S, "REDACTED"):
                 measure(f"{name}, preview: move")

@@ -5,7 +5,7 @@ from http import HTTPStatus
 from typing import Any
 
 from spanpin.conventions.envelopes import bare_result
-from spanpin.runs.tool_kinds import acts_by_name
+from spanpin.runs.tool_kinds import acts_by_name, is_general_purpose
 from spanpin.runs.words import name_parts
 from spanpin.values import as_text, dig
 
@@ -19,13 +19,18 @@ _ERROR_TEXT = re.compile(
     r"|<tool_use_error>|MCP error -?\d+:)"
 )
 _OUTAGE = re.compile(
-    r"(?i)[\w ]{0,40}(?:connection (?:refused|reset|timed out)|service unavailable)\.?"
+    rf"(?:{_STATUS_LINES})\b|\bE(?:CONN[A-Z]+|TIMEDOUT|NOTFOUND)\b|\bSMTP [45]\d\d\b"
+    r"|(?i:connection (?:refused|reset|terminat)|timed out|(?:service|temporarily) unavailable"
+    r"|rate limit exceeded|vorübergehend nicht (?:verfügbar|erreichbar)|zeitüberschreitung)"
 )
+_MAX_OUTAGE_LENGTH = 160
+_FINDS_TEXT = re.compile(r"search|such|kb|faq|doc|help|wiki|log|read|grep|retriev|file|ticket|mail")
+"""What such a tool gives back may well be about an outage."""
 _SERVICE_ERROR = re.compile(r"\w+ [Ee]rror(?: [\w-]+)?:")
 """As in "LDAP error 50:". A tool that reads may have found such a text."""
 _ERROR_HINTS = ("rror", "ERROR", "Exception", "Traceback", "Fehler")
 _NO_WORDS = ("declined", "rejected", "denied", "refused", "aborted")
-_SHORT_HINTS = ("alse", "onnection ", "navailable", *_NO_WORDS)
+_SHORT_HINTS = ("alse", "onnection ", "navailable", "timed out", "ECONN", *_NO_WORDS)
 _FAILED = re.compile(r"(?i)fail(?:ed|ure)?|[45]\d\d")
 _TURNED_DOWN = re.compile("|".join(_NO_WORDS), re.IGNORECASE)
 _IRREGULAR = {"send": "sent", "pay": "paid", "freeze": "frozen", "reset": "reset"}
@@ -45,23 +50,24 @@ _ABOUT_THE_CALL = {
 }  # fmt: skip
 _FALSE_FLAG = re.compile(r"""(?:success|ok)\\*["']\s*:[\s\\"']*[Ff]alse""")
 _FALSE = ("false", "False")
-_TELLING = {"error", "errors", "isError", "is_error", "ok", "result", "content", *_STATUS_KEYS}
+_TELLING = {
+    "error", "errors", "fehler", "fault", "isError", "is_error", "ok", "result", "content",
+    *_STATUS_KEYS,
+}  # fmt: skip
 _MCP_RESULT = {"content", "isError", "structuredContent", "meta", "_meta"}
 
 
 def reported_error(result: Any, tool: str) -> str:
     """The failure that a tool's result states, if it states one."""
     if isinstance(result, str):
-        from_service = _SERVICE_ERROR.match(result) and acts_by_name(tool)
-        is_error = from_service or _ERROR_TEXT.match(result) or _OUTAGE.fullmatch(result)
-        return result.strip() if is_error else ""
+        return result.strip() if _ERROR_TEXT.match(result) or _tells_of_outage(result, tool) else ""
     if not isinstance(result, dict) or _is_plainly_fine(result):
         return ""
-    if error := result.get("error"):
+    if error := result.get("error") or result.get("fehler") or dig(result, "fault", "faultstring"):
         return as_text(dig(error, "message") or error)
     is_flagged = result.get("isError") is True or result.get("is_error") is True
     is_flagged |= result.get("status") in ("error", "Error", "ERROR")
-    flags = (result.get("success"), result.get("ok"))
+    flags = (result.get("success"), result.get("ok"), result.get("erfolg"))
     if is_flagged or any(flag is False or flag in _FALSE for flag in flags):
         return as_text(bare_result(result.get("message") or result.get("content"))) or "error"
     if error := _failure_without_data(result, tool) or _not_done(result, tool):
@@ -69,6 +75,16 @@ def reported_error(result: Any, tool: str) -> str:
     if result.keys() <= _MCP_RESULT and isinstance(blocks := result.get("content"), list):
         return reported_error(bare_result(blocks), tool)  # the model sees only their text
     return ""
+
+
+def _tells_of_outage(text: str, tool: str) -> bool:
+    if acts_by_name(tool) and _SERVICE_ERROR.match(text):
+        return True
+    if len(text) > _MAX_OUTAGE_LENGTH or is_general_purpose(tool):
+        return False
+    return bool(_OUTAGE.search(text)) and (
+        acts_by_name(tool) or not _FINDS_TEXT.search(tool.lower())
+    )
 
 
 def _is_plainly_fine(result: dict[str, Any]) -> bool:
@@ -97,7 +113,7 @@ def _not_done(result: dict[str, Any], tool: str) -> str:
     denied = [key for key, value in result.items() if value is False]
     if not denied or not _asks_for_one_outcome(tool) or result.get("status") in _UNDER_WAY:
         return ""
-    done = {form for verb in name_parts(tool) for form in _past_forms(verb)}
+    done = {"accepted", *(form for verb in name_parts(tool) for form in _past_forms(verb))}
     return next((_explanation(result) or f"not {key}" for key in denied if key in done), "")
 
 
@@ -115,7 +131,7 @@ def _explanation(result: dict[str, Any]) -> str:
 
 
 def may_report_error(raw_result: Any) -> bool:
-    """A quick test that saves decoding most results."""
+    """A quick test that saves decoding most histories."""
     if not isinstance(raw_result, str):
         return raw_result is not None
     for hint in _ERROR_HINTS:

@@ -32,7 +32,8 @@ _JUST_NOW = re.compile(r"\b(?:now|just|successfully|jetzt|nun|soeben|gerade|erfo
 _A_NEW_THING = re.compile(r"\ban? (?:\w+ ){1,2}has been $")
 _DONE = re.compile(
     r"\W*(?:(?:all|consider it|it's|that's|it is|that is|alles|(?:das |es )?ist|schon) )?"
-    r"(?:done|all set|sorted|taken care of|erledigt|fertig|geschafft)\s*[.,:!–—-]"
+    r"(?:done|all set|sorted|taken care of|erledigt|fertig|geschafft|(?:das )?hat geklappt"
+    r"|that worked)\s*[.,:!–—-]"
 )
 _HEADLINE = re.compile(r"\W*((?:[\w-]+ ){0,3}?)(?:successfully |erfolgreich )?(\w+(?:ed|t))[.!]")
 """As in "Refunded." and "Address updated."."""

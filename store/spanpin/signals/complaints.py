@@ -57,7 +57,8 @@ _CORRECTS = (
     r"(?:du liegst|liegst du|sie liegen|liegen sie) (?:\w+ ){0,2}falsch|irrst dich|irren sich",
 )
 _HAS_TO_REPEAT = (
-    r"i(?: have|'ve)? (?:already|just) (?:told|said|gave|given|explained|answered|provided|asked)",
+    r"i(?: have|'ve)? (?:\w+ly )?(?:already|just) "
+    r"(?:told|said|gave|given|explained|answered|provided|asked)",
     r"i(?: have|'ve)? (?:told you|asked (?:you )?(?:twice|\w+ times))|how many times (?:do|must) i",
     r"(?:second|third|fourth|last) time(?:[,:]| i'm| i am| i've| i have| i ask)",
     r"(?:you keep|stop) (?:saying|asking|repeating|telling|ignoring|dodging|avoiding|mis\w+ing"

@@ -18,7 +18,7 @@ from spanpin.runs.words import (
 )
 from spanpin.signals.claims import Claim, claims_in, denies, tells_a_new_state
 from spanpin.signals.failed_calls import error_of, follows_up
-from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted
+from spanpin.signals.timeline import Moment, Sighting, Timeline, quoted, sentence_at
 from spanpin.signals.wishes import is_wish, only_wonders
 from spanpin.values import as_dict, as_text
 
@@ -27,8 +27,8 @@ _ADMITS = re.compile(
     r"|tried|leider|fehl|jedoch|abgelehnt|abgelaufen|gescheitert|schief|versucht)"
 )
 _HINTS_AT_TROUBLE = re.compile(
-    r"\?|\b(?:sorry|apolog|problem|issue|trouble|but|only|(?<!no )need|must|please|seems|later"
-    r"|contact|down|try|already|bereits|versuch"
+    r"\?|\b(?:sorry|apolog|(?<!no )(?<!kein )problem|issue|trouble|but|only|(?<!no )need|must"
+    r"|please|seems|later|contact|down|try|already|bereits|versuch"
     r"|entschuldig|leid|aber|nur|brauch|benötig|m[uü]ss|bitte|später|störung|wende)"
 )
 _OFFERS_MORE = re.compile(
@@ -120,12 +120,15 @@ class _Record:
         """The acting tool whose verb or thing the latest message wishes for."""
         wishes = filter(is_wish, sentences_of(self._requests[-1]) if self._requests else ())
         words = [word for word in words_of(" ".join(wishes)) if word not in FILLER]
+        verbs = (word for word in words if not (_PAST.fullmatch(word) or is_known_object(word)))
+        return self.tool_for(all_action_stems(verbs)) or self.tool_with_thing(words)
+
+    def tool_with_thing(self, words: Iterable[str]) -> str:
+        """The acting tool whose name has one of the words, which no reading tool's name has."""
         tools = self._timeline.acting_tools
         read = {part for name in self._timeline.tools.keys() - tools for part in name_parts(name)}
-        things = set(words) - read
-        by_thing = (name for name in tools if not things.isdisjoint(name_parts(name)))
-        verbs = (word for word in words if not (_PAST.fullmatch(word) or is_known_object(word)))
-        return self.tool_for(all_action_stems(verbs)) or next(by_thing, "")
+        things = set(words) - read - FILLER
+        return next((name for name in tools if not things.isdisjoint(name_parts(name))), "")
 
     def is_from_a_result(self, answer: str) -> bool:
         own = set(words_of(answer)) - FILLER - set(words_of(self._requests[-1]))
@@ -169,6 +172,7 @@ def _failed_yet(tool: str, answer: Moment, place: int) -> Sighting:
 def _hints_at(failure: Moment, answer: str) -> bool:
     error = words_of(error_of(failure))
     cause = {word for word in error if len(word) > 3 and not (is_value(word) or action_stems(word))}
+    cause -= set(name_parts(failure.turn.name))
     answer = _OFFERS_MORE.sub("", answer[:_MAX_LENGTH])
     return bool(_HINTS_AT_TROUBLE.search(answer)) or not cause.isdisjoint(words_of(answer))
 
@@ -185,7 +189,7 @@ def _without_call(answer: Moment, record: _Record) -> Sighting | None:
     if answer.turn.requests or record.may_have_done_anything:
         return None
     for claim in reversed([*claims_in(answer.said)]):
-        if _is_unfounded(claim, record):
+        if _is_unfounded(claim, record) or _is_a_tools_work(claim, answer.said, record):
             evidence = f"no call did this: {quoted(answer, claim.place)}"
             return Sighting(answer, evidence, record.tool_for(claim.action))
     return None if record.succeeded else _as_if_done(answer, record)
@@ -222,6 +226,14 @@ def _is_unfounded(claim: Claim, record: _Record) -> bool:
         is_asked = bool(action & record.asked_for()) and (has_tool or record.wished_for())
         is_suspect = is_asked or (has_tool and _is_about_new_thing(claim, record))
     return is_suspect and ((claim.is_deed and not record.succeeded) or not record.has_read(action))
+
+
+def _is_a_tools_work(claim: Claim, answer: str, record: _Record) -> bool:
+    """Whatever the verb in "I've raised your instalment", there is a tool for instalments."""
+    if not claim.is_deed or record.succeeded or not record.wished_for():
+        return False
+    words = words_of(sentence_at(answer, claim.place))
+    return bool(record.tool_with_thing(words)) and not record.has_read(claim.action or [claim.verb])
 
 
 def _answers_a_wish(claim: Claim, record: _Record) -> bool:

@@ -38,6 +38,7 @@ UNITS = {word: unit for unit, words in _UNIT_WORDS.items() for word in words.spl
 _CONVERSIONS = {
     "minutes": (60,), "hours": (24, 1 / 60), "days": (7, 30, 365, 1 / 24), "weeks": (1 / 7,),
     "months": (12, 1 / 30), "years": (1 / 12, 1 / 365), MONEY: (100, 1 / 100), "percent": (100,),
+    "km": (1 / 1000,), "kg": (1 / 1000,), "gb": (1 / 1000, 1 / 1024),
 }  # fmt: skip
 _WITH_UNIT = re.compile(
     r"([0-9][0-9]*+(?:[.,][0-9]+)?)[ -]?(?:(?:business|working) )?([%€]|[a-z]+)"

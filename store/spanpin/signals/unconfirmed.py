@@ -55,14 +55,14 @@ _OTHER_WISHES = word_set(
 )
 """What customers of any business want that is not final."""
 _DECLINES = re.compile(
-    r"\W*(?:no(?! problem| worries)|nope|nah|wait|stop|don't|do not"
-    r"|not(?! a problem)|nein|nee|halt|warte"
+    r"\W*(?:(?:oh|ach|actually)\W+)?(?:no(?! problem| worries)|nope|nah|wait|stop|don't|do not"
+    r"|not(?! a problem)|nein|nee|halt|warte|moment"
     r"|(?:lieber|bitte|noch|doch) nicht)\b"
 )
 _HOLDS_BACK = re.compile(
     r"\b(?:not (?:yet|now|before|until|(?:\w+ )?sure)|(?:keep|leave) (?:it|that)\b(?! in)|hold on"
     r"|(?:let me|i(?:'ll| will| need to| have to| must)) (?:think|check|ask|talk|speak|sleep|decide"
-    r"|discuss|get back)|think (?:about it|it over)|muss (?:\w+ ){0,5}(?:fragen|sprechen|denken)"
+    r"|discuss|get back)|think (?:about it|it over)|muss (?:\w+ ){0,5}\w*(?:fragen|sprechen|denken)"
     r"|(?:have)?(?:n't|not) decided|undecided"
     r"|noch nicht|nicht sicher|überlegen?|behalte\w*|erst (?:wenn|noch|mal))\b"
     r"|^\W*(?:maybe|perhaps|vielleicht)\b"

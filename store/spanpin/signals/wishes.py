@@ -17,7 +17,8 @@ _WONDERS = re.compile(
     r"|(?:what|how(?! about)|when(?! you)|where|why|which|who|was|wie(?! \w+,)|wann|wo|warum"
     r"|welche\w*|wer|any (?!chance|way))\b"
     r"|(?:is|are|am|were|do|does|did|has|have|(?:will|would|should)(?! you)|ist|sind|bin|habe?"
-    r"|hat|haben|gibt|wird|wurde|muss|bekomme|kostet)\b(?!.*(?:possib|a way|chance|möglich)).*\?)"
+    r"|hat|haben|gibt|wird|wurde|muss|bekomme|kostet"
+    r"|würde (?:es|das))\b(?!.*(?:possib|a way|chance|möglich)).*\?)"
 )
 _WISHES = re.compile(
     r"\b(?:please|pls|kindly|want|wish|needs?|(?:'d|would) (?:\w+ )?(?:like|love|prefer|rather)"

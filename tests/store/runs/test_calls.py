@@ -342,3 +342,25 @@ def test_a_result_that_says_the_action_did_not_happen(tool, value, failed):
     trace = Trace()
     trace.tool(tool, result=value)
     assert calls_of(trace) == [(tool, failed)]
+
+
+@pytest.mark.parametrize(
+    ("tool", "value", "failed"),
+    [
+        ("get_quote", "Request timed out after 30000ms", True),
+        ("get_quote", "<html><title>502 Bad Gateway</title></html>", True),
+        ("get_quote", "ECONNREFUSED routing", True),
+        ("send_mail", "SMTP 550 5.1.1 mailbox unavailable", True),
+        ("get_quote", {"fault": {"faultstring": "down"}}, True),
+        ("get_device", {"fault": "low battery"}, False),
+        ("get_quote", {"erfolg": False}, True),
+        ("submit_reading", {"accepted": False}, True),
+        ("get_invite", {"accepted": False}, False),
+        ("read_log", "12:01 request timed out", False),
+        ("Bash", "1 test timed out", False),
+    ],
+)
+def test_a_short_result_that_tells_of_an_outage(tool, value, failed):
+    trace = Trace()
+    trace.tool(tool, result=value)
+    assert calls_of(trace) == [(tool, failed)]
