@@ -64,8 +64,23 @@ def _lacks_root(run: Run) -> bool:
     if not run.steps or run.steps[0].kind != "gap" or any(step.outcome for step in run.steps):
         return False
     outermost = [step for step in run.steps if step.parent and step.parent.kind == "gap"]
-    is_server = any(step.span.attributes.get("span.kind") == "server" for step in outermost)
-    return not is_server and all(step.kind not in AGENT_KINDS for step in outermost)
+    if any(map(_serves_request, outermost)):
+        return False
+    enclosing: set[int] = set()
+    for step in run.steps:
+        if step.parent is None or step.parent.index in enclosing:
+            if step.kind in AGENT_KINDS:
+                return False
+            if step.kind in ("plain", "gap"):
+                enclosing.add(step.index)
+    return True
+
+
+def _serves_request(step: Step) -> bool:
+    found = step.span.attributes
+    return (
+        found.get("span.kind") in ("server", "consumer") or found.get("sentry.op") == "http.server"
+    )
 
 
 def rootless_note(count: int, run_id: str) -> str:

@@ -4,6 +4,7 @@ import pytest
 
 from spanpin.db.listing import list_runs
 from spanpin.db.lookup import find_run
+from spanpin.runs.ignorance import NO_ROOT, not_understood
 from tests.support.traces import Trace, export
 
 
@@ -58,3 +59,19 @@ def test_the_last_call_of_a_loop_has_the_status_of_its_tools(later, status):
     history = [{"role": "user", "content": "Go"}, asks("mail", "c1"), failure, *later]
     (_, last), _ = loop("a", 0, history, "note", "c9")
     assert last.run().status == status
+
+
+@pytest.mark.parametrize(
+    ("outermost", "inner", "is_named"),
+    [
+        ({}, "agent.run", False),
+        ({"sentry.op": "http.server"}, "work", False),
+        ({"span.kind": "consumer"}, "work", False),
+        ({}, "work", True),
+    ],
+)
+def test_a_missing_root_is_named_only_if_nothing_stands_in_its_place(outermost, inner, is_named):
+    trace = Trace(root="caller")
+    trace.model(parent=trace.span(inner, parent=trace.span("POST /chat", outermost)), asked="Hi")
+    del trace.spans[0]
+    assert (NO_ROOT in not_understood(trace.run(), "Hi")) == is_named
