@@ -129,7 +129,7 @@ def lost_attributes(span: Span) -> bool:
 
 def _fill_in(facts: Facts, found: dict[str, Any]) -> None:
     if "model" in found:
-        facts.model = as_text(found["model"])
+        facts.model = as_text(found["model"]).strip('"')  # MLflow's values are JSON over OTLP
         facts.provider = as_text(found.get("provider"))
     if "tokens_in" in found or "tokens_out" in found:
         facts.usage = usage_of(found)

@@ -1,11 +1,12 @@
 """Tools that the provider ran. Each API reports them in a shape of its own, within the answer."""
 
 import re
+from itertools import takewhile
 from typing import Any
 
 from spanpin.conventions.envelopes import bare_result
 from spanpin.messages import Message, ToolCall
-from spanpin.values import as_dict, as_list, as_text, decoded, first_of
+from spanpin.values import as_dict, as_list, as_text, decoded, dig, first_of
 
 # The Responses API has an item type for each built-in tool, such as `web_search_call`.
 _ITEM_TYPE = re.compile(r"(\w+)(?<!tool)(?<!function)_call|tool\.execution")  # and Mistral's
@@ -16,10 +17,17 @@ _AFTER_AN_ITEM = r"""(?<=call)(?<!tool_call)(?<!function_call)\\*["']"""
 _HOSTED_TYPE = re.compile(f"_(?:call|tool_use)(?:{_AFTER_A_TYPE}|{_AFTER_AN_ITEM})")
 _CODE_KEYS = ("executable_code", "executableCode")
 _OUTCOME_KEYS = ("code_execution_result", "codeExecutionResult")
-GROUNDING_KEYS = ("groundingMetadata", "grounding_metadata")
+_SEARCH_KEYS = ("groundingMetadata", "grounding_metadata")
+_PAGE_KEYS = ("urlContextMetadata", "url_context_metadata")
+GROUNDING_KEYS = _SEARCH_KEYS + _PAGE_KEYS
+_SDK_HISTORY_KEYS = ("automatic_function_calling_history", "automaticFunctionCallingHistory")
+_FUNCTION_KEYS = ("function_call", "function_response", "functionCall", "functionResponse")
 _QUERY_KEYS = ("webSearchQueries", "web_search_queries")
 # SDKs also write these keys when the lists are empty.
-_LISTED = re.compile(r"""(?:executed_tools|earch_?[qQ]ueries)\\*["']\s*:\s*\[\s*[^\s\]]""")
+_LISTED = re.compile(
+    r"(?:executed_tools|earch_?[qQ]ueries|url_?[mM]etadata|alling_?[hH]istory)"
+    r"""\\*["']\s*:\s*\[\s*[^\s\]]"""
+)
 _GEMINI_KEYS = frozenset(_CODE_KEYS + _OUTCOME_KEYS)
 
 
@@ -27,8 +35,8 @@ def mentions_hosted_call(raw: str) -> bool:
     """A quick test that saves decoding most answers."""
     if "execut" in raw and any(key in raw for key in (*_CODE_KEYS, "tool.execution")):
         return True
-    is_listed = ("ed_tools" in raw or "ueries" in raw) and _LISTED.search(raw)
-    return bool(is_listed or _HOSTED_TYPE.search(raw))
+    may_list = "ed_tools" in raw or "candidates" in raw or "ueries" in raw
+    return bool((may_list and _LISTED.search(raw)) or _HOSTED_TYPE.search(raw))
 
 
 def is_hosted_request(part: dict[str, Any]) -> bool:
@@ -68,10 +76,16 @@ def read_listed_beside(message: dict[str, Any]) -> list[Message]:
         (as_text(first_of(tool, "name", "type")), tool.get("arguments"), tool.get("output"))
         for tool in map(as_dict, as_list(message.get("executed_tools")))
     ]
-    grounding = as_dict(first_of(message, *GROUNDING_KEYS))
+    grounding = as_dict(first_of(message, *_SEARCH_KEYS))
     if queries := first_of(grounding, *_QUERY_KEYS):
         found = first_of(grounding, "groundingChunks", "grounding_chunks")
         ran.append(("google_search", {"queries": queries}, found))
+    pages = first_of(as_dict(first_of(message, *_PAGE_KEYS)), "urlMetadata", "url_metadata")
+    for page in map(as_dict, as_list(pages)):
+        status = as_text(first_of(page, "urlRetrievalStatus", "url_retrieval_status"))
+        told = "error" if status.endswith(("ERROR", "PAYWALL", "UNSAFE")) else "status"
+        url = first_of(page, "retrievedUrl", "retrieved_url")
+        ran.append(("url_context", {"url": url}, {told: status}))
     messages = []
     for place, (name, arguments, result) in enumerate(ran):
         if name:
@@ -79,6 +93,16 @@ def read_listed_beside(message: dict[str, Any]) -> list[Message]:
             messages.append(_request(name, decoded(arguments), call_id))
             messages.append(Message("tool", call_id=call_id, result=bare_result(result)))
     return messages
+
+
+def sdk_tool_turns(response: dict[str, Any]) -> list[Any]:
+    """The calls and results of the functions that Google's SDK ran since the user last spoke."""
+    turns = as_list(first_of(response, *_SDK_HISTORY_KEYS))
+    return list(takewhile(_has_function, reversed(turns)))[::-1]
+
+
+def _has_function(turn: Any) -> bool:
+    return any(first_of(as_dict(part), *_FUNCTION_KEYS) for part in as_list(dig(turn, "parts")))
 
 
 def _request(name: str, arguments: Any, call_id: str) -> Message:

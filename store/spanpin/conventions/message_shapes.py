@@ -18,6 +18,7 @@ from spanpin.conventions.hosted_calls import (
     is_hosted_request,
     read_hosted,
     read_listed_beside,
+    sdk_tool_turns,
     with_real_name,
 )
 from spanpin.conventions.ui_parts import read_ui_call
@@ -65,7 +66,7 @@ _ENVELOPE_KEYS = (
 _BARE_PART_KEYS = {"text", "image", "reasoningContent", "cachePoint", *_CALL_KEYS, *_RESULT_KEYS}
 _REQUEST_KEYS = (
     "question", "query", "user_input", "user_message", "user_msg", "user_query", "query_str",
-    "request", "text", "message", "prompt", "input", "inputs", "task", "args", "kwargs",
+    "request", "text", "message", "prompt", "input", "inputs", "contents", "task", "args", "kwargs",
 )  # fmt: skip
 _ROLE_LINE = re.compile(r"^(system|developer|user|human|assistant|ai|tool): ", re.I | re.M)
 _PLAIN_CALL_KEYS = {"type", "id", "name", "arguments"}
@@ -196,6 +197,10 @@ def _holds_messages(value: Any) -> bool:
     return any(isinstance(item, dict) and ("role" in item or "message" in item) for item in items)
 
 
+def _is_history(value: Any) -> bool:
+    return type(value) is list and bool(dig(value, 0, "role"))
+
+
 def _read_item(item: Any, role: Role, depth: int) -> list[Message]:
     if depth > _MAX_DEPTH:
         return []
@@ -225,6 +230,12 @@ def _read_item(item: Any, role: Role, depth: int) -> list[Message]:
             return _read_item(content | grounding, role, depth + 1)
         case {"toolName": _} if "output" not in item and "result" not in item:
             return [Message("assistant", tool_calls=[_call(item)])]
+        case {"args": list(given), "kwargs": dict(named)}:  # a traced function's arguments
+            lists = (named.get("messages"), named.get("contents"), *given)
+            if history := next(filter(_is_history, lists), None):
+                return _read_item(named | {"messages": history}, role, depth + 1)
+        case {"candidates": list(answers)} if turns := sdk_tool_turns(item):
+            return read_messages(turns + answers, role, depth)
         case {"tool_calls": _} | {"parts": list()}:
             return _read_message(item, role)
     if len(item) == 1 and (name := next(iter(item))) in _ROLES:  # Monocle's {"human": "…"}
@@ -246,7 +257,7 @@ def _is_result(part: dict[str, Any]) -> bool:
 
 
 def _read_message(fields: dict[str, Any], role: Role) -> list[Message]:
-    body = first_of(fields, "parts", "content", "contents", "blocks", "message", "text")
+    body = first_of(fields, "parts", "content", "contents", "blocks", "message", "text", "refusal")
     if role == "tool":
         results = [
             result

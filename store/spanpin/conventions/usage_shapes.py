@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from spanpin.conventions.dialect import Derived, FactField
 from spanpin.spans import Span
-from spanpin.values import as_dict, as_number
+from spanpin.values import as_dict, as_number, first_of
 
 TokenCounts = dict[FactField, Any]
 
@@ -27,6 +27,7 @@ _COUNT_NAMES: dict[FactField, str] = {
 }
 """Patterns of names in lower case without separators. The first that matches decides."""
 _ORDINARY_COUNT = 10**9
+_OWN_COUNTS = ("llm.token_count.prompt", "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
 _NO_WHOLE_COUNT = re.compile("cost|price|effort|budget|(un|non?)cached|text|audio|image|video")
 
 
@@ -67,6 +68,14 @@ def read_usage(value: Any) -> TokenCounts:
     if "cache_read_input_tokens" in usage and "tokens_total" not in counts:
         counts["cache_beside_input"] = True  # as Anthropic counts
     return counts
+
+
+def usage_in_answer(span: Span, key: str) -> TokenCounts:
+    """The usage in a provider's raw answer, for a span that has no counts of its own."""
+    if any(map(span.attributes.__contains__, _OWN_COUNTS)):
+        return {}
+    answer = as_dict(span.attributes.get(key))
+    return read_usage(first_of(answer, "usage", "usage_metadata", "usageMetadata"))
 
 
 def counts_in(trigger: str, read: Callable[[Span], TokenCounts]) -> Derived:

@@ -151,3 +151,36 @@ def test_no_shape_breaks_a_reader(values):
 def test_a_long_request_as_text_is_read_as_the_object_is(beside):
     request = {"messages": [{"role": "user", "content": "Grüße " * 400}]} | beside
     assert read_messages(json.dumps(request), "user") == read_messages(request, "user")
+
+
+@pytest.mark.parametrize("by_name", [True, False])
+def test_messages_among_a_traced_functions_arguments(by_name):
+    history = [{"role": "user", "content": "Hi"}]
+    given = {"args": [7, history], "kwargs": {}}
+    named = {"args": [], "kwargs": {"messages": history}}
+    assert read_messages(json.dumps(named if by_name else given), "user") == CONVERSATION[:1]
+
+
+def test_a_refusal_is_what_the_model_said():
+    refusal = {"role": "assistant", "content": None, "refusal": "No."}
+    assert read_messages([refusal], "assistant") == [Message("assistant", "No.")]
+
+
+def test_a_page_that_gemini_could_not_fetch():
+    page = {"retrievedUrl": "u", "urlRetrievalStatus": "URL_RETRIEVAL_STATUS_ERROR"}
+    answer = {
+        "content": {"parts": [{"text": "No."}]},
+        "urlContextMetadata": {"urlMetadata": [page]},
+    }
+    call, result, said = read_messages({"candidates": [answer]}, "assistant")
+    assert (call.tool_calls[0].name, said.text) == ("url_context", "No.")
+    assert result.result == {"error": "URL_RETRIEVAL_STATUS_ERROR"}
+
+
+def test_functions_that_googles_sdk_ran_come_before_its_answer():
+    call = {"function_call": {"name": "look", "args": ARGS, "id": "c1"}}
+    result = {"function_response": {"name": "look", "response": RESULT, "id": "c1"}}
+    history = chat(call, result, key="parts", text={"text": "Hi"}, roles=("model", "user"))
+    answer = {"content": {"role": "model", "parts": [{"text": "Yes."}]}}
+    response = {"candidates": [answer], "automatic_function_calling_history": history}
+    assert read_messages(response, "assistant") == [*CONVERSATION[1:], Message("assistant", "Yes.")]

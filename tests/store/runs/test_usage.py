@@ -225,3 +225,56 @@ def test_a_part_does_not_stand_in_for_a_missing_count(dialect, counts, expected)
     assert (totals.tokens_in, totals.tokens_out) == expected
     assert totals.tokens_partial == totals.cost_partial == (None in expected)
     assert totals.cost["USD"] >= (totals.tokens_out or 0) * 1e-5
+
+
+def span_totals(attributes):
+    trace = Trace()
+    trace.span("call", attributes)
+    return trace.run().totals
+
+
+@pytest.mark.parametrize(
+    ("kind_key", "kind", "output_key"),
+    [
+        ("langfuse.observation.type", "generation", "langfuse.observation.output"),
+        ("openinference.span.kind", "LLM", "output.value"),
+        ("langsmith.span.kind", "llm", "langsmith.outputs"),
+        ("mlflow.spanType", "LLM", "mlflow.spanOutputs"),
+    ],
+)
+@pytest.mark.parametrize("usage_key", ["usage", "usage_metadata", "usageMetadata"])
+def test_usage_that_only_the_raw_answer_has(kind_key, kind, output_key, usage_key):
+    answer = {usage_key: {"promptTokenCount": 7, "candidatesTokenCount": 3}}
+    assert span_totals({kind_key: kind, output_key: answer}).tokens == 10
+
+
+def test_a_spans_own_counts_are_not_mixed_with_the_raw_answers():
+    answer = {"usage": {"input_tokens": 7, "cache_read_input_tokens": 3}}
+    span = {"langfuse.observation.type": "generation", "langfuse.observation.output": answer}
+    assert span_totals(span | {"gen_ai.usage.input_tokens": 10}).tokens_in == 10
+
+
+@pytest.mark.parametrize(
+    ("recorded", "about"),
+    [
+        (700, {"cacheCreationInputTokens": 300}),
+        (700, {"usage": {"input_tokens": 700, "cache_creation_input_tokens": 300}}),
+        (1000, {"usage": {"input_tokens": 700, "cache_creation_input_tokens": 300}}),
+    ],
+)
+def test_anthropics_cache_counts_in_vercels_metadata(recorded, about):
+    span = {"ai.model.id": "claude-sonnet-4-5", "ai.usage.promptTokens": recorded}
+    totals = span_totals(span | {"ai.response.providerMetadata": {"anthropic": about}})
+    assert (totals.tokens_in, totals.cost) == (1000, {"USD": pytest.approx(0.003225)})
+
+
+def test_the_hour_cache_as_anthropics_sdk_records_it():
+    span = {"gen_ai.request.model": "claude-sonnet-4-5", "gen_ai.usage.input_tokens": 1000}
+    hour = {"anthropic.usage.cache_creation.ephemeral_1h_input_tokens": 1000}
+    assert span_totals(span | hour).cost == {"USD": pytest.approx(0.006)}
+
+
+def test_a_model_whose_name_mlflow_left_in_quotes_has_a_price():
+    assert span_totals({"model": '"gpt-4o"'} | usage(1000, 0)).cost == {
+        "USD": pytest.approx(0.0025)
+    }

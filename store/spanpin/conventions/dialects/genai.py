@@ -77,7 +77,7 @@ DIALECT = Dialect(
             Derived("gen_ai.usage.output_cost", _split_cost),
         ],
     },
-    count_prefixes=["gen_ai.usage."],
+    count_prefixes=["gen_ai.usage.", "anthropic.usage."],
     content={
         "system": _attribute_or_event("gen_ai.system_instructions"),
         "inputs": [

@@ -3,7 +3,13 @@
 from typing import Any
 
 from spanpin.conventions.dialect import Derived, Dialect, Kind, inside, kinds
-from spanpin.conventions.usage_shapes import TokenCounts, count_named, counts_in, read_usage
+from spanpin.conventions.usage_shapes import (
+    TokenCounts,
+    count_named,
+    counts_in,
+    read_usage,
+    usage_in_answer,
+)
 from spanpin.spans import Span
 from spanpin.values import as_dict, as_number, decoded, first_of, total
 
@@ -73,6 +79,12 @@ def _counts(span: Span) -> TokenCounts:
     return counts
 
 
+def _counts_in_answer(span: Span) -> TokenCounts | None:
+    """`@observe` keeps what a function returned, and takes no usage from it."""
+    is_model = span.attributes.get(_TYPE) == "generation"
+    return (usage_in_answer(span, _OUTPUT) or None) if is_model else None
+
+
 def _cost(span: Span) -> float | None:
     """The recorded cost. 0 counts as none: Langfuse writes it for a model that it cannot price."""
     cost = as_dict(span.attributes[_COST])
@@ -124,7 +136,7 @@ DIALECT = Dialect(
         "kind": [kinds(_TYPE, _KINDS), Derived(_TYPE, _plain_step)],
         "model": ["langfuse.observation.model.name"],
         "provider": ["langfuse.observation.metadata.ls_provider"],
-        "counts": [counts_in(_USAGE, _counts)],
+        "counts": [counts_in(_USAGE, _counts), Derived(_OUTPUT, _counts_in_answer)],
         "cost_usd": [Derived(_COST, _cost)],
     },
     content={

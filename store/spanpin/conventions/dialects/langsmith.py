@@ -22,6 +22,7 @@ _USAGE_PATHS: list[tuple[str | int, ...]] = [
     ("llm_output", "token_usage"),
     ("llmOutput", "tokenUsage"),
     ("usage",),
+    ("usageMetadata",),
 ]
 
 

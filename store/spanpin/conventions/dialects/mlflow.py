@@ -26,7 +26,7 @@ _KINDS: dict[str, Kind] = {
     "EMBEDDING": "embedding",
 }
 _MODEL_FIRST = re.compile(r'\{"model": ?"([^"\\]*)"')
-_USAGE_PATHS = [("usage",), ("usage_metadata",), ("llm_output", "token_usage")]
+_USAGE_PATHS = [("usage",), ("usage_metadata",), ("usageMetadata",), ("llm_output", "token_usage")]
 
 
 def _unquoted_text(span: Span, key: str) -> str:

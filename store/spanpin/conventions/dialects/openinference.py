@@ -8,9 +8,9 @@ from typing import Any
 from msgspec import Struct
 
 from spanpin.conventions.dialect import Derived, Dialect, indexed, inside, kinds
-from spanpin.conventions.usage_shapes import TokenCounts, counts_in, read_usage
+from spanpin.conventions.usage_shapes import TokenCounts, counts_in, usage_in_answer
 from spanpin.spans import Attributes, Span
-from spanpin.values import dig, unflattened
+from spanpin.values import unflattened
 
 _USUAL_KEY = re.compile(
     r"\.(\d{1,9})\.message\."
@@ -19,11 +19,10 @@ _USUAL_KEY = re.compile(
 
 
 def _counts_in_answer(span: Span) -> TokenCounts:
-    """The usage in a model's raw answer, for a span that has no counts of its own."""
     found = span.attributes
     if "llm.token_count.prompt" in found or found.get("openinference.span.kind") != "LLM":
         return {}
-    return read_usage(dig(found["output.value"], "usage"))
+    return usage_in_answer(span, "output.value")
 
 
 class _MessageKeys(Struct):

@@ -3,8 +3,9 @@
 from typing import Any
 
 from spanpin.conventions.dialect import Derived, Dialect, Kind, inside, kinds, prefixed
+from spanpin.conventions.usage_shapes import TokenCounts, counts_in, read_usage
 from spanpin.spans import Span
-from spanpin.values import as_list, first_of
+from spanpin.values import as_dict, as_list, as_number, as_text, dig, first_of
 
 _OPERATIONS: dict[str, Kind] = {
     "ai.toolCall": "tool",
@@ -21,6 +22,7 @@ _OPERATIONS: dict[str, Kind] = {
     "ai.embed.doEmbed": "embedding",
     "ai.embedMany.doEmbed": "embedding",
 }
+_METADATA = "ai.response.providerMetadata"
 _TEXT_KEYS = ("ai.response.text", "ai.response.object", "ai.result.text")
 _CALL_KEYS = ("ai.response.toolCalls", "ai.result.toolCalls")
 
@@ -33,6 +35,18 @@ def _response(span: Span) -> dict[str, Any]:
     }
 
 
+def _cache_counts(span: Span) -> TokenCounts:
+    """Anthropic's cache counts. Before version 6, the span's input count leaves them out."""
+    found = span.attributes
+    if '"anthropic"' not in as_text(found[_METADATA]):
+        return {}
+    about = as_dict(dig(found[_METADATA], "anthropic"))
+    counts = read_usage(about.get("usage") or about)
+    recorded = as_number(first_of(found, "ai.usage.inputTokens", "ai.usage.promptTokens"))
+    cache = {field: count for field, count in counts.items() if field.startswith("tokens_cache")}
+    return cache and cache | {"cache_beside_input": counts.get("tokens_in") in (None, recorded)}
+
+
 DIALECT = Dialect(
     facts={
         "kind": [kinds("ai.operationId", {op.lower(): kind for op, kind in _OPERATIONS.items()})],
@@ -40,6 +54,7 @@ DIALECT = Dialect(
         "provider": ["ai.model.provider"],
         "tool": ["ai.toolCall.name"],
         "tokens_in": ["ai.usage.tokens"],
+        "counts": [counts_in(_METADATA, _cache_counts)],
     },
     count_prefixes=["ai.usage."],
     content={
@@ -48,7 +63,7 @@ DIALECT = Dialect(
         "tools": ["ai.prompt.tools"],
         "finish_reason": ["ai.response.finishReason"],
         "response_id": ["ai.response.id"],
-        "service_tier": [inside("ai.response.providerMetadata", "openai", "serviceTier")],
+        "service_tier": [inside(_METADATA, "openai", "serviceTier")],
         "call_id": ["ai.toolCall.id"],
         "arguments": ["ai.toolCall.args", "ai.toolCall.input"],
         "result": ["ai.toolCall.result", "ai.toolCall.output"],
