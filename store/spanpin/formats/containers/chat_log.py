@@ -6,7 +6,7 @@ from contextlib import suppress
 from itertools import groupby
 from typing import Any
 
-from spanpin.conventions.hosted_calls import GROUNDING_KEYS
+from spanpin.conventions.hosted_calls import GROUNDING_KEYS, sdk_tool_turns
 from spanpin.conventions.usage_shapes import count_named
 from spanpin.formats.containers.conversation import ChatSpans, digest
 from spanpin.formats.containers.gen_ai import (
@@ -14,6 +14,7 @@ from spanpin.formats.containers.gen_ai import (
     CONVERSATION_KEYS,
     COST,
     MODEL,
+    SERVICE_TIER,
     SYSTEM,
     TOOLS,
     count_attributes,
@@ -46,13 +47,21 @@ _ROLES = {name: role for role, names in _SPEAKERS.items() for name in names}
 _SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author")
 _CALL_KEYS = ("tool_calls", "toolCalls", "function_call", "toolInvocations")
 _BODY_KEYS = ("content", "parts", "value", "text", "message", *_CALL_KEYS)
-_TIME_KEYS = ("timestamp", "created_at", "createdAt", "created", "time", "ts")
+_TIME_KEYS = ("timestamp", "created_at", "createdAt", "created", "time", "ts", "startTime")
+_END_KEYS = ("endTime", "ended_at")
 _SYSTEM_KEYS = ("system", "system_prompt", "instructions", "systemInstruction")
 _USAGE_KEYS = ("usage", "usage_metadata", "usageMetadata", "token_usage", "tokenUsage", "tokens")
 _CHAT_COLUMNS = ("messages", "conversation", "transcript", "chat_history")
 _TOOL_KEYS = ("tools", "functions")
 _ANSWER_KEYS = ("response", "completion", "output", "answer", "choices", "candidates")
-_DOLLAR_KEYS = ("response_cost", "cost_usd", "total_cost_usd", "costUSD")
+_PROMPT_KEYS = ("input", "contents", "prompt")
+_REQUEST_KEYS = ("request", "request_body", "requestBody")
+_RESPONSE_KEYS = ("response", "response_body", "responseBody")
+_PROVIDER_ANSWER_KEYS = ("choices", "candidates", "output")
+_COST_KEYS = {
+    **dict.fromkeys(("response_cost", "cost_usd", "total_cost_usd", "costUSD"), COST),
+    "cost_eur": "cost.eur",
+}
 _OLLAMA_COUNTS = {"prompt_eval_count": "input", "eval_count": "output"}
 _ERROR_KEYS = ("error", "errorMessage", "error_message", "is_error", "isError")
 _TOOL_NAME_KEYS = ("name", "tool_name", "toolName")
@@ -61,6 +70,7 @@ SHARED_KEYS = (*_SYSTEM_KEYS, *_TOOL_KEYS, "model", "agent")
 """Fields of an envelope that hold for every conversation in it."""
 
 _CALL_IN_TEXT = re.compile(r"<tool_call>((?:(?!<tool_call>).)*?)</tool_call>", re.DOTALL)
+_RESULT_IN_TEXT = re.compile(_CALL_IN_TEXT.pattern.replace("tool_call", "tool_response"), re.DOTALL)
 _LIST_AS_TEXT = re.compile(r"\[\s*\{")
 _ABOUT_CALLS = re.compile(r"(?i)^(tool|function|action)|(calls?|steps)$")
 _READ_KEYS = (*_CALL_KEYS, *_TOOL_KEYS, "tool_choice", "invalid_tool_calls", "tool_call_chunks")
@@ -100,6 +110,8 @@ def as_message(item: Any) -> Record | None:
             item = item | {"role": "assistant", "content": "", "error": _error_in(item) or code}
         case {"author": {"role": name}}:  # as ChatGPT exports it
             item = item | {"role": name}
+        case {"parts": [{"text": _}, *_]} if len(item) == 1:  # Gemini's role is optional
+            item = item | {"role": "user"}
         case {"Role": _}:  # as Go and C# write their fields
             item = {key[:1].lower() + key[1:]: value for key, value in item.items()}
     speaker = first_of(item, *_SPEAKER_KEYS) or ("content" in item and item.get("type"))
@@ -146,15 +158,43 @@ def chats_in(record: Record) -> dict[str, list[Any]]:
     return {key: value for key, value in values if is_chat(value)}
 
 
+def as_exchange(record: Record) -> Record | None:
+    """A logged request to a model, as a chat with its `response` beside the messages."""
+    if "modelId" in record and (body := dig(record, "input", "inputBodyJson")):  # Bedrock's log
+        answer = dig(record, "output", "outputBodyJson")
+        record = record | {"request": body, "response": answer, "model": record["modelId"]}
+        record |= {"input": None, "output": None}
+    if not (request := as_dict(first_of(record, *_REQUEST_KEYS))):
+        return None
+    response = decoded(first_of(record, *_RESPONSE_KEYS))
+    answer = as_dict(dig(response, "body") or response)
+    rest = {key: record[key] for key in record if key not in _REQUEST_KEYS + _RESPONSE_KEYS}
+    for body in (request, as_dict(request.get("body"))):
+        if chats_in(body):
+            return rest | body | {"response": response}
+        is_chat_model = "candidates" in answer or ("model" in body and "data" not in answer)
+        if is_chat_model and (asked := _lone_prompt(body)):
+            return rest | body | {"messages": asked, "response": response}
+    return None
+
+
+def _lone_prompt(request: Record) -> list[Record]:
+    """Some APIs take a text in place of the messages."""
+    text = first_of(request, *_PROMPT_KEYS)
+    return [{"role": "user", "content": text}] if type(text) is str else []
+
+
 def read_chats(chats: dict[str, list[Any]], record: Record) -> Iterator[SpanOrSkip]:
     """Read a record's chats. A list in which no customer speaks continues the one before."""
     holder = {key: value for key, value in record.items() if key not in chats}
     joined: list[tuple[str, list[Any]]] = []
     for key, items in chats.items():
-        if joined and not any(dig(as_message(item), "role") == "user" for item in items):
+        if any(dig(as_message(item), "role") == "user" for item in items):
+            joined.append((key, items))
+        elif joined:
             joined[-1][1].extend(items)
         else:
-            joined.append((key, items))
+            joined.append((key, _lone_prompt(holder) + items))
     for key, items in joined:
         is_id = len(joined) > 1 and any(map(str.isdigit, key))
         yield from read(items, {"id": key} | holder if is_id else holder)
@@ -235,36 +275,47 @@ def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
     if code and "body" in about:  # the whole HTTP response, as in a batch's results
         response = about = as_dict(about["body"])
     failure = _error_in(about) if "response" in holder else ""
+    feedback = as_dict(first_of(about, "promptFeedback", "prompt_feedback"))
+    failure = failure or as_text(first_of(feedback, "blockReason", "block_reason"))
     if not failure and code and code >= _FIRST_HTTP_ERROR:
         failure = f"HTTP {code:.0f}"
     usage = holder.get("usage") or about.get("usage")
     if not usage:
         beside = filter(None, map(_usage, (about, holder)))
         usage = next(filter(count_attributes, beside), None)
-    model = first_of(about, "model", "modelVersion") or holder.get("model")
+    model = first_of(about, "model", "modelVersion", "model_version") or holder.get("model")
     answer = _answer_in(response) if messages[-1]["role"] != "assistant" else []
     if failure and not any(map(about.get, _ANSWER_KEYS)):
         answer, response = [{"role": "assistant", "content": ""}], about
-    dollars = as_number(first_of(holder, *_DOLLAR_KEYS))
     if answer and type(response) is not str:  # a request to a model, with history, and its answer
         for message in messages:
             chat.quote(message)
         for message in answer:
             span = chat.answer(message, 0, "", model, usage)
             span.error_status, span.status_message = bool(failure), failure
+            span.attributes |= without_empty({SERVICE_TIER: about.get("service_tier")})
     else:
         _replay(chat, _steps(messages + answer), model)
     root = chat.root
     if usage:  # of the whole conversation, and counted only if no answer has its own
         root.attributes |= usage_attributes(usage) | without_empty({MODEL: model})
-    if dollars:
-        root.attributes[COST] = dollars
+    root.attributes |= _cost(holder)
+    if holder.get("status") == "escalated":
+        root.attributes["run.status"] = "escalated"
     if not root.start_ns:
         root.start_ns = _time(holder)
+        root.end_ns = root.start_ns and _time(holder, _END_KEYS)
     # A chat's own `status` is rarely about a failure: "open", "resolved".
     root.error_status, root.status_message = read_status(holder, {})
     if "toolCalls" in holder or "tool_calls" in holder:
         root.attributes[UNREAD] = "tool calls beside the messages"
+
+
+def _cost(fields: Record) -> Record:
+    if fields.keys().isdisjoint(_COST_KEYS):
+        return {}
+    amounts = ((key, as_number(fields.get(name))) for name, key in _COST_KEYS.items())
+    return {key: amount for key, amount in amounts if amount}
 
 
 def _error_in(fields: Record) -> str:
@@ -278,16 +329,20 @@ def _error_in(fields: Record) -> str:
 def _answer_in(response: Any) -> list[Record]:
     if not response:
         return []
-    inner = first_of(as_dict(response), "choices", "candidates", "output") or response
+    inner = first_of(as_dict(response), *_PROVIDER_ANSWER_KEYS) or response
     items = [_message_in(item) for item in as_list(inner)]
     messages = [message for message in map(as_message, items) if message]
-    return messages or [{"role": "assistant", "content": as_text(response)}]
+    if not messages:
+        return [{"role": "assistant", "content": as_text(response)}]
+    return sdk_tool_turns(as_dict(response)) + messages
 
 
 def _message_in(choice: Any) -> Any:
     if dig(choice, "content", "parts"):  # a candidate of Gemini's
         beside = {key: value for key, value in as_dict(choice).items() if key in GROUNDING_KEYS}
         return {"role": "assistant"} | as_dict(dig(choice, "content")) | beside
+    if dig(choice, "finishReason") or dig(choice, "finish_reason"):  # it may have said nothing
+        return dig(choice, "message") or {"role": "assistant", "content": dig(choice, "text") or ""}
     return dig(choice, "message") or choice
 
 
@@ -314,6 +369,8 @@ def _replay(chat: ChatSpans, messages: list[Record], model: Any) -> None:
             own_model = None if plain else _model(message)
             usage = None if plain else _usage(message)
             span = chat.answer(_with_calls_in_text(message), time, key, own_model or model, usage)
+            if not plain:
+                span.attributes |= _cost(message)
         if span and not plain and (error := _error_in(message)):
             span.error_status, span.status_message = True, span.status_message or error
 
@@ -325,9 +382,25 @@ def _is_greeting(message: Record) -> bool:
 
 
 def _steps(messages: list[Record]) -> list[Record]:
+    if any(map(_has_results_in_text, messages)):
+        messages = [one for message in messages for one in _results_in_text(message)]
     if all(map(PLAIN_KEYS.issuperset, messages)):
         return messages
     return [step for message in messages for step in _ui_steps(message)]
+
+
+def _has_results_in_text(message: Record) -> bool:
+    return type(text := message.get("content")) is str and text.startswith("<tool_response>")
+
+
+def _results_in_text(message: Record) -> list[Record]:
+    """Open models get results between `<tool_response>` tags, some of them as the user's words."""
+    texts = _RESULT_IN_TEXT.findall(message["content"]) if _has_results_in_text(message) else []
+    results = []
+    for text in map(str.strip, texts):
+        is_named = as_dict(text).keys() >= {"name", "content"}
+        results.append({"role": "tool", "content": dig(text, "content") if is_named else text})
+    return results or [message]
 
 
 def _ui_steps(message: Record) -> list[Record]:
@@ -379,9 +452,9 @@ def _with_calls_in_text(message: Record) -> Record:
     return message | {"content": _CALL_IN_TEXT.sub("", text).strip(), "tool_calls": calls}
 
 
-def _time(record: Record) -> int:
+def _time(record: Record, keys: tuple[str, ...] = _TIME_KEYS) -> int:
     """A time that cannot be read is left out, since the message matters more."""
-    if not record.keys().isdisjoint(_TIME_KEYS):
+    if not record.keys().isdisjoint(keys):
         with suppress(BadRecordError):
-            return time_of(first_of(record, *_TIME_KEYS))
+            return time_of(first_of(record, *keys))
     return 0

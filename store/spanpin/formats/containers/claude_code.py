@@ -20,7 +20,10 @@ _NOT_TYPED = (
     "<local-command-", "<system-reminder>", "<bash-", "<ide_", "<task-notification>",
     "[Request interrupted by user",
 )  # fmt: skip
-_DENIALS = ("The user doesn't want to ", "Permission for this ", "Claude requested permissions to ")
+_DENIALS = (
+    "The user doesn't want to ", "Permission for this ", "Permission to use ",
+    "Claude requested permissions to ",
+)  # fmt: skip
 _NO_MODEL = "<synthetic>"
 
 

@@ -23,7 +23,13 @@ _NOT_TYPED = re.compile(
 )
 _EXIT_CODE = re.compile(r"^(?:Process exited with code|Exit code:) (-?\d+)$", re.MULTILINE)
 _DENIALS = ("exec command rejected by user", "patch rejected by user")
-_FAILURES = ("apply_patch verification failed", "failed to parse function", "unsupported call:")
+_FAILURES = (
+    "apply_patch verification failed",
+    "failed to parse function",
+    "unsupported call:",
+    "failed in sandbox",
+    "execution error:",
+)
 _BOOKKEEPING = ("ghost_snapshot", "compaction", "compaction_summary")
 _NOTHING_SAID = {"role": "assistant", "content": ""}
 

@@ -115,7 +115,8 @@ class ChatSpans:
                 if key in attributes:
                     attributes[key] = f"[{','.join(attributes[key])}]"
             if not span.start_ns:  # it came before the first message with a time
-                span.start_ns = span.end_ns = self.root.start_ns
+                span.start_ns = self.root.start_ns
+                span.end_ns = self.root.end_ns and span.start_ns
         if self._unanswered and not self.last_answer:  # the agent got no further than the request
             self.root.attributes |= self._spans.pop().attributes | self._encoded_setup()
         if are_fit(self._spans):

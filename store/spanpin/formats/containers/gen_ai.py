@@ -18,6 +18,7 @@ TOOLS = "gen_ai.tool.definitions"
 MODEL = "gen_ai.request.model"
 PROVIDER = "gen_ai.provider.name"
 CONVERSATION = "gen_ai.conversation.id"
+SERVICE_TIER = "gen_ai.response.service_tier"
 COST = "gen_ai.usage.cost"
 
 CONVERSATION_KEYS = (
@@ -60,7 +61,7 @@ def usage_attributes(usage: Any) -> Attributes:
     if attributes := count_attributes(usage):
         fields = as_dict(usage)
         if tier := fields.get("service_tier"):
-            attributes["gen_ai.response.service_tier"] = tier
+            attributes[SERVICE_TIER] = tier
         if "cost" in fields and (dollars := as_number(fields["cost"])):  # as OpenRouter adds it
             attributes[COST] = dollars
         return attributes

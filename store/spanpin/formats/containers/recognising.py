@@ -36,7 +36,7 @@ from spanpin.formats.containers.records import (
 from spanpin.formats.containers.wrappers import MORE_PAGES, WRAPPERS, has_more_pages, is_plain_log
 from spanpin.formats.foreign import FOREIGN, LOGS, METRICS, PLAIN_LOGS, mentions_spans
 from spanpin.spans import Span
-from spanpin.values import as_dict, as_text, first_of
+from spanpin.values import as_text, first_of
 
 T = TypeVar("T")
 Reader = Callable[[Record], Iterable[SpanOrSkip]]
@@ -197,8 +197,8 @@ def _read_envelope(record: Record, outer: Record, depth: int) -> Iterator[SpanOr
         yield from _read_members(members, shared, depth)
     elif chats := chat_log.chats_in(record):
         yield from chat_log.read_chats(chats, outer | record)
-    elif request := _chat_request(record):
-        yield from _read_envelope(record | request | {"request": None}, outer, depth)
+    elif exchange := chat_log.as_exchange(record):
+        yield from _read_envelope(exchange, outer, depth)
     elif is_plain_log(record):
         yield PLAIN_LOGS
     elif unwrap := wrapper_for(tuple(record)):
@@ -207,14 +207,6 @@ def _read_envelope(record: Record, outer: Record, depth: int) -> Iterator[SpanOr
         yield from _read_members(record, shared, depth)
     if has_more_pages(record):
         yield MORE_PAGES
-
-
-def _chat_request(record: Record) -> Record | None:
-    """The request to a model, in a log that keeps it beside the response."""
-    if type(request := record.get("request")) is not dict:
-        return None
-    bodies = (request, as_dict(request.get("body")))
-    return next(filter(_holds_chat, bodies), None)
 
 
 def _holds_chat(value: Any) -> bool:

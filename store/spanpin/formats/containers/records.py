@@ -48,7 +48,23 @@ _ERRORS = ("error", "exception", "error_message", "errorMessage")
 _ERROR_FLAGS = ("is_error", "isError", "hasError")
 STATUS_KEYS = ("status", *_STATUS_CODES, *_STATUS_MESSAGES, *_ERRORS, *_ERROR_FLAGS, "success")
 _FLAGGED = frozenset((*_ERRORS, *_ERROR_FLAGS, "success"))
-_NO_ERROR: list[object] = [None, "", 0, [], {}, "0", "false", "False", "FALSE", "None", "null"]
+_NO_ERROR: list[object] = [
+    None,
+    "",
+    0,
+    [],
+    {},
+    "0",
+    "false",
+    "False",
+    "FALSE",
+    "None",
+    "null",
+    "NULL",
+    "\\N",
+    "NaN",
+    "nan",
+]
 
 
 def _kind_spellings(number: int, kind: str) -> dict[object, str]:

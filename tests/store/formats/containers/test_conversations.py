@@ -589,3 +589,104 @@ def test_a_call_in_camel_case_has_its_arguments_and_its_failure():
 def test_a_large_log_whose_messages_name_their_author_is_read():
     chat = [{"author": "customer", "text": ASKED * 99}, {"author": "bot", "text": ANSWERED}]
     assert len(runs_of(lines({"id": n, "messages": chat} for n in range(900)))) == 900
+
+
+USED = {"prompt_tokens": 100, "completion_tokens": 10}
+BILLED = {"model": "gpt-5", "choices": [{"message": OPENAI[3]}], "usage": USED}
+SAID = {"role": "model", "parts": [{"text": ANSWERED}]}
+GENERATED = {"candidates": [{"content": SAID}], "usageMetadata": {"promptTokenCount": 100}}
+BARE_TURN = {"parts": [{"text": ASKED}]}
+EXCHANGES = {
+    "as JSON text": {
+        "request": json.dumps({"messages": OPENAI[:1]}),
+        "response": json.dumps(BILLED),
+    },
+    "as bodies": {"request_body": {"messages": OPENAI[:1]}, "response_body": BILLED},
+    "a text for input": {"request": {"model": "gpt-5", "input": ASKED}, "response": BILLED},
+    "a text beside the output": {"input": ASKED, "output": OPENAI[3:], "usage": USED},
+    "a text for contents": {"request": {"contents": ASKED}, "response": GENERATED},
+    "contents without a role": {"contents": [BARE_TURN], "response": GENERATED},
+    "Bedrock's invocation log": {
+        "modelId": "amazon.nova-pro-v1:0",
+        "input": {"inputBodyJson": {"messages": OPENAI[:1]}},
+        "output": {"outputBodyJson": {"output": {"message": OPENAI[3]}, "usage": USED}},
+    },
+}
+
+
+@pytest.mark.parametrize("logged", EXCHANGES.values(), ids=EXCHANGES)
+def test_ways_to_log_a_request_with_its_response(logged):
+    run = run_of(logged)
+    said = transcribe(run)
+    assert (said.opening[-1].text, said.answer, run.totals.tokens_in) == (ASKED, ANSWERED, 100)
+
+
+def test_a_request_for_embeddings_is_no_chat():
+    logged = {"request": {"model": "e", "input": ASKED}, "response": {"data": [], "usage": USED}}
+    assert not read(logged).spans
+
+
+def test_the_tier_of_a_logged_response_sets_its_price():
+    usual, flex = (
+        run_of({"messages": OPENAI[:1], "response": BILLED | {"service_tier": tier}}).totals.cost
+        for tier in ("default", "flex")
+    )
+    assert flex["USD"] == pytest.approx(usual["USD"] / 2)
+
+
+@pytest.mark.parametrize(
+    ("response", "status"),
+    [
+        ({"promptFeedback": {"blockReason": "SAFETY"}}, "degraded"),
+        ({"candidates": [{"finishReason": "MAX_TOKENS"}]}, "ok"),
+    ],
+)
+def test_a_response_that_says_nothing_is_no_answer(response, status):
+    run = run_of({"contents": [BARE_TURN], "response": response})
+    assert (transcribe(run).answer, run.status) == (None, status)
+
+
+def test_functions_that_googles_sdk_ran_are_calls():
+    call = {"role": "model", "parts": [{"function_call": {"name": "stock", "args": {}}}]}
+    failure = {"name": "stock", "response": {"error": "locked"}}
+    result = {"role": "user", "parts": [{"function_response": failure}]}
+    history = {"automatic_function_calling_history": [call, result, BARE_TURN, call, result]}
+    run = run_of({"contents": [BARE_TURN], "response": GENERATED | history})
+    assert [(call.name, call.failed) for call in run.tool_calls] == [("stock", True)]
+    assert transcribe(run).answer == ANSWERED
+
+
+@pytest.mark.parametrize("speaker", ["tool", "human"])
+def test_results_between_tags(speaker):
+    call = '<tool_call>{"name": "stock", "arguments": {}}</tool_call>'
+    results = ("4", '{"name": "stock", "content": {"error": "locked"}}')
+    tagged = "\n".join(f"<tool_response>\n{result}\n</tool_response>" for result in results)
+    run = run_of(share_gpt(("human", ASKED), ("gpt", call * 2), (speaker, tagged), ("gpt", "No.")))
+    assert [call.failed for call in run.tool_calls] == [False, True]
+
+
+@pytest.mark.parametrize("nothing", ["NULL", "\\N", "NaN"])
+def test_rows_with_a_cost_and_no_error(nothing):
+    rows = [row | {"error": nothing, "cost_eur": 0.25} for row in chat("Hi", "Yes?", "Bye", "Bye")]
+    run = run_of(table(rows))
+    assert (run.status, run.errors, run.totals.cost) == ("ok", 0, {"EUR": 0.5})
+
+
+def test_a_chat_with_only_a_start_has_no_duration():
+    started = {"messages": OPENAI, "startTime": 1_780_000_000}
+    assert run_of(started).duration_ms is None
+    assert run_of(started | {"endTime": 1_780_000_002}).duration_ms == 2000
+
+
+def test_a_chat_may_say_that_it_was_escalated():
+    assert run_of({"messages": OPENAI, "status": "escalated"}).status == "escalated"
+
+
+def test_a_call_that_a_permission_rule_denied_never_ran():
+    refusal = RESULT | {"is_error": True, "content": "Permission to use stock has been denied."}
+    steps = [{"role": "assistant", "content": [USE]}, {"role": "user", "content": [refusal]}]
+    assert run_of(claude_lines(QUESTION, *steps, REPLY)).tool_calls == []
+
+
+def test_a_command_that_failed_in_codexs_sandbox():
+    assert run_of(codex_call("failed in sandbox: read-only")).status == "degraded"
