@@ -26,8 +26,8 @@ def language_of(text: str, before: str = "en") -> str:
     words = _PROSE_WORD.findall(text)[:60]
     common = [word for word in map(look_up, words) if word.frequency > 4.2]
     if len(common) < 0.7 * len(words):
-        foreign = lexicon().foreign
-        votes = Counter(one for word in words for one in foreign.get(word.lower(), "").split())
+        known = lexicon()
+        votes = Counter(one for word in words for one in known.languages_with(word.lower()))
         if re.match("[А-я]", words[0]):
             votes["ru"] += 1
         # Related languages share many words, so it takes a clear lead to change.

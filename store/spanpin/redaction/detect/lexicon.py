@@ -70,10 +70,15 @@ class Lexicon(msgspec.Struct):
     listed: WordTable
     german: WordTable
     english: WordTable
-    foreign: dict[str, str]
-    """The commonest words of other languages, each with its languages: `de` is `"es fr …"`."""
+    foreign: WordTable
+    """The commonest words of other languages, with a bit for each of `languages` that has it."""
+    languages: list[str]
     pools: dict[str, list[str]]
     """What fakes are drawn from."""
+
+    def languages_with(self, word: str) -> list[str]:
+        bits = self.foreign[word]
+        return [one for at, one in enumerate(self.languages) if bits >> at & 1] if bits else []
 
 
 def lexicon() -> Lexicon:

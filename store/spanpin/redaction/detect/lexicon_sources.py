@@ -48,7 +48,7 @@ def build() -> Lexicon:
         pools[pool] = [word for word in plain if word.isascii()]
         pools[f"{pool} with umlaut"] = [word for word in plain if not word.isascii()]
     german_words, english_words = WordTable.of(frequencies("de")), WordTable.of(frequencies("en"))
-    return Lexicon(WordTable.of(listed), german_words, english_words, _foreign_words(), pools)
+    return Lexicon(WordTable.of(listed), german_words, english_words, *_foreign_words(), pools)
 
 
 def _is_plain_name(word: str, listed: dict[str, int]) -> bool:
@@ -61,8 +61,9 @@ def _is_plain_name(word: str, listed: dict[str, int]) -> bool:
     return bool(_POOL_WORD.fullmatch(word)) and is_familiar and not is_word
 
 
-def _foreign_words() -> dict[str, str]:
-    languages: defaultdict[str, str] = defaultdict(str)
+def _foreign_words() -> tuple[WordTable, list[str]]:
+    bits: defaultdict[str, int] = defaultdict(int)
+    languages: list[str] = []
     for language, path in wordfreq.available_languages("small").items():
         by_centibel = wordfreq.read_cBpack(path)[:480]  # down to Zipf 4.2
         words = [
@@ -72,8 +73,9 @@ def _foreign_words() -> dict[str, str]:
             if word.isalpha() and frequencies("en").get(word, 0) < 90 - at / 10  # no loan word
         ]
         if language not in ("de", "en") and not CASELESS.search("".join(words[:20])):
-            languages.update({word: f"{languages[word]} {language}" for word in words})
-    return dict(languages)
+            bits.update({word: bits[word] | 1 << len(languages) for word in words})
+            languages.append(language)
+    return WordTable.of(bits), languages
 
 
 def _faker(topic: str, locale: str) -> Any:

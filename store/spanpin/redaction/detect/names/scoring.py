@@ -77,7 +77,7 @@ def _is_quoted_word(token: Token) -> bool:
     is_exclaimed = token.starts_sentence and token.source.startswith(("!", ","), token.span[1])
     if is_exclaimed and _INTERJECTION.fullmatch(token.lower):
         return True
-    is_foreign = token.lower in lexicon().foreign and not token.word.has(Listed.FIRST_NAME)
+    is_foreign = lexicon().foreign[token.lower] > 0 and not token.word.has(Listed.FIRST_NAME)
     is_unmarked = not (token.capital or token.word.has(Listed.NAME) or token.cue)
     return is_foreign and (is_exclaimed or (is_unmarked and token.source[0].isupper()))
 
