@@ -53,6 +53,7 @@ _CALL_KEYS = ("toolUse", "function_call", "functionCall", "tool_call")
 _RESULT_ENDINGS = ("tool_call_response", "tool-result", "tool_result", "_call_output")
 _ERROR_ENDINGS = ("error-text", "error-json", "tool_result_error", "_tool_error")
 _RESULT_KEYS = ("toolResult", "function_response", "functionResponse")
+_OUTCOME_KEYS = {"result", "output", "error"}
 _ID_KEYS = ("tool_call_id", "call_id", "toolCallId", "toolUseId", "tool_use_id", "id")
 _UNSAID_TYPES = (
     "reasoning", "thinking", "redacted_thinking", "step-start", "source-url", "source-document",
@@ -283,7 +284,9 @@ def _with_listed_calls(from_parts: list[Message], calls: Any) -> list[Message]:
     for entry in map(as_dict, as_list(calls)):
         if (call := _call(entry)).name:
             listed.append(call)
-        if is_hosted_request(entry):
+        if not _OUTCOME_KEYS.isdisjoint(entry) and (result := _result_within(entry)):
+            results.append(result)
+        elif is_hosted_request(entry):
             results.append(Message("tool", call_id=call.id))
     if not listed or not from_parts:
         return [Message("assistant", "", listed), *results] if listed else from_parts
@@ -294,6 +297,14 @@ def _with_listed_calls(from_parts: list[Message], calls: Any) -> list[Message]:
     hosted = [call for message in from_parts for call in message.tool_calls if call.id in ran]
     text = _joined([message.text for message in from_parts])
     return [Message("assistant", text, hosted + listed), *results, *ran.values()]
+
+
+def _result_within(call: dict[str, Any]) -> Message | None:
+    """Some logs keep a call's outcome in the call itself."""
+    if error := call.get("error"):
+        return _result(call | {"is_error": True}, error)
+    result = first_of(call, "result", "output")
+    return None if result is None else _result(call, result)
 
 
 def _read_parts(body: Any, role: Role) -> list[Message]:

@@ -27,6 +27,12 @@ _COUNT_NAMES: dict[FactField, str] = {
 }
 """Patterns of names in lower case without separators. The first that matches decides."""
 _ORDINARY_COUNT = 10**9
+# Anthropic and Bedrock leave these out of the input count.
+_CACHE_BESIDE_INPUT = (
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+    "cacheReadInputTokens",
+)
 _OWN_COUNTS = ("llm.token_count.prompt", "gen_ai.usage.input_tokens", "gen_ai.usage.prompt_tokens")
 _NO_WHOLE_COUNT = re.compile("cost|price|effort|budget|(un|non?)cached|text|audio|image|video")
 
@@ -65,8 +71,10 @@ def read_usage(value: Any) -> TokenCounts:
                     counts.setdefault(field, number)
         elif (field := count_named(name)) and as_number(item) is not None:
             counts.setdefault(field, item)
-    if "cache_read_input_tokens" in usage and "tokens_total" not in counts:
-        counts["cache_beside_input"] = True  # as Anthropic counts
+    if "billed_units" in usage:  # Cohere's
+        counts |= read_usage(usage.get("tokens") or usage["billed_units"])
+    if "tokens_total" not in counts and any(map(usage.__contains__, _CACHE_BESIDE_INPUT)):
+        counts["cache_beside_input"] = True
     return counts
 
 

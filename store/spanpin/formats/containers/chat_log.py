@@ -14,6 +14,7 @@ from spanpin.formats.containers.gen_ai import (
     CONVERSATION_KEYS,
     COST,
     MODEL,
+    PROVIDER,
     SERVICE_TIER,
     SYSTEM,
     TOOLS,
@@ -146,7 +147,8 @@ def is_chat_table(columns: list[str]) -> bool:
     """Whether a table's rows are messages, or each hold a list of them."""
     message = {"role": "user", "content": ""}
     row = {name: message if name == "message" else "user" for name in columns}
-    return bool(as_message(row)) or not row.keys().isdisjoint(_CHAT_COLUMNS)
+    is_exchange = all(any(map(row.get, keys)) for keys in (_REQUEST_KEYS, _RESPONSE_KEYS))
+    return is_exchange or bool(as_message(row)) or not row.keys().isdisjoint(_CHAT_COLUMNS)
 
 
 def chats_in(record: Record) -> dict[str, list[Any]]:
@@ -271,6 +273,9 @@ def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
     )
     response = first_of(holder, *_ANSWER_KEYS)
     about = as_dict(response)
+    chat.provider = as_text(first_of(holder, "provider", "custom_llm_provider"))
+    if type(response) is list and dig(response, 0, "choices", 0, "delta"):
+        chat.root.attributes[UNREAD] = "response, kept as streamed chunks"
     code = as_number(first_of(about, "status_code", "statusCode"))
     if code and "body" in about:  # the whole HTTP response, as in a batch's results
         response = about = as_dict(about["body"])
@@ -298,7 +303,9 @@ def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
         _replay(chat, _steps(messages + answer), model)
     root = chat.root
     if usage:  # of the whole conversation, and counted only if no answer has its own
-        root.attributes |= usage_attributes(usage) | without_empty({MODEL: model})
+        root.attributes |= usage_attributes(usage) | without_empty(
+            {MODEL: model, PROVIDER: chat.provider}
+        )
     root.attributes |= _cost(holder)
     if holder.get("status") == "escalated":
         root.attributes["run.status"] = "escalated"
@@ -319,10 +326,11 @@ def _cost(fields: Record) -> Record:
 
 
 def _error_in(fields: Record) -> str:
-    """The error beside a message or in a response. A `status` there may be about its delivery."""
-    if fields.keys().isdisjoint(_ERROR_KEYS):
+    """The error beside a message or in a response. Only a tool's `status` is not about delivery."""
+    keys = (*_ERROR_KEYS, "status", "success") if fields.get("role") == "tool" else _ERROR_KEYS
+    if fields.keys().isdisjoint(keys):
         return ""
-    failed, message = read_status({key: fields.get(key) for key in _ERROR_KEYS}, {})
+    failed, message = read_status({key: fields.get(key) for key in keys}, {})
     return (message or "error") if failed else ""
 
 
@@ -333,7 +341,8 @@ def _answer_in(response: Any) -> list[Record]:
     items = [_message_in(item) for item in as_list(inner)]
     messages = [message for message in map(as_message, items) if message]
     if not messages:
-        return [{"role": "assistant", "content": as_text(response)}]
+        said_nothing = any(dig(response, key) == [] for key in _PROVIDER_ANSWER_KEYS)
+        return [{"role": "assistant", "content": "" if said_nothing else as_text(response)}]
     return sdk_tool_turns(as_dict(response)) + messages
 
 

@@ -70,6 +70,7 @@ class CodexLines:
         if session not in self._chats:
             chat = self._chats[session] = ChatSpans(session, digest(session), "codex")
             system = dig(about, "base_instructions", "text") or about.get("instructions")
+            chat.provider = as_text(about.get("model_provider"))
             chat.setup = without_empty({SYSTEM: system})
             chat.root.attributes |= without_empty(
                 {

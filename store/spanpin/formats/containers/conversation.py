@@ -12,7 +12,14 @@ import msgspec
 
 from spanpin.conventions.envelopes import asks_approval
 from spanpin.conventions.message_shapes import read_messages
-from spanpin.formats.containers.gen_ai import INPUTS, MODEL, OPERATION, OUTPUTS, usage_attributes
+from spanpin.formats.containers.gen_ai import (
+    INPUTS,
+    MODEL,
+    OPERATION,
+    OUTPUTS,
+    PROVIDER,
+    usage_attributes,
+)
 from spanpin.formats.containers.plain_messages import plain_calls, plain_results
 from spanpin.formats.containers.records import Record, SpanOrSkip, are_fit, checked
 from spanpin.messages import HISTORY_OMITTED, Message, ToolCall
@@ -54,11 +61,13 @@ class ChatSpans:
             self.root.attributes["gen_ai.agent.name"] = agent
         self.setup: Attributes = {}
         """What the first model call gets besides its messages: system prompt and catalogue."""
+        self.provider = ""
         self.last_answer: Span | None = None
         self._spans = [self.root]
         self._answers: dict[str, Span] = {}
         self._unanswered: Span | None = None
         self._running_tools: list[Span] = []
+        self._finished_in_answer: set[str] = set()
 
     def hear(self, message: Record, time: int) -> Span | None:
         """Add what the model is told next. If that is a tool's result, return the tool's span."""
@@ -99,11 +108,12 @@ class ChatSpans:
                 self._start_tools(part.tool_calls)
                 if part.role == "tool":  # the provider ran it
                     self._finish_tool(part)
+                    self._finished_in_answer.add(part.call_id)
         return span
 
     def expect_result(self, name: str, call_id: str) -> None:
-        """Add a call that only its result shows, unless it is running."""
-        if not self._running_tools:
+        """Add a call that only its result shows, unless it is known."""
+        if not self._running_tools and call_id not in self._finished_in_answer:
             self._start_tools([ToolCall(name, None, call_id)])
 
     def spans(self) -> list[SpanOrSkip]:
@@ -152,6 +162,8 @@ class ChatSpans:
             attributes |= self._encoded_setup()
         if model:
             attributes[MODEL] = model
+        if self.provider:
+            attributes[PROVIDER] = self.provider
         return span
 
     def _start_tools(self, calls: list[ToolCall]) -> None:

@@ -690,3 +690,52 @@ def test_a_call_that_a_permission_rule_denied_never_ran():
 
 def test_a_command_that_failed_in_codexs_sandbox():
     assert run_of(codex_call("failed in sandbox: read-only")).status == "degraded"
+
+
+def test_a_table_of_requests_and_responses():
+    assert transcribe(run_of(table([EXCHANGES["as JSON text"]]))).answer == ANSWERED
+
+
+def test_an_empty_output_is_no_answer():
+    run = run_of({"messages": OPENAI[:1], "response": {"output": [], "usage": USED}})
+    assert (transcribe(run).answer, run.totals.tokens_in) == (None, 100)
+
+
+def test_streamed_chunks_are_reported():
+    chunks = [{"choices": [{"delta": {"content": "Yes"}}]}]
+    assert "streamed chunks" in str(read({"messages": OPENAI[:1], "response": chunks}).skipped)
+
+
+@pytest.mark.parametrize("place", [{"usage": USED}, {"messages": OPENAI[:1], "response": BILLED}])
+def test_a_chats_provider_sets_its_price(place):
+    logged = {"model": "gpt-oss-120b", "messages": OPENAI} | place
+    assert run_of(logged).totals.cost
+    assert not run_of(logged | {"provider": "ollama"}).totals.cost
+
+
+@pytest.mark.parametrize("outcome", [{"status": "failed"}, {"success": False}])
+def test_a_failure_beside_a_tools_result(outcome):
+    assert run_of([*OPENAI[:2], OPENAI[2] | outcome, OPENAI[3]]).status == "degraded"
+
+
+@pytest.mark.parametrize("later", [[], [OPENAI[2] | {"name": "stock"}]])
+@pytest.mark.parametrize(
+    ("outcome", "failed"),
+    [({"result": 4}, False), ({"output": {"ok": False}}, True), ({"error": "locked"}, True)],
+)
+def test_an_outcome_within_its_call(outcome, failed, later):
+    answer = OPENAI[3] | {"tool_calls": [{"id": "c1"} | CALL | outcome]}
+    run = run_of([OPENAI[0], answer, *later])
+    assert [call.failed for call in run.tool_calls] == [failed]
+
+
+@pytest.mark.parametrize(
+    "usage",
+    [
+        {"input_tokens": 7, "cache_creation_input_tokens": 3},
+        {"inputTokens": 7, "cacheReadInputTokens": 3},
+        {"billed_units": {"input_tokens": 4}, "tokens": {"input_tokens": 10}},
+    ],
+)
+def test_other_providers_usage_objects(usage):
+    assert run_of({"messages": OPENAI, "usage": usage}).totals.tokens_in == 10
