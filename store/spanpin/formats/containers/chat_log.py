@@ -2,17 +2,26 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import groupby
 from typing import Any
 
 from spanpin.conventions.hosted_calls import GROUNDING_KEYS, sdk_tool_turns
-from spanpin.conventions.usage_shapes import count_named
+from spanpin.formats.containers.chat_messages import (
+    TOOL_KEYS,
+    as_message,
+    as_steps,
+    cost_in,
+    error_in,
+    is_greeting,
+    model_in,
+    time_in,
+    unread_calls,
+    usage_in,
+    with_calls_in_text,
+)
 from spanpin.formats.containers.conversation import ChatSpans, digest
 from spanpin.formats.containers.gen_ai import (
     CONVERSATION,
     CONVERSATION_KEYS,
-    COST,
     MODEL,
     PROVIDER,
     SERVICE_TIER,
@@ -24,119 +33,35 @@ from spanpin.formats.containers.gen_ai import (
 from spanpin.formats.containers.plain_messages import PLAIN_KEYS
 from spanpin.formats.containers.records import (
     UNREAD,
-    BadRecordError,
     Record,
     SpanOrSkip,
     flattened,
     read_status,
     without_empty,
 )
-from spanpin.formats.containers.times import time_of
 from spanpin.values import as_dict, as_list, as_number, as_text, decoded, dig, first_of
 
-_SPEAKERS = {
-    "system": ("system", "developer"),
-    "user": ("user", "human", "customer"),
-    "assistant": ("assistant", "ai", "gpt", "chatgpt", "model", "agent", "bot", "chatbot"),
-    "tool": (
-        *("tool", "function", "observation", "ipython"),
-        *("function_response", "tool_response", "tool_result", "toolresult"),
-    ),
-    "call": ("function_call", "tool_call"),  # ShareGPT's, whose text is the call as JSON
-}
-_ROLES = {name: role for role, names in _SPEAKERS.items() for name in names}
-_SPEAKER_KEYS = ("role", "from", "speaker", "sender", "author")
-_CALL_KEYS = ("tool_calls", "toolCalls", "function_call", "toolInvocations")
-_BODY_KEYS = ("content", "parts", "value", "text", "message", *_CALL_KEYS)
-_TIME_KEYS = ("timestamp", "created_at", "createdAt", "created", "time", "ts", "startTime")
 _END_KEYS = ("endTime", "ended_at")
 _SYSTEM_KEYS = ("system", "system_prompt", "instructions", "systemInstruction")
-_USAGE_KEYS = ("usage", "usage_metadata", "usageMetadata", "token_usage", "tokenUsage", "tokens")
 _CHAT_COLUMNS = ("messages", "conversation", "transcript", "chat_history")
-_TOOL_KEYS = ("tools", "functions")
 _ANSWER_KEYS = ("response", "completion", "output", "answer", "choices", "candidates")
 _PROMPT_KEYS = ("input", "contents", "prompt")
 _REQUEST_KEYS = ("request", "request_body", "requestBody")
 _RESPONSE_KEYS = ("response", "response_body", "responseBody")
 _PROVIDER_ANSWER_KEYS = ("choices", "candidates", "output")
-_COST_KEYS = {
-    **dict.fromkeys(("response_cost", "cost_usd", "total_cost_usd", "costUSD"), COST),
-    "cost_eur": "cost.eur",
-}
-_OLLAMA_COUNTS = {"prompt_eval_count": "input", "eval_count": "output"}
-_ERROR_KEYS = ("error", "errorMessage", "error_message", "is_error", "isError")
 _TOOL_NAME_KEYS = ("name", "tool_name", "toolName")
 _FIRST_HTTP_ERROR = 400
-SHARED_KEYS = (*_SYSTEM_KEYS, *_TOOL_KEYS, "model", "agent")
+SHARED_KEYS = (*_SYSTEM_KEYS, *TOOL_KEYS, "model", "agent")
 """Fields of an envelope that hold for every conversation in it."""
 
-_CALL_IN_TEXT = re.compile(r"<tool_call>((?:(?!<tool_call>).)*?)</tool_call>", re.DOTALL)
-_RESULT_IN_TEXT = re.compile(_CALL_IN_TEXT.pattern.replace("tool_call", "tool_response"), re.DOTALL)
 _LIST_AS_TEXT = re.compile(r"\[\s*\{")
-_ABOUT_CALLS = re.compile(r"(?i)^(tool|function|action)|(calls?|steps)$")
-_READ_KEYS = (*_CALL_KEYS, *_TOOL_KEYS, "tool_choice", "invalid_tool_calls", "tool_call_chunks")
 _ITEMS_TRIED = 3
+BROKEN_LIST = "a chat's list of messages is cut off, or is not JSON"
 _NOT_A_MESSAGE = "an entry of a chat log is not a message, or has an unknown role"
 
 
 class Unnamed(str):
     """The trace id of a chat with neither an id nor a time. It is yielded before its spans."""
-
-
-def as_message(item: Any) -> Record | None:
-    """A message with its role and content under OpenAI's names. None for anything else."""
-    if type(item) is not dict:
-        return None
-    if "content" in item and item.get("role") in ("user", "assistant", "tool", "system"):
-        return item
-    match item:
-        case {"lc": _, "id": [*_, str(name)], "kwargs": dict(fields)} if "Message" in name:
-            item = {"role": name.partition("Message")[0]} | fields
-        case {"type": str(name), "data": {"content": _} as fields}:  # LangChain's dictionaries
-            item = {"role": name} | fields
-        case {"type": str(name)} if name.endswith("_call_output"):  # items of the Responses API
-            return {"role": "tool", "content": [item]}
-        case {"type": str(name)} if _is_answer_item(name, item):
-            return {"role": "assistant", "content": [item], "continues": True}
-        case {"type": "mcp_approval_response"}:
-            return {"role": "user", "content": [item]}
-        case {"session_id": _, "message": stored} if item.keys() <= {"id", "session_id", "message"}:
-            inner = as_message(decoded(stored))  # a row of LangChain's or n8n's history table
-            return inner and inner | {"session_id": item["session_id"]}
-        case {"message": {"role": _} as inner} if _wraps_message(item):
-            item = {key: value for key, value in item.items() if key != "message"} | inner
-        case {"author": _, "content": {"role": _, "parts": _} as inner}:  # an event of Google's ADK
-            item = {key: value for key, value in item.items() if key != "content"} | inner
-        case {"author": str(), "errorCode": code} | {"author": str(), "error_code": code} if code:
-            item = item | {"role": "assistant", "content": "", "error": _error_in(item) or code}
-        case {"author": {"role": name}}:  # as ChatGPT exports it
-            item = item | {"role": name}
-        case {"parts": [{"text": _}, *_]} if len(item) == 1:  # Gemini's role is optional
-            item = item | {"role": "user"}
-        case {"Role": _}:  # as Go and C# write their fields
-            item = {key[:1].lower() + key[1:]: value for key, value in item.items()}
-    speaker = first_of(item, *_SPEAKER_KEYS) or ("content" in item and item.get("type"))
-    role = _ROLES.get(speaker.lower()) if type(speaker) is str else None
-    if not role or not (body := next(filter(item.__contains__, _BODY_KEYS), None)):
-        return None
-    message: Record = item | {"role": role}
-    if body in ("value", "text", "message"):
-        message["content"] = message.pop(body)
-    if role == "call":
-        message |= {"role": "assistant", "content": None, "tool_calls": message.get("content")}
-    return message
-
-
-def _wraps_message(row: Record) -> bool:
-    """Claude Code's `stream-json` looks alike, but repeats its usage and mixes in sub-agents."""
-    return not row.keys().isdisjoint(CONVERSATION_KEYS) and "parent_tool_use_id" not in row
-
-
-def _is_answer_item(kind: str, item: Record) -> bool:
-    is_call = kind.endswith(("_call", "_approval_request")) and not item.keys().isdisjoint(
-        ("call_id", "id", "action")
-    )
-    return is_call or (kind == "reasoning" and "summary" in item)
 
 
 def is_chat(value: Any) -> bool:
@@ -158,6 +83,12 @@ def chats_in(record: Record) -> dict[str, list[Any]]:
         for key, value in record.items()
     )
     return {key: value for key, value in values if is_chat(value)}
+
+
+def has_broken_list(record: Record) -> bool:
+    """Whether a record that holds no chat has the beginning of one, as text."""
+    texts = (value for key in _CHAT_COLUMNS if type(value := record.get(key)) is str)
+    return any(_LIST_AS_TEXT.match(text) and decoded(text) is text for text in texts)
 
 
 def as_exchange(record: Record) -> Record | None:
@@ -243,11 +174,11 @@ def read(items: list[Any], holder: Record, growing_source: str = "") -> Iterator
 
 def _in_order(messages: list[Record], *, are_rows: bool) -> list[Record]:
     """An API may list the newest first, and the rows of a database come in any order."""
-    if not _time(messages[0]) or not all(times := list(map(_time, messages))):
+    if not time_in(messages[0]) or not all(times := list(map(time_in, messages))):
         return messages
     if times[0] > times[-1] and times == sorted(times, reverse=True):
         return messages[::-1]
-    return sorted(messages, key=_time) if are_rows else messages
+    return sorted(messages, key=time_in) if are_rows else messages
 
 
 def _fields(holder: Record) -> Record:
@@ -269,7 +200,7 @@ def _fields(holder: Record) -> Record:
 
 def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
     chat.setup = without_empty(
-        {SYSTEM: first_of(holder, *_SYSTEM_KEYS), TOOLS: first_of(holder, *_TOOL_KEYS)}
+        {SYSTEM: first_of(holder, *_SYSTEM_KEYS), TOOLS: first_of(holder, *TOOL_KEYS)}
     )
     response = first_of(holder, *_ANSWER_KEYS)
     about = as_dict(response)
@@ -279,14 +210,14 @@ def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
     code = as_number(first_of(about, "status_code", "statusCode"))
     if code and "body" in about:  # the whole HTTP response, as in a batch's results
         response = about = as_dict(about["body"])
-    failure = _error_in(about) if "response" in holder else ""
+    failure = error_in(about) if "response" in holder else ""
     feedback = as_dict(first_of(about, "promptFeedback", "prompt_feedback"))
     failure = failure or as_text(first_of(feedback, "blockReason", "block_reason"))
     if not failure and code and code >= _FIRST_HTTP_ERROR:
         failure = f"HTTP {code:.0f}"
     usage = holder.get("usage") or about.get("usage")
     if not usage:
-        beside = filter(None, map(_usage, (about, holder)))
+        beside = filter(None, map(usage_in, (about, holder)))
         usage = next(filter(count_attributes, beside), None)
     model = first_of(about, "model", "modelVersion", "model_version") or holder.get("model")
     answer = _answer_in(response) if messages[-1]["role"] != "assistant" else []
@@ -300,38 +231,22 @@ def _fill(chat: ChatSpans, messages: list[Record], holder: Record) -> None:
             span.error_status, span.status_message = bool(failure), failure
             span.attributes |= without_empty({SERVICE_TIER: about.get("service_tier")})
     else:
-        _replay(chat, _steps(messages + answer), model)
+        _replay(chat, as_steps(messages + answer), model)
     root = chat.root
     if usage:  # of the whole conversation, and counted only if no answer has its own
         root.attributes |= usage_attributes(usage) | without_empty(
             {MODEL: model, PROVIDER: chat.provider}
         )
-    root.attributes |= _cost(holder)
+    root.attributes |= cost_in(holder)
     if holder.get("status") == "escalated":
         root.attributes["run.status"] = "escalated"
     if not root.start_ns:
-        root.start_ns = _time(holder)
-        root.end_ns = root.start_ns and _time(holder, _END_KEYS)
+        root.start_ns = time_in(holder)
+        root.end_ns = root.start_ns and time_in(holder, _END_KEYS)
     # A chat's own `status` is rarely about a failure: "open", "resolved".
     root.error_status, root.status_message = read_status(holder, {})
     if "toolCalls" in holder or "tool_calls" in holder:
         root.attributes[UNREAD] = "tool calls beside the messages"
-
-
-def _cost(fields: Record) -> Record:
-    if fields.keys().isdisjoint(_COST_KEYS):
-        return {}
-    amounts = ((key, as_number(fields.get(name))) for name, key in _COST_KEYS.items())
-    return {key: amount for key, amount in amounts if amount}
-
-
-def _error_in(fields: Record) -> str:
-    """The error beside a message or in a response. Only a tool's `status` is not about delivery."""
-    keys = (*_ERROR_KEYS, "status", "success") if fields.get("role") == "tool" else _ERROR_KEYS
-    if fields.keys().isdisjoint(keys):
-        return ""
-    failed, message = read_status({key: fields.get(key) for key in keys}, {})
-    return (message or "error") if failed else ""
 
 
 def _answer_in(response: Any) -> list[Record]:
@@ -360,110 +275,25 @@ def _replay(chat: ChatSpans, messages: list[Record], model: Any) -> None:
     first_request = next((at for at, one in enumerate(messages) if one["role"] == "user"), 0)
     for position, message in enumerate(messages):
         plain = message.keys() <= PLAIN_KEYS
-        time = 0 if plain else _time(message)
-        if not plain and (unread := _unread_calls(message)):
+        time = 0 if plain else time_in(message)
+        if not plain and (unread := unread_calls(message)):
             chat.root.attributes[UNREAD] = f"tool calls under `{unread}`"
         if message["role"] != "assistant":
             key = ""
             if message["role"] == "tool" and (name := first_of(message, *_TOOL_NAME_KEYS)):
                 chat.expect_result(as_text(name), as_text(message.get("tool_call_id")))
             span = chat.hear(message, time)
-        elif position < first_request and _is_greeting(message):
+        elif position < first_request and is_greeting(message):
             chat.quote(message)
             continue
         else:
             # The Responses API lists one answer's thoughts, calls and text as items of their own.
             goes_on = key and ("continues" in message or "continues" in messages[position - 1])
             key = key if goes_on else str(position)
-            own_model = None if plain else _model(message)
-            usage = None if plain else _usage(message)
-            span = chat.answer(_with_calls_in_text(message), time, key, own_model or model, usage)
+            own_model = None if plain else model_in(message)
+            usage = None if plain else usage_in(message)
+            span = chat.answer(with_calls_in_text(message), time, key, own_model or model, usage)
             if not plain:
-                span.attributes |= _cost(message)
-        if span and not plain and (error := _error_in(message)):
+                span.attributes |= cost_in(message)
+        if span and not plain and (error := error_in(message)):
             span.error_status, span.status_message = True, span.status_message or error
-
-
-def _is_greeting(message: Record) -> bool:
-    """Whether an answer before the first request is mere text, and so only history."""
-    is_text = type(text := message.get("content")) is str and "<tool_call>" not in text
-    return is_text and not any(map(message.get, (*_CALL_KEYS, *_USAGE_KEYS)))
-
-
-def _steps(messages: list[Record]) -> list[Record]:
-    if any(map(_has_results_in_text, messages)):
-        messages = [one for message in messages for one in _results_in_text(message)]
-    if all(map(PLAIN_KEYS.issuperset, messages)):
-        return messages
-    return [step for message in messages for step in _ui_steps(message)]
-
-
-def _has_results_in_text(message: Record) -> bool:
-    return type(text := message.get("content")) is str and text.startswith("<tool_response>")
-
-
-def _results_in_text(message: Record) -> list[Record]:
-    """Open models get results between `<tool_response>` tags, some of them as the user's words."""
-    texts = _RESULT_IN_TEXT.findall(message["content"]) if _has_results_in_text(message) else []
-    results = []
-    for text in map(str.strip, texts):
-        is_named = as_dict(text).keys() >= {"name", "content"}
-        results.append({"role": "tool", "content": dig(text, "content") if is_named else text})
-    return results or [message]
-
-
-def _ui_steps(message: Record) -> list[Record]:
-    """The Vercel chat UI keeps a turn's model calls in one message. The last gets its fields."""
-    if "parts" not in message:
-        if not (message.get("toolInvocations") and message.get("content")):
-            return [message]
-        calls = {"role": "assistant", "content": message["toolInvocations"]}
-        return [calls, message | {"toolInvocations": None}]
-    groups = groupby(as_list(message["parts"]), lambda part: dig(part, "type") == "step-start")
-    steps = [list(parts) for is_start, parts in groups if not is_start]
-    if len(steps) < 2:
-        return [message]
-    earlier = [{"role": message["role"], "parts": parts} for parts in steps[:-1]]
-    return [*earlier, message | {"parts": steps[-1]}]
-
-
-def _unread_calls(message: Record) -> str:
-    """The key under which an answer seems to keep calls in a shape of its own."""
-    if message["role"] != "assistant" or any(map(message.get, _CALL_KEYS)):
-        return ""
-    filled = (key for key, value in message.items() if value and isinstance(value, list | dict))
-    return next((key for key in filled if key not in _READ_KEYS and _ABOUT_CALLS.search(key)), "")
-
-
-def _usage(message: Record) -> Any:
-    """An answer's usage object, or the counts that are fields of its own, as in a table."""
-    for place in (message, as_dict(first_of(message, "response_metadata", "metadata"))):
-        if usage := as_dict(first_of(place, *_USAGE_KEYS)):
-            return usage
-    if "eval_count" in message:
-        return {side: message.get(key) for key, side in _OLLAMA_COUNTS.items()}
-    return {key: n for key, n in message.items() if "token" in key.lower() and count_named(key)}
-
-
-def _model(message: Record) -> Any:
-    metadata = as_dict(message.get("response_metadata"))
-    return message.get("model") or first_of(metadata, "model_name", "model")
-
-
-def _with_calls_in_text(message: Record) -> Record:
-    """Open models write their calls into the text, between `<tool_call>` tags."""
-    text = message.get("content")
-    if type(text) is not str or "<tool_call>" not in text or message.get("tool_calls"):
-        return message
-    calls = [decoded(call.strip()) for call in _CALL_IN_TEXT.findall(text)]
-    if not all(dig(call, "name") for call in calls):
-        return message
-    return message | {"content": _CALL_IN_TEXT.sub("", text).strip(), "tool_calls": calls}
-
-
-def _time(record: Record, keys: tuple[str, ...] = _TIME_KEYS) -> int:
-    """A time that cannot be read is left out, since the message matters more."""
-    if not record.keys().isdisjoint(keys):
-        with suppress(BadRecordError):
-            return time_of(first_of(record, *keys))
-    return 0

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from spanpin.formats.containers.chat_messages import cost_in
 from spanpin.formats.containers.conversation import ChatSpans, deny, digest, span_id_at
 from spanpin.formats.containers.gen_ai import CONVERSATION, OPERATION, SYSTEM, TOOLS
 from spanpin.formats.containers.records import (
@@ -108,7 +109,8 @@ class ClaudeCodeLines:
             said = {"role": "assistant", "content": message["content"]}
             usage = message.get("usage")
             is_repeat, self._counted = self._counted == (chat, key, usage), (chat, key, usage)
-            chat.answer(said, time, key, model, None if is_repeat else usage)
+            span = chat.answer(said, time, key, model, None if is_repeat else usage)
+            span.attributes |= cost_in(line)
 
 
 def _sub_agent(tool: Span, agent_id: str) -> list[Span]:

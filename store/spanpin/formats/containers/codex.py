@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from spanpin.formats.containers.chat_log import as_message
+from spanpin.formats.containers.chat_messages import as_message
 from spanpin.formats.containers.conversation import ChatSpans, deny, digest
 from spanpin.formats.containers.gen_ai import CONVERSATION, SYSTEM, usage_attributes
 from spanpin.formats.containers.records import (

@@ -129,6 +129,8 @@ class ChatSpans:
                 span.end_ns = self.root.end_ns and span.start_ns
         if self._unanswered and not self.last_answer:  # the agent got no further than the request
             self.root.attributes |= self._spans.pop().attributes | self._encoded_setup()
+        if self.last_answer and self.last_answer.error_status:  # the run never got to an answer
+            self.root.attributes.setdefault("run.status", "failed")
         if are_fit(self._spans):
             return [*self._spans]
         return [found for span in self._spans for found in checked(span)]

@@ -28,6 +28,7 @@ from spanpin.formats.containers import (
     weave,
     zipkin,
 )
+from spanpin.formats.containers.chat_messages import as_message
 from spanpin.formats.containers.records import (
     Record,
     SpanOrSkip,
@@ -137,7 +138,7 @@ def _unknown_as_line(record: Record) -> ConversationLine | None:
         return ConversationLine(claude_code.ClaudeCodeLines, record)
     if codex.is_line(record):
         return ConversationLine(codex.CodexLines, record)
-    return ConversationLine(chat_log.ChatLines, record) if chat_log.as_message(record) else None
+    return ConversationLine(chat_log.ChatLines, record) if as_message(record) else None
 
 
 def read_record(record: Any) -> Iterable[Found]:
@@ -235,4 +236,4 @@ def _read_members(record: Record, outer: Record, depth: int) -> Iterator[SpanOrS
     elif found and all(item in (LOGS, PLAIN_LOGS) for item in found):
         yield from found
     elif not usual:
-        yield FOREIGN
+        yield chat_log.BROKEN_LIST if chat_log.has_broken_list(record) else FOREIGN

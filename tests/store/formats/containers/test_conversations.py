@@ -486,7 +486,8 @@ def test_a_recorded_cost_wins_in_a_chat_log(beside):
 def test_an_error_in_a_message_or_a_response_fails_its_call(messages, response, errors):
     run = run_of(lines([{"messages": messages, "response": response}]))
     assert [call.error for call in run.calls if call.failed] == errors
-    assert run.status == ("degraded" if errors else "ok")
+    is_answered = not run.calls[-1].failed or run.calls[-1].kind == "tool"
+    assert run.status == ("ok" if not errors else "degraded" if is_answered else "failed")
 
 
 @pytest.mark.parametrize(
@@ -637,7 +638,7 @@ def test_the_tier_of_a_logged_response_sets_its_price():
 @pytest.mark.parametrize(
     ("response", "status"),
     [
-        ({"promptFeedback": {"blockReason": "SAFETY"}}, "degraded"),
+        ({"promptFeedback": {"blockReason": "SAFETY"}}, "failed"),
         ({"candidates": [{"finishReason": "MAX_TOKENS"}]}, "ok"),
     ],
 )
@@ -739,3 +740,27 @@ def test_an_outcome_within_its_call(outcome, failed, later):
 )
 def test_other_providers_usage_objects(usage):
     assert run_of({"messages": OPENAI, "usage": usage}).totals.tokens_in == 10
+
+
+def test_a_chat_that_ends_on_a_failed_model_call_has_failed():
+    failure = {"role": "assistant", "content": "", "error": "overloaded"}
+    answer = {"role": "assistant", "content": ANSWERED}
+    assert run_of(lines([[QUESTION, failure]])).status == "failed"
+    assert run_of(lines([[QUESTION, failure, QUESTION, answer]])).status == "recovered"
+
+
+def test_claude_codes_recorded_cost_wins():
+    usage = {"input_tokens": 100, "output_tokens": 10}
+    answer = {"role": "assistant", "model": "claude-sonnet-4-5", "content": "Yes.", "usage": usage}
+    line = {"sessionId": "s1", "parentUuid": None}
+    asked = line | {"type": "user", "uuid": "u1", "message": QUESTION}
+    answered = line | {"type": "assistant", "uuid": "u2", "message": answer, "costUSD": 0.5}
+    assert run_of(lines([asked, answered])).totals.cost == {"USD": 0.5}
+
+
+def test_a_list_of_messages_that_is_cut_off_is_named(tmp_path):
+    whole = json.dumps([QUESTION, {"role": "assistant", "content": ANSWERED}])
+    rows = [{"id": 1, "messages": whole}, {"id": 2, "messages": whole[:-9]}]
+    (path := tmp_path / "chats.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    [skipped] = read_spans([str(path)]).skipped
+    assert (skipped.line, "cut off" in skipped.reason) == (2, True)
