@@ -31,6 +31,7 @@ _SPELT_OUT = """replace(replace(replace(replace(lower(text),
 'ä', 'ae'), 'ö', 'oe'), 'ü', 'ue'), 'ß', 'ss')"""
 _REGEX_MATCHES = f"""regexp_matches(strip_accents(text), strip_accents(?))
 OR strlen(text) > length(text) AND (regexp_matches(text, ?) OR regexp_matches({_SPELT_OUT}, ?))"""
+_MAX_READ_AT_ONCE = 5000  # runs; that takes seconds, and more are left to the background
 _CONTEXT = 200
 
 
@@ -59,11 +60,14 @@ def text_condition(store: Store, term: Term) -> Condition:
             f"SELECT trace_id FROM step_rows WHERE {in_span} UNION ALL {_IN_PIECES}", [pattern] * 2
         )
     )
-    if not store.analysis.runs_in_background:
+    if store.analysis.is_put_off or not store.analysis.runs_in_background:
         matching = store.rows(
             f"SELECT trace_id, thread FROM run_rows WHERE {found.sql}", found.parameters
         )
-        store.analysis.transcribe([thread for _, thread in matching])
+        if store.analysis.is_put_off and len(matching) > _MAX_READ_AT_ONCE:
+            store.analysis.settle()
+        else:
+            store.analysis.transcribe([thread for _, thread in matching])
         found = _runs_among(
             Condition("SELECT unnest(?::VARCHAR[])", [[row[0] for row in matching]])
         )

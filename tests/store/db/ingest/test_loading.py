@@ -306,6 +306,7 @@ def test_a_huge_export_gets_its_signals_only_when_they_are_needed(project, sampl
     try:
         eventually(lambda: loading.store.analysis.is_put_off)
         assert overview_of(loading.store).outcomes.with_signal is None
+        assert len(list_runs(loading.store, '"if unsure, ask first"')) == 0  # only prompts have it
         assert not loading.progress.analysed
         list_runs(loading.store, "signal:refusal")
         eventually(lambda: loading.progress.analysed)
