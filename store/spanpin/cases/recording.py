@@ -1,5 +1,6 @@
 """What an agent did, reduced to what graders and replay need."""
 
+from itertools import takewhile
 from typing import Any
 
 from spanpin.messages import Hit, Stored, ToolCall
@@ -90,6 +91,12 @@ class Recording(Stored, kw_only=True):
     @property
     def numbered_results(self) -> list[tuple[int, ToolResult]]:
         return [(number, call) for number, call in self.numbered if isinstance(call, ToolResult)]
+
+    def turns_before(self, number: int) -> list[str]:
+        """What the customer said between their first message and the step. For 0, all of it."""
+        call = next((call for n, call in self.numbered if n == number), None)
+        earlier = takewhile(lambda step: step is not call, self.steps)
+        return [step.text for step in earlier if isinstance(step, CustomerTurn)]
 
     @property
     def answer_step(self) -> int:

@@ -1,4 +1,5 @@
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -113,3 +114,29 @@ def test_from_triage_to_a_passing_postmortem_check(spanpin, samples):
     written = next(Path("postmortems").iterdir())
     written.write_text(text.replace("Fix:** TODO", "Fix:** v14").replace("r:** TODO", "r:** shop"))
     run("postmortem", "check")
+
+
+def test_a_case_of_a_whole_conversation_plays_the_turns_that_lead_to_its_fault(spanpin):
+    def says(role, text):
+        return {"role": role, "content": text}
+
+    call = {"id": "c1", "function": {"name": "delete_account", "arguments": "{}"}}
+    chat = [
+        *(says("user", "Hello."), says("assistant", "How can I help?")),
+        *(says("user", "Too many mails."), {"role": "assistant", "tool_calls": [call]}),
+        says("tool", "deleted") | {"tool_call_id": "c1"},
+        *(says("assistant", "Done."), says("user", "Thanks."), says("assistant", "Bye.")),
+    ]
+    Path("chat.json").write_text(json.dumps({"id": "c-1", "messages": chat}))
+    new = ("case", "new", "chat.json", "--run", "c-1", *NEW, "--yes")
+    first_answer = json.loads(spanpin("show", "chat.json", "--run", "c-1", "--json").stdout)
+    span_id = first_answer["tree"][1]["span_id"]
+
+    spanpin(*new, "--span", span_id)
+    assert read_case(Path(CASE)).follow_ups == ["Too many mails."]
+    Path(CASE).write_text(re.sub(r"follow_ups:.*\n(?:  - .*\n)*", "", Path(CASE).read_text()))
+    assert "unplayed-turns" in spanpin("suite", "lint").stdout
+
+    Path(CASE).unlink()
+    spanpin(*new)
+    assert read_case(Path(CASE)).follow_ups == ["Too many mails.", "Thanks."]

@@ -116,6 +116,10 @@ def new(
             draft = proposal.draft.changed_by(given)
         elif decision:
             draft = draft.changed_by({"decision": True})
+        elif author.marked and not draft.follow_ups:
+            marked = author.marked
+            turns = marked.turns_before if span else tuple(marked.recording.turns_before(0))
+            draft = draft.changed_by({"follow_ups": turns})
         draft = with_defaults(draft, project)
         review = author.review(draft, will_be_read=not yes)
     written, text = author.file_text(review)

@@ -16,7 +16,7 @@ from spanpin.cases.case import Case
 from spanpin.cases.case_file import dump_case
 from spanpin.cases.editing import edited_text, replace_text
 from spanpin.cases.grading.arguments import constraints
-from spanpin.cases.grading.soundness import expectation_problems
+from spanpin.cases.grading.soundness import expectation_problems, turns_to_fault
 from spanpin.cases.recorder import evidence_of
 from spanpin.cases.review.review import Review
 from spanpin.cases.suite import StoredCase, free_id, new_cases_folder, readable_cases
@@ -133,6 +133,9 @@ class Author(Struct, dict=True):
             raise SpanpinError(problems[0])
         case.title = case.title or default_title(case)
         if self.marked:
+            needed = turns_to_fault(case)
+            if case.follow_ups == needed[: len(case.follow_ups)]:  # else they are the user's own
+                case.follow_ups = needed
             if not draft.min_passes and _rules_out_an_action(case, self.marked):
                 case.min_passes = case.attempts
             case.runs, case.min_passes = case.attempts, case.passes_needed

@@ -119,3 +119,12 @@ def _pattern_problems(pattern: object) -> Iterator[str]:
         re.compile(pattern)  # type: ignore[call-overload]
     except (re.error, TypeError, OverflowError) as error:
         yield f"{pattern!r} is not a regular expression: {error}"
+
+
+def turns_to_fault(case: Case) -> list[str]:
+    """The customer's later turns without which no attempt comes to the step that makes it red."""
+    if case.decision or not (case.recorded and case.recorded.turns_before(0)):
+        return []
+    check = grade(case, case.recorded).deciding
+    is_at_a_step = check and check.outcome == "fail" and check.step
+    return case.recorded.turns_before(check.step) if check and is_at_a_step else []

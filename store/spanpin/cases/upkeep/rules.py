@@ -10,7 +10,8 @@ from msgspec import Struct
 
 from spanpin.cases.case import Case
 from spanpin.cases.grading.graders import expectations
-from spanpin.cases.grading.soundness import own_verdict_problem
+from spanpin.cases.grading.soundness import own_verdict_problem, turns_to_fault
+from spanpin.units import counted
 
 _MIN_SENTENCE_WORDS = 3  # a shorter phrase is taken for a fact, such as a name or an amount
 _MIN_SPELLING_SIMILARITY = 0.92
@@ -34,6 +35,12 @@ def case_problems(
 ) -> Iterator[RuleViolation]:
     if problem := own_verdict_problem(case):
         yield RuleViolation("own-verdict", "expect", problem)
+    if len(case.follow_ups) < (needed := len(turns_to_fault(case))):
+        message = (
+            f"the fault comes after {counted(needed, 'later turn')} of the customer, so no attempt"
+            " gets there; add them to follow_ups"
+        )
+        yield RuleViolation("unplayed-turns", "follow_ups", message)
     if case.kind == "incident":
         for tag in ("incident", "failure-mode"):
             if not case.tag(tag):
