@@ -16,6 +16,8 @@ class Terminal:
         self._environment = (
             os.environ | {"PATH": path, "LANG": "C.UTF-8", "LC_ALL": ""} | environment
         )
+        for name in ("COLUMNS", "LINES"):  # pytest's workers have them, and they overrule the size
+            self._environment.pop(name, None)
         line = command if isinstance(command, str) else shlex.join(map(str, command))
         script = f"{line}; echo exit code $?; sleep 600"
         where = ("-x", size[0], "-y", size[1], "-c", cwd or Path.cwd())
