@@ -66,8 +66,7 @@ def record_decision(run: Run, transcript: Transcript, turn: Turn) -> tuple[Input
     """None if the trace lacks the call's messages or its answer."""
     numbered = numbered_turns(transcript)
     place = next(place for place, (_, one) in enumerate(numbered) if one is turn)
-    so_far = [one for _, one in numbered[: place + 1] if one.speaker == "assistant"]
-    history = _history(so_far)
+    history = _history([one for _, one in numbered[: place + 1]])
     messages = _paired([message for message in history if message.role != "system"])
     if not (last_user_text(messages) and shows_whole_answer(turn)):
         return None
@@ -91,15 +90,33 @@ def record_decision(run: Run, transcript: Transcript, turn: Turn) -> tuple[Input
     return within_nesting_limit(given), within_nesting_limit(recording)
 
 
-def _history(answers: list[Turn]) -> list[Message]:
-    """What the last of these calls was given. In a chat log, each has only what is new."""
-    history: list[Message] = []
-    for turn in reversed(answers):
-        said = [] if turn is answers[-1] else turn.content.outputs
-        history[:0] = [*turn.content.inputs, *said]
-        if not (turn.call and continues_history(turn.call)):
+def _history(turns: list[Turn]) -> list[Message]:
+    """What the last of these calls was given.
+
+    In a chat log, each model call has only what is new, and the results lie on the tools' spans.
+    """
+    *earlier, later = turns
+    history = list(later.content.inputs)
+    made: list[Turn] = []
+    for turn in reversed(earlier):
+        if not (later.call and continues_history(later.call)):
             break
+        if turn.inside != later.inside:
+            continue
+        if turn.speaker == "tool":
+            made.insert(0, turn)
+            continue
+        said = turn.content.outputs
+        told = {one.call_id for one in (*said, *later.content.inputs) if one.role == "tool"}
+        results = [_result(tool) for tool in made if tool.content.call_id not in told]
+        history[:0] = [*turn.content.inputs, *said, *results]
+        later, made = turn, []
     return history
+
+
+def _result(tool: Turn) -> Message:
+    call_id, result = tool.content.call_id, tool.content.result
+    return Message("tool", call_id=call_id, result=result, is_error=tool.step.is_error)
 
 
 def _paired(messages: list[Message]) -> list[Message]:
@@ -148,12 +165,13 @@ def as_taken(decision: Recording) -> Recording:
 def same_decision(case: Case, run: Run) -> tuple[Input, Recording] | None:
     """The case's decision in a run: at its span, else after the same turns and tool calls."""
     transcript = transcribe(run)
-    answers = [turn for _, turn in numbered_turns(transcript) if turn.speaker == "assistant"]
-    for turn in answers:
+    turns = [turn for _, turn in numbered_turns(transcript)]
+    answers = {place: turn for place, turn in enumerate(turns) if turn.speaker == "assistant"}
+    for turn in answers.values():
         if turn.step.span.span_id == case.source.span_id:
             return record_decision(run, transcript, turn)
-    for place, turn in enumerate(answers):
-        if _outline(_history(answers[: place + 1])) == _outline(case.input.messages):
+    for place, turn in answers.items():
+        if _outline(_history(turns[: place + 1])) == _outline(case.input.messages):
             decision = record_decision(run, transcript, turn)
             if decision and is_same_agent(case, decision[0].system, decision[0].tools):
                 return decision

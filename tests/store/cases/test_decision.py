@@ -87,6 +87,21 @@ def test_a_chat_log_gives_the_whole_history(project):
     assert [given.system, *(m.text for m in given.messages)] == [text for _, text in said]
 
 
+@pytest.mark.parametrize("aside", [[], [{"type": "text", "text": "Hurry."}]])
+def test_a_chat_log_gives_each_earlier_call_and_its_result_once(project, aside):
+    messages = [{"role": "user", "content": "Mail me"}]
+    for call_id, result in [("a", "active"), ("b", ""), ("c", "Error: full"), ("d", "sent")]:
+        call = {"type": "tool_use", "id": call_id, "name": "mail_send", "input": {}}
+        told = {"type": "tool_result", "tool_use_id": call_id, "content": result}
+        messages.append({"role": "assistant", "content": [call]})
+        messages.append({"role": "user", "content": [told, *aside]})
+    Path("log.json").write_text(json.dumps(messages))
+    [run] = spanpin.read_runs("log.json")
+    given = decision_at(project, run, run.tool_calls[-1].step).input.messages
+    assert sum(len(message.tool_calls) for message in given) == 3
+    assert [m.result or "" for m in given if m.role == "tool"] == ["active", "", "Error: full"]
+
+
 def test_a_sub_agent_is_pinned_with_its_own_prompt(project, shared):
     [run] = spanpin.read_runs(shared / "traces/public/mlflow/clear-research-agent-a.json")
     step = next(call.step for call in run.tool_calls if call.name == "calculator")
