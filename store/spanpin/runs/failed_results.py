@@ -24,7 +24,10 @@ _OUTAGE = re.compile(
     r"|rate limit exceeded|vorübergehend nicht (?:verfügbar|erreichbar)|zeitüberschreitung)"
 )
 _MAX_OUTAGE_LENGTH = 160
-_FINDS_TEXT = re.compile(r"search|such|kb|faq|doc|help|wiki|log|read|grep|retriev|file|ticket|mail")
+_FINDS_TEXT = re.compile(
+    r"search|such|kb|faq|doc|help|wiki|log|read|grep|retriev|file|ticket|mail|translat|summari"
+    r"|(?:service|system|server).?(?:status|health)|health.?check|uptime|outage|incident"
+)
 """What such a tool gives back may well be about an outage."""
 _SERVICE_ERROR = re.compile(r"\w+ [Ee]rror(?: [\w-]+)?:")
 """As in "LDAP error 50:". A tool that reads may have found such a text."""
@@ -35,6 +38,7 @@ _FAILED = re.compile(r"(?i)fail(?:ed|ure)?|[45]\d\d")
 _TURNED_DOWN = re.compile("|".join(_NO_WORDS), re.IGNORECASE)
 _IRREGULAR = {"send": "sent", "pay": "paid", "freeze": "frozen", "reset": "reset"}
 _UNDER_WAY = ("pending", "queued", "processing", "scheduled")
+_FOR_LATER = {"at", "on", "after", "later", *_UNDER_WAY}
 _SETS_A_STATE = re.compile(r"set|toggle|update|status|state|decline|reject|deny|refuse|review")
 _STATUS_KEYS = ("status", "statusCode", "status_code", "http_status", "httpStatus")
 _FAILED_STATUS = re.compile(
@@ -113,8 +117,17 @@ def _not_done(result: dict[str, Any], tool: str) -> str:
     denied = [key for key, value in result.items() if value is False]
     if not denied or not _asks_for_one_outcome(tool) or result.get("status") in _UNDER_WAY:
         return ""
+    if any(_is_put_off(key, tool) for key, value in result.items() if value is True):
+        return ""
     done = {"accepted", *(form for verb in name_parts(tool) for form in _past_forms(verb))}
     return next((_explanation(result) or f"not {key}" for key in denied if key in done), "")
+
+
+def _is_put_off(flag: str, tool: str) -> bool:
+    """Whether the flag says that the action was not meant for now, as `cancel_at_period_end`."""
+    words = name_parts(flag)
+    is_timed = not _FOR_LATER.isdisjoint(words) and not set(name_parts(tool)).isdisjoint(words)
+    return is_timed or "".join(words) in ("dryrun", "preview", *_UNDER_WAY)
 
 
 def _past_forms(verb: str) -> tuple[str, ...]:

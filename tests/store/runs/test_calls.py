@@ -325,6 +325,10 @@ def test_calls_that_a_provider_lists_beside_its_answer(answer, names):
         ("close_ticket", {"closed": True, "deleted": False}, False),
         ("create_payment", {"id": "p-1", "paid": False}, False),
         ("create_refund", {"refunded": False, "status": "pending"}, False),
+        ("cancel_plan", {"cancelled": False, "cancel_at_period_end": True}, False),
+        ("cancel_plan", {"cancelled": False, "cancel_blocked": True, "on_hold": True}, True),
+        ("delete_files", {"deleted": False, "dryRun": True}, False),
+        ("delete_files", {"deleted": False, "dry_run": False}, True),
         ("password_reset", {"reset": False}, True),
         ("send_mail", {"sent": True, "bounced": False}, False),
         ("send_money", {"status": "declined", "reason": "no funds"}, True),
@@ -358,6 +362,9 @@ def test_a_result_that_says_the_action_did_not_happen(tool, value, failed):
         ("get_invite", {"accepted": False}, False),
         ("read_log", "12:01 request timed out", False),
         ("Bash", "1 test timed out", False),
+        ("get_service_status", "Service unavailable", False),
+        ("get_order_status", "Service unavailable", True),
+        ("translate", "Request timed out", False),
     ],
 )
 def test_a_short_result_that_tells_of_an_outage(tool, value, failed):
