@@ -29,13 +29,20 @@ _ABUSE = (
     r"|(?<!nicht )schlecht|mies|müll|mist\b|katastroph|nerv|nicht weiter"
 )
 """Said of "this", these words may be about a product. They count beside a word for the agent."""
+_NO_THANKS = (
+    r"(?!(?:[\w']+ ){0,2}(?:not|isn't|nicht),? (?:\w+ )??(?:necessary|needed|required|urgent"
+    r"|important|a problem|an issue|this time|that i know|nötig|notwendig|erforderlich|dringend"
+    r"|wichtig|schlimm|diesmal|dass ich wüsste))"
+)
+"""Such a no turns down an offer, or answers a question."""
 _CORRECTS = (
     r"(?:not|isn't|wasn't) (?:what i (?:asked|said|meant|told|was asking|am asking)|my question)",
     r"(?:that|this)(?:'s not| is not| isn't| was not| wasn't) what i (?:want|need|request)",
     r"i (?:said|meant|asked|wanted|was asking) [^.?!]{1,60}(?:!|, not )",
     r"ich (?:sagte|meinte|habe nach) [^.?!]{1,60}(?:, nicht | und nicht )",
-    r"no(?:pe)?[,.!]+ (?:i (?:said|meant|asked)|not th|(?:that|this)(?:'s not| is not| isn't))",
-    r"nein[,.!]+ (?:das (?:ist|war) nicht|nicht d)|^(?:hä+|huh|wie bitte)\?",
+    rf"no(?:pe)?[,.!]+ {_NO_THANKS}"
+    r"(?:i (?:said|meant|asked)|not th|(?:that|this)(?:'s not| is not| isn't))",
+    rf"nein[,.!]+ {_NO_THANKS}(?:das (?:ist|war) nicht|nicht d)|^(?:hä+|huh|wie bitte)\?",
     r"i (?:never|didn't|did not) (?:ask|tell you|say|agree|authori[sz]e|want(?:ed)? (?:that|this))",
     r"you(?:'ve| have)? (?:misunderstood|misread|got (?:it|that|this|me) wrong|made a mistake)",
     r"you(?:'ve| have)? (?:just )?(?:deleted|cancel+ed|changed|refunded|looked up|checked)"
