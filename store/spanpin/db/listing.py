@@ -15,7 +15,7 @@ from spanpin.db.labelling import ratings_of
 from spanpin.db.store import Store
 from spanpin.labels import Rating
 from spanpin.runs.ignorance import NO_ROOT, explanations, rootless_note
-from spanpin.runs.run import STATUSES, Status, Totals
+from spanpin.runs.run import PRECEDENCE, STATUSES, Status, Totals
 from spanpin.signals.signal import SignalName
 from spanpin.units import Cost
 
@@ -42,7 +42,8 @@ _CONVERSATIONS = f"""*, coalesce(costs, '{{}}') AS cost FROM (
     SELECT thread, count(*) AS runs, min(start_ns) AS start_ns, sum(duration_ms) AS duration_ms,
         {"".join(f"arg_max({name}, (start_ns, trace_id)) AS {name}, " for name in _OF_LATEST)}
         {"".join(f"sum({name})::BIGINT AS {name}, " for name in _SUMMED)}
-        arg_max(status, {ORDERS["status"]}) AS status, sum(largest_cost) AS largest_cost,
+        arg_min(status, list_position({list(PRECEDENCE)}, status)) AS status,
+        sum(largest_cost) AS largest_cost,
         coalesce(arg_min(first_words, start_ns) FILTER (first_words <> ''), '') AS first_words,
         bool_or(cost_estimated) AS cost_estimated,
         bool_or(tokens_partial OR model_calls > 0 AND tokens_in IS NULL) AS tokens_partial,

@@ -15,7 +15,7 @@ from spanpin.cases.recording import (
     ToolResult,
 )
 from spanpin.messages import Message, ToolCall
-from spanpin.runs.run import Status
+from spanpin.runs.run import PRECEDENCE, Status
 
 
 def with_messages(conversation: Input, *messages: Message) -> Input:
@@ -113,5 +113,4 @@ def _status(turns: Sequence[Recording]) -> Status | None:
     """The worst of the turns, except that a turn which waited for the customer got its reply."""
     *earlier, last = (turn.status for turn in turns)
     seen = {last, *(status for status in earlier if status != "escalated")}
-    worst_first: tuple[Status, ...] = ("failed", "escalated", "degraded", "recovered", "ok")
-    return next((status for status in worst_first if status in seen), None)
+    return next((status for status in PRECEDENCE if status in seen), None)

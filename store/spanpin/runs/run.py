@@ -13,6 +13,8 @@ from spanpin.units import MS, Cost, count, money
 
 Status = Literal["ok", "recovered", "degraded", "escalated", "failed"]
 STATUSES: tuple[Status, ...] = ("failed", "degraded", "escalated", "recovered", "ok")
+PRECEDENCE: tuple[Status, ...] = ("failed", "escalated", "degraded", "recovered", "ok")
+"""Several runs together have the first of these that any of them has."""
 SUCCESSES: tuple[Status, ...] = ("ok", "recovered")
 _MAX_ERROR_LENGTH = 500
 

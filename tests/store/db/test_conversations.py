@@ -123,6 +123,13 @@ def test_a_conversation_is_one_row(turns, load):
     assert [row.run_id for row in list_rows(store, "signal:tool-failed")] == ["first"]
 
 
+def test_a_hand_over_decides_the_status_as_it_does_within_a_run(turns, load):
+    turns[0].tool("look", error="timeout")
+    turns[1].tool("transfer_to_human")
+    [talk] = list_rows(load(export("talk.jsonl", *turns)), by_conversation=True)
+    assert talk.status == "escalated"
+
+
 def test_runs_without_an_id_join_where_only_one_fits(load):
     def turns_of(name, *texts):
         history = []
