@@ -163,7 +163,7 @@ def read_call(outer: dict[str, Any]) -> ToolCall:
         arguments = hosted.get("arguments", {k: v for k, v in hosted.items() if k != "type"})
     name = first_of(inner, "name", "toolName", "tool.name", "tool_name") or hosted.get("name")
     if not name and outer.get("type") in ("computer_call", "local_shell_call"):
-        name = outer["type"].removesuffix("read_call")
+        name = outer["type"].removesuffix("_call")
     if name == "remote_mcp":  # LangChain's name for every hosted MCP call
         name = dig(outer, "extras", "tool_name") or name
     call_id = as_text(first_of(outer, *_ID_KEYS))

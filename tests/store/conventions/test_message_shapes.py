@@ -184,3 +184,11 @@ def test_functions_that_googles_sdk_ran_come_before_its_answer():
     answer = {"content": {"role": "model", "parts": [{"text": "Yes."}]}}
     response = {"candidates": [answer], "automatic_function_calling_history": history}
     assert read_messages(response, "assistant") == [*CONVERSATION[1:], Message("assistant", "Yes.")]
+
+
+@pytest.mark.parametrize(
+    ("kind", "name"), [("computer_call", "computer"), ("local_shell_call", "local_shell")]
+)
+def test_a_built_in_call_without_a_name_has_that_of_its_tool(kind, name):
+    [message] = read_messages([{"type": kind, "call_id": "c1", "action": {}}], "assistant")
+    assert [call.name for call in message.tool_calls] == [name]
