@@ -93,7 +93,7 @@ class Recording(Stored, kw_only=True):
         return [(number, call) for number, call in self.numbered if isinstance(call, ToolResult)]
 
     def turns_before(self, number: int) -> list[str]:
-        """What the customer said between their first message and the step. For 0, all of it."""
+        """The customer's later turns that come before this step. With 0, all of them."""
         call = next((call for n, call in self.numbered if n == number), None)
         earlier = takewhile(lambda step: step is not call, self.steps)
         return [step.text for step in earlier if isinstance(step, CustomerTurn)]

@@ -24,7 +24,7 @@ def search_pattern(text: str) -> re.Pattern[str]:
 def steps_with(run: Run, text: str) -> list[int]:
     """The indexes of the steps that hold the text, escaped or not.
 
-    A model call is left out if it only was given the text again, as the call before it was.
+    A model call is left out if the text is only in history that the call before it had too.
     """
     wanted = _normalized(text).strip()
     if not wanted:

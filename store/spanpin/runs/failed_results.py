@@ -92,7 +92,7 @@ def _tells_of_outage(text: str, tool: str) -> bool:
 
 
 def _is_plainly_fine(result: dict[str, Any]) -> bool:
-    """Loading asks this of every result."""
+    """A quick test that spares most results the other rules."""
     has_flag_down = False in result.values() or result.get("success") in _FALSE
     return not has_flag_down and _TELLING.isdisjoint(result)
 
@@ -113,7 +113,7 @@ def _failure_without_data(result: dict[str, Any], tool: str) -> str:
 
 
 def _not_done(result: dict[str, Any], tool: str) -> str:
-    """As `{"cancelled": false}` is for a tool that cancels."""
+    """The reason, if the result denies the tool's own action, as in `{"cancelled": false}`."""
     denied = [key for key, value in result.items() if value is False]
     if not denied or not _asks_for_one_outcome(tool) or result.get("status") in _UNDER_WAY:
         return ""
@@ -143,10 +143,8 @@ def _explanation(result: dict[str, Any]) -> str:
     return as_text(next(filter(None, map(result.get, _EXPLANATIONS)), None))
 
 
-def may_report_error(raw_result: Any) -> bool:
+def may_report_error(raw_result: str) -> bool:
     """A quick test that saves decoding most histories."""
-    if not isinstance(raw_result, str):
-        return raw_result is not None
     for hint in _ERROR_HINTS:
         if hint in raw_result:
             return True

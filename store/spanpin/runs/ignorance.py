@@ -6,6 +6,7 @@ from spanpin.conventions.dialect import AGENT_KINDS
 from spanpin.conventions.unknown_keys import Clue, value_fits
 from spanpin.runs.call_content import call_inputs
 from spanpin.runs.run import Run, Step
+from spanpin.runs.tree import outermost_work
 from spanpin.runs.usage import Coverage
 from spanpin.units import counted
 from spanpin.values import as_text
@@ -66,14 +67,7 @@ def _lacks_root(run: Run) -> bool:
     outermost = [step for step in run.steps if step.parent and step.parent.kind == "gap"]
     if any(map(_serves_request, outermost)):
         return False
-    enclosing: set[int] = set()
-    for step in run.steps:
-        if step.parent is None or step.parent.index in enclosing:
-            if step.kind in AGENT_KINDS:
-                return False
-            if step.kind in ("plain", "gap"):
-                enclosing.add(step.index)
-    return True
+    return all(step.kind not in AGENT_KINDS for step in outermost_work(run.steps))
 
 
 def _serves_request(step: Step) -> bool:

@@ -5,6 +5,7 @@ from spanpin.conventions.dialect import AGENT_KINDS
 from spanpin.runs.rootless import earlier_failures
 from spanpin.runs.run import Call, Status, Step
 from spanpin.runs.tool_kinds import calls_a_person
+from spanpin.runs.tree import outermost_work
 from spanpin.spans import Span
 from spanpin.values import as_text
 
@@ -44,14 +45,7 @@ def _root_failed(steps: list[Step]) -> bool:
     roots = [step for step in steps if step.parent is None]
     if len(roots) > 1:  # where calls stand side by side with no span around them, none is the root
         roots = [step for step in roots if step.kind not in ("model", "tool")]
-    enclosing: set[int] = set()
-    outermost = []
-    for step in steps:
-        if step.parent is None or step.parent.index in enclosing:
-            if step.kind in ("plain", "gap"):
-                enclosing.add(step.index)
-            else:
-                outermost.append(step)
+    outermost = outermost_work(steps)
     if len(outermost) == 1 and outermost[0].kind in AGENT_KINDS:
         roots += outermost
     return any(step.is_error for step in roots)

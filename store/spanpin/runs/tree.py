@@ -32,6 +32,19 @@ def arrange(spans: dict[str, Span], renames: Mapping[str, str]) -> list[Step]:
     return steps
 
 
+def outermost_work(steps: list[Step]) -> list[Step]:
+    """The steps of a known kind that have only plain spans and gaps above them."""
+    enclosing: set[int] = set()
+    outermost = []
+    for step in steps:
+        if step.parent is None or step.parent.index in enclosing:
+            if step.kind in ("plain", "gap"):
+                enclosing.add(step.index)
+            else:
+                outermost.append(step)
+    return outermost
+
+
 def _gap(child: Span, label: str) -> Step:
     gap = describe(Span(child.trace_id, child.parent_id), {}, Step)
     gap.span.name, gap.kind = label, "gap"

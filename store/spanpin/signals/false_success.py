@@ -196,7 +196,7 @@ def _without_call(answer: Moment, record: _Record) -> Sighting | None:
 
 
 def _as_if_done(answer: Moment, record: _Record) -> Sighting | None:
-    """An order for an action is met with its outcome, as in "Roaming is off now"."""
+    """The customer asked for an action, and the answer only says "Roaming is off now"."""
     said = _OFFERS_MORE.sub("", answer.said[:_MAX_LENGTH])
     if not tells_a_new_state(said) or _ADMITS.search(said) or _HINTS_AT_TROUBLE.search(said):
         return None
@@ -229,7 +229,7 @@ def _is_unfounded(claim: Claim, record: _Record) -> bool:
 
 
 def _is_a_tools_work(claim: Claim, answer: str, record: _Record) -> bool:
-    """Whatever the verb in "I've raised your instalment", there is a tool for instalments."""
+    """Whether the claim names something that an acting tool is for, whichever verb it uses."""
     if not claim.is_deed or record.succeeded or not record.wished_for():
         return False
     words = words_of(sentence_at(answer, claim.place))

@@ -9,7 +9,7 @@ from spanpin.cases.case import VERSION, Case, Expect, Input
 from spanpin.cases.decision import deciding_turn, numbered_turns, record_decision
 from spanpin.cases.grading.graders import grade
 from spanpin.cases.recorder import record, source_of
-from spanpin.cases.recording import CustomerTurn, ModelAnswer, Recording, ToolResult
+from spanpin.cases.recording import ModelAnswer, Recording, ToolResult
 from spanpin.config.traces import ToolKind, TraceSettings
 from spanpin.db.store import Store
 from spanpin.db.suspects import signals_around
@@ -216,12 +216,7 @@ class Marked(Struct, dict=True):
     @property
     def turns_before(self) -> tuple[str, ...]:
         """What the customer said between the run's first message and the marked call."""
-        said = []
-        for step in self.recording.steps:
-            if self._calls and step is self._calls[0][1]:
-                break
-            said += [step.text] if isinstance(step, CustomerTurn) else []
-        return tuple(said)
+        return tuple(self.recording.turns_before(min(self.numbers, default=0)))
 
     def kind_of(self, tool: str) -> ToolKind:
         definition = next((one for one in self.transcript.tools if one.name == tool), None)

@@ -122,9 +122,10 @@ def _pattern_problems(pattern: object) -> Iterator[str]:
 
 
 def turns_to_fault(case: Case) -> list[str]:
-    """The customer's later turns without which no attempt comes to the step that makes it red."""
+    """The customer's later turns that an attempt needs to reach the step at fault."""
     if case.decision or not (case.recorded and case.recorded.turns_before(0)):
         return []
     check = grade(case, case.recorded).deciding
-    is_at_a_step = check and check.outcome == "fail" and check.step
-    return case.recorded.turns_before(check.step) if check and is_at_a_step else []
+    if not (check and check.outcome == "fail" and check.step):
+        return []
+    return case.recorded.turns_before(check.step)
