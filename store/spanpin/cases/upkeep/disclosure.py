@@ -40,7 +40,7 @@ class Disclosure:
     """`evidence` is data of the runs in question. What is personal in it is withheld here too."""
 
     def __init__(self, settings: RedactionSettings, evidence: object) -> None:
-        self._allowed = settings.allow
+        self.settings, self.evidence = settings, evidence
         self._redactor = Redactor(settings)
         self._redactor.learn_evidence(evidence)
 
@@ -51,7 +51,7 @@ class Disclosure:
 
     def value(self, key: str, value: str) -> str:
         """Any attribute can hold a customer's data, so only those that describe the agent show."""
-        if key in _CHECKED_BY_PARSING or value in self._allowed:
+        if key in _CHECKED_BY_PARSING or value in self.settings.allow:
             return value
         describes_agent = key in _NAMING_KEYS or _DEPLOYMENT_KEY.fullmatch(key)
         return self.name(value) if describes_agent and _NAME.fullmatch(value) else WITHHELD
@@ -59,7 +59,10 @@ class Disclosure:
     def _term(self, term: Term, names: Collection[str]) -> str:
         """What was typed need not be in any trace, so even a doubtful word is withheld."""
         key = term.key if term.key in OWN_KEYS else self.name(term.key)
-        is_harmless = term.key in _CHECKED_BY_PARSING or term.value in (*names, *self._allowed)
+        is_harmless = term.key in _CHECKED_BY_PARSING or term.value in (
+            *names,
+            *self.settings.allow,
+        )
         if not is_harmless and self.value(term.key, term.value) != WITHHELD:
             is_harmless = self._redactor.redact(Leaf(term.value))[0] == term.value
         return str(replace(term, key=key) if is_harmless else Term(key, WITHHELD))

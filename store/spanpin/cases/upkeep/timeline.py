@@ -67,7 +67,8 @@ def case_timeline(
         title += ", as the case records it, which may leave steps out"
     elif _outline(record(run)[1]) != _outline(recorded):
         title += ", from the traces. Its fakes differ from the case's, and nobody has reviewed them"
-        return title, _redacted_timeline(run, span_id, settings or RedactionSettings(), MAX_EVENTS)
+        disclosure = Disclosure(settings or RedactionSettings(), evidence_of(run))
+        return title, _redacted_timeline(run, span_id, disclosure, MAX_EVENTS)
     events = events_of(case.input.customer_text, recorded, run, span_id)
     return title, timeline(events, worth_showing(events, MAX_EVENTS))
 
@@ -155,27 +156,24 @@ def run_excerpt(run: Run, span_id: str, settings: RedactionSettings) -> str:
     return _summary("Sample run", run, span_id, settings, _EXCERPT_EVENTS)
 
 
-def _redacted_timeline(
-    run: Run, span_id: str, settings: RedactionSettings, limit: int
-) -> list[str]:
+def _redacted_timeline(run: Run, span_id: str, disclosure: Disclosure, limit: int) -> list[str]:
     case_input, recording = record(run)
     events = events_of(first_words(run), recording, run, span_id)
     shown = worth_showing(events, limit)
     texts = [text for index in shown for text in (events[index].text, events[index].error)]
     tools = [tool.name for tool in case_input.tools]
-    evidence = evidence_of(run)
-    redacted = iter(redact_texts(texts, evidence, settings, protected=tools))
-    name = Disclosure(settings, evidence).name
+    redacted = iter(redact_texts(texts, disclosure.evidence, disclosure.settings, protected=tools))
     for index in shown:
         event = events[index]
         events[index] = event._replace(
-            actor=name(event.actor), text=next(redacted), error=next(redacted)
+            actor=disclosure.name(event.actor), text=next(redacted), error=next(redacted)
         )
     return timeline(events, shown)
 
 
 def _summary(title: str, run: Run, span_id: str, settings: RedactionSettings, limit: int) -> str:
-    name = Disclosure(settings, evidence_of(run)).name
+    disclosure = Disclosure(settings, evidence_of(run))
+    name = disclosure.name
     facts = [
         f"{name(run.agent)} {name(run.agent_version)}".strip(),
         f"prompt {name(run.prompt_version)}" if run.prompt_version else "",
@@ -187,5 +185,5 @@ def _summary(title: str, run: Run, span_id: str, settings: RedactionSettings, li
     ]
     head = [f"**{title} {markdown_text(opaque_id(run.run_id, run.trace_id))}: {run.status}**", ""]
     head += [" · ".join(markdown_text(fact) for fact in facts if fact), ""]
-    steps = _redacted_timeline(run, span_id, settings, limit)
+    steps = _redacted_timeline(run, span_id, disclosure, limit)
     return "\n".join([*head, *steps, "", "Personal values are invented.", ""])

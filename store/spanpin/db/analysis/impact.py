@@ -10,7 +10,7 @@ from spanpin import units
 from spanpin.db.analysis.outcomes import FAILING_FILTER, Trend, trend_of
 from spanpin.db.analysis.significance import Contingency, surprise, threshold_for
 from spanpin.db.analysis.time_scale import TimeScale, time_scale
-from spanpin.db.analysis.why import WhyReport, comparison_for, explain
+from spanpin.db.analysis.why import WhyReport, comparison_for, explain_comparison
 from spanpin.db.filter.syntax import AllOf, AnyOf, Node, Term, both, parse, quote, terms
 from spanpin.db.filter.text_patterns import glob
 from spanpin.db.store import Cursor, Store
@@ -177,8 +177,9 @@ def wait_for_signals(store: Store, filter_: str) -> None:
 def impact_of(store: Store, filter_: str) -> Impact | None:
     """The impact on the runs that `why` would explain for the filter. None if there are none."""
     store.analysis.settle(is_needed=False)
-    why = explain(store, filter_)
-    matching, peers, tool, _ = comparison_for(store, parse(filter_))
+    comparison = comparison_for(store, filter_)
+    why = explain_comparison(store, comparison)
+    matching, peers = comparison.matching, comparison.peers
     with store.cursor() as cursor:
         cursor.execute(
             f"""CREATE TEMP TABLE judged AS SELECT trace_id, thread, agent, agent_version,
@@ -194,7 +195,7 @@ def impact_of(store: Store, filter_: str) -> Impact | None:
             return None
         rows = cursor.execute(_SYMPTOMS, {"has_signals": store.analysis.ranker is not None})
         symptoms = [Symptom(*row[:-1], *row[-1]) for row in rows.fetchall()]
-        own = _asked_for(symptoms, subjects_of(parse(filter_)))
+        own = _asked_for(symptoms, subjects_of(comparison.parsed))
         trend = trend_of(cursor, "(FROM judged WHERE is_peer)")
         changes = _version_changes(cursor, trend.start_ns if trend else 0)
         latest = [HitRun(*row) for row in cursor.execute(_LATEST).fetchall()]
@@ -205,7 +206,7 @@ def impact_of(store: Store, filter_: str) -> Impact | None:
         filter=filter_,
         runs=Share(hits, runs),
         conversations=Share(conversations_hit, conversations),
-        tool=tool,
+        tool=comparison.tool,
         callers=callers,
         first_ns=first,
         last_ns=last,

@@ -64,6 +64,8 @@ class WhyReport(Struct):
 
 
 class ComparedRuns(NamedTuple):
+    filter: str
+    parsed: AllOf
     matching: Condition
     """The runs to explain."""
     peers: Condition
@@ -75,10 +77,11 @@ class ComparedRuns(NamedTuple):
 
 
 def explain(store: Store, filter_: str) -> WhyReport:
-    parsed = parse(filter_)
-    if not parsed.parts:
-        raise SpanpinError("say which runs to explain, with a filter such as status:failed")
-    matching, peers, tool, error_on_tool = comparison_for(store, parsed)
+    return explain_comparison(store, comparison_for(store, filter_))
+
+
+def explain_comparison(store: Store, comparison: ComparedRuns) -> WhyReport:
+    filter_, parsed, matching, peers, tool, error_on_tool = comparison
     causes, defining = _possible_causes(store, parsed), _defining_values(store, parsed)
     # A long run calls more tools and fails more often, so runs are stratified by their calls.
     if tool:
@@ -116,12 +119,15 @@ def explain(store: Store, filter_: str) -> WhyReport:
     return WhyReport(summary, found[:_MAX_EXPLANATIONS])
 
 
-def comparison_for(store: Store, parsed: AllOf) -> ComparedRuns:
+def comparison_for(store: Store, filter_: str) -> ComparedRuns:
+    parsed = parse(filter_)
+    if not parsed.parts:
+        raise SpanpinError("say which runs to explain, with a filter such as status:failed")
     matching = condition(store, parsed)
     plain = {part.key: part for part in parsed.parts if isinstance(part, Term)}
     called = plain.get("failed") or plain.get("tool")
     if called is None or (len(parsed.parts) == 1 and called.key == "tool"):
-        return ComparedRuns(matching, peers=Condition())
+        return ComparedRuns(filter_, parsed, matching, peers=Condition())
     error_on_tool = False
     if error := plain.get("error"):  # the question is about this tool's failures, not another's
         own = matching & condition(store, Term("failure", f"{called.value}: *{error.value}*"))
@@ -129,7 +135,7 @@ def comparison_for(store: Store, parsed: AllOf) -> ComparedRuns:
             matching, error_on_tool = own, True
     as_tool, as_model = (Term(key, called.value, "", called.literal) for key in ("tool", "model"))
     peers = condition(store, as_tool) | condition(store, as_model)
-    return ComparedRuns(matching, peers, called.value, error_on_tool)
+    return ComparedRuns(filter_, parsed, matching, peers, called.value, error_on_tool)
 
 
 def _possible_causes(store: Store, parsed: AllOf) -> list[str]:
