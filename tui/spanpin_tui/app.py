@@ -137,15 +137,13 @@ class Explorer(App[str]):
         self._counted_progress = progress
         has_ended = progress.caught_up and not self.session.loading.is_live
         count = partial(count_loaded, self.session.loading.store, has_ended=has_ended)
-        self._home.jobs.start("count", count, partial(self._show_progress, progress))
+        self._home.jobs.start("count", count, partial(self._show_progress, progress, has_ended))
         self.page.store_changed()
 
-    def _show_progress(self, progress: LoadProgress, counts: LoadedCounts) -> None:
-        loading = self.session.loading
+    def _show_progress(self, progress: LoadProgress, has_ended: bool, counts: LoadedCounts) -> None:
         self.session.counts, self.session.progress = counts, progress
-        has_ended = progress.caught_up and not loading.is_live
         if has_ended and not counts.runs:
-            self.exit(loading.failure())
+            self.exit(self.session.loading.failure())
             return
         if progress.error:
             self.page.show_error(f"Loading stopped, and runs are missing: {progress.error}")

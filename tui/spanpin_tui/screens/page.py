@@ -122,8 +122,9 @@ class Page(Screen[Any]):
             yield styled(f"{skipped:,} skipped (!)", WARN)
         if counts.not_understood:
             yield styled("not understood (!)", WARN)
-        yield styled(units.counted(counts.runs, "run"), FAINT)
-        yield styled(units.counted(counts.spans, "span"), FAINT)
+        if counts.runs or progress.caught_up:  # the list may be drawn before the first count
+            yield styled(units.counted(counts.runs, "run"), FAINT)
+            yield styled(units.counted(counts.spans, "span"), FAINT)
 
     def _bottom_lines(self, width: int) -> list[Line]:
         text, style = self._notice.text, self._notice.style

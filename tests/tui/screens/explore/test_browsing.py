@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from spanpin.db.ingest.loading import LoadProgress
+from spanpin.db.listing import LoadedCounts
 from spanpin.formats.writing import otlp_line
 from tests.support.traces import Trace, export
 
@@ -156,6 +158,15 @@ async def test_private_mode_masks_every_screen_until_asked(explore):
             assert "zebra" not in user.screen, key
         await user.press("escape", "P")
         await user.sees("zebra")
+
+
+async def test_a_list_that_is_drawn_before_the_first_count_claims_no_zero(explore):
+    async with explore(export("traces.jsonl", Trace("r-1"), Trace("r-2"))) as user:
+        user.app.session.counts, user.app.session.progress = LoadedCounts(), LoadProgress()
+        user.app.page.redraw()
+        top_line = (await user.sees("loading")).splitlines()[0]
+        assert "1 of 2" in top_line
+        assert top_line.endswith("loading")
 
 
 async def test_the_cursor_stays_on_its_run_as_more_arrive(explore):
