@@ -1,6 +1,7 @@
 """Slow work that a screen runs in the background, on Textual's workers."""
 
 import asyncio
+import math
 import threading
 import time
 from collections.abc import Callable
@@ -42,17 +43,20 @@ class Jobs:
         on_error: ErrorHandler | None = None,
         *,
         delay: float = 0,
+        after: str = "",
     ) -> None:
         """Run `job` in a thread, and then one of the callbacks on the screen's message loop.
 
         An unfinished job of the same name is cancelled, and its callbacks are never called.
         With a `delay` in seconds, only the last of a quick series of jobs is run at all.
+        With `after`, it then waits for that job, since each busy thread slows the keys.
         """
 
         async def work() -> None:
             callback: Callable[[], object] | None
             if delay:
                 await asyncio.sleep(delay)
+            await self.wait_for(after, math.inf)
             try:
                 callback = partial(on_result, await self._in_thread(job))
             except Cancelled:

@@ -57,7 +57,8 @@ def launch(
         app = Explorer(Session(loading, project, private, guided), filter_, run_id)
         gc.freeze()
         gc.set_threshold(20_000, 20, 100)  # a full collection would be felt as a slow key
-        sys.setswitchinterval(0.001)  # a busy thread must not hold up a key for the default 5 ms
+        # While a thread is busy, a key waits this long after each of its many system calls.
+        sys.setswitchinterval(0.0002)
         failure = app.run()
     finally:
         loading.close()

@@ -50,6 +50,7 @@ _ABOUT_EDITING = "Only what you change is rewritten, and any personal data that 
 _WIDE = 140
 _TALL = 30
 _VERDICT_LINES = 2
+_LAYOUT_S = 0.05  # by then the conversation has its width, and its job has begun
 _TYPING_PAUSE_S = 0.1  # grading a long run would slow the letters that follow
 
 
@@ -116,7 +117,8 @@ class FormPage(Page):
     def on_mount(self) -> None:
         self._show_draft()
         self._regrade()
-        self.jobs.start("suite", self._author.read_suite, self._suite_was_read)
+        read = self._author.read_suite
+        self.jobs.start("suite", read, self._suite_was_read, delay=_LAYOUT_S, after="context")
         if self._drafting.is_edited:
             self.show_notice("Your unfinished draft is restored. ctrl+r starts over.")
 
