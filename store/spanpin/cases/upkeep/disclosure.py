@@ -59,10 +59,8 @@ class Disclosure:
     def _term(self, term: Term, names: Collection[str]) -> str:
         """What was typed need not be in any trace, so even a doubtful word is withheld."""
         key = term.key if term.key in OWN_KEYS else self.name(term.key)
-        is_harmless = term.key in _CHECKED_BY_PARSING or term.value in (
-            *names,
-            *self.settings.allow,
-        )
+        allowed = (*names, *self.settings.allow)
+        is_harmless = term.key in _CHECKED_BY_PARSING or term.value in allowed
         if not is_harmless and self.value(term.key, term.value) != WITHHELD:
             is_harmless = self._redactor.redact(Leaf(term.value))[0] == term.value
         return str(replace(term, key=key) if is_harmless else Term(key, WITHHELD))
